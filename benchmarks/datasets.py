@@ -1,0 +1,129 @@
+"""Read each data set, in its own format, into conversations with questions."""
+
+import csv
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from doxa import Turn
+
+FOLDS = 6
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    evidence: frozenset[str]
+    """The refs of the turns or facts that answer it."""
+    fold: int
+    """The fit that scores this question sees nothing from its fold, in any data set."""
+    now: datetime | None = None
+    single_hop: bool = False
+
+
+@dataclass(frozen=True)
+class Case:
+    """What one store holds, and what it is asked."""
+
+    name: str
+    questions: list[Question]
+    turns: list[Turn] = field(default_factory=list)
+    facts: dict[str, str] = field(default_factory=dict)
+    """Statements by ref."""
+
+
+def locomo(folder: Path) -> Iterator[Case]:
+    """One memory a turn, with its image's caption. Category 5 has no answer, and is left out."""
+    samples = [sample for file in sorted(folder.glob("*.json")) for sample in _load(file)]
+    for number, sample in enumerate(samples):
+        chat, turns = sample["conversation"], []
+        for name, sitting in chat.items():
+            if isinstance(sitting, list):
+                at = _time(chat[f"{name}_date_time"], "%I:%M %p on %d %B, %Y")
+                for turn in sitting:
+                    text = f"{turn['text']} {turn.get('blip_caption', '')}".strip()
+                    turns.append(Turn(turn["speaker"], text, at, name, turn["dia_id"]))
+        refs = {turn.ref for turn in turns}
+        questions = [
+            Question(qa["question"], evidence, number % FOLDS, at, qa["category"] == 4)
+            for qa in sample["qa"]
+            for evidence in [frozenset(re.findall(r"D\d+:\d+", " ".join(qa["evidence"]))) & refs]
+            if evidence and qa["category"] != 5
+        ]
+        yield Case(sample["sample_id"], questions, turns)
+
+
+def beam(folder: Path) -> Iterator[Case]:
+    """Every question that names its source messages."""
+    for number, file in enumerate(sorted(folder.glob("*/chat.json"))):
+        turns, at = [], None
+        for batch in _load(file):
+            for message in (message for group in batch["turns"] for message in group):
+                if anchor := message.get("time_anchor"):
+                    at = _time(anchor, "%B-%d-%Y")
+                if text := re.sub(r"\s*->->\s*\S*\s*$", "", message["content"]).strip():
+                    sitting = f"batch {batch['batch_number']}"
+                    turns.append(Turn(message["role"], text, at, sitting, str(message["id"])))
+        refs = {turn.ref for turn in turns}
+        questions = [
+            Question(asked["question"], evidence, number % FOLDS, at)
+            for group in _load(file.with_name("probing_questions.json")).values()
+            for asked in group
+            if (evidence := frozenset(_flatten(asked.get("source_chat_ids"))) & refs)
+        ]
+        yield Case(f"beam-{file.parent.name}", questions, turns)
+
+
+def longmemeval(folder: Path) -> Iterator[Case]:
+    """The evidence sessions of all the questions, pooled in one store."""
+    turns: dict[str, Turn] = {}
+    questions = []
+    items = [item for file in sorted(folder.glob("*.json")) for item in _load(file)]
+    for number, item in enumerate(items):
+        evidence = set()
+        columns = item["haystack_session_ids"], item["haystack_dates"], item["haystack_sessions"]
+        for session, date, messages in zip(*columns, strict=True):
+            for place, message in enumerate(messages):
+                if message["content"].strip():
+                    ref, at = f"{session}:{place}", _time(date, "%Y/%m/%d (%a) %H:%M")
+                    turns[ref] = Turn(message["role"], message["content"], at, session, ref)
+                    evidence |= {ref} if message.get("has_answer") else set()
+        if evidence:
+            now = _time(item["question_date"], "%Y/%m/%d (%a) %H:%M")
+            questions.append(Question(item["question"], frozenset(evidence), number % FOLDS, now))
+    if questions:
+        yield Case("longmemeval", questions, list(turns.values()))
+
+
+def facts() -> Iterator[Case]:
+    """Stores of ten plain facts, with a question for each. Model-written and model-labelled."""
+    with Path(__file__).with_name("facts.tsv").open(encoding="utf-8", newline="") as file:
+        rows = csv.DictReader(file, delimiter="\t")
+        for number, (name, group) in enumerate(groupby(rows, lambda row: row["store"])):
+            pairs = {f"{name}:{place}": row for place, row in enumerate(group)}
+            questions = [
+                Question(row["question"], frozenset({ref}), number % FOLDS)
+                for ref, row in pairs.items()
+            ]
+            yield Case(name, questions, facts={ref: row["fact"] for ref, row in pairs.items()})
+
+
+def _load(file: Path) -> Any:
+    return json.loads(file.read_bytes())
+
+
+def _time(text: str, pattern: str) -> datetime:
+    return datetime.strptime(text, pattern).replace(tzinfo=UTC)
+
+
+def _flatten(ids: Any) -> Iterator[str]:
+    if isinstance(ids, dict | list):
+        for part in ids.values() if isinstance(ids, dict) else ids:
+            yield from _flatten(part)
+    elif ids is not None:
+        yield str(ids)

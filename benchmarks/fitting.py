@@ -1,0 +1,72 @@
+"""Fit weights to signals."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit
+
+Floats: TypeAlias = NDArray[np.float64]
+Weights: TypeAlias = dict[str, float]
+
+RANK_PENALTY = 1e-3  # pulls weights toward zero
+ASK_PENALTY = 1e-3
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """One question's candidates: a row of signals for each, and which are evidence."""
+
+    signals: Floats
+    evidence: NDArray[np.bool_]
+    weight: float
+    fold: int
+
+
+def fit_ranker(names: Sequence[str], examples: Sequence[Ranked]) -> Weights:
+    """Minimise the cross-entropy of picking each piece of evidence over all that is not."""
+    examples = [e for e in examples if e.evidence.any() and not e.evidence.all()]
+    others = np.concatenate([e.signals[~e.evidence] for e in examples])
+    other_of = np.repeat(np.arange(len(examples)), [(~e.evidence).sum() for e in examples])
+    wanted = np.concatenate([e.signals[e.evidence] for e in examples])
+    counts = np.array([e.evidence.sum() for e in examples])
+    wanted_of = np.repeat(np.arange(len(examples)), counts)
+    shares = (np.array([e.weight for e in examples]) / counts)[wanted_of]
+    shares /= shares.sum()
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        rivals = np.exp(np.minimum(others @ weights, 300))
+        totals = np.bincount(other_of, rivals)
+        margins = wanted @ weights - np.log(totals)[wanted_of]
+        misses = shares * expit(-margins)
+        pull = (np.bincount(wanted_of, misses) / totals)[other_of] * rivals
+        return float(-shares @ log_expit(margins)), pull @ others - misses @ wanted
+
+    return _minimise(names, loss, RANK_PENALTY)
+
+
+def fit_classifier(
+    names: Sequence[str], signals: Floats, labels: Floats, shares: Floats
+) -> Weights:
+    """Weighted logistic regression."""
+    signs, shares = 2 * labels - 1, shares / shares.sum()
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        margins = signs * (signals @ weights)
+        return -shares @ log_expit(margins), -(shares * signs * expit(-margins)) @ signals
+
+    return _minimise(names, loss, ASK_PENALTY * np.array([name != "bias" for name in names]))
+
+
+def _minimise(
+    names: Sequence[str], loss: Callable[[Floats], tuple[float, Floats]], penalty: float | Floats
+) -> Weights:
+    def penalised(weights: Floats) -> tuple[float, Floats]:
+        value, gradient = loss(weights)
+        return value + (penalty * weights) @ weights / 2, gradient + penalty * weights
+
+    found = minimize(penalised, np.zeros(len(names)), jac=True, method="L-BFGS-B").x
+    return {name: round(float(weight), 3) for name, weight in zip(names, found, strict=True)}

@@ -1,0 +1,84 @@
+"""Set up a private environment in .venv, then run one chore. Needs only Python 3.11+.
+
+python3 run.py demo          the main job, on a small example, in a scratch store
+python3 run.py test [ARGS]   the tests
+python3 run.py check         ruff, mypy and the layering check
+python3 run.py bench DATA    the benchmarks
+python3 run.py lock          pin the development versions again
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+LOCK = ROOT / "requirements-dev.txt"
+
+CHORES = {
+    "demo": [["examples/demo.py"]],
+    "test": [["-m", "pytest"]],
+    "check": [
+        ["-m", "ruff", "check", "."],
+        ["-m", "ruff", "format", "--check", "."],
+        ["-m", "mypy"],
+        ["-c", "from importlinter.cli import lint_imports_command as main; main()"],
+    ],
+    "bench": [["-m", "benchmarks"]],
+}
+
+
+def run(*command: str | Path) -> None:
+    if status := subprocess.call(command, cwd=ROOT):
+        sys.exit(status)
+
+
+def program(environment: Path, name: str) -> Path:
+    return environment / (f"Scripts/{name}.exe" if os.name == "nt" else f"bin/{name}")
+
+
+def find_uv() -> str | Path:
+    """The uv on PATH, or a private copy, installed on first use."""
+    if found := shutil.which("uv"):
+        return found
+    private = ROOT / ".cache" / "uv"
+    if not program(private, "uv").exists():
+        print("Installing uv into .cache/uv", file=sys.stderr)
+        run(sys.executable, "-m", "venv", private)
+        run(program(private, "python"), "-m", "pip", "install", "--quiet", "uv")
+    return program(private, "uv")
+
+
+def set_up() -> Path:
+    """Bring .venv in line with the lock, and return its Python."""
+    python, stamp = program(VENV, "python"), VENV / "installed-from"
+    wanted = bytes(ROOT) + LOCK.read_bytes() + (ROOT / "pyproject.toml").read_bytes()
+    if not (python.exists() and stamp.exists() and stamp.read_bytes() == wanted):
+        uv = find_uv()
+        print("Installing Doxa and its pinned dependencies into .venv", file=sys.stderr)
+        run(uv, "venv", "--quiet", "--allow-existing", "--python", sys.executable, VENV)
+        install = ("pip", "install", "--quiet", "--compile-bytecode", "--python", python)
+        run(uv, *install, "-r", LOCK, "-e", ROOT)
+        stamp.write_bytes(wanted)
+    return python
+
+
+def main(chore: str = "", *arguments: str) -> None:
+    if chore == "lock":
+        options = ("--universal", "--python-version=3.11", "--no-header", "--no-annotate", "-q")
+        sources = ("pyproject.toml", "--group", "dev")
+        run(find_uv(), "pip", "compile", *options, *sources, "-o", LOCK, *arguments)
+    elif chore in CHORES:
+        python = set_up()
+        for command in CHORES[chore]:
+            run(python, *command, *arguments)
+    else:
+        sys.exit(__doc__)
+
+
+if __name__ == "__main__":
+    if sys.version_info < (3, 11):  # noqa: UP036 - this script is what an older Python meets first
+        sys.exit("Doxa needs Python 3.11 or later.")
+    main(*sys.argv[1:])

@@ -1,0 +1,75 @@
+"""Memory for AI agents that knows what is still true."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from doxa.core.errors import (
+    DoxaError,
+    InputError,
+    IntegrityError,
+    KeyringError,
+    ModelError,
+    NotFoundError,
+    StorageError,
+    VersionError,
+)
+from doxa.core.records import Answer, Hit, Hits, Learned, Memory, Turn, Verification
+from doxa.core.words import Kind, Space, Status
+
+if TYPE_CHECKING:
+    from doxa.core.settings import Settings
+    from doxa.models.embedder import Embedder, load_embedder
+    from doxa.service.doxa import Doxa
+    from doxa.service.integrity import Proof, check_proof, verify_without_key
+    from doxa.service.keys import import_keys
+
+__all__ = [
+    "Answer",
+    "Doxa",
+    "DoxaError",
+    "Embedder",
+    "Hit",
+    "Hits",
+    "InputError",
+    "IntegrityError",
+    "KeyringError",
+    "Kind",
+    "Learned",
+    "Memory",
+    "ModelError",
+    "NotFoundError",
+    "Proof",
+    "Settings",
+    "Space",
+    "Status",
+    "StorageError",
+    "Turn",
+    "Verification",
+    "VersionError",
+    "check_proof",
+    "import_keys",
+    "load_embedder",
+    "verify_without_key",
+]
+
+# Imported on first use, so that `doxa --help` and the MCP handshake do not wait for NumPy.
+_LAZY = {
+    "Doxa": "service.doxa",
+    "Embedder": "models.embedder",
+    "Proof": "service.integrity",
+    "Settings": "core.settings",
+    "check_proof": "service.integrity",
+    "import_keys": "service.keys",
+    "load_embedder": "models.embedder",
+    "verify_without_key": "service.integrity",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module 'doxa' has no attribute {name!r}")
+        return getattr(import_module(f"doxa.{_LAZY[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

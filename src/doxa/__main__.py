@@ -1,0 +1,3 @@
+from doxa.doors.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The words that every layer shares: records, events, errors, limits and settings."""

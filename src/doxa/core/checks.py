@@ -1,0 +1,163 @@
+"""The limits on input, and the checks that turn a caller's values into clean ones."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from datetime import date, datetime, time, timedelta, timezone
+from enum import StrEnum
+from itertools import islice
+from numbers import Integral, Real
+from typing import TypeVar
+
+from doxa.core.errors import InputError
+
+MAX_TEXT = 1_000_000  # characters: real chats hold single messages of a third of this
+MAX_QUERY = 20_000  # characters: room for a whole prompt
+MAX_NAME = 256  # characters in a project, persona, author, speaker, tag or attribute name
+MAX_VALUE = 2_000  # characters in a ref, a conversation or an attribute's value
+MAX_LABELS = 100  # tags on one memory, and attributes likewise
+MAX_BATCH = 100_000  # turns in one call
+MAX_HITS = 10_000  # hits, or listed memories, in one call
+YEARS = range(1000, 9000)  # wide of the calendar's ends, so date arithmetic cannot overflow
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_CONTROL = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff]")
+
+Word = TypeVar("Word", bound=StrEnum)
+
+
+def shown(value: object) -> str:
+    """A value as it appears in a message: quoted, escaped and short."""
+    quoted = repr(value[:200] if isinstance(value, str) else value)
+    return quoted if len(quoted) <= 80 else quoted[:77] + "..."
+
+
+def text(value: object, what: str = "text", limit: int = MAX_TEXT) -> str:
+    """Text that is not blank, exactly as given, except that a NUL or lone surrogate is U+FFFD."""
+    cleaned = _string(value, what, limit)
+    if all(
+        c == "\ufffd" or unicodedata.category(c) in ("Cc", "Cf") or c.isspace() for c in cleaned
+    ):
+        raise InputError(f"The {what} is empty. Give at least one visible character.")
+    return cleaned
+
+
+def optional(value: object, what: str, limit: int = MAX_VALUE) -> str | None:
+    """A short field that may be absent. A whole number stands for its digits."""
+    if isinstance(value, int) and not isinstance(value, bool):
+        value = str(value)
+    return None if value is None else _string(value, what, limit).strip() or None
+
+
+def name(value: object, what: str) -> str:
+    """The name of a project, persona or author. It is a boundary, so it is never repaired."""
+    if isinstance(value, str) and _CONTROL.search(value[: MAX_NAME + 1]):
+        raise InputError(f"The {what} {shown(value)} holds a control character. Remove it.")
+    return unicodedata.normalize("NFC", text(value, what, MAX_NAME).strip())
+
+
+def project(value: object) -> str | None:
+    return None if value is None else name(value, "project name")
+
+
+def tags(values: object) -> tuple[str, ...]:
+    given = several(values, "tags", MAX_LABELS)
+    return tuple(dict.fromkeys(text(tag, "tag", MAX_NAME).strip() for tag in given))
+
+
+def attributes(values: object) -> dict[str, str]:
+    """Names with text values. A number or a boolean is kept as its JSON spelling."""
+    if values is None:
+        return {}
+    if not isinstance(values, Mapping):
+        raise InputError(f"The attributes must map names to text, not {shown(values)}.")
+    cleaned = {}
+    for key in several(values.keys(), "attributes", MAX_LABELS):
+        value = str(values[key]).lower() if isinstance(values[key], int | float) else values[key]
+        label = text(key, "attribute name", MAX_NAME).strip()
+        cleaned[label] = _string(value, f"attribute {shown(label)}", MAX_VALUE)
+    return cleaned
+
+
+def several(values: object, what: str, limit: int) -> list[object]:
+    """A bounded list. Nothing is an empty one, and a lone string is one item."""
+    if values is None:
+        return []
+    if isinstance(values, str):
+        return [values]
+    if not isinstance(values, Iterable) or isinstance(values, Mapping | bytes):
+        raise InputError(f"The {what} must be a list, not {shown(values)}.")
+    items = list(islice(values, limit + 1))
+    if len(items) > limit:
+        raise InputError(f"There are more than {limit:,} {what}, which is the limit. Give fewer.")
+    return items
+
+
+def word(value: object, vocabulary: type[Word]) -> Word:
+    try:
+        return vocabulary(str(value).strip().lower())
+    except ValueError:
+        what, known = vocabulary.__name__.lower(), ", ".join(vocabulary)
+        raise InputError(f"{shown(value)} is not a {what}. Use one of: {known}.") from None
+
+
+def count(value: object, what: str, least: int = 1, most: int = 10**12) -> int:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or not least <= int(value) <= most
+    ):
+        raise InputError(
+            f"The {what} must be a whole number from {least} to {most:,}, not {shown(value)}."
+        )
+    return int(value)
+
+
+def share(value: object, what: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise InputError(f"The {what} must be a number from 0 to 1, not {shown(value)}.")
+    return float(value)
+
+
+def moment(value: object, what: str, *, end_of_day: bool = False) -> datetime:
+    """A time with a fixed offset. A bare day means its start, or with `end_of_day` its end."""
+    given = _parse_iso(value.strip()) if isinstance(value, str) else value
+    if not isinstance(given, date):
+        raise InputError(
+            f"{what} is {shown(value)}, which is not a date. "
+            "Write it like 2024-03-01 or 2024-03-01T09:30+01:00."
+        )
+    if given.year not in YEARS:
+        raise InputError(f"{what} is in the year {given.year}. Use {YEARS[0]} to {YEARS[-1]}.")
+    if not isinstance(given, datetime):
+        given = datetime.combine(given, time.max if end_of_day else time.min)
+    offset = given.utcoffset()
+    if offset is None:
+        # Windows cannot localise a time before 1970, so those take the offset of a later year.
+        offset = (given if given.year > 1970 else given.replace(year=1972)).astimezone().utcoffset()
+    minutes = (offset or timedelta()) // timedelta(minutes=1)
+    return datetime.combine(given.date(), given.time(), timezone(timedelta(minutes=minutes)))
+
+
+def _parse_iso(value: str) -> date | None:
+    for parse in (date.fromisoformat, datetime.fromisoformat):
+        try:
+            return parse(value)
+        except ValueError:
+            continue
+    return None
+
+
+def _string(value: object, what: str, limit: int) -> str:
+    if not isinstance(value, str):
+        raise InputError(f"The {what} must be a string, not {type(value).__name__}.")
+    if len(value) > limit:
+        raise InputError(
+            f"The {what} has {len(value):,} characters, and the limit is {limit:,}. "
+            "Shorten or split it."
+        )
+    if not _UNSTORABLE.search(value):
+        return str(value)
+    # The round trip joins a surrogate pair that arrived in halves, and replaces a lone half.
+    joined = value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return joined.replace("\0", "\ufffd")

@@ -1,0 +1,33 @@
+"""Every error that a user can cause. A message names the cause and the way out."""
+
+
+class DoxaError(Exception):
+    """The base of all of Doxa's errors."""
+
+
+class InputError(DoxaError):
+    """An argument, a file or a setting is wrong. Nothing was written."""
+
+
+class NotFoundError(DoxaError):
+    """No memory has that id."""
+
+
+class KeyringError(DoxaError):
+    """The key is missing, malformed, or not this store's."""
+
+
+class IntegrityError(DoxaError):
+    """The ledger was changed, damaged or cut short."""
+
+
+class VersionError(DoxaError):
+    """A newer Doxa wrote the store, which is left untouched."""
+
+
+class StorageError(DoxaError):
+    """The disk refused: it is full, read-only, or locked for too long."""
+
+
+class ModelError(DoxaError):
+    """A model could not be fetched or loaded."""

@@ -1,0 +1,84 @@
+"""What the ledger records.
+
+An event's structure is permanent, so it holds ids, codes and times and never a user's words.
+Those go in `Content`, which belongs to one memory and is erased with it.
+
+This is the stored format. A new field needs a default; a new meaning needs a new event type.
+"""
+
+import secrets
+from datetime import datetime
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from doxa.core.words import Classification, Kind, Role, Space
+
+ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
+ID_LENGTH = 13
+
+
+def new_id() -> str:
+    """64 random bits. The first character is a letter, so that no client reads it as a number."""
+    rest = (secrets.choice(ID_ALPHABET) for _ in range(ID_LENGTH - 1))
+    return secrets.choice(ID_ALPHABET[16:]) + "".join(rest)
+
+
+class Stamp(Struct, frozen=True, omit_defaults=True):
+    """Who recorded an event, in what role, and when."""
+
+    author: str
+    role: Role
+    time: datetime
+    session: str | None = None
+
+
+class PersonaCreated(Struct, frozen=True, tag="persona.created"):
+    name: str
+    stamp: Stamp
+
+
+class MemoryAdded(Struct, frozen=True, tag="memory.added"):
+    id: str
+    kind: Kind
+    space: Space
+    classification: Classification
+    project: str | None
+    confidence: float
+    at: datetime
+    stamp: Stamp
+
+
+class MemoryMoved(Struct, frozen=True, tag="memory.moved"):
+    id: str
+    project: str | None
+    stamp: Stamp
+
+
+class MemoryForgotten(Struct, frozen=True, tag="memory.forgotten"):
+    id: str
+    stamp: Stamp
+
+
+Structure: TypeAlias = PersonaCreated | MemoryAdded | MemoryMoved | MemoryForgotten
+
+
+class Content(Struct, frozen=True, omit_defaults=True):
+    text: str
+    tags: tuple[str, ...] = ()
+    attributes: dict[str, str] = {}
+    speaker: str | None = None
+    conversation: str | None = None
+    ref: str | None = None
+    branch: str | None = None
+    commit: str | None = None
+    fingerprint: str | None = None
+    """Recognises a turn that is ingested a second time."""
+
+
+class Event(Struct, frozen=True):
+    """An event in the clear. `erases` lists the positions whose content it removes."""
+
+    structure: Structure
+    content: Content | None = None
+    erases: tuple[int, ...] = ()

@@ -1,0 +1,74 @@
+"""Small files, written so that a crash or a rival process cannot leave half of one."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from doxa.core.errors import StorageError
+
+
+@contextmanager
+def disk_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StorageError(
+            f"Cannot use {error.filename or path}: {error.strerror or error}. "
+            "Check the path, its permissions and the free space."
+        ) from error
+
+
+def make_folder(folder: Path) -> None:
+    """Create a folder that only its owner can enter, and make its name durable."""
+    if not folder.is_dir():
+        make_folder(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
+        sync_folder(folder.parent)
+
+
+def write_private(path: Path, data: bytes) -> None:
+    """Replace a file, atomically and durably, with one that only its owner can read."""
+    with disk_errors(path):
+        make_folder(path.parent)
+        descriptor, scratch = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+        try:
+            with os.fdopen(descriptor, "wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(descriptor)
+            Path(scratch).replace(path)
+        finally:
+            Path(scratch).unlink(missing_ok=True)
+        sync_folder(path.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    if os.name == "posix":  # Windows can neither open a folder nor needs to
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+@contextmanager
+def exclusively(path: Path) -> Iterator[None]:
+    """Keep other processes out while `path` is read and replaced."""
+    from filelock import FileLock  # slow to import, and seldom needed
+
+    with disk_errors(path):
+        make_folder(path.parent)
+        with FileLock(path.with_name(f".{path.name}.lock")):
+            yield
+
+
+def decode(data: bytes) -> str:
+    """A small text file, however an editor or a shell saved it."""
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return data.decode("utf-16", "replace")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.decode("cp1252", "replace")

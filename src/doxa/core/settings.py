@@ -1,0 +1,135 @@
+"""Every tunable number, with its reason. `config.toml` overrides any of them."""
+
+import json
+import math
+import os
+import tomllib
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import msgspec
+from msgspec import Meta, Struct, field
+
+from doxa.core import places
+from doxa.core.checks import shown
+from doxa.core.errors import InputError
+from doxa.core.files import decode
+
+Share = Annotated[float, Meta(ge=0, le=1)]
+Span = Annotated[float, Meta(gt=0, le=1e6)]
+Count = Annotated[int, Meta(ge=1, le=10**9)]
+Size = Annotated[int, Meta(ge=100, le=10**9)]
+
+# Written by `run.py bench DATA --fit`.
+_FITTED: dict[str, dict[str, float]] = json.loads(
+    Path(__file__).with_name("weights.json").read_bytes()
+)
+
+
+class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Checked when a store opens, whether it came from a file or from code."""
+
+    embedder: str = "english"
+    """`english`, `multilingual`, `none`, or a model's folder."""
+    download_models: bool = True
+    """Whether a missing model may be fetched from the Hugging Face hub."""
+    embed_backlog: Count = 500
+    """Passages without a vector that one call embeds on its way: a few seconds' work."""
+    lock_timeout: Span = 60.0
+    """Seconds to wait for another process's write."""
+
+    candidates: Count = 100
+    """Memories taken from each of keywords, vectors and dates, to be ranked in full."""
+    vector_shortlist: Count = 2000
+    """Passages kept from the scan of sign bits. A search among fewer is exact."""
+    sitting_gap_hours: Span = 4.0
+    """A longer silence starts a new sitting: turns on either side are not neighbours."""
+    mmr_lambda: Share = 0.72
+    """Relevance against variety when the hits are chosen. At 1, variety does not count."""
+    fresh_days: Span = 7.0
+    freshness_decay_days: Span = 180.0
+    freshness_floor: Share = 0.3
+    trust_operator: Share = 0.9
+    trust_agent: Share = 0.6
+    trust_staged: Share = 0.45
+    max_nudge: Share = 0.05
+    """The most that freshness, and likewise trust, can take off a score. Keeps them tie-breaks."""
+    hit_size: Size = 700
+    """Characters of text in one hit. A longer memory shows its best passage."""
+    reply_budget: Size = 8000
+    """Characters of text in all the hits of one MCP reply."""
+
+    ask_min_score: Share = 0.34
+    ask_min_overlap: Share = 0.12
+    ask_strong_overlap: Share = 0.6
+    """An overlap this high stands in for the score."""
+    ask_min_confidence: Share = 0.5
+    """Lower answers more often; higher abstains more often."""
+    ask_citations: Count = 5
+
+    rank_weights: dict[str, float] = field(default_factory=dict)
+    ask_weights: dict[str, float] = field(default_factory=dict)
+    ask_keyword_weights: dict[str, float] = field(default_factory=dict)
+    """Each table overrides fitted weights by name. The last is for `ask` without an embedder."""
+
+    # Validated here, for the belief and session features, which do not read them yet.
+    same_claim_cosine: Share = 0.82
+    reinforce_confidence: Share = 0.06
+    reinforce_trust: Share = 0.04
+    formation_min_score: Share = 0.5
+    graduation_retrievals: Count = 2
+    graduation_reinforcements: Count = 1
+    trace_ttl_days: Span = 60.0
+    evidence_ttl_days: Span = 14.0
+    wake_budget: Size = 6000
+    memoric_weight: Share = 0.0
+    escalation_contention: Share = 0.15
+    audit_simhash_bits: Annotated[int, Meta(ge=0, le=48)] = 17
+
+    @classmethod
+    def load(cls, given: "Settings | Mapping[str, Any] | None" = None) -> Self:
+        """A `Settings` stands alone. A mapping goes on top of the config file and environment."""
+        if isinstance(given, Settings):
+            return cls._checked(msgspec.structs.asdict(given), "the settings")
+        if not isinstance(given, Mapping | None):
+            raise InputError(f"The settings must be a Settings or a mapping, not {shown(given)}.")
+        file = places.config_file()
+        values = _read(file)
+        cls._checked(values, str(file))
+        if embedder := os.environ.get("DOXA_EMBEDDER"):
+            values["embedder"] = embedder
+        return cls._checked({**values, **(given or {})}, "the settings")
+
+    @classmethod
+    def _checked(cls, values: dict[str, Any], source: str) -> Self:
+        for name in values.keys() - cls.__struct_fields__:
+            close = get_close_matches(str(name), cls.__struct_fields__, n=1)
+            advice = f"Did you mean {close[0]}?" if close else "`doxa settings` lists them."
+            raise InputError(f"In {source}, {shown(name)} is not a setting. {advice}")
+        try:
+            settings = msgspec.convert(values, cls)
+        except msgspec.ValidationError as error:
+            raise InputError(f"In {source}: {str(error).replace('`$.', '`')}.") from None
+        tables = {}
+        for table, fitted in _FITTED.items():
+            tables[table] = fitted | getattr(settings, table)
+            for name, weight in tables[table].items():
+                if name not in fitted or not math.isfinite(weight):
+                    raise InputError(
+                        f"In {source}, {table}.{name} must be a finite weight for one of: "
+                        f"{', '.join(fitted)}."
+                    )
+        return msgspec.structs.replace(settings, **tables)
+
+
+def _read(file: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(decode(file.read_bytes()))
+    except OSError as error:
+        if isinstance(error, FileNotFoundError) and not os.environ.get("DOXA_CONFIG"):
+            return {}
+        raise InputError(f"Cannot read the config file {file}: {error.strerror}.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"The config file {file} is not valid TOML: {error}.") from None

@@ -1,0 +1,33 @@
+"""A query, read once."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from doxa.text import cues
+from doxa.text.dates import Period, periods
+from doxa.text.terms import terms
+from doxa.view.table import Array
+
+MAX_PERIODS = 8
+
+
+@dataclass(frozen=True)
+class Query:
+    terms: list[str]
+    vector: Array | None
+    now: datetime
+    """The caller's time, with the caller's offset."""
+    periods: list[Period]
+    asks_when: bool
+    about_self: bool
+
+    @classmethod
+    def read(cls, text: str, vector: Array | None, now: datetime) -> "Query":
+        return cls(
+            terms=list(dict.fromkeys(terms(text))),
+            vector=vector,
+            now=now,
+            periods=periods(text, now.date())[:MAX_PERIODS],
+            asks_when=cues.asks_when(text),
+            about_self=cues.is_about_self(text),
+        )

@@ -1,0 +1,88 @@
+"""Turn signals into scores, and choose the hits."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from doxa.core.records import Signal
+from doxa.core.settings import Settings
+from doxa.core.words import Role, Status
+from doxa.domain.query import Query
+from doxa.domain.signals import Candidates
+from doxa.domain.timing import DAY
+from doxa.view import vectors
+from doxa.view.entry import code
+from doxa.view.index import Index
+from doxa.view.table import Array, Table, best
+
+SPREAD = 6.0  # a memory this many points behind the leader scores 1/e of it
+POOL = 50  # MMR chooses among this many, or twice the limit
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The candidates' scores, from 0 to 1, and each signal's share in them."""
+
+    relevance: Array
+    """The score before freshness and trust."""
+    scores: Array
+    values: dict[str, Array]
+    effects: dict[str, Array]
+
+    def explain(self, which: int) -> dict[str, Signal]:
+        return {
+            name: Signal(round(float(values[which]), 4), round(float(self.effects[name][which]), 4))
+            for name, values in self.values.items()
+        }
+
+
+def rank(index: Index, found: Candidates, query: Query, settings: Settings) -> Ranking:
+    """Weighted signals give the order. The best plain match gives the scale.
+
+    So the leader for an unrelated query scores low, although it leads.
+    """
+    effects = {name: settings.rank_weights[name] * v for name, v in found.signals.items()}
+    points = np.sum(list(effects.values()), axis=0)
+    scale = np.clip(max(found.signals["meaning"].max(), found.overlap.max()), 0.01, 1)
+    relevance = scale * np.exp((points - points.max()) / SPREAD)
+
+    age = (query.now.timestamp() - index.memories["at"][found.rows]) / DAY
+    nudges = {
+        "freshness": freshness(age, settings),
+        "trust": trust(index.memories, found.rows, settings),
+    }
+    scores = relevance
+    for name, values in nudges.items():
+        factor = np.maximum(1 - settings.max_nudge * (1 - values), 1e-9)
+        effects[name] = SPREAD * np.log(factor)
+        scores = scores * factor
+    return Ranking(relevance, scores, found.signals | nudges, effects)
+
+
+def freshness(days: Array, settings: Settings) -> Array:
+    faded = np.exp(-np.maximum(days, 0) / settings.freshness_decay_days)
+    return np.where(days <= settings.fresh_days, 1.0, np.maximum(faded, settings.freshness_floor))
+
+
+def trust(memories: Table, rows: Array, settings: Settings) -> Array:
+    staged = memories["status"][rows] == code(Status.STAGED)
+    operator = memories["role"][rows] == code(Role.OPERATOR)
+    levels = [settings.trust_staged, settings.trust_operator]
+    return np.select([staged, operator], levels, settings.trust_agent)
+
+
+def choose(index: Index, found: Candidates, scores: Array, limit: int, balance: float) -> list[int]:
+    """Pick by maximal marginal relevance, so that repeats give way, then order by score."""
+    pool = best(scores, max(POOL, 2 * limit))
+    if len(pool) <= limit or balance == 1:
+        return [int(which) for which in pool[:limit]]
+    points = np.log(np.maximum(scores[pool], 1e-300))
+    relevance = balance * (points - points.min()) / (np.ptp(points) or 1)
+    units = vectors.unit(index.passages, found.passages[pool])
+    likeness = np.zeros(len(pool))
+    picked = []
+    for _ in range(limit):
+        picked.append(int(np.argmax(relevance - (1 - balance) * likeness)))
+        relevance[picked[-1]] = -np.inf
+        likeness = np.maximum(likeness, np.einsum("ij,j->i", units, units[picked[-1]]))
+    return [int(which) for which in pool[sorted(picked)]]

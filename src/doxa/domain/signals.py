@@ -1,0 +1,224 @@
+"""Gather the memories worth ranking, and measure each against the query."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from doxa.core.settings import Settings
+from doxa.domain.keywords import Keywords
+from doxa.domain.query import Query
+from doxa.domain.selection import Visible, marked
+from doxa.domain.timing import Timing, timing
+from doxa.text.cues import Cue
+from doxa.view import vectors
+from doxa.view.entry import label
+from doxa.view.index import Index
+from doxa.view.sittings import NOBODY
+from doxa.view.table import Array, best
+
+USUAL_LENGTH = 25  # terms in a turn that says something
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Arrays with one entry for each candidate."""
+
+    rows: Array
+    passages: Array
+    """The passage that matches best."""
+    overlap: Array
+    signals: dict[str, Array]
+    unknown: float
+
+
+def gather(
+    index: Index, visible: Visible, wanted: Array, query: Query, depth: int, settings: Settings
+) -> Candidates | None:
+    keywords = Keywords(index, visible, query.terms)
+    dates = timing(index.memories, query)
+    rows = _nominate(index, wanted, query, keywords, dates, depth, settings)
+    if not len(rows):
+        return None
+    around = _neighbours(index, visible.memories, rows)
+    match = _Match(index, keywords, query, np.concatenate([rows, *around.values()]))
+    alone = index.memories["conversation"][rows] == 0
+    signals = {
+        "keywords": match.keywords(rows),
+        "coverage": keywords.coverage(match.held_by_best(rows)),
+        "meaning": match.meaning(rows),
+        **_context(index, keywords, match, rows, around, alone),
+        **_people(index, visible, query, rows, alone),
+        **_time(index, query, dates, rows),
+        **_shape(index, rows, around, alone),
+    }
+    signals = {name: values.astype(np.float64) for name, values in signals.items()}
+    overlap = keywords.overlap(match.held(rows))
+    return Candidates(rows, match.best_passage(rows), overlap, signals, keywords.unknown)
+
+
+def _nominate(
+    index: Index,
+    wanted: Array,
+    query: Query,
+    keywords: Keywords,
+    dates: Timing,
+    depth: int,
+    settings: Settings,
+) -> Array:
+    """The best by keyword, by vector and in the named periods, and the turns around the best."""
+    owners = index.passages["owner"]
+
+    def search(mask: Array) -> list[Array]:
+        allowed = mask[owners]
+        matched = np.flatnonzero(allowed & (keywords.passages > 0))
+        # Several of the best passages may be one memory's.
+        found = [matched[best(keywords.passages[matched], 4 * depth)]]
+        if query.vector is not None:
+            limits = 4 * depth, settings.vector_shortlist
+            found.append(vectors.nearest(index.passages, allowed, query.vector, *limits))
+        return [_distinct(owners[passages])[:depth] for passages in found]
+
+    lists = search(wanted)
+    if query.periods:
+        dated = wanted & (dates.during | dates.soon_after | dates.mentions)
+        lists += search(dated)
+        lists.append(np.flatnonzero(wanted & (dates.during | dates.mentions))[-depth:])
+    leaders = np.concatenate([rows[: depth // 4 + 1] for rows in lists])
+    rows = np.unique(np.concatenate([*lists, *_neighbours(index, wanted, leaders).values()]))
+    return np.extract(rows != NOBODY, rows)
+
+
+def _distinct(values: Array) -> Array:
+    return values[np.sort(np.unique(values, return_index=True)[1])]
+
+
+def _neighbours(index: Index, allowed: Array, rows: Array) -> dict[int, Array]:
+    """The rows up to two turns before and after, by offset."""
+    around = {}
+    for direction, link in ((-1, "before"), (1, "after")):
+        step = rows
+        for distance in (1, 2):
+            step = np.where(step == NOBODY, NOBODY, index.sittings.links[link][step])
+            around[direction * distance] = np.where(allowed[step], step, NOBODY)
+    return around
+
+
+class _Match:
+    """How well some memories match, each by its best passage. NOBODY matches nothing."""
+
+    def __init__(self, index: Index, keywords: Keywords, query: Query, rows: Array) -> None:
+        self.rows = np.unique(rows[rows != NOBODY])
+        passages = index.passages_of(self.rows)
+        counts = index.memories["passages"][self.rows]
+        starts = np.cumsum(counts) - counts
+        lexical = keywords.passages[passages]
+        lexical = lexical / (lexical.max() or 1)
+        semantic = np.zeros(len(passages), np.float32)
+        if query.vector is not None:
+            semantic = vectors.cosines(index.passages, passages, query.vector)
+        order = np.lexsort((-(lexical + 2 * semantic), index.passages["owner"][passages]))
+        self._keywords = np.maximum.reduceat(lexical, starts)
+        self._meaning = np.maximum.reduceat(semantic, starts)
+        self._held = np.bitwise_or.reduceat(keywords.held[passages], starts)
+        self._best = passages[order[starts]]
+        self._held_by_best = keywords.held[self._best]
+
+    def keywords(self, rows: Array) -> Array:
+        return self._of(self._keywords, rows)
+
+    def meaning(self, rows: Array) -> Array:
+        return self._of(self._meaning, rows)
+
+    def held(self, rows: Array) -> Array:
+        return self._of(self._held, rows)
+
+    def held_by_best(self, rows: Array) -> Array:
+        return self._of(self._held_by_best, rows)
+
+    def best_passage(self, rows: Array) -> Array:
+        return self._of(self._best, rows)
+
+    def _of(self, values: Array, rows: Array) -> Array:
+        return np.asarray(values[self.rows.searchsorted(rows)] * (rows != NOBODY))
+
+
+def _context(
+    index: Index,
+    keywords: Keywords,
+    match: _Match,
+    rows: Array,
+    around: dict[int, Array],
+    alone: Array,
+) -> dict[str, Array]:
+    """An answer often lacks the question's words, which are in the turns around it."""
+    sitting_of = index.sittings.links["sitting"]
+    nearest_in_sitting = np.zeros(index.sittings.count, np.float32)
+    np.maximum.at(nearest_in_sitting, sitting_of[match.rows], match.meaning(match.rows))
+    sittings = keywords.sittings[sitting_of[rows]]
+    sittings = sittings / (sittings[~alone].max(initial=0) or 1)
+    window = np.bitwise_or.reduce([match.held_by_best(r) for r in (rows, *around.values())])
+    # The less a turn says, the more it leans on the one before.
+    brevity = USUAL_LENGTH / (USUAL_LENGTH + index.memories["length"][rows])
+    brevity = np.where(alone, 0.5, brevity)
+    answers = _has(index, around[-1], Cue.QUESTION) & (around[-1] != NOBODY) | alone
+    return {
+        "nearby_coverage": keywords.coverage(window),
+        "previous_keywords": match.keywords(around[-1]) * brevity,
+        "previous_meaning": match.meaning(around[-1]) * brevity,
+        "question_keywords": match.keywords(around[-1]) * answers * brevity,
+        "question_meaning": match.meaning(around[-1]) * answers * brevity,
+        "next_keywords": match.keywords(around[1]),
+        "next_meaning": match.meaning(around[1]),
+        "earlier_keywords": match.keywords(around[-2]) * brevity,
+        "earlier_meaning": match.meaning(around[-2]) * brevity,
+        "later_keywords": match.keywords(around[2]) * brevity,
+        "sitting_keywords": np.where(alone, match.keywords(rows), sittings),
+        "sitting_meaning": nearest_in_sitting[sitting_of[rows]],
+    }
+
+
+def _people(
+    index: Index, visible: Visible, query: Query, rows: Array, alone: Array
+) -> dict[str, Array]:
+    """People tell of themselves: a question about Ana, or about "me", is answered by her."""
+    size = len(index.memories)
+    said, about = np.zeros((2, len(rows)), bool)
+    speakers: set[int] = set()
+    by_name = index.holders([label("said by", term) for term in query.terms])
+    for term, spoken in zip(query.terms, by_name, strict=True):
+        if len(spoken := spoken[visible.memories[spoken]]):
+            speakers.update(index.memories["speaker"][spoken[[0, -1]]].tolist())
+            said |= marked(spoken, size)[rows]
+            about |= marked(index.holders([label(term)])[0], size)[rows]
+    by_assistant = _has(index, rows, Cue.ASSISTANT)
+    return {
+        "speaker_named": np.where(alone, about, said) * (len(speakers) == 1),
+        "about_self": _has(index, rows, Cue.ABOUT_SELF) | alone,
+        "assistant": by_assistant,
+        "assistant_for_self": by_assistant & query.about_self,
+    }
+
+
+def _time(index: Index, query: Query, dates: Timing, rows: Array) -> dict[str, Array]:
+    return {
+        "in_period": (dates.during | dates.mentions)[rows],
+        "names_period": dates.mentions[rows],
+        "soon_after_period": (dates.soon_after & ~dates.during & ~dates.mentions)[rows],
+        "tells_when": _has(index, rows, Cue.TIME) & query.asks_when,
+    }
+
+
+def _shape(index: Index, rows: Array, around: dict[int, Array], alone: Array) -> dict[str, Array]:
+    """What marks a turn as substance rather than small talk. A stated fact is substance."""
+    length = np.log((index.memories["length"][rows] + 1) / (USUAL_LENGTH + 1))
+    return {
+        "brief": np.where(alone, 0, np.maximum(-length, 0)),
+        "lengthy": np.maximum(length, 0),
+        "asks": _has(index, rows, Cue.QUESTION) & ~alone,
+        "has_time": _has(index, rows, Cue.TIME) & ~alone,
+        "opens_sitting": around[-1] == NOBODY,
+    }
+
+
+def _has(index: Index, rows: Array, cue: Cue) -> Array:
+    return np.asarray(index.memories["cues"][rows] & cue.value != 0)

@@ -1,0 +1,47 @@
+"""The `doxa` command. Nothing slow is imported until a command runs."""
+
+import io
+import logging
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from doxa.doors.cli import memories, upkeep
+from doxa.doors.cli.frame import Store, group
+
+app = group("Memory for AI agents that knows what is still true.")
+app.add_typer(memories.app)
+app.add_typer(upkeep.app)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"doxa {version('doxa')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    context: typer.Context,
+    home: Annotated[Path | None, typer.Option(help="The data folder.")] = None,
+    persona: Annotated[str | None, typer.Option(help="The persona.")] = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    context.obj = Store(home, persona)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # the console may lack a character
+    notices = logging.StreamHandler()
+    notices.setFormatter(logging.Formatter("doxa: %(message)s"))
+    logging.getLogger("doxa").addHandler(notices)
+    logging.getLogger("doxa").propagate = False
+    app(prog_name="doxa")

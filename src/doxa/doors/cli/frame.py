@@ -1,0 +1,158 @@
+"""What every command shares: the store's options, `--json`, and errors as exit codes."""
+
+import inspect
+import json
+import os
+import sys
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from doxa.core import errors
+from doxa.doors.cli.render import printable
+
+if TYPE_CHECKING:
+    from doxa import Doxa
+
+EXIT_CODES: dict[type[errors.DoxaError], int] = {
+    errors.InputError: 2,
+    errors.NotFoundError: 3,
+    errors.KeyringError: 4,
+    errors.IntegrityError: 5,
+    errors.VersionError: 6,
+    errors.StorageError: 7,
+    errors.ModelError: 8,
+}
+
+
+@dataclass
+class Store:
+    """The store that the options name. A command opens it only if it needs to."""
+
+    home: Path | None = None
+    persona: str | None = None
+    opened: ExitStack = field(default_factory=ExitStack)
+
+    @property
+    def persona_name(self) -> str:
+        return (
+            (os.environ.get("DOXA_PERSONA") or "default") if self.persona is None else self.persona
+        )
+
+    def open(self, agent: str | None = None) -> "Doxa":
+        from doxa import Doxa
+
+        memory = self.opened.enter_context(Doxa(self.home, self.persona_name))
+        return memory if agent is None else memory.as_agent(agent)
+
+
+@dataclass(frozen=True)
+class Reply:
+    """One result, as `--json` prints it and as a person reads it."""
+
+    data: object
+    lines: Iterable[str]
+    exit_code: int = 0
+
+
+def group(help_text: str | None = None) -> typer.Typer:
+    return typer.Typer(
+        help=help_text,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+
+
+def _shared(
+    context: typer.Context,
+    home: Annotated[Path | None, typer.Option(help="The data folder. [env: DOXA_HOME]")] = None,
+    persona: Annotated[str | None, typer.Option(help="The persona. [env: DOXA_PERSONA]")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Only its signature is used: the options that every command takes."""
+
+
+def command(
+    app: typer.Typer, name: str | None = None
+) -> Callable[[Callable[..., Reply | None]], None]:
+    """Register a function whose first parameter is the `Store`, and the rest its own options."""
+
+    def register(function: Callable[..., Reply | None]) -> None:
+        def run(
+            context: typer.Context,
+            home: Path | None,
+            persona: str | None,
+            as_json: bool,
+            **own: Any,
+        ) -> None:
+            outer: Store = context.find_root().obj
+            store = Store(home or outer.home, outer.persona if persona is None else persona)
+            raise typer.Exit(_respond(lambda: function(store, **own), store, as_json))
+
+        own = list(inspect.signature(function).parameters.values())[1:]
+        parameters = [
+            parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+            for parameter in (*own, *inspect.signature(_shared).parameters.values())
+        ]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        app.command(name or function.__name__, help=inspect.getdoc(function))(run)
+
+    return register
+
+
+def confirm(question: str, yes: bool) -> None:
+    """Ask before what cannot be undone. With nobody to ask, it takes `--yes`."""
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise errors.InputError(
+            "This cannot be undone, and there is no terminal to ask. Add --yes."
+        )
+    typer.confirm(printable(question), abort=True, err=True)
+
+
+def read_text(source: Path, limit: int) -> str:
+    """A small text file, or standard input for `-`. Reading stops just past `limit` characters."""
+    from doxa.core.files import decode
+
+    try:
+        with ExitStack() as stack:
+            stream = (
+                sys.stdin.buffer if str(source) == "-" else stack.enter_context(source.open("rb"))
+            )
+            return decode(stream.read(4 * limit + 8))
+    except OSError as error:
+        raise errors.InputError(f"Cannot read {source}: {error.strerror}.") from None
+
+
+def _respond(act: Callable[[], Reply | None], store: Store, as_json: bool) -> int:
+    try:
+        with store.opened:
+            reply = act()
+    except errors.DoxaError as error:
+        kind = next((kind for kind in EXIT_CODES if isinstance(error, kind)), errors.DoxaError)
+        print(f"doxa: {printable(str(error))}", file=sys.stderr)
+        failure = {"error": kind.__name__, "message": str(error)}
+        reply = Reply(failure, [], EXIT_CODES.get(kind, 1))
+    if reply is None:
+        return 0
+    if as_json:
+        import msgspec
+
+        # ASCII, so that it comes through any console's encoding exactly.
+        print(json.dumps(msgspec.to_builtins(reply.data, enc_hook=_plain)))
+    else:
+        for line in reply.lines:
+            print(printable(line))
+    return reply.exit_code
+
+
+def _plain(value: object) -> object:
+    return list(value) if isinstance(value, list) else str(value)

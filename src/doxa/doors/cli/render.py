@@ -1,0 +1,77 @@
+"""Records as lines for a person to read."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from doxa.core.records import Hit, Memory, Signal
+from doxa.core.words import Kind, Status
+
+# Terminal escapes, and the marks that reverse the direction of what follows.
+_UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def scope(project: str | None, all_projects: bool = False) -> str:
+    if all_projects:
+        return "all projects"
+    return "global memory" if project is None else f"project {project}"
+
+
+def count(number: int, one: str, many: str | None = None) -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def line(memory: Memory, width: int | None = None) -> str:
+    """Who said what, on one line."""
+    text = " ".join(f"{memory.speaker + ':' if memory.speaker else ''} {memory.text}".split())
+    return text if width is None or len(text) <= width else text[: width - 1] + "…"
+
+
+def summary(memory: Memory, width: int | None = None) -> Iterator[str]:
+    """The text, then where it stands and where it came from."""
+    marked = "" if memory.status is Status.ACTIVE else f"[{memory.status}] "
+    yield f"{marked}{line(memory, width)}"
+    details = [
+        memory.id,
+        f"score {memory.score:.2f}" if isinstance(memory, Hit) else None,
+        f"{memory.at:%Y-%m-%d}",
+        memory.kind,
+        None if memory.kind is Kind.TURN else f"by {memory.author}",
+        memory.project or "global",
+        memory.ref and f"ref {memory.ref}",
+        " ".join(f"#{tag}" for tag in memory.tags),
+    ]
+    yield "    " + "  ".join(" ".join(detail.split()) for detail in details if detail)
+
+
+def hits(found: list[Hit]) -> Iterator[str]:
+    for hit in found:
+        yield from summary(hit)
+        yield from signals(hit.signals or {})
+    if any(hit.truncated for hit in found):
+        yield "… marks an excerpt. `doxa get ID` shows the whole text."
+
+
+def signals(named: Mapping[str, Signal]) -> Iterator[str]:
+    """The signals that had an effect, strongest first."""
+    for name, signal in sorted(named.items(), key=lambda item: -abs(item[1].effect)):
+        if abs(signal.effect) >= 0.005:
+            yield f"      {signal.effect:+6.2f}  {name} = {signal.value:.2f}"
+
+
+def in_full(memory: Memory) -> Iterator[str]:
+    for name, value in vars(memory).items():
+        if name != "text" and (value or name in ("project", "confidence")):
+            yield f"{name + ':':<16}{_value(value)}"
+    if memory.text:
+        yield f"\n{memory.text}"
+
+
+def _value(value: object) -> str:
+    if isinstance(value, dict):
+        value = [f"{name}={each}" for name, each in value.items()]
+    shown = ", ".join(value) if isinstance(value, list) else "(global)" if value is None else value
+    return " ".join(str(shown).split())

@@ -1,0 +1,216 @@
+"""The commands that look after a store: its projects, ledger, keys, models and server."""
+
+import json
+import os
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from doxa.core.errors import InputError, IntegrityError
+from doxa.core.progress import bar
+from doxa.core.records import Verification
+from doxa.doors.cli import render
+from doxa.doors.cli.frame import EXIT_CODES, Reply, Store, command, group, read_text
+
+MAX_DOCUMENT = 5_000_000  # characters in a proof or a key export
+
+app = group()
+key = group("Show, export, import and rotate the key.")
+models = group("List and fetch the models.")
+app.add_typer(key, name="key")
+app.add_typer(models, name="models")
+
+
+@command(app)
+def project(
+    store: Store,
+    name: Annotated[str | None, Argument(help="A name to use for this repository.")] = None,
+) -> Reply:
+    """Show or set this repository's project."""
+    from doxa.service.workspace import Workspace, name_repository
+
+    before = Workspace.find(Path()).project
+    if name is None:
+        return Reply({"project": before}, [before or "No git repository here: memory is global."])
+    after = name_repository(Path(), name)
+    kept = [f"Memories stored under {before} stay there."] if before != after else []
+    return Reply({"project": after}, [f"This repository is now project {after}.", *kept])
+
+
+@command(app)
+def projects(store: Store) -> Reply:
+    """List the projects that hold memories."""
+    found = store.open().projects()
+    lines = [f"{each.memories:>9,}  {each.name or '(global)'}" for each in found]
+    return Reply({"projects": found}, lines or ["Nothing is stored yet. Try `doxa learn`."])
+
+
+@command(app)
+def personas(store: Store) -> Reply:
+    """List the store's personas."""
+    names = store.open().personas()
+    return Reply({"personas": names}, names or ["Nothing is stored yet. Try `doxa learn`."])
+
+
+@command(app)
+def verify(
+    store: Store,
+    accept: Annotated[
+        bool, Option("--accept", help="Take the ledger as it is, after restoring a backup.")
+    ] = False,
+    without_key: Annotated[
+        bool, Option("--without-key", help="Check the hashes only, and open no event.")
+    ] = False,
+) -> Reply:
+    """Check that the ledger is whole and unchanged."""
+    from doxa import verify_without_key
+
+    if without_key and accept:
+        raise InputError("Accepting a ledger takes its key. Leave out --without-key.")
+    if without_key:
+        result = verify_without_key(store.home, store.persona_name)
+    else:
+        result = store.open().ledger.accept() if accept else store.open().verify()
+    return Reply(result, _verdict(result), 0 if result.ok else EXIT_CODES[IntegrityError])
+
+
+@command(app)
+def prove(store: Store, memory_id: Annotated[str, Argument(metavar="ID", help="Its id.")]) -> Reply:
+    """Print a proof that reveals one memory and no other."""
+    proof = store.open().ledger.prove(memory_id)
+    return Reply(proof, [json.dumps(vars(proof), indent=2)])
+
+
+@command(app, "check-proof")
+def check_proof(
+    store: Store,
+    file: Annotated[Path, Argument(help="What `doxa prove` printed, or - for standard input.")],
+    root: Annotated[str, Option(help="The root from `doxa verify`, from a source you trust.")],
+) -> Reply:
+    """Check a proof. This needs no store and no key."""
+    import doxa
+
+    proved = doxa.check_proof(read_text(file, MAX_DOCUMENT), root)
+    recorded = f"{proved.author} recorded {proved.id} on {proved.recorded_at:%Y-%m-%d}"
+    return Reply(proved, [f"The proof holds: {recorded}.", proved.text])
+
+
+@command(app)
+def reindex(store: Store) -> Reply:
+    """Embed every memory that has no vector yet."""
+    memory = store.open()
+    with bar("Embedding") as report:
+        count = memory.reindex(progress=report)
+    return Reply({"embedded": count}, [f"Embedded {render.count(count, 'memory', 'memories')}."])
+
+
+@command(app)
+def settings(store: Store) -> Reply:
+    """Print the settings in force, as a config file."""
+    from doxa import Settings
+    from doxa.core.places import config_file
+
+    loaded = Settings.load()
+    lines = [f"# Read from {config_file()}, if that exists."]
+    for name in loaded.__struct_fields__:
+        value = getattr(loaded, name)
+        named = value.items() if isinstance(value, dict) else [(None, value)]
+        lines += [f"{name}{f'.{part}' if part else ''} = {json.dumps(v)}" for part, v in named]
+    return Reply(loaded, lines)
+
+
+@command(app)
+def mcp(
+    store: Store,
+    project: Annotated[str | None, Option(help="[default: the host's git repository]")] = None,
+    agent: Annotated[str | None, Option("--as", help="The author. [default: the client]")] = None,
+) -> None:
+    """Serve MCP on standard input and output."""
+    from doxa.doors.mcp import serve
+
+    folder = Path(os.environ.get("CLAUDE_PROJECT_DIR") or ".")
+    serve(store.home, store.persona_name, folder, project, agent)
+
+
+@command(key)
+def show(store: Store) -> Reply:
+    """Say where the key is, and which one is in use."""
+    info = store.open().keys.info()
+    where = f"Keys are in {info.file}." if info.file else "Keys come from DOXA_KEY."
+    return Reply(info, [where, f"In use: {info.current}, generation {len(info.generations)}."])
+
+
+@command(key)
+def export(
+    store: Store,
+    file: Annotated[Path | None, Argument(help="A new file. [default: standard output]")] = None,
+) -> Reply:
+    """Write out the store's keys, to back up or to move."""
+    from doxa.core.files import write_private
+
+    exported = store.open().keys.export()
+    if file is None:
+        return Reply({"keys": exported}, exported.splitlines())
+    if os.path.lexists(file):
+        raise InputError(f"{file} exists, and may hold another key. Choose a new name.")
+    write_private(file.absolute(), exported.encode())
+    return Reply({"file": file}, [f"Wrote the keys to {file}. Whoever has it can read the store."])
+
+
+@command(key, "import")
+def import_keys(
+    store: Store,
+    file: Annotated[Path, Argument(help="An export, or - for standard input.")],
+) -> Reply:
+    """Add exported keys to the key file. None is removed."""
+    import doxa
+
+    added = doxa.import_keys(read_text(file, MAX_DOCUMENT))
+    return Reply({"added": added}, [f"Added {render.count(len(added), 'new key')}."])
+
+
+@command(key)
+def rotate(store: Store) -> Reply:
+    """Seal all that is written from now on under a new key."""
+    info = store.open().keys.rotate()
+    advice = f"Back up {info.file} again: older backups cannot open what is written from now on."
+    return Reply(info, [f"The key is now {info.current}.", advice])
+
+
+@command(models, "list")
+def list_models(store: Store) -> Reply:
+    """Show the embedders, and which are on this machine."""
+    from doxa.service.models import models
+
+    found = models()
+    lines = [
+        f"{'*' if each.selected else ' '} {each.name:<13} "
+        f"{'ready' if each.ready else 'not fetched':<12} {each.source}"
+        for each in found
+    ]
+    return Reply({"models": found}, lines)
+
+
+@command(models)
+def pull(
+    store: Store,
+    name: Annotated[str | None, Argument(help="[default: the embedder in the settings]")] = None,
+) -> Reply:
+    """Fetch an embedder ahead of its first use."""
+    from doxa.service import models
+
+    ready = models.pull(name)
+    return Reply({"embedder": ready}, [f"{ready} is ready."])
+
+
+def _verdict(result: Verification) -> list[str]:
+    if not result.ok:
+        return [f"The ledger is bad at position {result.position}: {result.problem}."]
+    lines = [
+        f"The ledger is whole: {render.count(result.events, 'event')}.",
+        f"Root: {result.root}",
+    ]
+    if not result.anchored:
+        lines.append("Unanchored: with no checkpoint here, a cut-off tail would not show.")
+    return lines

@@ -1,0 +1,1 @@
+"""Readers for files as people really save them."""

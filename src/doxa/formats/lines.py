@@ -1,0 +1,63 @@
+"""The lines of a text file, whatever its encoding and line endings, in bounded memory."""
+
+import codecs
+import io
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from doxa.core.errors import InputError
+from doxa.core.progress import Report
+
+MAX_LINE = 8_000_000  # characters: room for the longest text, with every character escaped
+
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+_ARCHIVES = {b"PK\3\4": "a zip archive", b"\x1f\x8b": "a gzip archive", b"%PDF": "a PDF"}
+
+
+def read_lines(file: Path, report: Report) -> Iterator[tuple[int, str | InputError]]:
+    """Each line that is not blank, with its number. One that is too long gives an error."""
+    try:
+        with file.open("rb") as stream:
+            size = os.fstat(stream.fileno()).st_size
+            encoding = _encoding(stream.peek(4)[:4], file)
+            errors = "surrogateescape" if encoding == "utf-8" else "replace"
+            with io.TextIOWrapper(stream, encoding, errors) as text:
+                for number, line in enumerate(iter(lambda: text.readline(MAX_LINE), ""), 1):
+                    if len(line) == MAX_LINE and not line.endswith("\n"):
+                        while (rest := text.readline(MAX_LINE)) and not rest.endswith("\n"):
+                            pass
+                        yield number, InputError(f"It has over {MAX_LINE:,} characters.")
+                    elif line := _mend(line).strip().strip("\ufeff\x1a"):
+                        yield number, line
+                    report(stream.tell() if size else 0, size)
+    except OSError as error:
+        raise InputError(f"Cannot read {file}: {error.strerror}. Check the path.") from None
+
+
+def _encoding(start: bytes, file: Path) -> str:
+    for mark, what in _ARCHIVES.items():
+        if start.startswith(mark):
+            raise InputError(f"{file} is {what}, not text. Give the chat file itself.")
+    for mark, encoding in _MARKS.items():
+        if start.startswith(mark):
+            return encoding
+    if start[1::2] == b"\0\0" or start[::2] == b"\0\0":
+        return "utf-16-le" if start[0] else "utf-16-be"
+    return "utf-8"
+
+
+def _mend(line: str) -> str:
+    """A line that is mostly not UTF-8 is Windows-1252. Otherwise, only its bad bytes are lost."""
+    if line.isascii():
+        return line
+    raw = line.encode(errors="surrogateescape")
+    mended = raw.decode(errors="replace")
+    if mended == line or not mended.replace("\ufffd", "").isascii():
+        return mended
+    return raw.decode("cp1252", "replace")

@@ -1,0 +1,121 @@
+"""A ledger in one SQLite file."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from doxa.core.errors import IntegrityError
+from doxa.core.sqlite import Database
+from doxa.ledger.port import Head, Record
+
+# `events` and `vectors` are only appended to, and erased by zeroing: see `Database.zero`.
+SCHEMA = """
+CREATE TABLE events (
+    position INTEGER PRIMARY KEY,
+    hash TEXT NOT NULL,
+    header BLOB NOT NULL,
+    structure BLOB NOT NULL,
+    content BLOB
+);
+CREATE TABLE vectors (
+    serial INTEGER PRIMARY KEY,
+    position INTEGER NOT NULL,
+    model TEXT NOT NULL,
+    sealed BLOB NOT NULL
+);
+CREATE INDEX vectors_by_position ON vectors (position);
+CREATE TABLE unscrubbed (position INTEGER PRIMARY KEY)
+"""
+
+
+class SqliteBackend:
+    def __init__(self, path: Path | None, patience: float, *, read_only: bool = False) -> None:
+        self._db = Database(
+            path,
+            SCHEMA,
+            damaged=IntegrityError,
+            patience=patience,
+            pragmas={"synchronous": "full", "fullfsync": "on"},
+            read_only=read_only,
+        )
+
+    def locked(self) -> AbstractContextManager[None]:
+        return self._db.transaction(write=True)
+
+    def append(self, records: Sequence[Record]) -> None:
+        for record in records:
+            self._db.run(
+                "INSERT INTO events (position, header, hash, structure, content)"
+                " VALUES (?, ?, ?, ?, ?)",
+                *record,
+            )
+
+    def erase(self, positions: Iterable[int]) -> None:
+        for position in positions:
+            self._db.zero("events", "content", position)
+            for (serial,) in self._db.run(
+                "SELECT serial FROM vectors WHERE position = ?", position
+            ):
+                self._db.zero("vectors", "sealed", serial)
+            self._db.run("INSERT OR IGNORE INTO unscrubbed SELECT max(position) FROM events")
+
+    def add_vectors(self, model: str, sealed: Iterable[tuple[int, bytes]]) -> None:
+        for position, blob in sealed:
+            self._db.run("INSERT INTO vectors VALUES (NULL, ?, ?, ?)", position, model, blob)
+
+    def head(self) -> Head:
+        [(position, hashed, serial, pending)] = self._db.run(
+            "SELECT (SELECT max(position) FROM events),"
+            " (SELECT CAST(hash AS BLOB) FROM events ORDER BY position DESC LIMIT 1),"
+            " (SELECT max(serial) FROM vectors), EXISTS (SELECT * FROM unscrubbed)"
+        )
+        return Head(position or 0, hashed and _text(hashed), serial or 0, bool(pending))
+
+    def read(self, after: int, limit: int) -> list[Record]:
+        # The casts let a tampered value of any type reach the checks that name its position.
+        rows = self._db.run(
+            "SELECT position, CAST(header AS BLOB), CAST(hash AS BLOB), CAST(structure AS BLOB),"
+            " CAST(content AS BLOB) FROM events WHERE position > ? ORDER BY position LIMIT ?",
+            after,
+            limit,
+        )
+        return [
+            Record(position, header or b"", _text(hashed), structure or b"", _live(content))
+            for position, header, hashed, structure, content in rows
+        ]
+
+    def vectors(self, model: str, after: int, until: int) -> list[tuple[int, bytes]]:
+        rows = self._db.run(
+            "SELECT position, CAST(sealed AS BLOB) FROM vectors"
+            " WHERE position > ? AND position <= ? AND model = ? ORDER BY serial",
+            after,
+            until,
+            model,
+        )
+        return [(position, sealed) for position, sealed in rows if _live(sealed)]
+
+    def vectored_since(self, model: str, serial: int, until: int) -> list[int]:
+        rows = self._db.run(
+            "SELECT position FROM vectors WHERE serial > ? AND +position <= ? AND model = ?",
+            serial,
+            until,
+            model,
+        )
+        return sorted({position for (position,) in rows})
+
+    def scrub(self, position: int) -> bool:
+        if not self._db.empty_wal():
+            return False
+        self._db.run("DELETE FROM unscrubbed WHERE position <= ?", position)
+        return True
+
+    def close(self) -> None:
+        self._db.close()
+
+
+def _text(value: bytes | None) -> str:
+    return (value or b"").decode(errors="replace")
+
+
+def _live(blob: bytes | None) -> bytes | None:
+    return blob if blob and blob.strip(b"\0") else None

@@ -1,0 +1,1 @@
+"""Local models on ONNX Runtime: fetched, assembled and loaded on first use."""

@@ -1,0 +1,102 @@
+"""The embedders that have a name, and how a name or a folder becomes a model's identity."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from doxa.core import places
+from doxa.core.checks import shown
+from doxa.core.errors import InputError
+
+NONE = "none"
+WEIGHTS = ("model.safetensors", "model.onnx", "onnx/model.onnx", "onnx/model_quantized.onnx")
+
+
+@dataclass(frozen=True)
+class HubModel:
+    """A model at a pinned revision, with the SHA-256 that its weights must have."""
+
+    repository: str
+    revision: str
+    sha256: str
+    width: int
+    megabytes: int
+
+    @property
+    def id(self) -> str:
+        return f"{self.repository.split('/')[1]}-{self.revision[:12]}"
+
+
+@dataclass(frozen=True)
+class FolderModel:
+    id: str
+    width: int
+    folder: Path
+    weights: Path
+    first_token: bool
+    """Whether a text's vector is its first token's, rather than the mean of all."""
+
+
+CATALOG = {
+    "english": HubModel(
+        "sentence-transformers/all-MiniLM-L6-v2",
+        "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+        "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
+        width=384,
+        megabytes=91,
+    ),
+    "multilingual": HubModel(
+        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+        "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
+        width=384,
+        megabytes=480,
+    ),
+}
+
+
+def find(name: str) -> HubModel | FolderModel:
+    for short, model in CATALOG.items():
+        if name in (short, model.repository, model.repository.split("/")[1]):
+            return model
+    folder = places.path(name or NONE)
+    if not folder.is_dir():
+        raise InputError(
+            f"{shown(name)} is not an embedder. Use {', '.join(CATALOG)}, {NONE}, "
+            "or the path of a folder that holds a model."
+        )
+    try:
+        return _describe(folder)
+    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+        raise InputError(
+            f"{folder} is not a model's folder ({error}). It needs config.json, tokenizer.json, "
+            "and model.safetensors or model.onnx."
+        ) from None
+
+
+def _describe(folder: Path) -> FolderModel:
+    found = [folder / name for name in WEIGHTS if (folder / name).is_file()]
+    if not found:
+        raise FileNotFoundError("it has no weights")
+    config = json.loads((folder / "config.json").read_bytes())
+    # Only BERT is assembled here, so for anything else an exported graph is the better choice.
+    weights = found[0] if config.get("model_type") == "bert" else found[-1]
+    pooling = folder / "1_Pooling" / "config.json"
+    modes = json.loads(pooling.read_bytes()) if pooling.exists() else {}
+    first_token = bool(modes.get("pooling_mode_cls_token")) or modes.get("pooling_mode") == "cls"
+    digest = _sample(weights, folder / "tokenizer.json")
+    identity = f"folder-{digest}{'-cls' if first_token else ''}"
+    return FolderModel(identity, int(config["hidden_size"]), folder, weights, first_token)
+
+
+def _sample(*files: Path) -> str:
+    """A digest of slices from all through the files: every new process needs it at once."""
+    digest = hashlib.sha256()
+    for file in files:
+        with file.open("rb") as stream:
+            size = file.stat().st_size
+            for offset in range(0, size, size // 256 + 1):
+                stream.seek(offset)
+                digest.update(stream.read(4096))
+    return digest.hexdigest()[:16]

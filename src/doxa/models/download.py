@@ -1,0 +1,58 @@
+"""Fetch a pinned model into the Hugging Face cache. This is Doxa's only use of the network."""
+
+import hashlib
+import os
+from pathlib import Path
+from typing import Any
+
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+import huggingface_hub as hub
+from huggingface_hub.errors import LocalEntryNotFoundError
+from tqdm import tqdm
+
+from doxa.core import progress
+from doxa.core.errors import ModelError
+from doxa.models.catalog import HubModel
+
+FILES = ("config.json", "tokenizer.json", "model.safetensors")
+PATIENCE = 10.0  # seconds for the hub to show that it can be reached
+
+
+def download(model: HubModel, *, allowed: bool) -> Path:
+    """The folder that holds the model's files, fetched first if need be and if `allowed`."""
+    try:
+        folder = [_get(model, name, local_files_only=True) for name in FILES][-1].parent
+    except LocalEntryNotFoundError:
+        if not allowed:
+            raise ModelError("it is not on this machine, and download_models is off") from None
+        folder = _fetch(model)
+    weights = folder / FILES[-1]
+    with weights.open("rb") as file:
+        intact = hashlib.file_digest(file, "sha256").hexdigest() == model.sha256
+    if not intact:
+        weights.resolve().unlink()
+        weights.unlink(missing_ok=True)
+        raise ModelError("its download was damaged, and has been deleted")
+    return folder
+
+
+def _fetch(model: HubModel) -> Path:
+    # A download retries for half a minute when there is no network. This asks once.
+    url = hub.hf_hub_url(model.repository, FILES[0], revision=model.revision)
+    hub.get_hf_file_metadata(url, token=False, timeout=PATIENCE)
+    with progress.bar(f"Fetching {model.repository} ({model.megabytes} MB)") as report:
+
+        class Bar(tqdm):  # type: ignore[type-arg]
+            def display(self, *args: Any, **kwargs: Any) -> None:
+                report(int(self.n), int(self.total or 0))
+
+            def __init__(self, *args: Any, **kwargs: Any) -> None:
+                super().__init__(total=kwargs.get("total"), initial=kwargs.get("initial", 0))
+
+        return [_get(model, name, tqdm_class=Bar) for name in FILES][-1].parent
+
+
+def _get(model: HubModel, name: str, **options: Any) -> Path:
+    return Path(
+        hub.hf_hub_download(model.repository, name, revision=model.revision, token=False, **options)
+    )

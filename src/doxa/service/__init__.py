@@ -1,0 +1,1 @@
+"""The verbs. Every door calls these and nothing below them."""

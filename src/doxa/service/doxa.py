@@ -1,0 +1,226 @@
+"""The library's front: one persona's memory."""
+
+import copy
+import logging
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Self, Unpack
+
+from doxa.core import checks, places
+from doxa.core.progress import Report, silent
+from doxa.core.records import (
+    Answer,
+    Caller,
+    Forgotten,
+    Hits,
+    Imported,
+    Ingested,
+    Learned,
+    Memory,
+    Moment,
+    Page,
+    Project,
+    Turn,
+    Verification,
+)
+from doxa.core.settings import Settings
+from doxa.core.words import Role
+from doxa.models.embedder import Embedder, load_embedder
+from doxa.service import changing, embedding, ingesting, learning, reading
+from doxa.service.context import Context
+from doxa.service.integrity import Integrity
+from doxa.service.keys import Keys
+from doxa.service.persona import Persona
+from doxa.service.reading import Filters
+from doxa.service.store import open_store
+
+log = logging.getLogger("doxa")
+
+
+class Doxa:
+    """One persona of the store in `home`, which is created if need be.
+
+    The author "operator" is the person in charge, and any other name is an agent. An instance is
+    safe to share between threads, and survives a fork.
+    """
+
+    def __init__(
+        self,
+        home: places.Place | None = None,
+        persona: str = "default",
+        author: str = "operator",
+        *,
+        key: str | bytes | None = None,
+        key_file: places.Place | None = None,
+        checkpoints: places.Place | None = None,
+        settings: Settings | Mapping[str, Any] | None = None,
+        embedder: Embedder | str | None = None,
+        clock: Callable[[], datetime] = datetime.now,
+    ) -> None:
+        name, caller = checks.name(persona, "persona"), _caller(author)
+        settings = Settings.load(settings)
+        if embedder is None or isinstance(embedder, str | Path):
+            chosen = settings.embedder if embedder is None else str(embedder)
+            embedder = load_embedder(chosen, download=settings.download_models)
+        store = open_store(home, key, key_file, checkpoints, create=True)
+        store.founding_key()
+        opened = Persona(store, name, embedding.model_name(embedder), embedder.width, settings)
+        self._context = Context(store, opened, caller, settings, embedder, clock)
+        self.notices: list[str] = []
+        """What the user should be told about opening the store."""
+        if store.made_key:
+            self.notices.append(
+                f"Created a store in {store.home}, and its key in {store.keyring.file}. "
+                "Back up the key: without it, no memory can be read."
+            )
+            log.warning("%s", self.notices[-1])
+
+    def learn(
+        self,
+        text: str,
+        *,
+        project: str | None = None,
+        kind: str = "fact",
+        tags: Sequence[str] | None = None,
+        attributes: Mapping[str, str] | None = None,
+        confidence: float = 0.8,
+        at: Moment | None = None,
+        space: str = "personal",
+        ref: str | None = None,
+        branch: str | None = None,
+        commit: str | None = None,
+    ) -> Learned:
+        """Store a statement, durably. `at` is when it happened or became true: by default, now."""
+        return learning.learn(
+            self._context,
+            text,
+            project=project,
+            kind=kind,
+            tags=tags,
+            attributes=attributes,
+            confidence=confidence,
+            at=at,
+            space=space,
+            ref=ref,
+            branch=branch,
+            commit=commit,
+        )
+
+    def ingest(
+        self, turns: Iterable[Turn], *, project: str | None = None, space: str = "personal"
+    ) -> Ingested:
+        """Store turns in order, one memory each. A turn with a `ref` is never stored twice."""
+        return ingesting.ingest(self._context, turns, project, space)
+
+    def import_chat(
+        self,
+        path: places.Place,
+        *,
+        project: str | None = None,
+        space: str = "personal",
+        day_first: bool | None = None,
+        progress: Report = silent,
+    ) -> Imported:
+        """Store the turns of a JSON Lines file. `day_first` settles dates such as 03/04/2025."""
+        file = places.path(path)
+        return ingesting.import_chat(self._context, file, project, space, day_first, progress)
+
+    def recall(
+        self,
+        query: str,
+        limit: int = 10,
+        *,
+        budget: int | None = None,
+        now: Moment | None = None,
+        explain: bool = False,
+        **filters: Unpack[Filters],
+    ) -> Hits:
+        """The memories that match best, within `budget` characters of text.
+
+        `now` is the caller's time, whose offset decides which day "yesterday" is.
+        """
+        return reading.recall(self._context, query, filters, limit, budget, now, explain)
+
+    def ask(
+        self,
+        question: str,
+        *,
+        budget: int | None = None,
+        now: Moment | None = None,
+        explain: bool = False,
+        **filters: Unpack[Filters],
+    ) -> Answer:
+        """The memories that ground an answer, or an abstention."""
+        return reading.ask(self._context, question, filters, budget, now, explain)
+
+    def get(self, memory_id: str) -> Memory:
+        """One memory in full, whatever its project or status."""
+        return reading.get(self._context, memory_id)
+
+    def memories(self, limit: int = 50, offset: int = 0, **filters: Unpack[Filters]) -> Page:
+        """List memories, the last stored first."""
+        return reading.memories(self._context, filters, limit, offset)
+
+    def projects(self) -> list[Project]:
+        return reading.projects(self._context)
+
+    def personas(self) -> list[str]:
+        """The names of the store's personas that have been written to."""
+        return sorted(self._context.store.personas(self.settings.lock_timeout))
+
+    def move(self, memory_id: str, project: str | None) -> Memory:
+        """Put a memory in another project, or with None make it global."""
+        return changing.move(self._context, memory_id, project)
+
+    def forget(self, memory_id: str) -> Forgotten:
+        """Erase a memory's content for good. The ledger keeps only that it existed."""
+        return changing.forget(self._context, memory_id)
+
+    def verify(self) -> Verification:
+        """Check every event of the ledger, and that none has been cut off."""
+        return self.ledger.verify()
+
+    def reindex(self, *, progress: Report = silent) -> int:
+        """Embed every memory that has no vector from this embedder, and return how many."""
+        return embedding.embed_all(self._context, progress)
+
+    def as_agent(self, name: str) -> Self:
+        """A handle on the same open store that acts as an agent, whatever the name."""
+        handle = copy.copy(self)
+        caller = Caller(checks.name(name, "agent's name"), Role.AGENT)
+        if caller.name.casefold() == Role.OPERATOR:
+            caller = replace(caller, name=f"{caller.name} (agent)")
+        handle._context = replace(self._context, caller=caller)
+        return handle
+
+    @property
+    def keys(self) -> Keys:
+        return Keys(self._context)
+
+    @property
+    def ledger(self) -> Integrity:
+        return Integrity(self._context)
+
+    @property
+    def settings(self) -> Settings:
+        return self._context.settings
+
+    @property
+    def home(self) -> Path:
+        return self._context.store.home
+
+    def close(self) -> None:
+        self._context.persona.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+
+def _caller(author: str) -> Caller:
+    name = checks.name(author, "author")
+    return Caller(name, Role.OPERATOR if name == Role.OPERATOR else Role.AGENT)

@@ -1,0 +1,180 @@
+"""Store the turns of conversations, from a program or from a file."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from doxa.core import checks
+from doxa.core.errors import InputError
+from doxa.core.events import Content, Event, MemoryAdded, new_id
+from doxa.core.progress import Report
+from doxa.core.records import Imported, Ingested, Skipped, Turn
+from doxa.core.words import Kind, Space
+from doxa.formats.chat import read_chat
+from doxa.service import embedding
+from doxa.service.context import Context
+from doxa.service.persona import Change
+from doxa.text.passages import SIZE
+from doxa.view.entry import label
+from doxa.view.view import View
+
+BATCH_PASSAGES = 256  # one transaction's worth: what an interruption can cost, a second or two
+PROBLEMS_SHOWN = 100
+
+
+class _Draft(NamedTuple):
+    content: Content
+    at: datetime | None
+
+
+def ingest(context: Context, turns: Iterable[Turn], project: str | None, space: str) -> Ingested:
+    """Every turn is checked before any is stored."""
+    writer = _Writer(context, checks.project(project), checks.word(space, Space))
+    drafts = []
+    for number, turn in enumerate(checks.several(turns, "turns", checks.MAX_BATCH), 1):
+        try:
+            drafts.append(_draft(turn))
+        except InputError as error:
+            raise InputError(f"Turn {number}: {error} No turn was stored.") from None
+    ids = [memory_id for batch in _batches(drafts) for memory_id in writer.store(batch)]
+    return Ingested(ids, writer.added, writer.known, list(writer.notices))
+
+
+def import_chat(
+    context: Context,
+    file: Path,
+    project: str | None,
+    space: str,
+    day_first: bool | None,
+    report: Report,
+) -> Imported:
+    """A bad line costs only that line. Run again, an import stores just what is missing."""
+    writer = _Writer(context, checks.project(project), checks.word(space, Space))
+    repeats: Counter[str] = Counter()
+    problems: list[Skipped] = []
+    skipped = 0
+
+    def drafts() -> Iterator[_Draft]:
+        nonlocal skipped
+        for line, turn in read_chat(file, day_first, report):
+            try:
+                if isinstance(turn, InputError):
+                    raise turn
+                yield _draft(turn, repeats)
+            except InputError as error:
+                skipped += 1
+                if skipped <= PROBLEMS_SHOWN:
+                    problems.append(Skipped(line, str(error)))
+
+    for batch in _batches(drafts()):
+        writer.store(batch)
+    if problems and not writer.added + writer.known:
+        raise InputError(
+            f"No line of {file} is a turn. Line {problems[0].line}: {problems[0].reason} "
+            'Each line should look like {"speaker": "Ana", "text": "Hello", "at": "2024-03-01"}.'
+        )
+    return Imported(writer.added, writer.known, skipped, problems, list(writer.notices))
+
+
+def _draft(turn: object, repeats: Counter[str] | None = None) -> _Draft:
+    """A turn with a ref is known again by all that it says.
+
+    Without one, two equal turns may well be two ("ok", "ok"). In a file, `repeats` numbers them.
+    """
+    if not isinstance(turn, Turn):
+        raise InputError(f"It must be a Turn, not {type(turn).__name__}.")
+    content = Content(
+        text=checks.text(turn.text),
+        tags=checks.tags(turn.tags),
+        attributes=checks.attributes(turn.attributes),
+        speaker=checks.optional(turn.speaker, "speaker", checks.MAX_NAME),
+        conversation=checks.optional(turn.conversation, "conversation"),
+        ref=checks.optional(turn.ref, "ref"),
+    )
+    at = None if turn.at is None else checks.moment(turn.at, "at")
+    # The time on the wall: a time without an offset must match in any machine's zone.
+    said = content.conversation, content.ref, content.speaker, content.text
+    identity = msgspec.json.encode([*said, at and at.replace(tzinfo=None)])
+    fingerprint = hashlib.blake2b(identity, digest_size=12).hexdigest()
+    if content.ref is None:
+        if repeats is None:
+            return _Draft(content, at)
+        repeats[fingerprint] += 1
+        fingerprint += f"-{repeats[fingerprint]}"
+    return _Draft(msgspec.structs.replace(content, fingerprint=fingerprint), at)
+
+
+def _batches(drafts: Iterable[_Draft]) -> Iterator[list[_Draft]]:
+    batch, size = [], 0
+    for draft in drafts:
+        batch.append(draft)
+        size += 1 + len(draft.content.text) // SIZE
+        if size >= BATCH_PASSAGES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+@dataclass
+class _Writer:
+    context: Context
+    project: str | None
+    space: Space
+    added: int = 0
+    known: int = 0
+    notices: dict[str, None] = field(default_factory=dict)
+
+    def store(self, batch: Sequence[_Draft]) -> list[str]:
+        """Store the turns that are new, and return an id for each turn."""
+        context, stamp = self.context, self.context.stamp()
+        stored = context.persona.read(lambda view: self._stored(view, batch))
+        new = [i for i, draft in enumerate(batch) if draft.content.fingerprint not in stored]
+        packed, notices = embedding.embed_new(context.embedder, [batch[i].content for i in new])
+        self.notices |= dict.fromkeys(notices)
+        vectors = dict(zip(new, packed, strict=False))
+        ids: list[str] = []
+        events: list[Event] = []
+
+        def decide(view: View) -> Change:
+            stored = self._stored(view, batch)  # again: another process may be importing too
+            ids.clear()
+            events.clear()
+            with_events = {}
+            for i, (content, at) in enumerate(batch):
+                if content.fingerprint in stored:
+                    ids.append(stored[content.fingerprint])
+                    continue
+                ids.append(new_id())
+                if content.fingerprint:
+                    stored[content.fingerprint] = ids[-1]
+                if i in vectors:
+                    with_events[len(events)] = vectors[i]
+                tier = self.space.classification
+                added = MemoryAdded(
+                    ids[-1], Kind.TURN, self.space, tier, self.project, 1.0, at or stamp.time, stamp
+                )
+                events.append(Event(added, content))
+            return Change(events, with_events)
+
+        context.persona.write(decide, stamp)
+        self.added += len(events)
+        self.known += len(batch) - len(events)
+        return ids
+
+    def _stored(self, view: View, batch: Sequence[_Draft]) -> dict[str | None, str]:
+        """The ids of the turns that this project and space hold already, by fingerprint."""
+        prints = [draft.content.fingerprint for draft in batch if draft.content.fingerprint]
+        holders = view.index.holders([label("fingerprint", each) for each in prints])
+        return {
+            each: memory.id
+            for each, rows in zip(prints, holders, strict=True)
+            for memory in view.memories(rows).values()
+            if (memory.project, memory.space) == (self.project, self.space)
+        }

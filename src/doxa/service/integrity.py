@@ -1,0 +1,85 @@
+"""The verbs that vouch for the ledger."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from doxa.core import checks, places
+from doxa.core.errors import InputError
+from doxa.core.records import Verification
+from doxa.core.settings import Settings
+from doxa.core.words import Kind, Status
+from doxa.ledger import proofs
+from doxa.ledger.proofs import Proof
+from doxa.ledger.verify import verify
+from doxa.service.context import Context
+from doxa.service.reading import find
+from doxa.service.store import open_store
+from doxa.view.view import View
+
+__all__ = ["Integrity", "Proof", "Proved", "check_proof", "verify_without_key"]
+
+
+@dataclass(frozen=True)
+class Proved:
+    """What a proof shows: that this was recorded, though not that it still stands."""
+
+    id: str
+    text: str
+    kind: Kind
+    author: str
+    at: datetime
+    recorded_at: datetime
+    position: int
+    root: str
+
+
+class Integrity:
+    """`Doxa.ledger`: checks and proofs."""
+
+    def __init__(self, context: Context) -> None:
+        self._persona = context.persona
+
+    def verify(self) -> Verification:
+        with self._persona.ledger() as ledger:
+            return verify(ledger, keyed=True)
+
+    def accept(self) -> Verification:
+        """Take the ledger as it stands, after restoring a backup. A damaged one is not taken."""
+        with self._persona.ledger() as ledger, ledger.backend.locked():
+            result = verify(ledger, keyed=True, anchor=False)
+            if not result.ok:
+                return result
+            ledger.checkpoint.reset(ledger.backend.head())
+            return replace(result, anchored=result.events > 0)
+
+    def prove(self, memory_id: str) -> Proof:
+        """A proof that reveals this memory, and nothing of any other."""
+
+        def position(view: View) -> int:
+            row = find(view, memory_id)
+            if view.memory(row).status is Status.FORGOTTEN:
+                raise InputError("That memory is forgotten, so its content cannot be proved.")
+            return int(view.index.memories["position"][row])
+
+        with self._persona.ledger() as ledger:
+            return proofs.prove(ledger, self._persona.read(position))
+
+
+def check_proof(proof: Proof | str, root: str) -> Proved:
+    """Check a proof, or its JSON, against a root that you trust. This needs no store or key."""
+    proof = proof if isinstance(proof, Proof) else proofs.parse(checks.text(proof, "proof", 10**8))
+    added, content = proofs.check(proof, checks.text(root, "root", checks.MAX_NAME))
+    stamp, root = added.stamp, root.strip().lower()
+    return Proved(
+        added.id, content.text, added.kind, stamp.author, added.at, stamp.time, proof.position, root
+    )
+
+
+def verify_without_key(home: places.Place | None = None, persona: str = "default") -> Verification:
+    """Check the chain and the checkpoint, as someone who may not read the memories can."""
+    store = open_store(home, None, None, None, create=False)
+    ledger = store.ledger(store.folder(checks.name(persona, "persona")), Settings().lock_timeout)
+    try:
+        return verify(ledger, keyed=False)
+    finally:
+        ledger.close()

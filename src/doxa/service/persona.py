@@ -1,0 +1,159 @@
+"""One persona's ledger and view, kept in step and safe to share between threads."""
+
+import logging
+import os
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import TypeVar
+from weakref import WeakSet
+
+from doxa.core.errors import InputError, StorageError
+from doxa.core.events import Event, PersonaCreated, Stamp
+from doxa.core.settings import Settings
+from doxa.ledger.ledger import Ledger
+from doxa.service.store import Store
+from doxa.view.file import ViewDamagedError, ViewFile
+from doxa.view.index import Index
+from doxa.view.view import View
+
+log = logging.getLogger("doxa")
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Change:
+    """What to append, and packed vectors for some of those events, by their index."""
+
+    events: Sequence[Event] = ()
+    vectors: Mapping[int, bytes] = field(default_factory=dict)
+    late_vectors: Mapping[int, bytes] = field(default_factory=dict)
+    """For memories that are in the ledger already, by position."""
+
+
+class Persona:
+    def __init__(self, store: Store, name: str, model: str, width: int, settings: Settings) -> None:
+        self.name = name
+        self.scrub_pending = False
+        self._store = store
+        self._folder = store.folder(name)
+        self._ledger = store.ledger(self._folder, settings.lock_timeout)
+        self._model, self._width = model, width
+        self._settings = settings
+        self._view: View | None = None
+        self._lock = threading.RLock()
+        self._closed = False
+        with _registry_lock:
+            _open.add(self)
+
+    @contextmanager
+    def ledger(self) -> Iterator[Ledger]:
+        with self._lock:
+            if self._closed:
+                raise InputError("This Doxa is closed. Open a new one.")
+            yield self._ledger
+
+    def read(self, look: Callable[[View], Result]) -> Result:
+        """Call `look` on a current view. A damaged view is rebuilt, and `look` is called again."""
+        with self.ledger():
+            result = self._with_view(look)
+            if self.scrub_pending and self._store.writable:
+                self._scrub()
+            return result
+
+    def write(self, decide: Callable[[View], Change], stamp: Stamp) -> None:
+        """Append what `decide` makes of the current state, with no other writer in between."""
+        if not self._store.writable:
+            raise StorageError(f"{self._store.home} is read-only, so nothing can be written to it.")
+        with self.ledger() as ledger:
+            self.read(lambda view: None)  # the bulk of any catching up, before others must wait
+            with ledger.writing():
+                change = self._with_view(decide)
+                if change.events and not ledger.backend.head().position:
+                    ledger.append([Event(PersonaCreated(self.name, stamp))])
+                positions = ledger.append(change.events)
+                vectors = {positions[which]: packed for which, packed in change.vectors.items()}
+                ledger.add_vectors(self._model, {**vectors, **change.late_vectors})
+            self.scrub_pending |= any(event.erases for event in change.events)
+            try:
+                self.read(lambda view: None)
+            except StorageError as error:  # the write is safe, and must not be reported as failed
+                log.warning("The view will catch up later. %s", error)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            self._disconnect()
+            self._view = None
+
+    def _with_view(self, look: Callable[[View], Result], *, retry: bool = True) -> Result:
+        view, head = self._current_view(), self._ledger.backend.head()
+        self.scrub_pending = head.scrub_pending
+        try:
+            self._view = None  # if catching up fails, the index may be ahead of the file
+            view.catch_up(head)
+            self._view = view
+            return look(view)
+        except ViewDamagedError:
+            self._view = None
+            view.file.discard()
+            if not retry:
+                raise
+        finally:
+            if self._view is None:
+                view.file.db.close()
+        return self._with_view(look, retry=False)
+
+    def _current_view(self) -> View:
+        key, settings = self._ledger.current_key(), self._settings
+        if self._view and (self._view.file.key != key or not self._view.file.exists()):
+            self._view.file.db.close()
+            self._view = None
+        if self._view is None:
+            folder = self._folder / "view" if self._store.writable else None
+            file = ViewFile(folder, self._ledger.name, key, self._model, settings.lock_timeout)
+            index = Index(self._width, settings.sitting_gap_hours * 3600)
+            self._view = View(file, self._ledger, self._model, index)
+        return self._view
+
+    def _scrub(self) -> None:
+        """Finish any process's forget. If a reader is in the way, a later call will."""
+        with suppress(StorageError):
+            if self._view and self._view.file.scrub():
+                self.scrub_pending = not self._ledger.backend.scrub(self._view.position)
+
+    def _disconnect(self) -> None:
+        self._ledger.close()
+        if self._view is not None:
+            self._view.file.db.close()
+            if self._view.file.db.path is None:
+                self._view = None
+
+
+# SQLite's locks do not pass to a child, yet the child would believe that it held them. So every
+# connection is closed before a fork, and both processes open theirs again on next use.
+_open: WeakSet[Persona] = WeakSet()
+_registry_lock = threading.Lock()
+_forking: list[Persona] = []
+
+
+def _before_fork() -> None:
+    _registry_lock.acquire()
+    for persona in list(_open):
+        persona._lock.acquire()
+        _forking.append(persona)
+        persona._disconnect()
+
+
+def _after_fork() -> None:
+    while _forking:
+        _forking.pop()._lock.release()
+    _registry_lock.release()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork
+    )

@@ -1,0 +1,159 @@
+"""The verbs that read."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import TypedDict, TypeVar
+
+import numpy as np
+
+from doxa.core import checks
+from doxa.core.errors import InputError, NotFoundError
+from doxa.core.records import Answer, Hits, Memory, Moment, Page, Project
+from doxa.core.words import Kind, Space
+from doxa.domain import excerpts
+from doxa.domain.grounding import CONSIDERED, ground
+from doxa.domain.query import Query
+from doxa.domain.recall import Search, search
+from doxa.domain.selection import Selection, wanted
+from doxa.service import embedding
+from doxa.service.context import Context
+from doxa.view.view import View
+
+Result = TypeVar("Result")
+
+
+class Filters(TypedDict, total=False):
+    """Where to look, and what to keep. A memory must pass all of them."""
+
+    project: str | None
+    """This project's memories and the global ones. None: only the global ones."""
+    all_projects: bool
+    kind: str | Sequence[str] | None
+    """Any of these, as for `space`."""
+    space: str | Sequence[str] | None
+    tags: str | Sequence[str] | None
+    """All of these, as for `attributes`."""
+    attributes: Mapping[str, str] | None
+    author: str | None
+    since: Moment | None
+    """With `until`, bounds on `at`. Both are inclusive."""
+    until: Moment | None
+
+
+def recall(
+    context: Context,
+    text: str,
+    filters: Filters,
+    limit: int,
+    budget: int | None,
+    now: Moment | None,
+    explain: bool,
+) -> Hits:
+    limit, budget = checks.count(limit, "limit", most=checks.MAX_HITS), _budget(budget)
+
+    def finish(found: Search | None) -> Hits:
+        return found.hits(found.top(limit), budget, explain) if found else Hits()
+
+    hits, notices = _search(
+        context, checks.text(text, "query", checks.MAX_QUERY), filters, limit, now, finish
+    )
+    hits.notices = notices
+    return hits
+
+
+def ask(
+    context: Context,
+    text: str,
+    filters: Filters,
+    budget: int | None,
+    now: Moment | None,
+    explain: bool,
+) -> Answer:
+    text, budget = checks.text(text, "question", checks.MAX_QUERY), _budget(budget)
+    answer, notices = _search(
+        context, text, filters, CONSIDERED, now, lambda found: ground(found, budget, explain)
+    )
+    return replace(answer, notices=notices)
+
+
+def get(context: Context, memory_id: str) -> Memory:
+    return context.persona.read(lambda view: view.memory(find(view, memory_id)))
+
+
+def memories(context: Context, filters: Filters, limit: int, offset: int) -> Page:
+    selection = _selection(filters)
+    limit = checks.count(limit, "limit", most=checks.MAX_HITS)
+    offset = checks.count(offset, "offset", least=0)
+
+    def look(view: View) -> Page:
+        rows = np.flatnonzero(wanted(view, selection))[::-1]
+        return Page(list(view.memories(rows[offset : offset + limit]).values()), len(rows))
+
+    return context.persona.read(look)
+
+
+def projects(context: Context) -> list[Project]:
+    def look(view: View) -> list[Project]:
+        numbers = view.index.memories["project"][wanted(view, Selection(all_projects=True))]
+        counted = zip(*np.unique(numbers, return_counts=True), strict=True)
+        return [Project(view.name(number), int(count)) for number, count in counted]
+
+    return sorted(context.persona.read(look), key=lambda project: project.name or "")
+
+
+def find(view: View, memory_id: str) -> int:
+    """A memory's row, by its id as a person or a model would copy it."""
+    row = view.row(checks.text(memory_id, "id", checks.MAX_NAME).strip().lower())
+    if row is None:
+        raise NotFoundError(
+            f"No memory has the id {checks.shown(memory_id)}. Recall or list memories to see "
+            "their ids, and check the persona."
+        )
+    return row
+
+
+def _search(
+    context: Context,
+    text: str,
+    filters: Filters,
+    limit: int,
+    now: Moment | None,
+    finish: Callable[[Search | None], Result],
+) -> tuple[Result, list[str]]:
+    selection = _selection(filters)
+    moment = context.now() if now is None else checks.moment(now, "now")
+    vector, notices = embedding.embed_query(context.embedder, text)
+    if vector is not None:
+        notices += embedding.work_off_backlog(context)
+    query = Query.read(text, vector, moment)
+    result = context.persona.read(
+        lambda view: finish(search(view, query, selection, limit, context.settings))
+    )
+    return result, notices
+
+
+def _budget(budget: int | None) -> int | None:
+    return None if budget is None else checks.count(budget, "budget", excerpts.SHORTEST)
+
+
+def _selection(filters: Filters) -> Selection:
+    for name in filters.keys() - Filters.__annotations__.keys():
+        known = ", ".join(Filters.__annotations__)
+        raise InputError(f"{checks.shown(name)} is not a filter. The filters are: {known}.")
+    author, since, until = (filters.get(name) for name in ("author", "since", "until"))
+    kinds = checks.several(filters.get("kind"), "kinds", checks.MAX_LABELS)
+    spaces = checks.several(filters.get("space"), "spaces", checks.MAX_LABELS)
+    selection = Selection(
+        project=checks.project(filters.get("project")),
+        all_projects=bool(filters.get("all_projects")),
+        kinds=tuple(checks.word(kind, Kind) for kind in kinds),
+        spaces=tuple(checks.word(space, Space) for space in spaces),
+        tags=checks.tags(filters.get("tags")),
+        attributes=checks.attributes(filters.get("attributes")),
+        author=None if author is None else checks.name(author, "author"),
+        since=None if since is None else checks.moment(since, "since"),
+        until=None if until is None else checks.moment(until, "until", end_of_day=True),
+    )
+    if selection.since and selection.until and selection.since > selection.until:
+        raise InputError("since is later than until, so nothing could match. Swap them.")
+    return selection

@@ -1,0 +1,134 @@
+"""A data folder, the key that opens it, and where each persona's files lie."""
+
+import hashlib
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from doxa.core import places
+from doxa.core.errors import InputError, IntegrityError, KeyringError
+from doxa.core.events import PersonaCreated
+from doxa.core.files import disk_errors, exclusively, write_private
+from doxa.ledger.chain import newer
+from doxa.ledger.checkpoint import Checkpoint
+from doxa.ledger.keys import Key, Keyring
+from doxa.ledger.ledger import Ledger
+from doxa.ledger.sqlite import SqliteBackend
+
+FORMAT = 1
+
+
+class _Versioned(Struct):
+    format: int
+
+
+class Manifest(_Versioned):
+    """`store.json`. `key` is the id of the key that the store was created with."""
+
+    id: str
+    key: str
+
+
+class Store:
+    def __init__(self, home: Path, keyring: Keyring, manifest: Manifest, checkpoints: Path) -> None:
+        self.home = home
+        self.keyring = keyring
+        self.manifest = manifest
+        self.writable = os.access(home, os.W_OK)
+        self.made_key = False
+        self._checkpoints = checkpoints
+
+    @classmethod
+    def open(cls, home: Path, keyring: Keyring, checkpoints: Path, *, create: bool) -> "Store":
+        """Nothing is written to a store that exists. A key is made only for a new one."""
+        if os.environ.get("DOXA_DATABASE_URL"):
+            raise InputError("This version keeps its ledger in SQLite. Unset DOXA_DATABASE_URL.")
+        manifest, made_key = _read_manifest(home), False
+        if manifest is None and not create:
+            raise InputError(f"There is no store in {home}. Check the path, or DOXA_HOME.")
+        if manifest is None:
+            manifest, made_key = _create(home, keyring)
+        store = cls(home, keyring, manifest, checkpoints)
+        store.made_key = made_key
+        return store
+
+    def founding_key(self) -> Key:
+        if key := self.keyring.find(self.manifest.key):
+            return key
+        problem = "holds a different key" if self.keyring.keys() else "is missing"
+        raise KeyringError(
+            f"The store in {self.home} needs key {self.manifest.key}, and {self.keyring.source} "
+            f"{problem}. Point DOXA_KEY_FILE at the right file, or restore the key from its "
+            "backup with `doxa key import FILE`."
+        )
+
+    def folder(self, persona: str) -> Path:
+        """Named by a hash: a persona's name may be an address, or unfit for a file system."""
+        return self.home / "personas" / _hash(self.manifest.id, persona)
+
+    def personas(self, patience: float) -> Iterator[str]:
+        """Each ledger's first event holds its persona's name."""
+        for file in self.home.glob("personas/*/ledger.db"):
+            with closing(self.ledger(file.parent, patience)) as ledger:
+                for entry in ledger.read(0, None, limit=1):
+                    if isinstance(entry.event.structure, PersonaCreated):
+                        yield entry.event.structure.name
+
+    def ledger(self, folder: Path, patience: float) -> Ledger:
+        name, file = f"{self.manifest.id}/{folder.name}", folder / "ledger.db"
+        if self.writable or file.exists():
+            backend = SqliteBackend(file, patience, read_only=not self.writable)
+        else:
+            backend = SqliteBackend(None, patience)
+        checkpoint = Checkpoint(self._checkpoints / f"{_hash(name, str(self.home))}.db", patience)
+        return Ledger(name, backend, checkpoint, self.keyring, self.manifest.key)
+
+
+def open_store(
+    home: places.Place | None,
+    key: str | bytes | None,
+    key_file: places.Place | None,
+    checkpoints: places.Place | None,
+    *,
+    create: bool,
+) -> Store:
+    keyring = Keyring(places.key_file(key_file), key, from_environment=key_file is None)
+    return Store.open(places.home(home), keyring, places.checkpoints(checkpoints), create=create)
+
+
+def _read_manifest(home: Path) -> Manifest | None:
+    file = home / "store.json"
+    with disk_errors(file):
+        # In this order, since the manifest of a store that is just being made comes first.
+        has_ledgers = (home / "personas").exists()
+        data = file.read_bytes() if file.exists() else None
+    if data is None:
+        if has_ledgers:
+            raise IntegrityError(f"{file} is missing. Restore it from a backup.")
+        return None
+    try:
+        if (version := msgspec.json.decode(data, type=_Versioned).format) > FORMAT:
+            raise newer(f"{home} has format {version}, and this version reads {FORMAT}")
+        return msgspec.json.decode(data, type=Manifest)
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise IntegrityError(f"{file} is damaged ({error}). Restore it from a backup.") from None
+
+
+def _create(home: Path, keyring: Keyring) -> tuple[Manifest, bool]:
+    file = home / "store.json"
+    with exclusively(file):
+        if manifest := _read_manifest(home):
+            return manifest, False
+        made_key = keyring.start()
+        manifest = Manifest(FORMAT, secrets.token_hex(16), keyring.family(keyring.keys()[0])[-1].id)
+        write_private(file, msgspec.json.encode(manifest) + b"\n")
+    return manifest, made_key
+
+
+def _hash(*parts: str) -> str:
+    return hashlib.sha256("\0".join(parts).encode(errors="surrogatepass")).hexdigest()[:32]

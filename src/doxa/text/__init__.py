@@ -1,0 +1,1 @@
+"""Language, as pure functions: search terms, passages, dates and cues."""

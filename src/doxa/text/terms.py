@@ -1,0 +1,72 @@
+"""Cut text into search terms, the same way for a memory and for a query. No text is syntax."""
+
+import hashlib
+import unicodedata
+from functools import lru_cache
+
+import regex
+import Stemmer
+
+from doxa.text.english import IRREGULAR, STOP_WORDS
+
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"
+_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]"
+_TOKEN = regex.compile(
+    rf"({_UNSPACED}+)"
+    rf"|({_LETTER}+(?:[-_.]+{_LETTER}+)*(?:\+\+|#(?!{_LETTER}))?)"
+    r"(?:['’](?i:s|t|d|m|ll|re|ve)\b)?",
+    regex.V1,
+)
+_JOINT = regex.compile(r"[-_.+#]+|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})", regex.V1)
+_ORDINAL = regex.compile(r"(?<=^\d{1,2})(?:st|nd|rd|th)$")
+_THOUSANDS = regex.compile(r"(?<=\d),(?=\d{3}\b)")
+_ACCENTS = {**dict.fromkeys(range(0x300, 0x370)), **str.maketrans("łøđı", "lodi")}
+_LONGEST_WORD = 200  # a longer run is data, such as base64, and is matched whole
+
+
+def terms(text: str) -> list[str]:
+    """Stems in order, without stop words unless there is nothing else.
+
+    An identifier gives its parts and itself. Unspaced scripts give characters and pairs.
+    """
+    plain = _THOUSANDS.sub("", unicodedata.normalize("NFKC", text))
+    found: list[str] = []
+    words = []
+    for run, word in _TOKEN.findall(plain):
+        if run:
+            found += run
+            found += (run[i : i + 2] for i in range(len(run) - 1))
+        else:
+            words.append(word)
+            found += _word_terms(word)
+    return found or [word.casefold() for word in words] or plain.split()
+
+
+@lru_cache(maxsize=50_000)
+def term_id(term: str) -> int:
+    """The 64 bits that stand for a term, or a label, in the index."""
+    return int.from_bytes(hashlib.blake2b(term.encode(), digest_size=8).digest(), "little")
+
+
+@lru_cache(maxsize=50_000)
+def _word_terms(word: str) -> tuple[str, ...]:
+    if len(word) > _LONGEST_WORD:
+        return (word,)
+    parts = [part for part in _JOINT.split(word) if part]
+    stems = [_stem(part) for part in parts if not _is_stop_word(part)]
+    if parts != [word]:
+        # Joined up, so that retry_backoff, retry-backoff and retryBackoff are one name.
+        stems.append(_stem(word.replace("_", "").replace("-", "")))
+    return tuple(stems)
+
+
+def _is_stop_word(word: str) -> bool:
+    acronym = len(word) > 1 and word.isupper()  # IT, US, WHO
+    return word.casefold() in STOP_WORDS and not acronym
+
+
+def _stem(word: str) -> str:
+    folded = unicodedata.normalize("NFKD", word.casefold()).translate(_ACCENTS)
+    folded = _ORDINAL.sub("", folded)
+    # A stemmer must not be shared between threads, and costs next to nothing to make.
+    return str(Stemmer.Stemmer("english", 0).stemWord(IRREGULAR.get(folded, folded)))

@@ -1,0 +1,1 @@
+"""What the ledger adds up to, kept ready for reading: derived, encrypted and disposable."""

@@ -1,0 +1,92 @@
+"""What the index keeps of one memory."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import DTypeLike
+
+from doxa.core.events import Content, MemoryAdded
+from doxa.core.words import Kind, Role, Space, Status
+from doxa.text.cues import cues
+from doxa.text.dates import periods
+from doxa.text.english import ROLES
+from doxa.text.passages import searched
+from doxa.text.terms import term_id, terms
+
+MENTIONS = 3  # periods kept for each memory
+
+FROM_STRUCTURE: dict[str, DTypeLike] = {
+    "position": "<i8",
+    "at": "<f8",
+    "day": "<i4",  # the day of `at` where it was written, as an ordinal
+    "kind": "u1",
+    "status": "u1",
+    "space": "u1",
+    "role": "u1",
+    "project": "<i4",  # with `author`, a number that the view gives to each name
+    "author": "<i4",
+}
+FROM_CONTENT: dict[str, DTypeLike] = {
+    "conversation": "<u8",  # 0 for a memory that stands alone
+    "speaker": "<u8",
+    "cues": "u1",
+    "mentions": ("<i4", (MENTIONS, 2)),  # the first and last day of each period that it names
+    "length": "<i4",  # in terms
+}
+"""These are zeroed by a forget."""
+
+
+def code(word: Kind | Status | Space | Role) -> int:
+    return list(type(word)).index(word)
+
+
+def label(family: str, *parts: str) -> int:
+    """Tags and the like are indexed as terms that no text can produce."""
+    return term_id("\0".join((family, *parts)))
+
+
+@dataclass(frozen=True)
+class IndexEntry:
+    columns: dict[str, Any]
+    passages: list[Counter[int]]
+    """The terms of each passage."""
+    labels: set[int]
+    vectors: bytes | None
+
+    @classmethod
+    def of(
+        cls, added: MemoryAdded, content: Content | None, vectors: bytes | None, **columns: int
+    ) -> "IndexEntry":
+        """`columns` gives the position, project and author."""
+        known: dict[str, Any] = columns | {
+            "at": added.at.timestamp(),
+            "day": added.at.toordinal(),
+            "kind": code(added.kind),
+            "status": code(Status.ACTIVE if content else Status.FORGOTTEN),
+            "space": code(added.space),
+            "role": code(added.stamp.role),
+        }
+        if content is None:
+            return cls(known, [], set(), None)
+        pieces = searched(content.text, content.speaker)
+        passages = [Counter(map(term_id, terms(piece))) for piece in pieces]
+        named = dict.fromkeys(periods(content.text, added.at.date()))
+        days = [(period.first.toordinal(), period.last.toordinal()) for period in named]
+        known["mentions"] = (days + [(0, 0)] * MENTIONS)[:MENTIONS]
+        known["cues"] = cues(content.text, content.speaker, dated=bool(named))
+        known["length"] = sum(passage.total() for passage in passages)
+        if added.kind is Kind.TURN:
+            known["conversation"] = label("conversation", content.conversation or "")
+            known["speaker"] = label("speaker", (content.speaker or "").casefold())
+        return cls(known, passages, set(_labels(content)), vectors)
+
+
+def _labels(content: Content) -> Iterator[int]:
+    yield from (label("tag", tag) for tag in content.tags)
+    yield from (label("attribute", *pair) for pair in content.attributes.items())
+    if content.speaker and content.speaker.casefold() not in ROLES:
+        yield from (label("said by", term) for term in terms(content.speaker))
+    if content.fingerprint:
+        yield label("fingerprint", content.fingerprint)

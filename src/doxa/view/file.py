@@ -1,0 +1,104 @@
+"""The view's encrypted database, and how one is chosen, replaced and scrubbed.
+
+A file's name is never used twice. Other processes may still have a damaged or deleted view
+open, and a new one under the same name would share its write-ahead log with them.
+"""
+
+import hashlib
+import secrets
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+from doxa.core.errors import StorageError
+from doxa.core.sqlite import Database
+from doxa.ledger.keys import Key
+
+LAYOUT = 1
+"""Raise this with any change to the schema, the columns, or how text becomes terms."""
+
+# `memories` is only appended to, and erased by zeroing: see `Database.zero`. Rows of `parts` do
+# move, so a page of padding pushes their data into overflow pages, which stay put until freed.
+SCHEMA = """
+CREATE TABLE state (position INTEGER, hash TEXT, vector_serial INTEGER, passages INTEGER);
+INSERT INTO state VALUES (0, NULL, 0, 0);
+CREATE TABLE names (number INTEGER PRIMARY KEY, name TEXT NOT NULL);
+CREATE TABLE memories (
+    row INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    structure BLOB NOT NULL,
+    content BLOB NOT NULL
+);
+CREATE TABLE parts (
+    serial INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,
+    start INTEGER NOT NULL,
+    padding BLOB NOT NULL,
+    data BLOB NOT NULL
+);
+CREATE INDEX parts_by_start ON parts (name, start)
+"""
+
+
+class ViewDamagedError(StorageError):
+    """The view cannot be trusted. The cure is to discard it and replay the ledger."""
+
+
+class ViewFile:
+    """The newest view in `folder` for this key and model, or a new one. No folder: in memory."""
+
+    def __init__(
+        self, folder: Path | None, ledger: str, key: Key, model: str, patience: float
+    ) -> None:
+        self.key = key
+        self._folder = folder
+        family = _short(f"{LAYOUT} {key.id}")
+        kind = f"{family}-{_short(model)}"
+        path, pragmas = None, {"synchronous": "normal"}
+        if folder is not None:
+            fresh = folder / f"{kind}-{time.time_ns():016x}{secrets.token_hex(4)}.db"
+            path = max(folder.glob(f"{kind}-*.db"), default=fresh)
+            cipher = {"cipher": "chacha20", "key": f"raw:{key.derive(f'view {ledger}').hex()}"}
+            pragmas = cipher | pragmas
+            # A view for another embedder stays, since another process may be using it.
+            _delete(
+                file
+                for file in folder.glob("*.db*")
+                if not file.name.startswith(family)
+                or (file.name.startswith(kind) and file.name < path.name)
+            )
+        self.db = Database(
+            path, SCHEMA, damaged=ViewDamagedError, patience=patience, pragmas=pragmas
+        )
+
+    def exists(self) -> bool:
+        return self.db.path is None or self.db.path.exists()
+
+    def scrub(self) -> bool:
+        """Clear what the log holds of erased memories, and delete every other view."""
+        return _delete(self._files(own=False)) and self.db.empty_wal()
+
+    def discard(self) -> None:
+        self.db.close()
+        _delete(self._files(own=True))
+
+    def _files(self, *, own: bool) -> list[Path]:
+        if self._folder is None or self.db.path is None:
+            return []
+        name = self.db.path.name
+        return [file for file in self._folder.glob("*.db*") if file.name.startswith(name) == own]
+
+
+def _short(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:8]
+
+
+def _delete(files: Iterable[Path]) -> bool:
+    """False if one remains, as on Windows while another process has it open."""
+    gone = True
+    for file in sorted(files):
+        try:
+            file.unlink(missing_ok=True)
+        except OSError:
+            gone = False
+    return gone

@@ -1,0 +1,217 @@
+"""The search index in memory, and the parts in which it is saved.
+
+A memory keeps one row for life, and its passages follow one another in a second table. Both
+are saved in segments of consecutive rows, three parts to a segment, so a change rewrites little
+and another process loads only the parts that it has not seen.
+"""
+
+from bisect import bisect_right
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias, TypeVar, get_args
+
+import numpy as np
+from msgspec import Struct
+
+from doxa.core.words import Status
+from doxa.view import vectors
+from doxa.view.entry import FROM_CONTENT, FROM_STRUCTURE, IndexEntry, code
+from doxa.view.postings import Postings
+from doxa.view.sittings import Sittings
+from doxa.view.table import Array, Table, spans
+
+SEGMENT_SIZE = 4096  # passages; it bounds what a forget rewrites
+CACHE_SIZE = 16
+
+Name: TypeAlias = Literal["memories", "passages", "postings"]
+Value = TypeVar("Value")
+
+
+class Part(Struct, frozen=True):
+    name: Name
+    rows: tuple[int, int]
+    passages: tuple[int, int]
+    columns: dict[str, memoryview]
+
+
+@dataclass
+class _Segment:
+    rows: slice
+    passages: slice
+    postings: Postings
+    unsaved: set[Name]
+
+    @property
+    def size(self) -> int:
+        return int(max(self.rows.stop - self.rows.start, self.passages.stop - self.passages.start))
+
+
+class Index:
+    def __init__(self, width: int, sitting_gap: float) -> None:
+        extent = {"first_passage": "<i4", "passages": "<i4"}
+        self.memories = Table(FROM_STRUCTURE | FROM_CONTENT | extent)
+        self.passages = Table({"owner": "<i4", "length": "<i4", **vectors.columns(width)})
+        self.width = width
+        self._sitting_gap = sitting_gap
+        self._sittings = Sittings(sitting_gap)
+        self._segments: list[_Segment] = []
+        self._cache: dict[Hashable, Any] = {}
+
+    @property
+    def sittings(self) -> Sittings:
+        self._sittings.extend(self.memories)
+        return self._sittings
+
+    def cached(self, key: Hashable, compute: Callable[[], Value]) -> Value:
+        """A value that holds until the index changes."""
+        if key not in self._cache:
+            if len(self._cache) >= CACHE_SIZE:
+                del self._cache[next(iter(self._cache))]
+            self._cache[key] = compute()
+        value: Value = self._cache[key]
+        return value
+
+    def find(self, terms: Sequence[int]) -> list[tuple[Array, Array]]:
+        """For each term: the passages that hold it, and how often each does."""
+        nothing = np.empty(0, np.int32)
+        found = [([nothing], [nothing]) for _ in terms]
+        wanted = np.array(terms, np.uint64)
+        for segment in self._segments:
+            for which, passages, counts in segment.postings.find(wanted):
+                found[which][0].append(passages)
+                found[which][1].append(counts)
+        return [(np.concatenate(passages), np.concatenate(counts)) for passages, counts in found]
+
+    def holders(self, terms: Sequence[int]) -> list[Array]:
+        """For each term or label: the rows of the memories that hold it."""
+        return [self.passages["owner"][passages] for passages, _ in self.find(terms)]
+
+    def passages_of(self, rows: Array) -> Array:
+        return spans(self.memories["first_passage"][rows], self.memories["passages"][rows])
+
+    def unembedded(self) -> Array:
+        """The rows of the memories that have text and no vectors."""
+
+        def compute() -> Array:
+            rows = np.flatnonzero(self.memories["passages"])
+            return np.extract(
+                self.passages["scale"][self.memories["first_passage"][rows]] == 0, rows
+            )
+
+        return self.cached("unembedded", compute)
+
+    def add(self, entries: Sequence[IndexEntry]) -> None:
+        start = size = 0
+        for stop, entry in enumerate(entries, 1):
+            size += max(len(entry.passages), 1)
+            if size >= SEGMENT_SIZE or stop == len(entries):
+                self._segments.append(self._new_segment(entries[start:stop]))
+                self._merge_newest()
+                start, size = stop, 0
+        self._cache.clear()
+
+    def update(self, row: int, **columns: int) -> None:
+        for name, value in columns.items():
+            self.memories[name][row] = value
+        self._touch(row, "memories")
+        self._sittings = Sittings(self._sitting_gap)
+
+    def set_vectors(self, row: int, packed: bytes) -> None:
+        passages = self._passage_slice(row)
+        if (unpacked := self._unpack(packed, passages.stop - passages.start)) is not None:
+            vectors.store(self.passages, passages, unpacked)
+            self._touch(row, "passages")
+
+    def erase(self, row: int) -> None:
+        """Remove all that came from a memory's content."""
+        passages = self._passage_slice(row)
+        self.passages["length"][passages] = 0
+        vectors.store(self.passages, passages, np.zeros_like(self.passages["vector"][passages]))
+        segment = self._touch(row, "passages", "postings")
+        segment.postings = segment.postings.without(passages)
+        self.update(
+            row, status=code(Status.FORGOTTEN), passages=0, **dict.fromkeys(FROM_CONTENT, 0)
+        )
+
+    def unsaved(self) -> Iterator[Part]:
+        """The parts that changed. Each replaces all of its name that start within its rows."""
+        for segment in self._segments:
+            rows, passages = segment.rows, segment.passages
+            for name in sorted(segment.unsaved):
+                if name == "postings":
+                    dumped = segment.postings.dump()
+                elif name == "memories":
+                    dumped = self.memories.dump(rows)
+                else:
+                    dumped = self.passages.dump(passages)
+                columns = {column: memoryview(data) for column, data in dumped.items()}
+                yield Part(name, (rows.start, rows.stop), (passages.start, passages.stop), columns)
+            segment.unsaved.clear()
+
+    def load(self, part: Part) -> None:
+        rows, passages = slice(*part.rows), slice(*part.passages)
+        if part.name == "passages":
+            self.passages.load(passages, part.columns)
+        elif part.name == "postings":
+            others = [s for s in self._segments if not rows.start <= s.rows.start < rows.stop]
+            loaded = _Segment(rows, passages, Postings.load(part.columns), set())
+            self._segments = sorted([*others, loaded], key=lambda segment: segment.rows.start)
+        else:
+            linked = slice(rows.start, min(rows.stop, len(self._sittings.links)))
+            held = {
+                name: self.memories[name][linked].copy() for name in ("conversation", "project")
+            }
+            self.memories.load(rows, part.columns)
+            if any((self.memories[name][linked] != old).any() for name, old in held.items()):
+                self._sittings = Sittings(self._sitting_gap)
+        self._cache.clear()
+
+    def _new_segment(self, entries: Sequence[IndexEntry]) -> _Segment:
+        counts = np.array([len(entry.passages) for entry in entries])
+        firsts = len(self.passages) + np.cumsum(counts) - counts
+        rows = self.memories.append(len(entries), first_passage=firsts, passages=counts)
+        for name in FROM_STRUCTURE | FROM_CONTENT:
+            blank = np.zeros_like(self.memories[name][rows.start])
+            self.memories[name][rows] = [entry.columns.get(name, blank) for entry in entries]
+        passages = self.passages.append(
+            int(counts.sum()),
+            owner=np.repeat(np.arange(rows.start, rows.stop), counts),
+            length=[passage.total() for entry in entries for passage in entry.passages],
+        )
+        matrix = np.zeros_like(self.passages["vector"][passages])
+        listed: list[tuple[int, int, int]] = []
+        for entry, first in zip(entries, firsts.tolist(), strict=True):
+            listed += ((label, first, 1) for label in entry.labels)
+            for number, passage in enumerate(entry.passages, first):
+                listed += ((term, number, count) for term, count in passage.items())
+            if (unpacked := self._unpack(entry.vectors, len(entry.passages))) is not None:
+                matrix[first - passages.start :][: len(unpacked)] = unpacked
+        vectors.store(self.passages, passages, matrix)
+        postings = Postings.build(*np.array(listed, np.uint64).reshape(-1, 3).T)
+        return _Segment(rows, passages, postings, set(get_args(Name)))
+
+    def _merge_newest(self) -> None:
+        """Join neighbours of like size, so that a row is rewritten only a dozen times."""
+        while len(self._segments) > 1:
+            older, newer = self._segments[-2:]
+            if older.size >= 2 * newer.size or older.size + newer.size > SEGMENT_SIZE:
+                break
+            rows = slice(older.rows.start, newer.rows.stop)
+            passages = slice(older.passages.start, newer.passages.stop)
+            postings = older.postings.merged(newer.postings)
+            self._segments[-2:] = [_Segment(rows, passages, postings, set(get_args(Name)))]
+
+    def _touch(self, row: int, *names: Name) -> _Segment:
+        place = bisect_right(self._segments, row, key=lambda segment: segment.rows.start)
+        self._segments[place - 1].unsaved.update(names)
+        self._cache.clear()
+        return self._segments[place - 1]
+
+    def _passage_slice(self, row: int) -> slice:
+        first = int(self.memories["first_passage"][row])
+        return slice(first, first + int(self.memories["passages"][row]))
+
+    def _unpack(self, packed: bytes | None, count: int) -> Array | None:
+        if not packed or len(packed) != count * self.width:
+            return None
+        return np.frombuffer(packed, np.int8).reshape(count, self.width)

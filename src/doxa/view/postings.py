@@ -1,0 +1,59 @@
+"""Which passages of one segment hold which terms."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from doxa.view.table import Array
+
+
+class Postings(NamedTuple):
+    """Term `terms[i]` owns the stretch of `passages` and `counts` that starts at `offsets[i]`."""
+
+    terms: Array
+    offsets: Array
+    passages: Array
+    counts: Array
+
+    @classmethod
+    def build(cls, terms: Array, passages: Array, counts: Array) -> "Postings":
+        """From one entry for each term in each passage."""
+        order = np.argsort(terms, kind="stable")
+        distinct, starts = np.unique(terms[order], return_index=True)
+        columns = (
+            distinct,
+            np.append(starts, len(terms)),
+            passages[order],
+            counts[order].clip(0, 255),
+        )
+        return cls(*(column.astype(kind) for column, kind in zip(columns, _TYPES, strict=True)))
+
+    @classmethod
+    def load(cls, dumped: Mapping[str, memoryview]) -> "Postings":
+        named = zip(cls._fields, _TYPES, strict=True)
+        return cls(*(np.frombuffer(dumped[name], kind).copy() for name, kind in named))
+
+    def dump(self) -> dict[str, bytes]:
+        return {name: column.tobytes() for name, column in self._asdict().items()}
+
+    def merged(self, later: "Postings") -> "Postings":
+        return self.build(*map(np.concatenate, zip(self._entries(), later._entries(), strict=True)))
+
+    def without(self, passages: slice) -> "Postings":
+        kept = (self.passages < passages.start) | (self.passages >= passages.stop)
+        return self.build(*(column[kept] for column in self._entries()))
+
+    def find(self, wanted: Array) -> Iterator[tuple[int, Array, Array]]:
+        """For each term that is here: its index in `wanted`, its passages and its counts."""
+        if len(self.terms):
+            places = np.minimum(self.terms.searchsorted(wanted), len(self.terms) - 1)
+            for which in np.flatnonzero(self.terms[places] == wanted).tolist():
+                start, stop = self.offsets[places[which] : places[which] + 2].tolist()
+                yield which, self.passages[start:stop], self.counts[start:stop]
+
+    def _entries(self) -> tuple[Array, Array, Array]:
+        return np.repeat(self.terms, np.diff(self.offsets)), self.passages, self.counts
+
+
+_TYPES = ("<u8", "<i4", "<i4", "u1")

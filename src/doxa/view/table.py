@@ -1,0 +1,63 @@
+"""Named NumPy columns that grow together."""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+Array: TypeAlias = NDArray[Any]
+
+
+class Table:
+    def __init__(self, schema: Mapping[str, DTypeLike]) -> None:
+        self._types = {name: np.dtype(kind) for name, kind in schema.items()}
+        self._columns = {name: np.zeros(0, kind) for name, kind in self._types.items()}
+        self._length = self._capacity = 0
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __getitem__(self, name: str) -> Array:
+        return self._columns[name][: self._length]
+
+    def grow(self, length: int) -> None:
+        """Be at least this long. New rows are zero."""
+        if length > self._capacity:
+            self._capacity = length * 3 // 2 + 64  # spare rows cost no memory until written
+            for name, kind in self._types.items():
+                roomier = np.zeros(self._capacity, kind)
+                roomier[: self._length] = self[name]
+                self._columns[name] = roomier
+        self._length = max(self._length, length)
+
+    def append(self, count: int, **columns: Any) -> slice:
+        rows = slice(self._length, self._length + count)
+        self.grow(rows.stop)
+        for name, values in columns.items():
+            self[name][rows] = values
+        return rows
+
+    def dump(self, rows: slice) -> dict[str, bytes]:
+        return {name: self[name][rows].tobytes() for name in self._types}
+
+    def load(self, rows: slice, dumped: Mapping[str, memoryview]) -> None:
+        self.grow(rows.stop)
+        for name, kind in self._types.items():
+            target = self[name][rows]
+            target[:] = np.frombuffer(dumped[name], kind.base).reshape(target.shape)
+
+
+def spans(starts: Array, lengths: Array) -> Array:
+    """Every index in each span, one span after another."""
+    lengths = lengths.astype(np.int64)
+    ends = np.cumsum(lengths)
+    return np.asarray(np.repeat(starts - (ends - lengths), lengths) + np.arange(lengths.sum()))
+
+
+def best(scores: Array, count: int) -> Array:
+    """The indexes of the highest scores, highest first. Of equals, the later comes first."""
+    kept = np.arange(len(scores))
+    if len(scores) > count:
+        kept = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
+    return kept[np.argsort(scores[kept], kind="stable")[::-1][:count]]

@@ -1,0 +1,199 @@
+"""One persona's current state: replayed from the ledger, saved, and read."""
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import msgspec
+
+from doxa.core import progress
+from doxa.core.events import Content, MemoryAdded, MemoryForgotten, MemoryMoved
+from doxa.core.records import Memory
+from doxa.core.sqlite import PAGE_SIZE
+from doxa.core.words import Status
+from doxa.ledger.ledger import Entry, Ledger
+from doxa.ledger.port import Head
+from doxa.view.entry import IndexEntry
+from doxa.view.file import ViewDamagedError, ViewFile
+from doxa.view.index import Index, Part
+
+GLOBAL = 0  # the number of the project None
+LONG_REPLAY = 5000  # events: worth a progress bar
+
+
+class _State(NamedTuple):
+    position: int
+    hash: str | None
+    vector_serial: int
+    passages: int
+
+
+class View:
+    """After any error, drop the object: its index may be ahead of its file."""
+
+    def __init__(self, file: ViewFile, ledger: Ledger, model: str, index: Index) -> None:
+        self.file = file
+        self.index = index
+        self._db = file.db
+        self._ledger = ledger
+        self._model = model
+        self._state = _State(0, None, 0, 0)
+        self._last_part = 0
+        self._names: list[str | None] = [None]
+        self._numbers: dict[str | None, int] = {None: GLOBAL}
+
+    @property
+    def position(self) -> int:
+        return self._state.position
+
+    def catch_up(self, head: Head) -> None:
+        """Reflect the ledger at least as far as `head`."""
+        if self._state[:3] == head[:3]:
+            return
+        with self._db.transaction(write=False):
+            self._load()
+        behind = head.position - self.position
+        with progress.bar("Building the view", shown=behind > LONG_REPLAY) as report:
+            while self.position < head.position or self._state.vector_serial < head.vector_serial:
+                with self._db.transaction(write=True):
+                    head = self._load()
+                    self._replay(head)
+                report(self.position, head.position)
+
+    def number(self, name: str | None) -> int:
+        """What stands for a project or an author in the index. An unknown one matches nothing."""
+        return self._numbers.get(name, -1)
+
+    def name(self, number: int) -> str | None:
+        return self._names[number]
+
+    def row(self, memory_id: str) -> int | None:
+        row: int | None = self._db.value(
+            "SELECT row FROM memories WHERE id = ? AND row < ?", memory_id, len(self.index.memories)
+        )
+        return row
+
+    def memory(self, row: int) -> Memory:
+        found = self._db.run("SELECT structure, content FROM memories WHERE row = ?", row)
+        if not found:
+            raise ViewDamagedError("The view has lost a memory.")
+        [(structure, body)] = found
+        added = msgspec.json.decode(structure, type=MemoryAdded)
+        project = self.name(self.index.memories["project"][row])
+        if not body.strip(b"\0"):  # perhaps by another process, since the index was loaded
+            return as_memory(added, Content(""), Status.FORGOTTEN, project)
+        status = list(Status)[self.index.memories["status"][row]]
+        return as_memory(added, msgspec.json.decode(body, type=Content), status, project)
+
+    def memories(self, rows: Iterable[int]) -> dict[int, Memory]:
+        """By row, in the order given, without any that has been forgotten."""
+        read = ((int(row), self.memory(int(row))) for row in rows)
+        return {row: memory for row, memory in read if memory.status is not Status.FORGOTTEN}
+
+    def _load(self) -> Head:
+        """Take in what has been saved since the last look, and check it against the ledger."""
+        state = _State(*self._db.run("SELECT * FROM state")[0])
+        head = self._ledger.backend.head()
+        diverged = state.hash is not None and state.hash != self._ledger.hash_at(state.position)
+        if diverged or state.vector_serial > head.vector_serial or state.position < self.position:
+            raise ViewDamagedError("The view does not match the ledger.")
+        for (name,) in self._db.run("SELECT name FROM names WHERE number >= ?", len(self._names)):
+            self._remember(name)
+        self.index.passages.grow(state.passages)
+        next_part = "SELECT serial, data FROM parts WHERE serial > ? ORDER BY serial LIMIT 1"
+        while found := self._db.run(next_part, self._last_part):
+            [(self._last_part, data)] = found
+            self.index.load(msgspec.msgpack.decode(data, type=Part))
+        self._state = state
+        return head
+
+    def _replay(self, head: Head) -> None:
+        """Apply one page of events, and any vectors that came late for earlier ones."""
+        ledger, (after, hashed, serial, _) = self._ledger, self._state
+        for position in ledger.backend.vectored_since(self._model, serial, after):
+            for packed in ledger.vectors(self._model, position - 1, position).values():
+                row = int(self.index.memories["position"].searchsorted(position))
+                self.index.set_vectors(row, packed)
+        entries = ledger.read(after, hashed)
+        if entries:
+            vectors = ledger.vectors(self._model, after, entries[-1].position)
+            for kind, run in groupby(entries, lambda entry: type(entry.event.structure)):
+                if kind is MemoryAdded:
+                    self._add(list(run), vectors)
+                else:
+                    for entry in run:
+                        self._change(entry)
+            after, hashed = entries[-1][:2]
+        self._save(_State(after, hashed, head.vector_serial, len(self.index.passages)))
+
+    def _add(self, entries: Sequence[Entry], vectors: dict[int, bytes]) -> None:
+        indexed = []
+        for row, (position, _, event) in enumerate(entries, len(self.index.memories)):
+            added, content = event.structure, event.content
+            assert isinstance(added, MemoryAdded)
+            encoded = msgspec.json.encode(added), msgspec.json.encode(content) if content else b""
+            self._db.run("INSERT INTO memories VALUES (?, ?, ?, ?)", row, added.id, *encoded)
+            project, author = self._intern(added.project), self._intern(added.stamp.author)
+            columns = {"position": position, "project": project, "author": author}
+            indexed.append(IndexEntry.of(added, content, vectors.get(position), **columns))
+        self.index.add(indexed)
+
+    def _change(self, entry: Entry) -> None:
+        match entry.event.structure:
+            case MemoryMoved(id=target, project=project) if (row := self.row(target)) is not None:
+                self.index.update(row, project=self._intern(project))
+            case MemoryForgotten(id=target) if (row := self.row(target)) is not None:
+                self._db.zero("memories", "content", row)
+                self.index.erase(row)
+
+    def _save(self, state: _State) -> None:
+        for part in self.index.unsaved():
+            self._db.run(
+                "DELETE FROM parts WHERE name = ? AND start >= ? AND start < ?",
+                part.name,
+                *part.rows,
+            )
+            self._last_part = self._db.value(
+                "INSERT INTO parts VALUES (NULL, ?, ?, zeroblob(?), ?) RETURNING serial",
+                part.name,
+                part.rows[0],
+                PAGE_SIZE,
+                msgspec.msgpack.encode(part),
+            )
+        self._db.run(
+            "UPDATE state SET position = ?, hash = ?, vector_serial = ?, passages = ?", *state
+        )
+        self._state = state
+
+    def _intern(self, name: str | None) -> int:
+        if name not in self._numbers:
+            self._db.run("INSERT INTO names VALUES (?, ?)", len(self._names), name)
+            self._remember(name)
+        return self._numbers[name]
+
+    def _remember(self, name: str | None) -> None:
+        self._numbers[name] = len(self._names)
+        self._names.append(name)
+
+
+def as_memory(added: MemoryAdded, content: Content, status: Status, project: str | None) -> Memory:
+    return Memory(
+        id=added.id,
+        text=content.text,
+        status=status,
+        kind=added.kind,
+        project=project,
+        space=added.space,
+        classification=added.classification,
+        author=added.stamp.author,
+        confidence=added.confidence,
+        at=added.at,
+        recorded_at=added.stamp.time,
+        tags=list(content.tags),
+        attributes=content.attributes,
+        speaker=content.speaker,
+        conversation=content.conversation,
+        ref=content.ref,
+        branch=content.branch,
+        commit=content.commit,
+    )
