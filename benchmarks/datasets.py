@@ -35,6 +35,8 @@ class Case:
     turns: list[Turn] = field(default_factory=list)
     facts: dict[str, str] = field(default_factory=dict)
     """Statements by ref."""
+    near_misses: list[Question] = field(default_factory=list)
+    """Questions that share words with the facts, and that none answers."""
 
 
 def locomo(folder: Path) -> Iterator[Case]:
@@ -110,7 +112,11 @@ def facts() -> Iterator[Case]:
                 Question(row["question"], frozenset({ref}), number % FOLDS)
                 for ref, row in pairs.items()
             ]
-            yield Case(name, questions, facts={ref: row["fact"] for ref, row in pairs.items()})
+            stated = {ref: row["fact"] for ref, row in pairs.items()}
+            near = [
+                Question(row["near_miss"], frozenset(), number % FOLDS) for row in pairs.values()
+            ]
+            yield Case(name, questions, facts=stated, near_misses=near)
 
 
 def _load(file: Path) -> Any:

@@ -48,17 +48,17 @@ def fit_ranker(names: Sequence[str], examples: Sequence[Ranked]) -> Weights:
     return _minimise(names, loss, RANK_PENALTY)
 
 
-def fit_classifier(
-    names: Sequence[str], signals: Floats, labels: Floats, shares: Floats
-) -> Weights:
-    """Weighted logistic regression."""
-    signs, shares = 2 * labels - 1, shares / shares.sum()
+def fit_classifier(names: Sequence[str], signals: Floats, labels: Floats) -> Weights:
+    """Logistic regression."""
+    signs, shares = 2 * labels - 1, np.full(len(labels), 1 / len(labels))
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         margins = signs * (signals @ weights)
         return -shares @ log_expit(margins), -(shares * signs * expit(-margins)) @ signals
 
-    return _minimise(names, loss, ASK_PENALTY * np.array([name != "bias" for name in names]))
+    return _minimise(
+        names, loss, ASK_PENALTY * np.array([not name.endswith("bias") for name in names])
+    )
 
 
 def _minimise(

@@ -114,7 +114,7 @@ def count(value: object, what: str, least: int = 1, most: int = 10**12) -> int:
 
 
 def share(value: object, what: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
+    if isinstance(value, bool) or not isinstance(value, Real) or value < 0 or not value <= 1:
         raise InputError(f"The {what} must be a number from 0 to 1, not {shown(value)}.")
     return float(value)
 

@@ -6,6 +6,7 @@ from doxa.core.records import Answer, Signal
 from doxa.domain.recall import Search
 
 CONSIDERED = 10
+USUAL_STANDOUT = 0.2  # stands in when there is only one sitting, and so nothing to compare
 
 
 def ground(search: Search | None, budget: int | None, explain: bool) -> Answer:
@@ -17,8 +18,8 @@ def ground(search: Search | None, budget: int | None, explain: bool) -> Answer:
     weights = settings.ask_keyword_weights if search.query.vector is None else settings.ask_weights
     evidence = _evidence(search, eligible)
     signals = {
-        name: Signal(round(evidence[name], 4), round(weight * evidence[name], 4))
-        for name, weight in weights.items()
+        name: Signal(round(value, 4), round(weights[name] * value, 4))
+        for name, value in evidence.items()
     }
     odds = sum(signal.effect for signal in signals.values())
     confidence = round((1 + math.tanh(odds / 2)) / 2, 4)
@@ -39,4 +40,31 @@ def _clears_floors(search: Search, which: int) -> bool:
 
 
 def _evidence(search: Search, eligible: list[int]) -> dict[str, float]:
-    return {"bias": 1.0}
+    """A stated fact holds its answer alone, and a turn does not, so each has its own weights."""
+    found, lead = search.found, eligible[0]
+    in_period = found.signals["in_period"][eligible]
+    shared = {
+        "bias": 1,
+        "meaning": found.signals["meaning"][eligible].max(),
+        "overlap": found.overlap[eligible].max(),
+        "coverage": found.signals["nearby_coverage"][lead],
+        "unknown": found.unknown,
+    }
+    if not search.view.index.memories["conversation"][found.rows[lead]]:
+        return {f"fact_{name}": float(value) for name, value in shared.items()}
+    shared |= {
+        "in_period": in_period[0],
+        "outside_period": bool(search.query.periods) and not in_period.any(),
+        "standout": _standout(search, lead),
+        "terms": math.log(max(len(search.query.terms), 1)),
+    }
+    return {f"turn_{name}": float(value) for name, value in shared.items()}
+
+
+def _standout(search: Search, lead: int) -> float:
+    """How far the lead is ahead of every other sitting, from 0 to 1. A guess has close rivals."""
+    sittings = search.view.index.sittings.links["sitting"][search.found.rows]
+    rivals = search.ranking.relevance[sittings != sittings[lead]]
+    if not len(rivals):
+        return USUAL_STANDOUT
+    return max(1 - float(rivals.max() / search.ranking.relevance[lead]), 0)

@@ -9,6 +9,7 @@ from doxa.view.table import Array
 
 K1, B = 1.2, 0.6  # BM25: how soon repeats stop counting, and how much length counts against
 MAX_TERMS = 64  # one bit each; a longer query keeps its rarest
+FEWEST = 10  # passages assumed: among fewer, any word that is found at all would look common
 
 
 class Keywords:
@@ -19,7 +20,7 @@ class Keywords:
             for seen in [visible.passages[passages]]
         ]
         holders = np.array([len(passages) for passages, _ in postings], np.int64)
-        rarity = _rarity(holders, visible.passage_count)
+        rarity = _rarity(holders, max(visible.passage_count, FEWEST))
         used = [i for i in np.argsort(holders, kind="stable").tolist() if holders[i]][:MAX_TERMS]
 
         self.passages = np.zeros(len(index.passages), np.float32)
@@ -29,7 +30,6 @@ class Keywords:
         self.unknown = float(rarity[holders == 0].sum() / (rarity.sum() or 1))
         """The share of the query, by rarity, that no visible memory holds."""
         self._shares = rarity[used] / (rarity.sum() or 1)
-        self._term_count = max(len(terms), 1)
 
         sitting_of = index.sittings.links["sitting"]
         sittings = max(int(np.count_nonzero(visible.sitting_lengths)), 1)
@@ -48,14 +48,8 @@ class Keywords:
 
     def coverage(self, held: Array) -> Array:
         """The share of the query that these terms make up, with rare terms counting more."""
-        return np.asarray(np.einsum("ij,j->i", self._bits(held), self._shares))
-
-    def overlap(self, held: Array) -> Array:
-        """The plain share of the query's terms."""
-        return np.asarray(np.bitwise_count(held) / self._term_count)
-
-    def _bits(self, held: Array) -> Array:
-        return np.asarray(held[:, None] >> np.arange(len(self._shares), dtype=np.uint64) & 1)
+        bits = held[:, None] >> np.arange(len(self._shares), dtype=np.uint64) & 1
+        return np.asarray(np.einsum("ij,j->i", bits, self._shares))
 
 
 def _rarity(holders: Array | int, total: int) -> Array:

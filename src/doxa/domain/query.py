@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from doxa.text import cues
-from doxa.text.dates import Period, periods
+from doxa.text.dates import Period, periods, without_periods
 from doxa.text.terms import terms
 from doxa.view.table import Array
 
@@ -23,8 +23,10 @@ class Query:
 
     @classmethod
     def read(cls, text: str, vector: Array | None, now: datetime) -> "Query":
+        # A date is matched as a date. As words, 9 February would match 29 February.
+        words = cues.without_frame(without_periods(text, now.date()))
         return cls(
-            terms=list(dict.fromkeys(terms(text))),
+            terms=list(dict.fromkeys(terms(words))),
             vector=vector,
             now=now,
             periods=periods(text, now.date())[:MAX_PERIODS],

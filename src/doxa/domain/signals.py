@@ -52,7 +52,9 @@ def gather(
         **_shape(index, rows, around, alone),
     }
     signals = {name: values.astype(np.float64) for name, values in signals.items()}
-    overlap = keywords.overlap(match.held(rows))
+    # A period counts as one more content word, which a memory has if it lies in that period.
+    shared = np.bitwise_count(match.held(rows)) + signals["in_period"]
+    overlap = shared / max(len(query.terms) + bool(query.periods), 1)
     return Candidates(rows, match.best_passage(rows), overlap, signals, keywords.unknown)
 
 

@@ -1,6 +1,8 @@
 """`doxa mcp`: the tools that an agent sees. Their text costs every user context, so it is short."""
 
+import io
 import json
+import sys
 import threading
 from collections.abc import Callable, Iterable
 from datetime import datetime
@@ -57,6 +59,9 @@ def serve(
     server.add_tool(_replying(tools.ask), annotations=reads)
     server.add_tool(_replying(tools.why), annotations=reads)
     server.add_tool(_replying(tools.forget), annotations=erases)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # The SDK diverts stray output only while it serves. Buffered, it would come out afterwards.
+        sys.stdout.reconfigure(line_buffering=True, write_through=True)
     try:
         server.run()
     finally:

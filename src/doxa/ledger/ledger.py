@@ -81,7 +81,7 @@ class Ledger:
 
     def records(self) -> Iterator[Record]:
         """Every stored record, unchecked."""
-        after = 0
+        after = -(2**63)  # below any position that someone could have slipped a record into
         while page := self.backend.read(after, PAGE):
             yield from page
             after = page[-1].position

@@ -49,7 +49,7 @@ def load_embedder(name: str = "english", *, download: bool = True, wait: bool = 
 
 class _Absent:
     id = catalog.NONE
-    width = 0
+    width = 1  # NumPy has no column of empty vectors
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         raise ModelError("The embedder is set to none.")

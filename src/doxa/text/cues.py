@@ -17,6 +17,10 @@ _ASKS_WHEN = re.compile(
     r"|\bhow many (?:days|weeks|months|years)\b",
     re.IGNORECASE,
 )
+_FRAME = re.compile(
+    r"\bhow (?:many|much|long|often)\b|\b(?:what|which) (?:kind|type|sort)s? of\b|\buse(?=\?)",
+    re.IGNORECASE,
+)
 _FIRST_PERSON = re.compile(r"\b(?:i|my|me|mine|we|our)\b", re.IGNORECASE)
 _SECOND_PERSON = re.compile(r"\b(?:you|your)\b", re.IGNORECASE)
 
@@ -45,6 +49,11 @@ def cues(text: str, speaker: str | None, *, dated: bool) -> Cue:
 
 def is_about_self(text: str) -> bool:
     return len(_FIRST_PERSON.findall(text)) > len(_SECOND_PERSON.findall(text))
+
+
+def without_frame(query: str) -> str:
+    """A question without the words that only make it a question, which no answer repeats."""
+    return _FRAME.sub(" ", query)
 
 
 def asks_when(query: str) -> bool:

@@ -6,6 +6,7 @@ These steer ranking only, so a doubtful reading is kept rather than refused.
 import calendar
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from typing import TypeAlias
@@ -33,18 +34,28 @@ def periods(text: str, today: date) -> list[Period]:
     """The periods in the order named. Two that are joined as a range become one."""
     found: list[Period] = []
     end = 0
-    for match in _ANY.finditer(text):
-        pattern, read = _RULES[int(str(match.lastgroup)[1:])]
-        parts = pattern.match(text, match.start())
-        try:
-            named = list(read(parts, today)) if parts else []
-        except (ValueError, OverflowError):  # 31 February
-            continue
+    for match, named in _readings(text, today):
         if found and len(named) == 1 and _RANGE.fullmatch(text, end, match.start()):
             named = [_join(found.pop(), named[0])]
         found += named
         end = match.end()
     return found
+
+
+def without_periods(text: str, today: date) -> str:
+    """The text with a space wherever it names a period."""
+    for match, _ in reversed(list(_readings(text, today))):
+        text = f"{text[: match.start()]} {text[match.end() :]}"
+    return text
+
+
+def _readings(text: str, today: date) -> Iterator[tuple[re.Match[str], list[Period]]]:
+    for match in _ANY.finditer(text):
+        pattern, read = _RULES[int(str(match.lastgroup)[1:])]
+        parts = pattern.match(text, match.start())
+        with suppress(ValueError, OverflowError):  # no such date
+            if named := list(read(parts, today)) if parts else []:
+                yield match, named
 
 
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905

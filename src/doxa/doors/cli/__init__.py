@@ -8,8 +8,9 @@ from typing import Annotated
 
 import typer
 
+from doxa.core.errors import InputError
 from doxa.doors.cli import memories, upkeep
-from doxa.doors.cli.frame import Store, group
+from doxa.doors.cli.frame import Store, failure, group, show
 
 app = group("Memory for AI agents that knows what is still true.")
 app.add_typer(memories.app)
@@ -44,4 +45,12 @@ def main() -> None:
     notices.setFormatter(logging.Formatter("doxa: %(message)s"))
     logging.getLogger("doxa").addHandler(notices)
     logging.getLogger("doxa").propagate = False
-    app(prog_name="doxa")
+    try:
+        sys.exit(app(prog_name="doxa", standalone_mode=False))
+    except typer.Abort:
+        sys.exit("Nothing was changed.")
+    except typer.TyperException as usage:
+        if not usage.format_message().startswith("Usage:"):
+            error = InputError(f"{usage.format_message()} Add --help to see the options.")
+            sys.exit(show(failure(error), as_json="--json" in sys.argv))
+        print(usage.format_message())

@@ -93,7 +93,12 @@ def command(
         ) -> None:
             outer: Store = context.find_root().obj
             store = Store(home or outer.home, outer.persona if persona is None else persona)
-            raise typer.Exit(_respond(lambda: function(store, **own), store, as_json))
+            try:
+                with store.opened:
+                    reply = function(store, **own)
+            except errors.DoxaError as error:
+                reply = failure(error)
+            raise typer.Exit(show(reply, as_json=as_json) if reply else 0)
 
         own = list(inspect.signature(function).parameters.values())[1:]
         parameters = [
@@ -132,27 +137,22 @@ def read_text(source: Path, limit: int) -> str:
         raise errors.InputError(f"Cannot read {source}: {error.strerror}.") from None
 
 
-def _respond(act: Callable[[], Reply | None], store: Store, as_json: bool) -> int:
-    try:
-        with store.opened:
-            reply = act()
-    except errors.DoxaError as error:
-        kind = next((kind for kind in EXIT_CODES if isinstance(error, kind)), errors.DoxaError)
-        print(f"doxa: {printable(str(error))}", file=sys.stderr)
-        failure = {"error": kind.__name__, "message": str(error)}
-        reply = Reply(failure, [], EXIT_CODES.get(kind, 1))
-    if reply is None:
-        return 0
+def failure(error: errors.DoxaError) -> Reply:
+    """Tell the user on standard error, and give the reply for a program."""
+    print(f"doxa: {printable(str(error))}", file=sys.stderr)
+    kind = next((kind for kind in EXIT_CODES if isinstance(error, kind)), errors.DoxaError)
+    return Reply({"error": kind.__name__, "message": str(error)}, [], EXIT_CODES.get(kind, 1))
+
+
+def show(reply: Reply, *, as_json: bool) -> int:
+    """Print a reply, and return its exit code."""
     if as_json:
         import msgspec
 
         # ASCII, so that it comes through any console's encoding exactly.
-        print(json.dumps(msgspec.to_builtins(reply.data, enc_hook=_plain)))
+        print(json.dumps(msgspec.to_builtins(reply.data, enc_hook=os.fspath)))
     else:
         for line in reply.lines:
             print(printable(line))
+    sys.stdout.flush()
     return reply.exit_code
-
-
-def _plain(value: object) -> object:
-    return list(value) if isinstance(value, list) else str(value)

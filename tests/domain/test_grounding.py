@@ -1,0 +1,71 @@
+import pytest
+
+from doxa import Doxa
+from tests.support import texts
+
+FACTS = [
+    "The greenhouse is watered at six every morning",
+    "Tomato seedlings are kept at 22 degrees",
+    "The compost delivery comes from Fenwick Farm",
+    "The shed code is 4471",
+    "Bees are kept in the east field",
+    "The tractor runs on diesel",
+    "Apples are picked in September",
+    "The market stall costs 40 pounds a day",
+    "Volunteers meet on Saturdays",
+    "The well is 30 metres deep",
+]
+
+
+@pytest.fixture(params=["real", "plain"])
+def farm(request):
+    memory = request.getfixturevalue(request.param)
+    for fact in FACTS:
+        memory.learn(fact)
+    return memory
+
+
+def test_among_ten_facts_a_question_about_one_cites_just_that_one(farm):
+    asked = {
+        "When is the greenhouse watered?": 0,
+        "What is the shed code?": 3,
+        "What fuel does the tractor use?": 5,
+        "How much does the market stall cost?": 7,
+        "How deep is the well?": 9,
+    }
+    for question, fact in asked.items():
+        answer = farm.ask(question)
+        assert (answer.abstained, texts(answer.citations)) == (False, [FACTS[fact]]), question
+
+
+def test_it_abstains_on_what_the_facts_do_not_say(farm):
+    for question in [
+        "What is the capital of Peru?",
+        "Who won the election?",
+        "Which database does the billing service use?",
+        "What is the area code for calling Toronto from abroad?",
+        "Who insures the barn against flooding in September?",
+    ]:
+        answer = farm.ask(question)
+        assert (answer.abstained, answer.citations) == (True, []), question
+        assert answer.reason
+
+
+def test_an_empty_store_abstains(memory):
+    assert memory.ask("Is anyone there?").abstained
+
+
+def test_the_only_fact_in_a_store_answers_its_question(real):
+    real.learn("The API runs on port 8080", project="shop")
+    assert not real.ask("Which port does the API use?", project="shop").abstained
+    assert real.ask("Which port does the API use?", project="other").abstained
+
+
+def test_the_floors_hold_even_when_the_calibrated_test_is_off(english):
+    with Doxa(settings={"ask_min_confidence": 0}) as memory:
+        memory.learn("The car needs new tyres")
+        memory.learn("Lunch is at noon on the terrace")
+        assert memory.recall("Does the automobile require replacement wheels?")[0].score > 0.34
+        assert memory.ask("Does the automobile require replacement wheels?").abstained  # no overlap
+        assert memory.ask("Which new tax law changes pension rules?").abstained  # low score
+        assert not memory.ask("What does the car need?").abstained

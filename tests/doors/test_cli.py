@@ -1,0 +1,169 @@
+import json
+import os
+import subprocess
+import sys
+import tomllib
+
+import pytest
+import typer
+
+from doxa import Settings
+from doxa.doors.cli import app
+from tests.support import DOXA, doxa, doxa_json, ledger_file, raw, repository
+
+
+def test_the_main_job(english, key_file, tmp_path):
+    shop = repository(tmp_path / "shop")
+    first = doxa(
+        "learn", "The API runs on port 8080", "--tag", "ops", "--attribute", "a=b=c", cwd=shop
+    )
+    assert "to project shop-" in first.out
+    assert str(key_file) in first.err
+
+    [hit] = doxa_json("recall", "which port?", "--tag", "ops", cwd=shop)["hits"]
+    assert (hit["status"], hit["attributes"], hit["branch"]) == ("active", {"a": "b=c"}, "main")
+    assert "meaning = " in doxa("recall", "which port?", "--explain", cwd=shop).out
+    assert (
+        doxa_json("ask", "Which port does the API use?", cwd=shop)["citations"][0]["id"]
+        == hit["id"]
+    )
+    assert "I don't know" in doxa("ask", "Who won the election?", cwd=shop).out
+
+    assert doxa_json("list")["total"] == 0
+    assert doxa_json("list", "--all-projects")["total"] == 1
+    assert doxa_json("move", hit["id"], "--global")["project"] is None
+    assert "The API runs on port 8080" in doxa("get", hit["id"]).out
+
+    assert "--yes" in doxa("forget", hit["id"]).err
+    assert doxa_json("get", hit["id"])["status"] == "active"
+    assert doxa_json("forget", hit["id"], "--yes")["scrub_pending"] is False
+    assert doxa_json("verify")["ok"]
+
+
+def test_import_reports_its_counts_and_bad_lines(tmp_path):
+    chat = tmp_path / "chat.jsonl"
+    chat.write_text('{"speaker": "Ana", "text": "Hello", "ref": "a1"}\noops\n')
+    assert doxa("import", chat, "--project", "p").out.splitlines() == [
+        "Skipped line 2: It is not JSON: Expecting value, at column 1.",
+        "Added 1 turn to project p; 0 already known, 1 skipped.",
+    ]
+    assert doxa_json("import", chat, "--project", "p")["known"] == 1
+    assert doxa_json("projects") == {"projects": [{"name": "p", "memories": 1}]}
+
+
+def test_the_stores_options_go_before_or_after_the_command(tmp_path):
+    doxa("--home", tmp_path / "other", "learn", "-", "--persona", "work", stdin=b"From a pipe\n")
+    found = doxa_json("--persona", "work", "list", "--home", tmp_path / "other")
+    assert found["memories"][0]["text"] == "From a pipe"
+    assert doxa_json("personas", "--home", tmp_path / "other") == {"personas": ["work"]}
+
+
+def test_each_kind_of_error_has_its_exit_code_and_one_json_object(home, key_file):
+    def fails(*arguments):
+        done = doxa(*arguments, "--json")
+        return done.returncode, json.loads(done.out).get("error")
+
+    doxa("learn", "Hello")
+    assert fails("learn", "   ") == (2, "InputError")
+    assert fails("recall", "x", "--limit", "many") == (2, "InputError")
+    assert fails("recall", "x", "--global", "--project", "p") == (2, "InputError")
+    assert fails("get", "nope") == (3, "NotFoundError")
+    with raw(ledger_file(home)) as db:
+        db.execute("DELETE FROM events WHERE position = 2")
+    assert fails("verify") == (5, None)
+    assert fails("learn", "More") == (5, "IntegrityError")
+    assert doxa_json("verify", "--accept")["ok"]
+    key_file.unlink()
+    assert fails("recall", "x") == (4, "KeyringError")
+    assert doxa_json("verify", "--without-key")["ok"]
+
+
+def test_a_console_that_lacks_a_character_does_not_crash_and_json_is_exact():
+    narrow = {"PYTHONIOENCODING": "cp1252"}
+    doxa("learn", "Łódź ✓ 倉庫", **narrow)
+    assert r"\u5009" in doxa("recall", "倉庫", **narrow).out
+    assert doxa_json("recall", "倉庫", **narrow)["hits"][0]["text"] == "Łódź ✓ 倉庫"
+
+
+def test_stored_text_cannot_drive_the_terminal():
+    nasty = "alarm \x1b[2J\x1b]0;title\x07 [bold]plain[/bold] \u202eevil"
+    learned = doxa_json("learn", nasty, "--tag", "\x1b[31m", "--ref", "a\nforged: line")
+    for arguments in (["recall", "alarm"], ["list"], ["get", learned["id"]]):
+        shown = doxa(*arguments).out
+        assert not {"\x1b", "\x07", "\u202e"} & set(shown)
+        assert "[bold]plain[/bold]" in shown
+        assert "\nforged" not in shown
+
+
+def test_a_key_is_exported_rotated_and_imported(key_file, tmp_path):
+    doxa("learn", "Hello")
+    assert len(doxa_json("key", "rotate")["generations"]) == 2
+    backup = tmp_path / "backup.key"
+    doxa_json("key", "export", backup)
+    assert doxa("key", "export", backup).returncode == 2
+    assert doxa("key", "export").out == backup.read_text()
+    key_file.unlink()
+    assert len(doxa_json("key", "import", backup)["added"]) == 2
+    assert doxa_json("key", "show")["file"] == str(key_file)
+
+
+def test_a_proof_is_checked_with_no_store(tmp_path):
+    proof = doxa("prove", doxa_json("learn", "The audit passed")["id"]).stdout
+    root = doxa_json("verify")["root"]
+    elsewhere = {"DOXA_HOME": str(tmp_path / "none"), "DOXA_KEY_FILE": str(tmp_path / "none")}
+    assert (
+        "The audit passed" in doxa("check-proof", "-", "--root", root, stdin=proof, **elsewhere).out
+    )
+    assert not (tmp_path / "none").exists()
+
+
+def test_the_printed_settings_are_a_config_file():
+    assert Settings.load(tomllib.loads(doxa("settings").out)) == Settings.load()
+
+
+def test_commands_complete():
+    shell = {"_DOXA_COMPLETE": "complete_bash", "COMP_WORDS": "doxa rec", "COMP_CWORD": "1"}
+    assert doxa(**shell).out.split() == ["recall"]
+
+
+def test_help_imports_nothing_slow():
+    done = doxa("--help", PYTHONPROFILEIMPORTTIME="1")
+    imported = {line.split("|")[-1].strip() for line in done.err.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"numpy", "mcp", "onnxruntime", "apsw", "cryptography"}
+
+
+def commands(group, prefix=""):
+    for name, command in group.commands.items():
+        if hasattr(command, "commands"):
+            yield from commands(command, f"{prefix}{name} ")
+        else:
+            yield f"{prefix}{name}", command
+
+
+def test_every_command_and_option_has_help_and_every_command_is_in_the_manual(pytestconfig):
+    manual = (pytestconfig.rootpath / "docs" / "cli.md").read_text(encoding="utf-8")
+    for name, command in commands(typer.main.get_command(app)):
+        assert command.help
+        assert all(parameter.help for parameter in command.params), name
+        assert f"`doxa {name}" in manual
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_at_a_terminal_an_import_shows_progress_and_forget_asks(tmp_path):
+    def at_terminal(*arguments, typed=b""):
+        screen, terminal = os.openpty()
+        os.write(screen, typed)
+        streams = {"stdin": terminal, "stderr": terminal, "stdout": subprocess.DEVNULL}
+        subprocess.run([*DOXA, *arguments], env=os.environ | {"TERM": "xterm"}, **streams)
+        shown = os.read(screen, 100_000)
+        os.close(screen)
+        os.close(terminal)
+        return shown.decode(errors="replace")
+
+    (tmp_path / "c").write_text('{"text": "Hello"}')
+    assert "Importing c" in at_terminal("import", tmp_path / "c")
+    [stored] = doxa_json("list")["memories"]
+    for typed, left in ((b"n\n", 1), (b"y\n", 0)):
+        assert 'Forget "Hello"' in at_terminal("forget", stored["id"], typed=typed)
+        assert doxa_json("list")["total"] == left

@@ -1,0 +1,213 @@
+import json
+import os
+import subprocess
+import sys
+import threading
+from contextlib import ExitStack
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from mcp import Client, StdioServerParameters
+from mcp.types import Implementation
+
+from doxa import Doxa
+from tests.support import DOXA, repository
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+def connect(*options, mode="auto", **environment):
+    server = StdioServerParameters(
+        command=DOXA[0], args=[*DOXA[1:], "mcp", *options], env=os.environ | environment
+    )
+    return Client(server, mode=mode, client_info=Implementation(name="tester", version="1"))
+
+
+async def call(client, tool, **arguments):
+    result = await client.call_tool(tool, arguments)
+    assert not result.is_error, result.content[0].text
+    assert json.loads(result.content[0].text) == result.structured_content
+    return result.structured_content
+
+
+async def refusal(client, tool, **arguments):
+    result = await client.call_tool(tool, arguments)
+    assert result.is_error
+    return result.content[0].text
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+async def test_the_main_job(english, tmp_path, key_file, mode):
+    shop = repository(tmp_path / "shop")
+    async with connect(mode=mode, CLAUDE_PROJECT_DIR=str(shop)) as client:
+        learned = await call(client, "learn", text="The API runs on port 8080")
+        assert (learned["outcome"], learned["project"][:5]) == ("added", "shop-")
+        assert str(key_file) in learned["notices"][0]
+
+        found = await call(client, "recall", query="which port?")
+        assert [(hit["id"], hit["author"]) for hit in found["hits"]] == [(learned["id"], "tester")]
+        assert "notices" not in found
+        assert (await call(client, "recall", query="port", scope="global"))["hits"] == []
+        assert (await call(client, "recall", query="port", project="other"))["hits"] == []
+        assert (await call(client, "recall", query="port", project=str(shop)))["hits"]
+
+        assert not (await call(client, "ask", question="Which port does the API use?"))["abstained"]
+        assert (await call(client, "ask", question="Who won the election?"))["abstained"]
+        assert (await call(client, "why", id=learned["id"]))["branch"] == "main"
+
+        await call(client, "forget", id=learned["id"])
+        assert (await call(client, "recall", query="port", scope="all"))["hits"] == []
+
+
+async def test_the_tool_list_is_small_flat_and_honest():
+    async with connect() as client:
+        tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+    assert list(tools) == ["learn", "recall", "ask", "why", "forget"]
+    listed = json.dumps([t.model_dump(by_alias=True, exclude_none=True) for t in tools.values()])
+    assert len(listed) < 9000
+    assert not [word for word in ("anyOf", "oneOf", "allOf", "$ref") if word in listed]
+    assert {tool.output_schema["type"] for tool in tools.values()} == {"object"}
+    read_only = {name for name, tool in tools.items() if tool.annotations.read_only_hint}
+    assert read_only == {"recall", "ask", "why"}
+    assert tools["forget"].annotations.destructive_hint
+
+
+async def test_strings_are_coerced_and_text_stays_text():
+    texts = ['{"port": 8080}', '["a"]', "null", "Łódź ✓ 倉庫"]
+    async with connect(PYTHONIOENCODING="cp1252") as client:
+        for text in texts:
+            options = {"tags": '["ops"]', "confidence": "0.5", "attributes": '{"n": 1}', "at": None}
+            learned = await call(client, "learn", text=text, **options)
+            got = await call(client, "why", id=learned["id"])
+            assert (got["text"], got["tags"], got["attributes"]) == (text, ["ops"], {"n": "1"})
+        found = await call(client, "recall", query="8080 null lodz a", limit="2", tags="ops")
+        assert len(found["hits"]) == 2
+        assert (await call(client, "recall", query=8080))["hits"][0]["text"] == texts[0]
+
+
+async def test_a_mistake_comes_back_as_words_and_writes_nothing():
+    async with connect() as client:
+        assert "text is empty" in await refusal(client, "learn", text="  ")
+        assert "no argument 'tag'" in await refusal(client, "learn", text="Hello", tag="ops")
+        assert "No memory has the id" in await refusal(client, "forget", id="nope")
+        assert "not a date" in await refusal(client, "recall", query="x", since="soon")
+    with Doxa() as memory:
+        assert memory.verify().events == 0
+
+
+async def test_a_missing_key_reaches_the_model_and_mending_it_needs_no_restart(plain, key_file):
+    plain.learn("The pump is new")
+    moved = key_file.rename(key_file.with_name("moved"))
+    async with connect() as client:
+        assert "is missing" in await refusal(client, "recall", query="pump")
+        moved.rename(key_file)
+        assert (await call(client, "recall", query="pump"))["hits"]
+
+
+async def test_replies_fit_the_budget_and_a_long_text_comes_in_pages(plain):
+    long = plain.learn("pump " + "lorem ipsum " * 1500)
+    for number in range(40):
+        plain.learn(f"pump {number} " + "dolor sit " * 60)
+    async with connect("--as", "operator") as client:
+        hits = (await call(client, "recall", query="pump", limit=50))["hits"]
+        assert (len(hits), sum(len(hit["text"]) for hit in hits) <= 8000) == (41, True)
+        page, text = {"next_offset": 0}, ""
+        while "next_offset" in page:
+            page = await call(client, "why", id=long.id, offset=page["next_offset"])
+            text += page["text"]
+        assert text == long.text
+        learned = await call(client, "learn", text="An agent is never the operator")
+    assert plain.get(learned["id"]).author == "operator (agent)"
+
+
+@pytest.fixture
+def stalled_hub():
+    """A model hub on this machine that answers nothing until the test is over."""
+    asked, over = threading.Event(), threading.Event()
+
+    class Stall(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            asked.set()
+            over.wait()
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Stall) as hub:
+        threading.Thread(target=hub.serve_forever).start()
+        yield f"http://127.0.0.1:{hub.server_port}", asked
+        over.set()
+        hub.shutdown()
+
+
+async def test_the_handshake_and_keyword_recall_do_not_wait_for_the_model(
+    config, stalled_hub, tmp_path
+):
+    config.write_text("")
+    (address, asked), empty = stalled_hub, str(tmp_path / "empty")
+    async with connect(HF_ENDPOINT=address, HF_HOME=empty, DOXA_MODELS=empty) as client:
+        await client.list_tools()
+        assert not asked.is_set()
+        await call(client, "learn", text="The pump is new")
+        found = await call(client, "recall", query="pump")
+        assert asked.wait(60)
+    assert found["hits"][0]["text"] == "The pump is new"
+    assert "still being fetched" in found["notices"][0]
+
+
+NOISY = """
+import os, sys
+from doxa import Doxa
+from doxa.doors.cli import main
+
+def noisy(self, *arguments, recall=Doxa.recall, **options):
+    os.write(1, b"noise on descriptor 1\\n")
+    print("noise from print")
+    return recall(self, *arguments, **options)
+
+Doxa.recall = noisy
+sys.argv[1:] = ["mcp"]
+main()
+"""
+
+
+def test_noise_on_standard_output_stays_off_the_wire():
+    hello = {
+        "protocolVersion": "2025-06-18",
+        "capabilities": {},
+        "clientInfo": {"name": "t", "version": "1"},
+    }
+    messages = [
+        {"id": 1, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        {
+            "id": 2,
+            "method": "tools/call",
+            "params": {"name": "recall", "arguments": {"query": "x"}},
+        },
+    ]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    buffered = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
+    with subprocess.Popen(
+        [sys.executable, "-c", NOISY], text=True, env=buffered, **pipes
+    ) as server:
+        for message in messages:
+            print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
+        replies = [json.loads(server.stdout.readline()) for _ in range(2)]
+        rest, errors = server.communicate()
+    assert replies[1]["result"]["structuredContent"]["hits"] == []
+    assert rest == ""
+    assert "noise on descriptor 1" in errors
+    assert "noise from print" in errors
+
+
+def test_no_server_outlives_its_standard_input():
+    with ExitStack() as stack:
+        servers = [subprocess.Popen([*DOXA, "mcp"], stdin=subprocess.PIPE) for _ in range(20)]
+        for server in servers:
+            stack.enter_context(server)
+            stack.callback(server.kill)
+            server.stdin.close()
+        assert [server.wait(180) for server in servers] == [0] * 20

@@ -1,0 +1,97 @@
+import os
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import pytest
+
+from doxa import Doxa, StorageError
+from tests.support import ledger_file, python, texts
+
+WRITER = """
+    import sys
+    from doxa import Doxa
+    sys.stdin.readline()
+    with Doxa(author=sys.argv[1]) as memory:
+        for number in range(int(sys.argv[2])):
+            print(memory.learn(f"Parcel {number} from {sys.argv[1]}", ref=number).id)
+"""
+
+LOCKER = """
+    import sys, time, apsw
+    db = apsw.Connection(sys.argv[1])
+    db.execute("BEGIN IMMEDIATE")
+    print("locked")
+    time.sleep(2)
+"""
+
+
+def test_every_acknowledged_write_of_four_processes_is_there_though_one_is_killed():
+    with ExitStack() as stack:
+        counts = {"doomed": 100_000, "a": 100, "b": 100, "c": 100}
+        writers = [stack.enter_context(python(WRITER, *each)) for each in counts.items()]
+        for writer in writers:  # they also race to create the store and its key
+            writer.stdin.close()
+        acknowledged = [writers[0].stdout.readline().strip() for _ in range(40)]
+        writers[0].kill()
+        acknowledged += [
+            line.strip() for writer in writers for line in writer.stdout if "\n" in line
+        ]
+    assert [writer.returncode for writer in writers[1:]] == [0, 0, 0]
+    assert len(acknowledged) >= 340
+    with Doxa() as memory:
+        assert set(acknowledged) <= {each.id for each in memory.memories(10_000).memories}
+        assert memory.verify().ok
+
+
+def test_a_writer_waits_for_the_lock_and_a_reader_does_not_need_it(plain, home):
+    plain.learn("First")
+    with (
+        python(LOCKER, ledger_file(home)) as locker,
+        Doxa(settings={"lock_timeout": 0.05}) as hasty,
+    ):
+        locker.stdout.readline()
+        assert texts(hasty.recall("first")) == ["First"]
+        with pytest.raises(StorageError, match="lock_timeout"):
+            hasty.learn("Too soon")
+        plain.learn("Second")
+    assert texts(plain.memories().memories) == ["Second", "First"]
+
+
+def test_one_instance_serves_many_threads(memory):
+    def work(number):
+        learned = memory.learn(f"Parcel p{number} has arrived")
+        assert memory.recall(f"p{number}")[0].id == learned.id
+        if number % 4 == 0:
+            memory.forget(learned.id)
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(work, range(80)))
+    assert (memory.memories().total, memory.verify().ok) == (60, True)
+
+
+FORKER = """
+    import os, sys
+    from doxa import Doxa, Turn
+    memory = Doxa()
+    memory.ingest([Turn("Ana", "Before the fork"), Turn("Bo", "Long before")])
+    to_child, to_parent = os.pipe(), os.pipe()
+    if os.fork() == 0:
+        memory.learn("The child is early")
+        os.write(to_parent[1], b".")
+        os.read(to_child[0], 1)
+        memory.ingest([Turn("Ana", "The child outlives"), Turn("Bo", "its parent's connection")])
+        os._exit(len(memory.recall("child").notices))
+    memory.learn("The parent goes on")
+    os.read(to_parent[0], 1)
+    memory.close()
+    os.write(to_child[1], b".")
+    sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this platform cannot fork")
+def test_an_open_store_and_its_model_survive_a_fork(english):
+    with python(FORKER) as parent:
+        assert parent.wait(120) == 0
+    with Doxa() as memory:
+        assert (memory.memories().total, memory.verify().ok) == (6, True)

@@ -1,0 +1,96 @@
+import json
+import os
+import subprocess
+import sys
+import textwrap
+import zlib
+from contextlib import closing, contextmanager
+
+import apsw
+import numpy as np
+
+from doxa import ModelError
+
+DOXA = [sys.executable, "-m", "doxa"]
+
+
+class FakeEmbedder:
+    """Counts character trigrams, so texts that are spelled alike lie close."""
+
+    def __init__(self, name="fake", width=96):
+        self.id, self.width = name, width
+        self.embedded = []
+        self.available = True
+
+    def embed(self, texts):
+        if not self.available:
+            raise ModelError("The fake embedder is switched off.")
+        self.embedded += texts
+        vectors = np.zeros((len(texts), self.width), np.float32)
+        for vector, text in zip(vectors, texts, strict=True):
+            for start in range(max(len(text) - 2, 1)):
+                code = zlib.crc32((self.id + text[start : start + 3].lower()).encode())
+                vector[code % self.width] += 1 if code & 1 << 20 else -1
+        return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+
+
+def texts(found):
+    return [memory.text for memory in found]
+
+
+def ledger_file(home):
+    [file] = home.glob("personas/*/ledger.db")
+    return file
+
+
+def view_file(home):
+    [file] = home.glob("personas/*/view/*.db")
+    return file
+
+
+@contextmanager
+def raw(file):
+    """A database, as someone with the file and no Doxa would open it."""
+    with closing(apsw.Connection(str(file))) as connection:
+        yield connection
+
+
+def snapshot(folder):
+    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+def doxa(*arguments, stdin=b"", cwd=None, **environment):
+    """Run the command in a new process."""
+    command = [*DOXA, *map(str, arguments)]
+    done = subprocess.run(
+        command, input=stdin, capture_output=True, cwd=cwd, env=os.environ | environment
+    )
+    done.out, done.err = (data.decode(errors="replace") for data in (done.stdout, done.stderr))
+    assert "Traceback" not in done.err, done.err
+    return done
+
+
+def doxa_json(*arguments, **options):
+    done = doxa(*arguments, "--json", **options)
+    assert done.returncode == 0, done.err
+    return json.loads(done.stdout)
+
+
+def python(script, *arguments):
+    """Start a program whose output can be read line by line."""
+    command = [sys.executable, "-u", "-c", textwrap.dedent(script), *map(str, arguments)]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+
+def git(folder, *arguments):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    subprocess.run(["git", *identity, *arguments], cwd=folder, check=True, capture_output=True)
+
+
+def repository(folder, remote=None):
+    folder.mkdir(parents=True, exist_ok=True)
+    git(folder, "init", "--initial-branch=main")
+    git(folder, "commit", "--allow-empty", "--message=start")
+    if remote:
+        git(folder, "remote", "add", "origin", remote)
+    return folder
