@@ -164,13 +164,13 @@ def test_repeats_give_way_to_something_different(english):
         for number in range(5):
             memory.ingest([Turn(None, "Backups are made every night", conversation=str(number))])
         for text in (
-            "Backups are encrypted copies in cold storage",
+            "Backups are made with restic, to cold storage",
             "Lunch is at noon",
             "It rains",
         ):
             memory.ingest([Turn(None, text, conversation=text)])
     assert len(set(first_three(1))) == 1
-    assert "Backups are encrypted copies in cold storage" in first_three(0.72)
+    assert "Backups are made with restic, to cold storage" in first_three(0.72)
 
 
 def test_explain_names_every_weight_and_the_effects_account_for_the_order(memory):
