@@ -66,7 +66,7 @@ def _minimise(
 ) -> Weights:
     def penalised(weights: Floats) -> tuple[float, Floats]:
         value, gradient = loss(weights)
-        return value + (penalty * weights) @ weights / 2, gradient + penalty * weights
+        return value + float((penalty * weights) @ weights) / 2, gradient + penalty * weights
 
     found = minimize(penalised, np.zeros(len(names)), jac=True, method="L-BFGS-B").x
     return {name: round(float(weight), 3) for name, weight in zip(names, found, strict=True)}

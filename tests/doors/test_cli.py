@@ -167,3 +167,34 @@ def test_at_a_terminal_an_import_shows_progress_and_forget_asks(tmp_path):
     for typed, left in ((b"n\n", 1), (b"y\n", 0)):
         assert 'Forget "Hello"' in at_terminal("forget", stored["id"], typed=typed)
         assert doxa_json("list")["total"] == left
+
+
+def test_checking_a_store_that_is_not_there_is_an_error_and_creates_none(home):
+    for command in (["verify"], ["key", "export"]):
+        done = doxa(*command)
+        assert (done.returncode, "There is no store" in done.err) == (2, True)
+    assert not home.exists()
+
+
+def test_a_dash_is_standard_input_or_output():
+    assert doxa_json("import", "-", stdin=b'{"text": "Hello"}')["added"] == 1
+    assert "doxa:personal:" in doxa("key", "export", "-").out
+
+
+def test_importing_a_key_mends_a_damaged_key_file(key_file):
+    doxa("learn", "The pump is new")
+    backup = doxa("key", "export").stdout
+    key_file.write_text("scribble")
+    assert doxa("key", "import", "-", stdin=backup).returncode == 0
+    assert doxa_json("list")["total"] == 1
+    assert [file.read_text() for file in key_file.parent.glob("*.damaged-*")] == ["scribble"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_output_that_cannot_be_written_is_a_clear_error():
+    with open("/dev/full", "wb") as full:  # noqa: PTH123
+        done = subprocess.run([*DOXA, "list"], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr.splitlines()[-1][:29]) == (
+        7,
+        "doxa: Cannot write the output",
+    )

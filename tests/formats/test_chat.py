@@ -79,6 +79,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(plain, file, saved):
         "Wed, 13 Mar 2024 15:30:00 +0100",
         "Wed Mar 13 2024 15:30:00 GMT+0100 (Central European Standard Time)",
         "March 13, 2024 10:30 EDT",
+        "202403131430",
         1710340200,
         1710340200.0,
         "1710340200000",
@@ -108,8 +109,9 @@ def test_a_bad_line_costs_only_itself_and_is_reported(plain, file, monkeypatch):
         '{"text": ["a"]}': "must be a string",
         '{"text": "a", "at": "March"}': "not a whole date",
         '{"text": "a", "at": "2024-03-01 10:00 XYZ"}': "not a whole date",
+        '{"text": "a", "at": "25-03-03"}': "could be the year",
         '{"text": "a", "at": 7}': "not a whole date",
-        "[" * 100_000: "nested too deeply",
+        '{"a":' * 30_000: "nested too deeply",
         "x" * 500_000: "over 200,000 characters",
     }
     file.write_text("\n".join(['{"text": "first"}', *bad, '{"text": "last"}']))
@@ -121,7 +123,13 @@ def test_a_bad_line_costs_only_itself_and_is_reported(plain, file, monkeypatch):
 
 @pytest.mark.parametrize(
     ("contents", "cause"),
-    [(None, "Cannot read"), (b"PK\3\4\0\0", "zip archive"), (b"a,b\n1,2\n", "No line of")],
+    [
+        (None, "Cannot read"),
+        (b"PK\3\4\0\0", "zip archive"),
+        (b"a,b\n1,2\n", "No line of"),
+        (b"\n", "is empty"),
+        (b'[\n{\n"text": "a"\n}]', "JSON array"),
+    ],
 )
 def test_a_file_that_is_no_chat_is_a_clear_error(plain, file, contents, cause):
     if contents:
@@ -153,3 +161,22 @@ def test_an_interrupted_import_resumes_without_embedding_twice(file):
         assert 0 < kept == resumed.known == 700 - resumed.added
         assert texts(memory.memories(700).memories)[::-1] == [f"Crate {n}" for n in range(700)]
     assert len(embedder.embedded) == 700
+
+
+def test_one_plain_date_settles_the_order_for_the_whole_file(plain, file):
+    write(file, [{"text": "a", "timestamp": "03/04/2025"}, {"text": "b", "at": "13/04/2025"}])
+    assert plain.import_chat(file).skipped == 0
+    assert [memory.at.month for memory in plain.memories().memories] == [4, 4]
+    [problem] = plain.import_chat(file, day_first=False, project="other").problems
+    assert "cannot be read with the month first" in problem.reason
+
+
+def test_the_same_short_reply_to_another_question_is_another_turn(plain, file):
+    for question in ("Ship on Monday?", "Drop the old table?"):
+        assert plain.import_chat(write(file, [{"text": question}, {"text": "Yes."}])).added == 2
+
+
+def test_a_turn_that_was_moved_is_not_imported_again(plain, file):
+    plain.import_chat(write(file, TURNS), project="shop")
+    plain.move(plain.memories(project="shop").memories[0].id, None)
+    assert plain.import_chat(file, project="shop").added == 0

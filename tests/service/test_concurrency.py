@@ -1,4 +1,6 @@
+import multiprocessing
 import os
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -95,3 +97,37 @@ def test_an_open_store_and_its_model_survive_a_fork(english):
         assert parent.wait(120) == 0
     with Doxa() as memory:
         assert (memory.memories().total, memory.verify().ok) == (6, True)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_processes_that_all_find_no_view_all_succeed(tmp_path):
+    def first_call(home, barrier):
+        with Doxa(home) as memory:
+            barrier.wait()
+            memory.learn("The pump is new")
+
+    forking = multiprocessing.get_context("fork")
+    for attempt in range(20):
+        arguments = tmp_path / str(attempt), forking.Barrier(4)
+        rivals = [forking.Process(target=first_call, args=arguments) for _ in range(4)]
+        for rival in rivals:
+            rival.start()
+        for rival in rivals:
+            rival.join()
+        assert [rival.exitcode for rival in rivals] == [0] * 4
+
+
+def test_an_open_store_follows_a_restored_backup_and_notices_a_deleted_one(plain, home, tmp_path):
+    plain.learn("Kept in the backup")
+    shutil.copytree(home, tmp_path / "backup")
+    plain.learn("Lost with the old folder")
+    home.rename(tmp_path / "old")
+    shutil.copytree(tmp_path / "backup", home)
+    with Doxa() as other:
+        other.ledger.accept()
+        plain.learn("Written afterwards")
+        assert texts(other.memories().memories) == ["Written afterwards", "Kept in the backup"]
+    shutil.rmtree(home)
+    with pytest.raises(StorageError, match="no longer there"):
+        plain.learn("Nowhere to go")

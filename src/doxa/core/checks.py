@@ -135,7 +135,7 @@ def moment(value: object, what: str, *, end_of_day: bool = False) -> datetime:
     if offset is None:
         # Windows cannot localise a time before 1970, so those take the offset of a later year.
         offset = (given if given.year > 1970 else given.replace(year=1972)).astimezone().utcoffset()
-    minutes = (offset or timedelta()) // timedelta(minutes=1)
+    minutes = int((offset or timedelta()) / timedelta(minutes=1))
     return datetime.combine(given.date(), given.time(), timezone(timedelta(minutes=minutes)))
 
 

@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BufferedReader
 from pathlib import Path
 
 from doxa.core.errors import StorageError
@@ -62,6 +63,11 @@ def exclusively(path: Path) -> Iterator[None]:
         make_folder(path.parent)
         with FileLock(path.with_name(f".{path.name}.lock")):
             yield
+
+
+def open_source(path: Path) -> BufferedReader:
+    """A file to read, or standard input for `-`."""
+    return open(0, "rb", closefd=False) if str(path) == "-" else path.open("rb")
 
 
 def decode(data: bytes) -> str:

@@ -34,9 +34,14 @@ def models() -> Path:
 
 def path(given: object) -> Path:
     """A caller's path, made absolute."""
+    return Path(os.path.realpath(source(given)))
+
+
+def source(given: object) -> Path:
+    """A caller's path as it stands, since a pipe has no absolute one."""
     if not isinstance(given, str | os.PathLike) or not str(given) or "\0" in str(given):
         raise InputError(f"{shown(given)} is not a path. Give a file's or a folder's name.")
-    return Path(os.path.realpath(os.path.expanduser(given)))  # noqa: PTH111 - never raises
+    return Path(os.path.expanduser(given))  # noqa: PTH111 - never raises
 
 
 _DIRS = platformdirs.PlatformDirs("doxa", appauthor=False)

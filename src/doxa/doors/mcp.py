@@ -17,7 +17,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import BeforeValidator, Field
 
-from doxa.core import checks
+from doxa.core import checks, places
 from doxa.core.errors import DoxaError, InputError
 from doxa.core.records import Hit
 from doxa.service.workspace import Workspace
@@ -194,9 +194,9 @@ class Tools:
             if project:
                 raise InputError(f"Give either a project or scope={scope}, not both.")
             return Workspace()
-        if not Path(project).is_absolute():
+        if not (Path(project).is_absolute() or project.partition("/")[0] in (".", "..", "~")):
             return Workspace.find(self._folder, project or self._project, writing=writing)
-        found = Workspace.find(Path(project), writing=writing)
+        found = Workspace.find(self._folder / places.source(project), writing=writing)
         if found.project is None:
             raise InputError(f"{checks.shown(project)} is not in a git repository. Give a name.")
         return found
@@ -207,7 +207,8 @@ class Tools:
 
 class _Server(MCPServer[None]):
     async def call_tool(self, name: str, arguments: dict[str, Any], *rest: Any, **more: Any) -> Any:
-        """Take null for an argument left out, and refuse one that the SDK would ignore."""
+        """Take null or "" for an argument left out, and refuse one that the SDK would ignore."""
+        needed = []
         for tool in await self.list_tools():
             known = tool.input_schema["properties"]
             if tool.name == name and (unknown := sorted(arguments.keys() - known.keys())):
@@ -215,7 +216,9 @@ class _Server(MCPServer[None]):
                     f"{name} has no argument {checks.shown(unknown[0])}, and did nothing. "
                     f"It takes: {', '.join(known)}."
                 )
-        given = {key: value for key, value in arguments.items() if value is not None}
+            if tool.name == name:
+                needed = tool.input_schema.get("required", [])
+        given = {k: v for k, v in arguments.items() if v is not None and (v != "" or k in needed)}
         return await super().call_tool(name, given, *rest, **more)
 
 

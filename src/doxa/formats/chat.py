@@ -1,21 +1,31 @@
 """A plain chat file: JSON Lines with `speaker`, `text`, `at`, `conversation` and `ref`."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from doxa.core.errors import InputError
-from doxa.core.progress import Report
+from doxa.core.progress import Report, silent
 from doxa.core.records import Turn
 from doxa.formats.lines import read_lines
-from doxa.formats.times import read_time
+from doxa.formats.times import date_order, read_time
+
+_TIME_FIELDS = ("at", "timestamp", "time", "date", "created_at")
+_AT = re.compile(rf'"\s*(?:{"|".join(_TIME_FIELDS)})\s*"\s*:\s*"([^"]{{,100}})"', re.IGNORECASE)
 
 
 def read_chat(
     file: Path, day_first: bool | None, report: Report
 ) -> Iterator[tuple[int, Turn | InputError]]:
     """Each line's number, and its turn or what is wrong with it."""
+    if day_first is None and file.is_file():
+        day_first = date_order(
+            found[1]
+            for _, line in read_lines(file, silent)
+            if (found := isinstance(line, str) and _AT.search(line))
+        )
     for number, line in read_lines(file, report):
         try:
             yield number, line if isinstance(line, InputError) else _turn(line, day_first)
@@ -24,6 +34,8 @@ def read_chat(
 
 
 def _turn(line: str, day_first: bool | None) -> Turn:
+    if line.startswith("["):
+        raise InputError("It starts a JSON array, and is not a JSON object.")
     try:
         # Numbers stay as they were written: they are names, text or times here, never sums.
         record = json.loads(line.rstrip(","), strict=False, parse_int=str, parse_float=str)
@@ -36,7 +48,7 @@ def _turn(line: str, day_first: bool | None) -> Turn:
     fields: dict[str, Any] = {name.strip().lower(): value for name, value in record.items()}
     if fields.get("text") is None:
         raise InputError('It has no "text".')
-    at = fields.get("at")
+    at = next((fields[name] for name in _TIME_FIELDS if name in fields), None)
     return Turn(
         speaker=fields.get("speaker"),
         text=fields["text"],

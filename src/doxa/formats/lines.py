@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from doxa.core.errors import InputError
+from doxa.core.files import open_source
 from doxa.core.progress import Report
 
 MAX_LINE = 8_000_000  # characters: room for the longest text, with every character escaped
@@ -23,7 +24,7 @@ _ARCHIVES = {b"PK\3\4": "a zip archive", b"\x1f\x8b": "a gzip archive", b"%PDF":
 def read_lines(file: Path, report: Report) -> Iterator[tuple[int, str | InputError]]:
     """Each line that is not blank, with its number. One that is too long gives an error."""
     try:
-        with file.open("rb") as stream:
+        with open_source(file) as stream:
             size = os.fstat(stream.fileno()).st_size
             encoding = _encoding(stream.peek(4)[:4], file)
             errors = "surrogateescape" if encoding == "utf-8" else "replace"

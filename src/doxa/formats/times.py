@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from dateutil import parser
@@ -10,6 +11,9 @@ from doxa.core.checks import shown
 from doxa.core.errors import InputError
 
 _EPOCH = re.compile(r"(\d{9,10})(\d{3}|\d{6}|\d{9})?(?:\.(\d+))?")
+_COMPACT = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d[0-2]\d[0-5]\d(?:[0-5]\d)?")
+_NUMERIC = re.compile(r"\W*(\d\d?)([-./])(\d\d?)\2(\d{4}|\d\d)\b")
+_SHORT_YEAR = re.compile(r"\W*\d\d-\d\d-\d\d\b")
 _YEAR_FIRST = re.compile(r"\W*\d{4}")
 _HOURS = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 _HOURS |= {"CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "KST": 9}
@@ -19,6 +23,8 @@ _LONGEST = 100
 def read_time(value: object, day_first: bool | None) -> datetime:
     """ISO 8601, Unix time from seconds to nanoseconds, or any spelling with one meaning."""
     text = str(value).strip()
+    if _COMPACT.fullmatch(text):
+        text = f"{text[:8]}T{text[8:]}"
     if epoch := _EPOCH.fullmatch(text):
         fraction = float(f"0.{epoch[2] or ''}{epoch[3] or ''}0")
         return datetime.fromtimestamp(int(epoch[1]) + fraction, UTC)
@@ -26,6 +32,7 @@ def read_time(value: object, day_first: bool | None) -> datetime:
         return datetime.fromisoformat(text)
     except ValueError:
         pass
+    _check_order(text, day_first)
     # JavaScript's "GMT+0100 (Central European Time)", whose sign dateutil would reverse.
     text = re.sub(r"(?:GMT|UTC)(?=[+-]\d)| \([A-Za-z ]+ Time\)$", "", text[:_LONGEST])
     orders = (
@@ -35,7 +42,8 @@ def read_time(value: object, day_first: bool | None) -> datetime:
     readings = [{_parse(text, order, filler) for filler in (1, 3)} for order in orders]
     if any(len(reading) > 1 or None in reading for reading in readings):
         raise InputError(
-            f"at is {shown(value)}, which is not a whole date. Write it like 2024-03-01."
+            f"at is {shown(value)}, which is not a whole date in a known time zone. "
+            "Write it like 2024-03-01 or 2024-03-01T09:30+01:00."
         )
     if readings[0] != readings[-1]:
         raise InputError(
@@ -45,6 +53,30 @@ def read_time(value: object, day_first: bool | None) -> datetime:
     [moment] = readings[0]
     assert moment is not None
     return moment
+
+
+def date_order(times: Iterable[str]) -> bool | None:
+    """Whether the day comes first, if some of these dates show it and none disagrees."""
+    orders = {_day_first(text) for text in times if not _SHORT_YEAR.match(text)} - {None}
+    return orders.pop() if len(orders) == 1 else None
+
+
+def _day_first(text: str) -> bool | None:
+    found = _NUMERIC.match(text)
+    if not found or max(int(found[1]), int(found[3])) <= 12:
+        return None
+    return int(found[1]) > 12
+
+
+def _check_order(text: str, day_first: bool | None) -> None:
+    """Refuse what dateutil would quietly read in whichever order makes a date."""
+    if day_first is None and _SHORT_YEAR.match(text):
+        raise InputError(
+            f"at is {shown(text)}, where any part could be the year. Write it in full."
+        )
+    if day_first is not None and _day_first(text) not in (None, day_first):
+        order = "day" if day_first else "month"
+        raise InputError(f"at is {shown(text)}, which cannot be read with the {order} first.")
 
 
 def _parse(text: str, day_first: bool, filler: int) -> datetime | None:

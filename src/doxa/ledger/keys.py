@@ -10,6 +10,7 @@ import os
 import re
 import secrets
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -131,10 +132,25 @@ class Keyring:
     def add(self, keys: Iterable[Key]) -> list[Key]:
         """Add the keys that are new, and return those. No key is ever removed."""
         with exclusively(self._writable()):
+            self._salvage()
             new = [key for key in dict.fromkeys(keys) if key not in self.keys()]
             if new:
                 self._save([*self.keys(), *new])
         return new
+
+    def _salvage(self) -> None:
+        """Set a damaged key file aside, and keep every key in it that is whole."""
+        try:
+            self.keys()
+        except KeyringError:
+            file, whole = self._writable(), []
+            for line in read(file).splitlines():
+                with suppress(KeyringError):
+                    whole += parse(line, self.source)
+            file.rename(file.with_name(f"{file.name}.damaged-{secrets.token_hex(4)}"))
+            self._keys = []
+            if whole:
+                self._save(whole)
 
     def _save(self, keys: list[Key]) -> None:
         write_private(self._writable(), export(keys).encode())

@@ -40,7 +40,7 @@ log = logging.getLogger("doxa")
 
 
 class Doxa:
-    """One persona of the store in `home`, which is created if need be.
+    """One persona of the store in `home`, which is created if need be and if `create`.
 
     The author "operator" is the person in charge, and any other name is an agent. An instance is
     safe to share between threads, and survives a fork.
@@ -58,24 +58,21 @@ class Doxa:
         settings: Settings | Mapping[str, Any] | None = None,
         embedder: Embedder | str | None = None,
         clock: Callable[[], datetime] = datetime.now,
+        create: bool = True,
     ) -> None:
         name, caller = checks.name(persona, "persona"), _caller(author)
         settings = Settings.load(settings)
         if embedder is None or isinstance(embedder, str | Path):
             chosen = settings.embedder if embedder is None else str(embedder)
             embedder = load_embedder(chosen, download=settings.download_models)
-        store = open_store(home, key, key_file, checkpoints, create=True)
+        store = open_store(home, key, key_file, checkpoints, create=create)
         store.founding_key()
         opened = Persona(store, name, embedding.model_name(embedder), embedder.width, settings)
         self._context = Context(store, opened, caller, settings, embedder, clock)
-        self.notices: list[str] = []
+        self.notices = [store.notice] if store.notice else []
         """What the user should be told about opening the store."""
-        if store.made_key:
-            self.notices.append(
-                f"Created a store in {store.home}, and its key in {store.keyring.file}. "
-                "Back up the key: without it, no memory can be read."
-            )
-            log.warning("%s", self.notices[-1])
+        for notice in self.notices:
+            log.warning("%s", notice)
 
     def learn(
         self,
@@ -124,7 +121,7 @@ class Doxa:
         progress: Report = silent,
     ) -> Imported:
         """Store the turns of a JSON Lines file. `day_first` settles dates such as 03/04/2025."""
-        file = places.path(path)
+        file = places.source(path)
         return ingesting.import_chat(self._context, file, project, space, day_first, progress)
 
     def recall(

@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,6 +33,21 @@ class _Draft(NamedTuple):
     at: datetime | None
 
 
+@dataclass
+class _Seen:
+    """The turns of one file so far."""
+
+    repeats: Counter[str] = field(default_factory=Counter)
+    previous: str = ""
+
+    def tell_apart(self, fingerprint: str, *, timed: bool) -> str:
+        """With no time of day, a "Yes." is the same turn only after the same turn."""
+        placed = fingerprint if timed else f"{self.previous}-{fingerprint}"
+        self.previous = fingerprint
+        self.repeats[placed] += 1
+        return f"{placed}-{self.repeats[placed]}"
+
+
 def ingest(context: Context, turns: Iterable[Turn], project: str | None, space: str) -> Ingested:
     """Every turn is checked before any is stored."""
     writer = _Writer(context, checks.project(project), checks.word(space, Space))
@@ -56,7 +71,7 @@ def import_chat(
 ) -> Imported:
     """A bad line costs only that line. Run again, an import stores just what is missing."""
     writer = _Writer(context, checks.project(project), checks.word(space, Space))
-    repeats: Counter[str] = Counter()
+    seen = _Seen()
     problems: list[Skipped] = []
     skipped = 0
 
@@ -66,7 +81,7 @@ def import_chat(
             try:
                 if isinstance(turn, InputError):
                     raise turn
-                yield _draft(turn, repeats)
+                yield _draft(turn, seen)
             except InputError as error:
                 skipped += 1
                 if skipped <= PROBLEMS_SHOWN:
@@ -74,18 +89,19 @@ def import_chat(
 
     for batch in _batches(drafts()):
         writer.store(batch)
-    if problems and not writer.added + writer.known:
+    if not writer.added + writer.known:
+        cause = f"Line {problems[0].line}: {problems[0].reason}" if problems else "It is empty."
         raise InputError(
-            f"No line of {file} is a turn. Line {problems[0].line}: {problems[0].reason} "
+            f"No line of {file} is a turn. {cause} "
             'Each line should look like {"speaker": "Ana", "text": "Hello", "at": "2024-03-01"}.'
         )
     return Imported(writer.added, writer.known, skipped, problems, list(writer.notices))
 
 
-def _draft(turn: object, repeats: Counter[str] | None = None) -> _Draft:
+def _draft(turn: object, seen: _Seen | None = None) -> _Draft:
     """A turn with a ref is known again by all that it says.
 
-    Without one, two equal turns may well be two ("ok", "ok"). In a file, `repeats` numbers them.
+    Without one, two equal turns may well be two ("ok", "ok"). In a file, `seen` tells them apart.
     """
     if not isinstance(turn, Turn):
         raise InputError(f"It must be a Turn, not {type(turn).__name__}.")
@@ -103,10 +119,9 @@ def _draft(turn: object, repeats: Counter[str] | None = None) -> _Draft:
     identity = msgspec.json.encode([*said, at and at.replace(tzinfo=None)])
     fingerprint = hashlib.blake2b(identity, digest_size=12).hexdigest()
     if content.ref is None:
-        if repeats is None:
+        if seen is None:
             return _Draft(content, at)
-        repeats[fingerprint] += 1
-        fingerprint += f"-{repeats[fingerprint]}"
+        fingerprint = seen.tell_apart(fingerprint, timed=bool(at and at.time() != time.min))
     return _Draft(msgspec.structs.replace(content, fingerprint=fingerprint), at)
 
 
@@ -175,6 +190,7 @@ class _Writer:
         return {
             each: memory.id
             for each, rows in zip(prints, holders, strict=True)
-            for memory in view.memories(rows).values()
-            if (memory.project, memory.space) == (self.project, self.space)
+            for row, memory in view.memories(rows).items()
+            if memory.space == self.space
+            and self.project in (memory.project, view.added(row).project)  # it may have been moved
         }

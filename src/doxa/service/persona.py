@@ -20,6 +20,8 @@ from doxa.view.view import View
 
 log = logging.getLogger("doxa")
 
+VIEW_TRIES = 4
+
 Result = TypeVar("Result")
 
 
@@ -40,6 +42,7 @@ class Persona:
         self._store = store
         self._folder = store.folder(name)
         self._ledger = store.ledger(self._folder, settings.lock_timeout)
+        self._files = store.files(self._folder)
         self._model, self._width = model, width
         self._settings = settings
         self._view: View | None = None
@@ -53,6 +56,11 @@ class Persona:
         with self._lock:
             if self._closed:
                 raise InputError("This Doxa is closed. Open a new one.")
+            if (files := self._store.files(self._folder)) != self._files:
+                # A backup was restored. What went to the files that are open would be lost.
+                self._disconnect()
+                self._store.check_in_place()
+                self._view, self._files = None, files
             yield self._ledger
 
     def read(self, look: Callable[[View], Result]) -> Result:
@@ -88,7 +96,7 @@ class Persona:
             self._disconnect()
             self._view = None
 
-    def _with_view(self, look: Callable[[View], Result], *, retry: bool = True) -> Result:
+    def _with_view(self, look: Callable[[View], Result], tries: int = VIEW_TRIES) -> Result:
         view, head = self._current_view(), self._ledger.backend.head()
         self.scrub_pending = head.scrub_pending
         try:
@@ -96,15 +104,18 @@ class Persona:
             view.catch_up(head)
             self._view = view
             return look(view)
-        except ViewDamagedError:
+        except StorageError as error:
+            # A forget or a rotation in another process may delete the file from under this one.
+            if view.file.exists() and not isinstance(error, ViewDamagedError):
+                raise
             self._view = None
             view.file.discard()
-            if not retry:
+            if tries == 1:
                 raise
         finally:
             if self._view is None:
                 view.file.db.close()
-        return self._with_view(look, retry=False)
+        return self._with_view(look, tries - 1)
 
     def _current_view(self) -> View:
         key, settings = self._ledger.current_key(), self._settings

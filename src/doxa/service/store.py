@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from doxa.core import places
-from doxa.core.errors import InputError, IntegrityError, KeyringError
+from doxa.core.errors import InputError, IntegrityError, KeyringError, StorageError
 from doxa.core.events import PersonaCreated
 from doxa.core.files import disk_errors, exclusively, write_private
 from doxa.ledger.chain import newer
@@ -40,7 +40,7 @@ class Store:
         self.keyring = keyring
         self.manifest = manifest
         self.writable = os.access(home, os.W_OK)
-        self.made_key = False
+        self.notice: str | None = None
         self._checkpoints = checkpoints
 
     @classmethod
@@ -48,13 +48,18 @@ class Store:
         """Nothing is written to a store that exists. A key is made only for a new one."""
         if os.environ.get("DOXA_DATABASE_URL"):
             raise InputError("This version keeps its ledger in SQLite. Unset DOXA_DATABASE_URL.")
-        manifest, made_key = _read_manifest(home), False
-        if manifest is None and not create:
+        if manifest := _read_manifest(home):
+            return cls(home, keyring, manifest, checkpoints)
+        if not create:
             raise InputError(f"There is no store in {home}. Check the path, or DOXA_HOME.")
-        if manifest is None:
-            manifest, made_key = _create(home, keyring)
+        manifest, made_key = _create(home, keyring)
         store = cls(home, keyring, manifest, checkpoints)
-        store.made_key = made_key
+        store.notice = f"Created a store in {home}."
+        if made_key:
+            store.notice = (
+                f"Created a store in {home}, and its key in {keyring.file}. "
+                "Back up the key: without it, no memory can be read."
+            )
         return store
 
     def founding_key(self) -> Key:
@@ -70,6 +75,17 @@ class Store:
     def folder(self, persona: str) -> Path:
         """Named by a hash: a persona's name may be an address, or unfit for a file system."""
         return self.home / "personas" / _hash(self.manifest.id, persona)
+
+    def files(self, folder: Path) -> list[int | None]:
+        """Numbers that change when the manifest or a persona's ledger is replaced."""
+        return [_inode(file) for file in (self.home / "store.json", folder / "ledger.db")]
+
+    def check_in_place(self) -> None:
+        if _read_manifest(self.home) != self.manifest:
+            raise StorageError(
+                f"The store that was opened in {self.home} is no longer there. "
+                "Put it back, or start this program again."
+            )
 
     def personas(self, patience: float) -> Iterator[str]:
         """Each ledger's first event holds its persona's name."""
@@ -128,6 +144,13 @@ def _create(home: Path, keyring: Keyring) -> tuple[Manifest, bool]:
         manifest = Manifest(FORMAT, secrets.token_hex(16), keyring.family(keyring.keys()[0])[-1].id)
         write_private(file, msgspec.json.encode(manifest) + b"\n")
     return manifest, made_key
+
+
+def _inode(file: Path) -> int | None:
+    try:
+        return file.stat().st_ino
+    except OSError:
+        return None
 
 
 def _hash(*parts: str) -> str:

@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from doxa.core.errors import StorageError
+from doxa.core.files import exclusively
 from doxa.core.sqlite import Database
 from doxa.ledger.keys import Key
 
@@ -52,24 +53,24 @@ class ViewFile:
     ) -> None:
         self.key = key
         self._folder = folder
+        self._patience = patience
+        self._pragmas = {"synchronous": "normal"}
+        if folder is None:
+            self.db = self._database(None)
+            return
+        cipher = {"cipher": "chacha20", "key": f"raw:{key.derive(f'view {ledger}').hex()}"}
+        self._pragmas = cipher | self._pragmas
         family = _short(f"{LAYOUT} {key.id}")
         kind = f"{family}-{_short(model)}"
-        path, pragmas = None, {"synchronous": "normal"}
-        if folder is not None:
-            fresh = folder / f"{kind}-{time.time_ns():016x}{secrets.token_hex(4)}.db"
-            path = max(folder.glob(f"{kind}-*.db"), default=fresh)
-            cipher = {"cipher": "chacha20", "key": f"raw:{key.derive(f'view {ledger}').hex()}"}
-            pragmas = cipher | pragmas
-            # A view for another embedder stays, since another process may be using it.
-            _delete(
-                file
-                for file in folder.glob("*.db*")
-                if not file.name.startswith(family)
-                or (file.name.startswith(kind) and file.name < path.name)
-            )
-        self.db = Database(
-            path, SCHEMA, damaged=ViewDamagedError, patience=patience, pragmas=pragmas
+        path = _newest(folder, kind) or self._create(folder, kind)
+        # A view for another embedder stays, since another process may be using it.
+        _delete(
+            file
+            for file in folder.glob("*.db*")
+            if not file.name.startswith(family)
+            or (file.name.startswith(kind) and file.name < path.name)
         )
+        self.db = self._database(path)
 
     def exists(self) -> bool:
         return self.db.path is None or self.db.path.exists()
@@ -82,11 +83,28 @@ class ViewFile:
         self.db.close()
         _delete(self._files(own=True))
 
+    def _create(self, folder: Path, kind: str) -> Path:
+        """Processes that all find no view must settle on one, or each would delete the others'."""
+        with exclusively(folder / "view"):
+            if not (path := _newest(folder, kind)):
+                path = folder / f"{kind}-{time.time_ns():016x}{secrets.token_hex(4)}.db"
+                path.touch()
+            return path
+
+    def _database(self, path: Path | None) -> Database:
+        return Database(
+            path, SCHEMA, damaged=ViewDamagedError, patience=self._patience, pragmas=self._pragmas
+        )
+
     def _files(self, *, own: bool) -> list[Path]:
         if self._folder is None or self.db.path is None:
             return []
         name = self.db.path.name
         return [file for file in self._folder.glob("*.db*") if file.name.startswith(name) == own]
+
+
+def _newest(folder: Path, kind: str) -> Path | None:
+    return max(folder.glob(f"{kind}-*.db"), default=None)
 
 
 def _short(text: str) -> str:

@@ -85,6 +85,11 @@ class View:
         status = list(Status)[self.index.memories["status"][row]]
         return as_memory(added, msgspec.json.decode(body, type=Content), status, project)
 
+    def added(self, row: int) -> MemoryAdded:
+        """A memory's structure, as it was first recorded."""
+        structure = self._db.value("SELECT structure FROM memories WHERE row = ?", row)
+        return msgspec.json.decode(structure, type=MemoryAdded)
+
     def memories(self, rows: Iterable[int]) -> dict[int, Memory]:
         """By row, in the order given, without any that has been forgotten."""
         read = ((int(row), self.memory(int(row))) for row in rows)

@@ -2,13 +2,14 @@
 
 import io
 import logging
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from doxa.core.errors import InputError
+from doxa.core.errors import InputError, StorageError
 from doxa.doors.cli import memories, upkeep
 from doxa.doors.cli.frame import Store, failure, group, show
 
@@ -47,6 +48,10 @@ def main() -> None:
     logging.getLogger("doxa").propagate = False
     try:
         sys.exit(app(prog_name="doxa", standalone_mode=False))
+    except OSError as fault:  # the disk's errors are Doxa's own by now, so this is the output's
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would try the rest again at exit
+        failed = StorageError(f"Cannot write the output: {fault.strerror}.")
+        sys.exit(failure(failed).exit_code)
     except typer.Abort:
         sys.exit("Nothing was changed.")
     except typer.TyperException as usage:

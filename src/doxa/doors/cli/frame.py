@@ -43,10 +43,10 @@ class Store:
             (os.environ.get("DOXA_PERSONA") or "default") if self.persona is None else self.persona
         )
 
-    def open(self, agent: str | None = None) -> "Doxa":
+    def open(self, agent: str | None = None, *, create: bool = True) -> "Doxa":
         from doxa import Doxa
 
-        memory = self.opened.enter_context(Doxa(self.home, self.persona_name))
+        memory = self.opened.enter_context(Doxa(self.home, self.persona_name, create=create))
         return memory if agent is None else memory.as_agent(agent)
 
 
@@ -116,7 +116,7 @@ def confirm(question: str, yes: bool) -> None:
     """Ask before what cannot be undone. With nobody to ask, it takes `--yes`."""
     if yes:
         return
-    if not sys.stdin.isatty():
+    if not (sys.stdin and sys.stdin.isatty()):
         raise errors.InputError(
             "This cannot be undone, and there is no terminal to ask. Add --yes."
         )
@@ -125,13 +125,10 @@ def confirm(question: str, yes: bool) -> None:
 
 def read_text(source: Path, limit: int) -> str:
     """A small text file, or standard input for `-`. Reading stops just past `limit` characters."""
-    from doxa.core.files import decode
+    from doxa.core.files import decode, open_source
 
     try:
-        with ExitStack() as stack:
-            stream = (
-                sys.stdin.buffer if str(source) == "-" else stack.enter_context(source.open("rb"))
-            )
+        with open_source(source) as stream:
             return decode(stream.read(4 * limit + 8))
     except OSError as error:
         raise errors.InputError(f"Cannot read {source}: {error.strerror}.") from None

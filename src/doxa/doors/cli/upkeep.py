@@ -71,14 +71,15 @@ def verify(
     if without_key:
         result = verify_without_key(store.home, store.persona_name)
     else:
-        result = store.open().ledger.accept() if accept else store.open().verify()
+        ledger = store.open(create=False).ledger
+        result = ledger.accept() if accept else ledger.verify()
     return Reply(result, _verdict(result), 0 if result.ok else EXIT_CODES[IntegrityError])
 
 
 @command(app)
 def prove(store: Store, memory_id: Annotated[str, Argument(metavar="ID", help="Its id.")]) -> Reply:
     """Print a proof that reveals one memory and no other."""
-    proof = store.open().ledger.prove(memory_id)
+    proof = store.open(create=False).ledger.prove(memory_id)
     return Reply(proof, [json.dumps(vars(proof), indent=2)])
 
 
@@ -136,7 +137,7 @@ def mcp(
 @command(key)
 def show(store: Store) -> Reply:
     """Say where the key is, and which one is in use."""
-    info = store.open().keys.info()
+    info = store.open(create=False).keys.info()
     where = f"Keys are in {info.file}." if info.file else "Keys come from DOXA_KEY."
     return Reply(info, [where, f"In use: {info.current}, generation {len(info.generations)}."])
 
@@ -149,8 +150,8 @@ def export(
     """Write out the store's keys, to back up or to move."""
     from doxa.core.files import write_private
 
-    exported = store.open().keys.export()
-    if file is None:
+    exported = store.open(create=False).keys.export()
+    if file is None or str(file) == "-":
         return Reply({"keys": exported}, exported.splitlines())
     if os.path.lexists(file):
         raise InputError(f"{file} exists, and may hold another key. Choose a new name.")
@@ -173,7 +174,7 @@ def import_keys(
 @command(key)
 def rotate(store: Store) -> Reply:
     """Seal all that is written from now on under a new key."""
-    info = store.open().keys.rotate()
+    info = store.open(create=False).keys.rotate()
     advice = f"Back up {info.file} again: older backups cannot open what is written from now on."
     return Reply(info, [f"The key is now {info.current}.", advice])
 
@@ -207,6 +208,8 @@ def pull(
 def _verdict(result: Verification) -> list[str]:
     if not result.ok:
         return [f"The ledger is bad at position {result.position}: {result.problem}."]
+    if not result.events:
+        return ["The ledger is empty. If it should not be, check the persona's name."]
     lines = [
         f"The ledger is whole: {render.count(result.events, 'event')}.",
         f"Root: {result.root}",

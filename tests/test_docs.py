@@ -1,0 +1,47 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import doxa
+
+ROOT = Path(__file__).parent.parent
+PAGES = {
+    page: page.read_text(encoding="utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+}
+EXAMPLES = [
+    pytest.param(code, id=page.name)
+    for page, text in PAGES.items()
+    for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL)
+]
+
+
+@pytest.mark.parametrize("code", EXAMPLES)
+def test_an_example_in_the_docs_runs(english, code):
+    exec(code, {})
+
+
+def test_every_link_in_the_docs_leads_somewhere():
+    for page, text in PAGES.items():
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+            target = (page.parent / file).resolve() if file else page
+            assert target.exists(), (page.name, file)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", PAGES[target], re.MULTILINE)
+                assert anchor in [h.lower().replace(" ", "-") for h in headings], (page, anchor)
+
+
+def test_the_demo_answers_abstains_and_leaves_nothing_behind(english, home, key_file):
+    shown = subprocess.check_output([sys.executable, ROOT / "examples" / "demo.py"], text=True)
+    assert "In object storage" in shown
+    assert "I don't know." in shown
+    assert "verify: ok" in shown
+    assert not home.exists()
+    assert not key_file.exists()
+
+
+def test_every_exported_name_can_be_imported():
+    assert {"Doxa", "DoxaError", "Turn"} <= set(doxa.__all__)
+    assert all(getattr(doxa, name).__name__ == name for name in doxa.__all__)
