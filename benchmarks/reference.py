@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from benchmarks import datasets, report
 from doxa import load_embedder
-from doxa.models.catalog import CATALOG, HubModel
+from doxa.models.catalog import EMBEDDER, HubModel
 
 FOREIGN = [
     "Łódź ✓ 倉庫",
@@ -36,7 +36,7 @@ print(json.dumps(model.encode(texts, normalize_embeddings=True).tolist()))
 def main(data: Path, python: str) -> None:
     texts = [turn.text for turn in next(datasets.locomo(data / "locomo")).turns] + FOREIGN
     rows = []
-    for name, model in CATALOG.items():
+    for name, model in EMBEDDER.named.items():
         theirs, ours = _reference(python, model, texts), load_embedder(name).embed(texts)
         cosines = (theirs * ours).sum(axis=1)
         drift = np.abs(theirs @ theirs.T - ours @ ours.T).mean()

@@ -13,18 +13,32 @@ from doxa.core.errors import (
     StorageError,
     VersionError,
 )
-from doxa.core.records import Answer, Hit, Hits, Learned, Memory, Turn, Verification
-from doxa.core.words import Kind, Space, Status
+from doxa.core.records import (
+    Answer,
+    Dispute,
+    Hit,
+    Hits,
+    Learned,
+    Memory,
+    Revision,
+    Statement,
+    Turn,
+    Verification,
+    Why,
+)
+from doxa.core.words import Kind, Outcome, Space, Status
 
 if TYPE_CHECKING:
     from doxa.core.settings import Settings
     from doxa.models.embedder import Embedder, load_embedder
+    from doxa.models.stance import StanceModel, load_stance
     from doxa.service.doxa import Doxa
     from doxa.service.integrity import Proof, check_proof, verify_without_key
     from doxa.service.keys import import_keys
 
 __all__ = [
     "Answer",
+    "Dispute",
     "Doxa",
     "DoxaError",
     "Embedder",
@@ -38,17 +52,23 @@ __all__ = [
     "Memory",
     "ModelError",
     "NotFoundError",
+    "Outcome",
     "Proof",
+    "Revision",
     "Settings",
     "Space",
+    "StanceModel",
+    "Statement",
     "Status",
     "StorageError",
     "Turn",
     "Verification",
     "VersionError",
+    "Why",
     "check_proof",
     "import_keys",
     "load_embedder",
+    "load_stance",
     "verify_without_key",
 ]
 
@@ -58,9 +78,11 @@ _LAZY = {
     "Embedder": "models.embedder",
     "Proof": "service.integrity",
     "Settings": "core.settings",
+    "StanceModel": "models.stance",
     "check_proof": "service.integrity",
     "import_keys": "service.keys",
     "load_embedder": "models.embedder",
+    "load_stance": "models.stance",
     "verify_without_key": "service.integrity",
 }
 

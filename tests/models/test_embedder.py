@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from doxa import InputError, ModelError, load_embedder
-from doxa.models import embedder as embedders
-from doxa.models.catalog import CATALOG
+from doxa.models import loading
+from doxa.models.catalog import EMBEDDER
 from tests.support import doxa, doxa_json
 
 SENTENCES = ["The car needs new tyres", "My automobile requires wheels", "Lunch is at noon"]
@@ -16,19 +16,19 @@ SENTENCES = ["The car needs new tyres", "My automobile requires wheels", "Lunch 
 
 @pytest.fixture
 def assembled(english):
-    return Path(os.environ["DOXA_MODELS"]) / CATALOG["english"].id
+    return Path(os.environ["DOXA_MODELS"]) / EMBEDDER.named["english"].id
 
 
 @pytest.fixture
 def source(english):
     from doxa.models.download import download
 
-    return download(CATALOG["english"], allowed=True)
+    return download(EMBEDDER.named["english"], allowed=True)
 
 
 @pytest.fixture
 def nothing_loaded(english, monkeypatch, tmp_path):
-    monkeypatch.setattr(embedders, "_encoders", {})
+    monkeypatch.setattr(loading, "_runners", {})
     monkeypatch.setenv("DOXA_MODELS", str(tmp_path / "models"))
 
 

@@ -41,7 +41,7 @@ def test_another_embedder_is_noticed_and_the_first_ones_vectors_are_kept(width):
 
 
 def test_an_unknown_embedder_is_an_error_that_creates_nothing(home):
-    with pytest.raises(InputError, match=r"'klingon' is not an embedder\. Use english"):
+    with pytest.raises(InputError, match=r"'klingon' is not a known embedder\. Use english"):
         Doxa(embedder="klingon")
     assert not home.exists()
 

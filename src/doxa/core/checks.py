@@ -16,7 +16,8 @@ MAX_QUERY = 20_000  # characters: room for a whole prompt
 MAX_NAME = 256  # characters in a project, persona, author, speaker, tag or attribute name
 MAX_VALUE = 2_000  # characters in a ref, a conversation or an attribute's value
 MAX_LABELS = 100  # tags on one memory, and attributes likewise
-MAX_BATCH = 100_000  # turns in one call
+MAX_LINKS = 10_000  # memories in one list of links
+MAX_BATCH = 100_000  # turns or statements in one call
 MAX_HITS = 10_000  # hits, or listed memories, in one call
 YEARS = range(1000, 9000)  # wide of the calendar's ends, so date arithmetic cannot overflow
 

@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
-from doxa.core.words import Classification, Kind, Role, Space
+from doxa.core.words import Act, Classification, Kind, Reason, Relation, Role, Space
 
 ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 ID_LENGTH = 13
@@ -33,12 +33,21 @@ class Stamp(Struct, frozen=True, omit_defaults=True):
     session: str | None = None
 
 
+class Link(Struct, frozen=True, omit_defaults=True):
+    source: str
+    relation: Relation
+    target: str
+    reason: Reason = Reason.STATED
+    since: int = 0
+    """In a link that is undone: the position of the event that made it."""
+
+
 class PersonaCreated(Struct, frozen=True, tag="persona.created"):
     name: str
     stamp: Stamp
 
 
-class MemoryAdded(Struct, frozen=True, tag="memory.added"):
+class MemoryAdded(Struct, frozen=True, omit_defaults=True, tag="memory.added"):
     id: str
     kind: Kind
     space: Space
@@ -47,6 +56,18 @@ class MemoryAdded(Struct, frozen=True, tag="memory.added"):
     confidence: float
     at: datetime
     stamp: Stamp
+    links: tuple[Link, ...] = ()
+    undone: tuple[Link, ...] = ()
+
+
+class MemoryRevised(Struct, frozen=True, omit_defaults=True, tag="memory.revised"):
+    """Its content, if it has any, is the reason for a refutation, and belongs to memory `id`."""
+
+    id: str
+    act: Act
+    stamp: Stamp
+    links: tuple[Link, ...] = ()
+    undone: tuple[Link, ...] = ()
 
 
 class MemoryMoved(Struct, frozen=True, tag="memory.moved"):
@@ -60,13 +81,14 @@ class MemoryForgotten(Struct, frozen=True, tag="memory.forgotten"):
     stamp: Stamp
 
 
-Structure: TypeAlias = PersonaCreated | MemoryAdded | MemoryMoved | MemoryForgotten
+Structure: TypeAlias = PersonaCreated | MemoryAdded | MemoryRevised | MemoryMoved | MemoryForgotten
 
 
 class Content(Struct, frozen=True, omit_defaults=True):
     text: str
     tags: tuple[str, ...] = ()
     attributes: dict[str, str] = {}
+    key: str | None = None
     speaker: str | None = None
     conversation: str | None = None
     ref: str | None = None

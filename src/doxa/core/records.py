@@ -1,14 +1,22 @@
 """What callers hand in and get back."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from datetime import date, datetime
 from typing import TypeAlias
 
-from doxa.core.words import Classification, Kind, Outcome, Role, Space, Status
+from doxa.core.words import Act, Classification, Kind, Outcome, Role, Space, Status
 
 Moment: TypeAlias = datetime | date | str
 """A time, a day, or either in ISO 8601. Without an offset it is this machine's local time."""
+
+Ids: TypeAlias = str | Sequence[str] | None
+
+
+class Degraded(str):
+    """A notice that a model was missing. These are also logged, once."""
+
+    __slots__ = ()
 
 
 @dataclass(frozen=True)
@@ -32,6 +40,32 @@ class Turn:
     attributes: Mapping[str, str] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Statement:
+    """One thing to learn. The fields are the options of `Doxa.learn`."""
+
+    text: str
+    _: KW_ONLY
+    kind: str = "fact"
+    tags: Sequence[str] | None = None
+    attributes: Mapping[str, str] | None = None
+    confidence: float = 0.8
+    at: Moment | None = None
+    """When it happened or became true: by default, now."""
+    key: str | None = None
+    """A slot, such as `api.port`, that holds one current value."""
+    ref: str | None = None
+    branch: str | None = None
+    commit: str | None = None
+    depends_on: Ids = None
+    """One justification: the memory stands as long as all of these do."""
+    supersedes: Ids = None
+    refines: Ids = None
+    supports: Ids = None
+    contradicts: Ids = None
+    answers: Ids = None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Memory:
     """One stored memory. A forgotten one keeps its structure, and its content is empty."""
@@ -39,7 +73,14 @@ class Memory:
     id: str
     text: str
     status: Status
+    reason: str | None
+    """Why it has that status, if it is not simply active."""
+    successor: str | None
+    """If it is superseded, the last of the memories that followed it."""
+    rivals: list[str]
+    reinforces: str | None
     kind: Kind
+    key: str | None
     project: str | None
     space: Space
     classification: Classification
@@ -58,10 +99,74 @@ class Memory:
 
 @dataclass(frozen=True, kw_only=True)
 class Learned(Memory):
-    """A memory, and what learning it did."""
+    """A memory, and what learning it did. After a repeat, it is the memory that was reinforced."""
 
     outcome: Outcome
     related: list[Memory]
+    """The memories that it reinforced, replaced or disputes."""
+    affected: list[Memory]
+    """The others whose status changed, such as what rested on a memory that it replaced."""
+    reinforcement: str | None
+    """The id under which a repeat's own wording is kept."""
+    notices: list[str]
+
+
+@dataclass(frozen=True)
+class Revision:
+    """A memory's status after an act, and the other memories whose status changed with it."""
+
+    id: str
+    status: Status
+    affected: list[Memory]
+    dry_run: bool
+    notices: list[str]
+
+
+@dataclass(frozen=True)
+class Step:
+    """One event in a memory's history. `subject` is the memory that the act was aimed at."""
+
+    at: datetime
+    author: str
+    act: Act
+    subject: str
+    status: Status
+    reason: str | None
+
+
+@dataclass(frozen=True)
+class Why:
+    """A memory and all that bears on it. Each list has at most the newest 100: see `omitted`."""
+
+    memory: Memory
+    premises: list[list[Memory]]
+    """One list for each justification."""
+    dependants: list[Memory]
+    rivals: list[Memory]
+    successors: list[Memory]
+    predecessors: list[Memory]
+    reinforcements: list[Memory]
+    links: dict[str, list[Memory]]
+    """The rest, by relation, such as `supports` and `supported_by`."""
+    history: list[Step]
+    omitted: int
+
+
+@dataclass(frozen=True)
+class Dispute:
+    """Two rivals, the newer first, or one memory that somebody has objected to."""
+
+    memories: list[Memory]
+    reason: str
+
+
+@dataclass(frozen=True)
+class Audited:
+    """How many memories were judged, and what came of it. `waiting` still need a model."""
+
+    judged: int
+    changed: list[Memory]
+    waiting: int
     notices: list[str]
 
 
@@ -133,6 +238,12 @@ class Ingested:
 class Skipped:
     line: int
     reason: str
+
+
+@dataclass(frozen=True)
+class LearnedFile:
+    learned: list[Learned]
+    problems: list[Skipped]
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,8 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     embedder: str = "english"
     """`english`, `multilingual`, `none`, or a model's folder."""
+    stance: str = "english"
+    """The judge's NLI model: `english`, `none`, or a model's folder."""
     download_models: bool = True
     """Whether a missing model may be fetched from the Hugging Face hub."""
     embed_backlog: Count = 500
@@ -74,10 +76,19 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     ask_keyword_weights: dict[str, float] = field(default_factory=dict)
     """Each table overrides fitted weights by name. The last is for `ask` without an embedder."""
 
-    # Validated here, for the belief and session features, which do not read them yet.
     same_claim_cosine: Share = 0.82
+    """Two wordings are merged only from this cosine up, and then only on the judge's word."""
     reinforce_confidence: Share = 0.06
     reinforce_trust: Share = 0.04
+    """What each repeat adds, up to 1."""
+    judge_nominees: Annotated[int, Meta(ge=1, le=1000)] = 8
+    """Memories put before the judge's rules, from each of keywords and vectors."""
+    judge_model_pairs: Annotated[int, Meta(ge=0, le=1000)] = 3
+    """Pairs for which one write may call the stance model. The rest wait for the audit."""
+    doubt_factor: Share = 0.5
+    """A doubted memory's score is multiplied by this, which puts it below what is current."""
+
+    # Validated here, for the session features, which do not read them yet.
     formation_min_score: Share = 0.5
     graduation_retrievals: Count = 2
     graduation_reinforcements: Count = 1
@@ -98,8 +109,9 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         file = places.config_file()
         values = _read(file)
         cls._checked(values, str(file))
-        if embedder := os.environ.get("DOXA_EMBEDDER"):
-            values["embedder"] = embedder
+        for model in ("embedder", "stance"):
+            if chosen := os.environ.get(f"DOXA_{model.upper()}"):
+                values[model] = chosen
         return cls._checked({**values, **(given or {})}, "the settings")
 
     @classmethod

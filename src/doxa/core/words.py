@@ -59,5 +59,64 @@ class Space(StrEnum):
         return Classification.PERSONAL if self is Space.CRISIS else Classification(self.value)
 
 
+class Relation(StrEnum):
+    """How one memory stands to another."""
+
+    DEPENDS_ON = auto()
+    REFINES = auto()
+    SUPPORTS = auto()
+    CONTRADICTS = auto()
+    ANSWERS = auto()
+    SUPERSEDES = auto()
+    REINFORCES = auto()
+    SHADOWS = auto()
+    """A narrower memory overrides a wider one, in its own scope."""
+    COMPATIBLE = auto()
+    REVIVES = auto()
+    """It says again what someone else refuted."""
+
+    # The rest are marks: links from a memory to itself.
+    OUTRIGHT = auto()
+    """It also stands without premises."""
+    REFUTED = auto()
+    OBJECTED = auto()
+    """An agent would refute it, and may not."""
+    UNJUDGED = auto()
+    FORGOTTEN = auto()
+
+
+class Act(StrEnum):
+    LEARN = auto()
+    REFUTE = auto()
+    RESTORE = auto()
+    CONFIRM = auto()
+    SETTLE = auto()
+    AUDIT = auto()
+    MOVE = auto()
+    FORGET = auto()
+
+
+class Reason(StrEnum):
+    """Why a link was made. Stored as this code, since a quotation could not be forgotten."""
+
+    STATED = auto()
+    KEY = auto()
+    IDENTICAL = auto()
+    REWORDED = auto()
+    NEGATION = auto()
+    OPPOSITE = auto()
+    VALUE = auto()
+    HOLDER = auto()
+    CHANGE = auto()
+    EDIT = auto()
+    STANCE = auto()
+    GUESS = auto()
+    """Made without the stance model, which the audit will ask."""
+    APPEAL = auto()
+
+
 RECALLED = frozenset({Status.ACTIVE, Status.STAGED, Status.CONTESTED, Status.DOUBTED})
 """The statuses that recall and listing show."""
+
+CLAIMS = frozenset({Kind.FACT, Kind.PREFERENCE, Kind.RULE, Kind.INSIGHT, Kind.DECISION, Kind.AXIOM})
+"""The kinds that say how things are. The others are records, which one claim cannot replace."""

@@ -24,7 +24,7 @@ def ground(search: Search | None, budget: int | None, explain: bool) -> Answer:
     odds = sum(signal.effect for signal in signals.values())
     confidence = round((1 + math.tanh(odds / 2)) / 2, 4)
     shown = signals if explain else None
-    cited = search.hits(eligible[: settings.ask_citations], budget, explain)
+    cited = search.hits(search.beside_rivals(eligible, settings.ask_citations), budget, explain)
     if confidence < settings.ask_min_confidence or not cited:
         reason = "Some memories are related, but none is enough to answer. `recall` shows them."
         return Answer(True, [], confidence, reason, shown, [])

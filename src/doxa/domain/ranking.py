@@ -11,6 +11,8 @@ from doxa.domain.query import Query
 from doxa.domain.signals import Candidates
 from doxa.domain.timing import DAY
 from doxa.view import vectors
+from doxa.view.beliefs import Beliefs
+from doxa.view.cascade import NO_HEIR
 from doxa.view.entry import code
 from doxa.view.index import Index
 from doxa.view.table import Array, Table, best
@@ -36,7 +38,23 @@ class Ranking:
         }
 
 
-def rank(index: Index, found: Candidates, query: Query, settings: Settings) -> Ranking:
+def inherit(found: Candidates, beliefs: Beliefs, settings: Settings) -> Candidates:
+    """Each memory takes the signals of its best match: itself, a predecessor or a repeat."""
+    if (beliefs.table["heir"][found.rows] == NO_HEIR).all():
+        return found
+    heirs = beliefs.current(found.rows)
+    points = np.sum([settings.rank_weights[n] * v for n, v in found.signals.items()], axis=0)
+    order = np.lexsort((-points, heirs))
+    rows, firsts = np.unique(heirs[order], return_index=True)
+    signals = {name: values[order[firsts]] for name, values in found.signals.items()}
+    overlap = np.maximum.reduceat(found.overlap[order], firsts)
+    passages = found.passages[found.rows.searchsorted(rows)]
+    return Candidates(rows, passages, overlap, signals, found.unknown)
+
+
+def rank(
+    index: Index, beliefs: Beliefs, found: Candidates, query: Query, settings: Settings
+) -> Ranking:
     """Weighted signals give the order. The best plain match gives the scale.
 
     So the leader for an unrelated query scores low, although it leads.
@@ -49,14 +67,18 @@ def rank(index: Index, found: Candidates, query: Query, settings: Settings) -> R
     age = (query.now.timestamp() - index.memories["at"][found.rows]) / DAY
     nudges = {
         "freshness": freshness(age, settings),
-        "trust": trust(index.memories, found.rows, settings),
+        "trust": trust(index.memories, beliefs, found.rows, settings),
     }
     scores = relevance
-    for name, values in nudges.items():
-        factor = np.maximum(1 - settings.max_nudge * (1 - values), 1e-9)
+    for name, levels in nudges.items():
+        factor = np.maximum(1 - settings.max_nudge * (1 - levels), 1e-9)
         effects[name] = SPREAD * np.log(factor)
         scores = scores * factor
-    return Ranking(relevance, scores, found.signals | nudges, effects)
+    doubted = beliefs.table["status"][found.rows] == code(Status.DOUBTED)
+    factor = np.where(doubted, max(settings.doubt_factor, 1e-9), 1)
+    effects["doubted"] = SPREAD * np.log(factor)
+    values = found.signals | nudges | {"doubted": doubted}
+    return Ranking(relevance, scores * factor, values, effects)
 
 
 def freshness(days: Array, settings: Settings) -> Array:
@@ -64,11 +86,14 @@ def freshness(days: Array, settings: Settings) -> Array:
     return np.where(days <= settings.fresh_days, 1.0, np.maximum(faded, settings.freshness_floor))
 
 
-def trust(memories: Table, rows: Array, settings: Settings) -> Array:
-    staged = memories["status"][rows] == code(Status.STAGED)
+def trust(memories: Table, beliefs: Beliefs, rows: Array, settings: Settings) -> Array:
+    staged = beliefs.table["status"][rows] == code(Status.STAGED)
     operator = memories["role"][rows] == code(Role.OPERATOR)
     levels = [settings.trust_staged, settings.trust_operator]
-    return np.select([staged, operator], levels, settings.trust_agent)
+    gained = settings.reinforce_trust * beliefs.table["support"][rows]
+    return np.asarray(
+        np.minimum(np.select([staged, operator], levels, settings.trust_agent) + gained, 1)
+    )
 
 
 def choose(index: Index, found: Candidates, scores: Array, limit: int, balance: float) -> list[int]:

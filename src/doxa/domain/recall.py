@@ -2,19 +2,23 @@
 
 from dataclasses import dataclass, replace
 
-from doxa.core.records import Hit, Hits
+import numpy as np
+
+from doxa.core.records import Hit, Hits, Memory
 from doxa.core.settings import Settings
 from doxa.domain import excerpts
 from doxa.domain.query import Query
-from doxa.domain.ranking import Ranking, choose, rank
+from doxa.domain.ranking import Ranking, choose, inherit, rank
 from doxa.domain.selection import Selection, visible, wanted
 from doxa.domain.signals import Candidates, gather
-from doxa.view.view import View
+from doxa.view.beliefs import Beliefs
+from doxa.view.view import GLOBAL, View
 
 
 @dataclass(frozen=True)
 class Search:
     view: View
+    beliefs: Beliefs
     query: Query
     settings: Settings
     found: Candidates
@@ -25,25 +29,60 @@ class Search:
         balance = self.settings.mmr_lambda
         return choose(self.view.index, self.found, self.ranking.scores, limit, balance)
 
+    def beside_rivals(self, chosen: list[int], limit: int) -> list[int]:
+        """Each with its rivals: a project's memory before a global one, the newer first."""
+        rows, columns = self.found.rows, self.view.index.memories
+
+        def precedence(which: int) -> tuple[bool, float, int]:
+            wordings = self.beliefs.wordings(rows[which])
+            latest = max(zip(columns["at"][wordings], wordings, strict=True))
+            return columns["project"][rows[which]] != GLOBAL, *latest
+
+        arranged: list[int] = []
+        for which in chosen:
+            group = [which, *self._rivals(which)]
+            arranged += sorted(group, key=precedence, reverse=True) if group[1:] else group
+        return list(dict.fromkeys(arranged))[:limit]
+
     def hits(self, chosen: list[int], budget: int | None, explain: bool) -> Hits:
-        memories = self.view.memories(self.found.rows[chosen])
-        kept = [(which, row) for which in chosen if (row := self.found.rows[which]) in memories]
+        memories = self.view.memories(self.found.rows[chosen], self.beliefs)
+        # A memory that comes first for its rival's sake takes that rival's score.
+        scores = np.maximum.accumulate(self.ranking.scores[chosen][::-1])[::-1]
+        placed = zip(chosen, self.found.rows[chosen].tolist(), scores.tolist(), strict=True)
+        kept = [each for each in placed if each[1] in memories]
         lengths = [len(memory.text) for memory in memories.values()]
         count, size = excerpts.allowance(lengths, self.settings.hit_size, budget)
         hits = Hits(omitted=len(kept) - count)
-        for which, row in kept[:count]:
-            memory = memories[row]
+        for which, row, score in kept[:count]:
+            memory = self._overridden(memories[row], which)
             passage = self.found.passages[which] - self.view.index.memories["first_passage"][row]
             text = excerpts.excerpt(memory.text, passage, self.query.terms, size)
             hits.append(
                 Hit(
                     **vars(replace(memory, text=text)),
-                    score=round(float(self.ranking.scores[which]), 4),
+                    score=round(score, 4),
                     truncated=text != memory.text,
                     signals=self.ranking.explain(which) if explain else None,
                 )
             )
         return hits
+
+    def _rivals(self, which: int) -> list[int]:
+        """Those among the candidates, and so in this call's sight."""
+        rivals = self.beliefs.rivals(int(self.found.rows[which]), narrower=True)
+        return (
+            [int(each) for each in np.flatnonzero(np.isin(self.found.rows, rivals))]
+            if rivals
+            else []
+        )
+
+    def _overridden(self, memory: Memory, which: int) -> Memory:
+        """A global memory knows nothing of the project's that overrides it. Its hit does."""
+        ids = [self.view.id(self.found.rows[rival]) for rival in self._rivals(which)]
+        if not (narrower := [each for each in ids if each not in memory.rivals]):
+            return memory
+        reason = f"{memory.reason or ''} In its project, {', '.join(narrower)} overrides this."
+        return replace(memory, rivals=[*memory.rivals, *narrower], reason=reason.strip())
 
 
 def search(
@@ -54,7 +93,10 @@ def search(
     if not mask.any():
         return None
     depth = max(settings.candidates, limit)
-    found = gather(view.index, visible(view, selection), mask, query, depth, settings)
+    seen = visible(view, selection)
+    found = gather(view.index, seen, mask, query, depth, settings)
     if found is None:
         return None
-    return Search(view, query, settings, found, rank(view.index, found, query, settings))
+    found = inherit(found, seen.beliefs, settings)
+    ranking = rank(view.index, seen.beliefs, found, query, settings)
+    return Search(view, seen.beliefs, query, settings, found, ranking)

@@ -7,6 +7,9 @@ from datetime import datetime
 import numpy as np
 
 from doxa.core.words import RECALLED, Kind, Space, Status
+from doxa.domain.past import beliefs_at
+from doxa.view.beliefs import Beliefs
+from doxa.view.cascade import NO_HEIR
 from doxa.view.entry import code, label
 from doxa.view.table import Array
 from doxa.view.view import GLOBAL, View
@@ -25,13 +28,22 @@ class Selection:
     author: str | None = None
     since: datetime | None = None
     until: datetime | None = None
+    true_at: datetime | None = None
+    believed_at: datetime | None = None
 
 
 @dataclass(frozen=True)
 class Visible:
     """Masks and sizes of what is in sight. Nothing outside it affects a rank or a score."""
 
+    beliefs: Beliefs
+    current: Array
+    """The memories that can be hits."""
+    proxies: Array
+    """The rows of superseded memories and reinforcements. A match on one is a hit on its heir."""
+    heirs: Array
     memories: Array
+    """Both of those."""
     passages: Array
     passage_count: int
     mean_passage_length: float
@@ -39,27 +51,35 @@ class Visible:
 
 
 def visible(view: View, selection: Selection) -> Visible:
-    index = view.index
+    index, columns = view.index, view.index.memories
     project = None if selection.all_projects else view.number(selection.project)
+    when = selection.true_at, selection.believed_at
 
     def compute() -> Visible:
-        memories = np.array([status in RECALLED for status in Status])[index.memories["status"]]
+        beliefs = beliefs_at(view, *when)
+        in_sight = (columns["passages"] > 0) & (True if beliefs.known is None else beliefs.known)
         if project is not None:
-            projects = index.memories["project"]
-            memories &= (projects == project) | (projects == GLOBAL)
+            in_sight &= (columns["project"] == project) | (columns["project"] == GLOBAL)
+        statuses, echoes = beliefs.table["status"], beliefs.table["echo"]
+        current = in_sight & np.array([each in RECALLED for each in Status])[statuses] & ~echoes
+        proxies = np.flatnonzero(in_sight & (beliefs.table["heir"] != NO_HEIR))
+        proxies = proxies[current[beliefs.current(proxies)]] if len(proxies) else proxies
+        heirs = beliefs.current(proxies) if len(proxies) else proxies
+        memories = current | marked(proxies, len(current))
         passages = memories[index.passages["owner"]]
-        lengths = index.memories["length"] * memories
+        lengths = columns["length"] * memories
         sittings = np.bincount(index.sittings.links["sitting"], lengths, index.sittings.count)
         count = int(np.count_nonzero(passages))
-        return Visible(memories, passages, count, lengths.sum() / max(count, 1) or 1.0, sittings)
+        sizes = count, lengths.sum() / max(count, 1) or 1.0, sittings
+        return Visible(beliefs, current, proxies, heirs, memories, passages, *sizes)
 
-    return index.cached(("visible", project), compute)
+    return index.cached(("visible", view.position, project, *when), compute)
 
 
 def wanted(view: View, selection: Selection) -> Array:
-    """A mask of the visible memories that pass every filter."""
-    columns = view.index.memories
-    mask = visible(view, selection).memories
+    """A mask of the current memories that pass every filter, in any one of their wordings."""
+    columns, seen = view.index.memories, visible(view, selection)
+    mask = seen.memories
     for column, words in (("kind", selection.kinds), ("space", selection.spaces)):
         if words:
             mask = mask & np.isin(columns[column], [code(word) for word in words])
@@ -73,7 +93,8 @@ def wanted(view: View, selection: Selection) -> Array:
     labels += [label("attribute", *pair) for pair in selection.attributes.items()]
     for rows in view.index.holders(labels) if labels else []:
         mask = mask & marked(rows, len(mask))
-    return mask
+    echoes = seen.proxies[mask[seen.proxies] & seen.beliefs.table["echo"][seen.proxies]]
+    return np.asarray((mask | marked(seen.beliefs.table["heir"][echoes], len(mask))) & seen.current)
 
 
 def marked(rows: Array, size: int) -> Array:

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from doxa.core.settings import Settings
+from doxa.core.words import Status
 from doxa.domain.keywords import Keywords
 from doxa.domain.query import Query
 from doxa.domain.selection import Visible, marked
 from doxa.domain.timing import Timing, timing
 from doxa.text.cues import Cue
 from doxa.view import vectors
-from doxa.view.entry import label
+from doxa.view.beliefs import Beliefs
+from doxa.view.entry import code, label
 from doxa.view.index import Index
 from doxa.view.sittings import NOBODY
 from doxa.view.table import Array, best
@@ -37,8 +39,14 @@ def gather(
     keywords = Keywords(index, visible, query.terms)
     dates = timing(index.memories, query)
     rows = _nominate(index, wanted, query, keywords, dates, depth, settings)
+    if (standing_in := visible.proxies[wanted[visible.heirs]]).size:
+        # Apart from the rest, so that a long history cannot crowd out what is current.
+        mask = marked(standing_in, len(wanted))
+        proxies = _nominate(index, mask, query, keywords, dates, depth // 4 + 1, settings)
+        rows = np.union1d(rows, np.append(proxies, visible.beliefs.current(proxies)))
     if not len(rows):
         return None
+    rows = np.union1d(rows, _rivals(visible.beliefs, wanted, rows))
     around = _neighbours(index, visible.memories, rows)
     match = _Match(index, keywords, query, np.concatenate([rows, *around.values()]))
     alone = index.memories["conversation"][rows] == 0
@@ -88,6 +96,13 @@ def _nominate(
     leaders = np.concatenate([rows[: depth // 4 + 1] for rows in lists])
     rows = np.unique(np.concatenate([*lists, *_neighbours(index, wanted, leaders).values()]))
     return np.extract(rows != NOBODY, rows)
+
+
+def _rivals(beliefs: Beliefs, wanted: Array, rows: Array) -> Array:
+    contested = beliefs.table["status"][rows] == code(Status.CONTESTED)
+    disputed = rows[contested | beliefs.table["shadow"][rows]].tolist()
+    rivals = np.array([r for row in disputed for r in beliefs.rivals(row, narrower=True)], int)
+    return np.extract(wanted[rivals], rivals)
 
 
 def _distinct(values: Array) -> Array:

@@ -1,15 +1,13 @@
 """A plain chat file: JSON Lines with `speaker`, `text`, `at`, `conversation` and `ref`."""
 
-import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from doxa.core.errors import InputError
 from doxa.core.progress import Report, silent
 from doxa.core.records import Turn
-from doxa.formats.lines import read_lines
+from doxa.formats.lines import json_object, read_lines
 from doxa.formats.times import date_order, read_time
 
 _TIME_FIELDS = ("at", "timestamp", "time", "date", "created_at")
@@ -34,18 +32,7 @@ def read_chat(
 
 
 def _turn(line: str, day_first: bool | None) -> Turn:
-    if line.startswith("["):
-        raise InputError("It starts a JSON array, and is not a JSON object.")
-    try:
-        # Numbers stay as they were written: they are names, text or times here, never sums.
-        record = json.loads(line.rstrip(","), strict=False, parse_int=str, parse_float=str)
-    except json.JSONDecodeError as error:
-        raise InputError(f"It is not JSON: {error.msg}, at column {error.colno}.") from None
-    except RecursionError:
-        raise InputError("It is nested too deeply to be a turn.") from None
-    if not isinstance(record, dict):
-        raise InputError("It is not a JSON object.")
-    fields: dict[str, Any] = {name.strip().lower(): value for name, value in record.items()}
+    fields = json_object(line)
     if fields.get("text") is None:
         raise InputError('It has no "text".')
     at = next((fields[name] for name in _TIME_FIELDS if name in fields), None)

@@ -2,9 +2,11 @@
 
 import codecs
 import io
+import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from doxa.core.errors import InputError
 from doxa.core.files import open_source
@@ -41,10 +43,26 @@ def read_lines(file: Path, report: Report) -> Iterator[tuple[int, str | InputErr
         raise InputError(f"Cannot read {file}: {error.strerror}. Check the path.") from None
 
 
+def json_object(line: str) -> dict[str, Any]:
+    """One line's fields, with their names in lower case."""
+    if line.startswith("["):
+        raise InputError("It starts a JSON array, and is not a JSON object.")
+    try:
+        # Numbers stay as they were written: they are names, text or times here, never sums.
+        record = json.loads(line.rstrip(","), strict=False, parse_int=str, parse_float=str)
+    except json.JSONDecodeError as error:
+        raise InputError(f"It is not JSON: {error.msg}, at column {error.colno}.") from None
+    except RecursionError:
+        raise InputError("It is nested too deeply.") from None
+    if not isinstance(record, dict):
+        raise InputError("It is not a JSON object.")
+    return {name.strip().lower(): value for name, value in record.items()}
+
+
 def _encoding(start: bytes, file: Path) -> str:
     for mark, what in _ARCHIVES.items():
         if start.startswith(mark):
-            raise InputError(f"{file} is {what}, not text. Give the chat file itself.")
+            raise InputError(f"{file} is {what}, not text. Give the file inside it.")
     for mark, encoding in _MARKS.items():
         if start.startswith(mark):
             return encoding

@@ -79,6 +79,12 @@ class Ledger:
             previous = record.hash
         return entries
 
+    def event(self, position: int) -> Event:
+        found = self.backend.read(position - 1, 1)
+        if not found or found[0].position != position:
+            raise chain.BadEventError(position, "the event is missing")
+        return self.open(found[0], chain.read_header(found[0]))
+
     def records(self) -> Iterator[Record]:
         """Every stored record, unchecked."""
         after = -(2**63)  # below any position that someone could have slipped a record into

@@ -1,8 +1,4 @@
-"""Build an int8 ONNX graph for a BERT encoder from its safetensors, without torch.
-
-The graph reads one sequence at a time. With no padding there is no mask, and a text's vector
-cannot depend on what else was in its batch, as it does under batched dynamic quantisation.
-"""
+"""Build an ONNX model from safetensors, without torch: a BERT encoder or a DeBERTa classifier."""
 
 import json
 from pathlib import Path
@@ -10,102 +6,115 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file
 
 from doxa.core.errors import ModelError
-
-FUSED = "com.microsoft"  # the domain of ONNX Runtime's own operators
+from doxa.models.catalog import MAX_TOKENS
+from doxa.models.graph import FUSED, IDS, Graph, ints
 
 
 def assemble(folder: Path) -> bytes:
-    """The serialised model: `input_ids` of shape (1, n) to one vector for each token."""
     config = json.loads((folder / "config.json").read_bytes())
-    if (config.get("model_type"), config.get("hidden_act")) != ("bert", "gelu"):
-        raise ModelError(f"{folder} is not a BERT encoder. Export it to model.onnx in that folder.")
-    weights = load_file(folder / "model.safetensors")
-    graph = _Graph({name.removeprefix("bert."): w for name, w in weights.items()}, config)
-    hidden = graph.embeddings("input_ids")
-    for layer in range(config["num_hidden_layers"]):
-        hidden = graph.layer(hidden, f"encoder.layer.{layer}")
-    return graph.serialise(hidden)
+    build = {"bert": _bert, "deberta-v2": _deberta}.get(config.get("model_type"))
+    if build is None or config.get("hidden_act") != "gelu":
+        raise ModelError(
+            f"{folder} is not a BERT encoder or a DeBERTa-v3 classifier. "
+            "Export it to model.onnx in that folder."
+        )
+    weights = {
+        name.removeprefix("bert.").removeprefix("deberta."): weight
+        for name, weight in load_file(folder / "model.safetensors").items()
+    }
+    return build(Graph(weights, config))
 
 
-class _Graph:
-    def __init__(self, weights: dict[str, NDArray[Any]], config: dict[str, Any]) -> None:
-        self._weights = weights
-        self._config = config
-        self._nodes: list[Any] = []
-        self._constants: list[TensorProto] = []
-
-    def embeddings(self, ids: str) -> str:
-        table, scales = _quantise(self._weight("embeddings.word_embeddings.weight"))
-        rows = self._node("Cast", self._node("Gather", table, ids), to=TensorProto.FLOAT)
-        words = self._node("Mul", rows, self._node("Gather", scales[:, None], ids))
-        offsets = self._weight("embeddings.position_embeddings.weight")
-        offsets = offsets + self._weight("embeddings.token_type_embeddings.weight")[0]
-        length = self._node("Shape", ids, start=1)
-        first, axis = np.array([0], np.int64), np.array([1], np.int64)
-        positions = self._node("Slice", offsets[None], first, length, axis)
-        return self._add_and_normalise(words, positions, "embeddings")
-
-    def layer(self, hidden: str, name: str) -> str:
-        heads = self._config["num_attention_heads"]
+def _bert(graph: Graph) -> bytes:
+    """One vector for each token."""
+    offsets = graph.weight("embeddings.position_embeddings.weight")
+    offsets = offsets + graph.weight("embeddings.token_type_embeddings.weight")[0]
+    length = graph.node("Shape", IDS, start=1)
+    positions = graph.node("Slice", offsets[None], ints(0), length, ints(1))
+    hidden = graph.add_and_normalise(graph.words(), positions, "embeddings")
+    heads = graph.config["num_attention_heads"]
+    for layer in _layers(graph):
         projected = [
-            self._dense(hidden, f"{name}.attention.self.{part}")
+            graph.dense(hidden, f"{layer}.attention.self.{part}")
             for part in ("query", "key", "value")
         ]
-        mixed = self._node("MultiHeadAttention", *projected, domain=FUSED, num_heads=heads)
-        mixed = self._dense(mixed, f"{name}.attention.output.dense")
-        hidden = self._add_and_normalise(mixed, hidden, f"{name}.attention.output")
-        wide = self._node("Gelu", self._dense(hidden, f"{name}.intermediate.dense"), domain=FUSED)
-        narrow = self._dense(wide, f"{name}.output.dense")
-        return self._add_and_normalise(narrow, hidden, f"{name}.output")
+        mixed = graph.node("MultiHeadAttention", *projected, domain=FUSED, num_heads=heads)
+        hidden = graph.after_attention(mixed, hidden, layer)
+    return graph.serialise(hidden, [1, "n", graph.config["hidden_size"]])
 
-    def serialise(self, output: str) -> bytes:
-        width = self._config["hidden_size"]
-        graph = helper.make_graph(
-            self._nodes,
-            "encoder",
-            [helper.make_tensor_value_info("input_ids", TensorProto.INT64, [1, "n"])],
-            [helper.make_tensor_value_info(output, TensorProto.FLOAT, [1, "n", width])],
-            self._constants,
+
+def _deberta(graph: Graph) -> bytes:
+    """One logit for each label."""
+    epsilon = graph.config["layer_norm_eps"]
+    normaliser = graph.normaliser("embeddings")
+    hidden = graph.node("LayerNormalization", graph.words(), *normaliser, epsilon=epsilon)
+    distances = _Distances(graph)
+    for layer in _layers(graph):
+        name = f"{layer}.attention.self"
+        query, key, value = (
+            graph.dense(hidden, f"{name}.{p}_proj") for p in ("query", "key", "value")
         )
-        opsets = [helper.make_opsetid("", 17), helper.make_opsetid(FUSED, 1)]
-        model = helper.make_model(graph, opset_imports=opsets, ir_version=8)
-        return bytes(model.SerializeToString())
+        bias = distances.bias(query, key, name)
+        options = {"domain": FUSED, "num_heads": distances.heads, "scale": distances.scale}
+        mixed = graph.node("MultiHeadAttention", query, key, value, "", "", bias, **options)
+        hidden = graph.after_attention(mixed, hidden, layer)
+    first = graph.node("Gather", hidden, np.array(0, np.int64), axis=1)
+    pooled = graph.node("Gelu", graph.dense(first, "pooler.dense"), domain=FUSED)
+    return graph.serialise(graph.dense(pooled, "classifier"), [1, len(graph.config["id2label"])])
 
-    def _dense(self, source: str, name: str) -> str:
-        # Unsigned, because on x86 without VNNI the signed kernel overflows and clips its sums.
-        matrix, scales = _quantise(self._weight(f"{name}.weight"))
-        unsigned = (matrix.T.astype(np.int16) + 128).astype(np.uint8)
-        zero = np.full(len(scales), 128, np.uint8)
-        inputs = (source, unsigned, scales, zero, self._weight(f"{name}.bias"))
-        return self._node("DynamicQuantizeMatMul", *inputs, domain=FUSED)
 
-    def _add_and_normalise(self, left: str, right: str, name: str) -> str:
-        gain, bias = (self._weight(f"{name}.LayerNorm.{part}") for part in ("weight", "bias"))
-        epsilon = self._config["layer_norm_eps"]
-        return self._node(
-            "SkipLayerNormalization", left, right, gain, bias, domain=FUSED, epsilon=epsilon
+class _Distances:
+    """DeBERTa's words also attend by how far apart they are. That part is computed ahead."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self.heads = graph.config["num_attention_heads"]
+        self.scale = (3 * graph.config["hidden_size"] / self.heads) ** -0.5
+        self._table = self._by_distance()
+        length = graph.node("Shape", IDS, start=1)
+        limit = ints(MAX_TOKENS)
+        # A sequence of n tokens needs the 2n - 1 distances in the middle of the table.
+        self._span = graph.node("Sub", limit, length), graph.node("Add", limit - 1, length)
+        places = graph.node("Slice", np.arange(MAX_TOKENS, dtype=np.int64), ints(0), length)
+        apart = graph.node("Sub", graph.node("Unsqueeze", places, ints(1)), places)
+        self._columns = graph.node(
+            "Expand",
+            graph.node("Add", apart, graph.node("Sub", length, ints(1))),
+            ints(1, self.heads, 1, 1),
         )
 
-    def _weight(self, name: str) -> NDArray[np.float32]:
-        return self._weights[name].astype(np.float32, copy=False)
+    def bias(self, query: str, key: str, name: str) -> str:
+        to_place = self._scores(query, self._table, f"{name}.key_proj")
+        from_place = self._scores(key, self._table[::-1], f"{name}.query_proj")
+        from_place = self._graph.node("Transpose", from_place, perm=[0, 1, 3, 2])
+        return self._graph.node("Add", to_place, from_place)
 
-    def _node(self, operator: str, *inputs: str | NDArray[Any], **attributes: Any) -> str:
-        names = [given if isinstance(given, str) else self._constant(given) for given in inputs]
-        output = f"node{len(self._nodes)}"
-        self._nodes.append(helper.make_node(operator, names, [output], **attributes))
-        return output
+    def _scores(self, words: str, table: NDArray[Any], name: str) -> str:
+        graph = self._graph
+        projected = table @ graph.weight(f"{name}.weight").T + graph.weight(f"{name}.bias")
+        by_head = (self.scale * projected).reshape(len(table), self.heads, -1).transpose(1, 2, 0)
+        needed = graph.node("Slice", by_head.astype(np.float32), *self._span, ints(2))
+        words = graph.node("Reshape", words, ints(1, 0, self.heads, -1))
+        scores = graph.node("MatMul", graph.node("Transpose", words, perm=[0, 2, 1, 3]), needed)
+        return graph.node("GatherElements", scores, self._columns, axis=3)
 
-    def _constant(self, array: NDArray[Any]) -> str:
-        name = f"constant{len(self._constants)}"
-        self._constants.append(numpy_helper.from_array(np.ascontiguousarray(array), name))
-        return name
+    def _by_distance(self) -> NDArray[Any]:
+        """A vector for each distance. Far ones share theirs, on a logarithmic scale."""
+        config, vectors = self._graph.config, self._graph.weight("encoder.rel_embeddings.weight")
+        gain, bias = self._graph.normaliser("encoder")
+        spread = np.sqrt(vectors.var(axis=1, keepdims=True) + config["layer_norm_eps"])
+        vectors = (vectors - vectors.mean(axis=1, keepdims=True)) / spread * gain + bias
+        distances, near = np.arange(1 - MAX_TOKENS, MAX_TOKENS), config["position_buckets"] // 2
+        beyond = np.log(np.maximum(abs(distances), near) / near)
+        beyond = np.ceil(
+            beyond / np.log((config["max_position_embeddings"] - 1) / near) * (near - 1)
+        )
+        buckets = np.sign(distances) * (np.minimum(abs(distances), near) + beyond.astype(int))
+        return np.asarray(vectors[buckets + 2 * near])
 
 
-def _quantise(matrix: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
-    """Each row as bytes, and the scale that restores it."""
-    scales = (np.maximum(np.abs(matrix).max(axis=1), 1e-12) / 127).astype(np.float32)
-    return np.rint(matrix / scales[:, None]).astype(np.int8), scales
+def _layers(graph: Graph) -> list[str]:
+    return [f"encoder.layer.{number}" for number in range(graph.config["num_hidden_layers"])]

@@ -1,4 +1,4 @@
-"""The embedders that have a name, and how a name or a folder becomes a model's identity."""
+"""The models that have a name, and how a name or a folder becomes a model's identity."""
 
 import hashlib
 import json
@@ -10,6 +10,7 @@ from doxa.core.checks import shown
 from doxa.core.errors import InputError
 
 NONE = "none"
+MAX_TOKENS = 256  # more than a passage of prose holds
 WEIGHTS = ("model.safetensors", "model.onnx", "onnx/model.onnx", "onnx/model_quantized.onnx")
 
 
@@ -22,6 +23,7 @@ class HubModel:
     sha256: str
     width: int
     megabytes: int
+    labels: tuple[str, ...] = ()
 
     @property
     def id(self) -> str:
@@ -36,43 +38,70 @@ class FolderModel:
     weights: Path
     first_token: bool
     """Whether a text's vector is its first token's, rather than the mean of all."""
+    labels: tuple[str, ...]
 
 
-CATALOG = {
-    "english": HubModel(
-        "sentence-transformers/all-MiniLM-L6-v2",
-        "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
-        "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
-        width=384,
-        megabytes=91,
-    ),
-    "multilingual": HubModel(
-        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-        "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
-        "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
-        width=384,
-        megabytes=480,
-    ),
-}
+@dataclass(frozen=True)
+class Role:
+    """A job for a model: the setting that chooses one, and those that have a name."""
+
+    setting: str
+    noun: str
+    named: dict[str, HubModel]
+
+    def find(self, name: str) -> HubModel | FolderModel:
+        for short, model in self.named.items():
+            if name in (short, model.repository, model.repository.split("/")[1]):
+                return model
+        folder = places.path(name or NONE)
+        if not folder.is_dir():
+            raise InputError(
+                f"{shown(name)} is not a known {self.noun}. Use {', '.join(self.named)}, {NONE}, "
+                "or the path of a folder that holds a model."
+            )
+        try:
+            return _describe(folder)
+        except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+            raise InputError(
+                f"{folder} is not a model's folder ({error}). It needs config.json, "
+                "tokenizer.json, and model.safetensors or model.onnx."
+            ) from None
 
 
-def find(name: str) -> HubModel | FolderModel:
-    for short, model in CATALOG.items():
-        if name in (short, model.repository, model.repository.split("/")[1]):
-            return model
-    folder = places.path(name or NONE)
-    if not folder.is_dir():
-        raise InputError(
-            f"{shown(name)} is not an embedder. Use {', '.join(CATALOG)}, {NONE}, "
-            "or the path of a folder that holds a model."
-        )
-    try:
-        return _describe(folder)
-    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
-        raise InputError(
-            f"{folder} is not a model's folder ({error}). It needs config.json, tokenizer.json, "
-            "and model.safetensors or model.onnx."
-        ) from None
+EMBEDDER = Role(
+    "embedder",
+    "embedder",
+    {
+        "english": HubModel(
+            "sentence-transformers/all-MiniLM-L6-v2",
+            "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+            "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
+            width=384,
+            megabytes=91,
+        ),
+        "multilingual": HubModel(
+            "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+            "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+            "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
+            width=384,
+            megabytes=480,
+        ),
+    },
+)
+STANCE = Role(
+    "stance",
+    "stance model",
+    {
+        "english": HubModel(
+            "cross-encoder/nli-deberta-v3-xsmall",
+            "a150876415327c80daeff35ca6f68f5ed8cf5c24",
+            "4e4fc4977f8d29d2a164255c8f69b9d6c158deeb309bb5e70445b94666ccd9e9",
+            width=384,
+            megabytes=292,
+            labels=("contradiction", "entailment", "neutral"),
+        ),
+    },
+)
 
 
 def _describe(folder: Path) -> FolderModel:
@@ -80,14 +109,16 @@ def _describe(folder: Path) -> FolderModel:
     if not found:
         raise FileNotFoundError("it has no weights")
     config = json.loads((folder / "config.json").read_bytes())
-    # Only BERT is assembled here, so for anything else an exported graph is the better choice.
-    weights = found[0] if config.get("model_type") == "bert" else found[-1]
+    # Only these are assembled here, so for anything else an exported graph is the better choice.
+    weights = found[0] if config.get("model_type") in ("bert", "deberta-v2") else found[-1]
     pooling = folder / "1_Pooling" / "config.json"
     modes = json.loads(pooling.read_bytes()) if pooling.exists() else {}
     first_token = bool(modes.get("pooling_mode_cls_token")) or modes.get("pooling_mode") == "cls"
     digest = _sample(weights, folder / "tokenizer.json")
     identity = f"folder-{digest}{'-cls' if first_token else ''}"
-    return FolderModel(identity, int(config["hidden_size"]), folder, weights, first_token)
+    named = config.get("id2label", {})
+    labels = tuple(named[number].lower() for number in sorted(named, key=int))
+    return FolderModel(identity, int(config["hidden_size"]), folder, weights, first_token, labels)
 
 
 def _sample(*files: Path) -> str:

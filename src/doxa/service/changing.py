@@ -1,15 +1,17 @@
 """The verbs that change a stored memory's place, or erase it."""
 
-from dataclasses import replace
 from functools import reduce
 
 import numpy as np
 
 from doxa.core import checks
 from doxa.core.errors import InputError
-from doxa.core.events import Event, MemoryForgotten, MemoryMoved
+from doxa.core.events import Event, MemoryForgotten, MemoryMoved, MemoryRevised
+from doxa.core.progress import silent
 from doxa.core.records import Forgotten, Memory
-from doxa.core.words import Status
+from doxa.core.words import Act, Relation, Status
+from doxa.domain.moving import uproot
+from doxa.service import auditing
 from doxa.service.context import Context
 from doxa.service.persona import Change
 from doxa.service.reading import find, get
@@ -21,34 +23,56 @@ COPIES_READ = 1000  # memories that a forget reads in its search for copies
 
 
 def move(context: Context, memory_id: str, project: str | None) -> Memory:
+    """Its reinforcements go with it, and it is judged afresh where it arrives."""
     project, stamp = checks.project(project), context.stamp()
+    row = context.persona.read(lambda view: view.beliefs.original(find(view, memory_id)))
 
     def decide(view: View) -> Change:
-        memory = view.memory(find(view, memory_id))
+        memory = view.memory(row)
         if memory.status is Status.FORGOTTEN:
             raise InputError(f"Memory {memory.id} is forgotten, so there is nothing to move.")
-        moved = Event(MemoryMoved(memory.id, project, stamp))
-        return Change([moved] if memory.project != project else [])
+        if memory.project == project:
+            return Change()
+        ids = map(view.id, view.beliefs.wordings(row))
+        events = [Event(MemoryMoved(each, project, stamp)) for each in ids]
+        if plan := uproot(view, row, view.number(project)):
+            events.append(Event(MemoryRevised(memory.id, Act.MOVE, stamp, *plan.links())))
+        return Change(events)
 
-    memory = get(context, memory_id)
-    context.persona.write(decide, stamp)
-    return replace(memory, project=project)
+    if context.persona.write(decide, stamp):
+        auditing.judge_again(context, [row], silent)
+    return get(context, memory_id)
 
 
 def forget(context: Context, memory_id: str) -> Forgotten:
-    """Forgetting twice is harmless, and finishes a scrub that was pending."""
+    """Its reinforcements and the reasons given for refuting it go too.
+
+    Forgetting twice is harmless, and finishes a scrub that was pending.
+    """
     memory, stamp = get(context, memory_id), context.stamp()
     copies = context.persona.read(lambda view: _copies(view, memory))
+    erased: list[str] = []
 
     def decide(view: View) -> Change:
         row = find(view, memory.id)
-        if view.memory(row).status is Status.FORGOTTEN:
-            return Change()
-        position = int(view.index.memories["position"][row])
-        return Change([Event(MemoryForgotten(memory.id, stamp), erases=(position,))])
+        rows = [] if view.beliefs.status(row) is Status.FORGOTTEN else view.beliefs.wordings(row)
+        erased[:] = map(view.id, rows)
+        events = (Event(MemoryForgotten(view.id(r), stamp), erases=_content(view, r)) for r in rows)
+        return Change(list(events)[::-1])
 
     context.persona.write(decide, stamp)
+    copies = [each for each in copies if each not in erased]
     return Forgotten(memory.id, copies, context.persona.scrub_pending)
+
+
+def _content(view: View, row: int) -> tuple[int, ...]:
+    """The positions of the events whose content belongs to this memory."""
+    positions = view.links(view.position).positions(row, Relation.REFUTED, Relation.OBJECTED)
+    events = ((position, view.event(position)) for position in sorted(positions))
+    notes = (
+        p for p, event in events if event.content and isinstance(event.structure, MemoryRevised)
+    )
+    return int(view.index.memories["position"][row]), *notes
 
 
 def _copies(view: View, memory: Memory) -> list[str]:
@@ -58,8 +82,8 @@ def _copies(view: View, memory: Memory) -> list[str]:
         return []
     rows = reduce(np.intersect1d, sorted(view.index.holders(list(wanted)), key=len))
     text = _plain(memory.text).rstrip(".!?")
-    others = view.memories(np.unique(rows)[-COPIES_READ:]).values()
-    return [other.id for other in others if other.id != memory.id and text in _plain(other.text)]
+    others = ((row, view.content(row)) for row in np.unique(rows)[-COPIES_READ:])
+    return [view.id(row) for row, other in others if other and text in _plain(other.text)]
 
 
 def _plain(text: str) -> str:

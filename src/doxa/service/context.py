@@ -9,6 +9,7 @@ from doxa.core.events import Stamp
 from doxa.core.records import Caller
 from doxa.core.settings import Settings
 from doxa.models.embedder import Embedder
+from doxa.models.stance import StanceModel
 from doxa.service.persona import Persona
 from doxa.service.store import Store
 
@@ -20,6 +21,7 @@ class Context:
     caller: Caller
     settings: Settings
     embedder: Embedder
+    stance: StanceModel
     clock: Callable[[], datetime]
 
     def now(self) -> datetime:

@@ -12,23 +12,40 @@ from doxa.core import checks, places
 from doxa.core.progress import Report, silent
 from doxa.core.records import (
     Answer,
+    Audited,
     Caller,
+    Dispute,
     Forgotten,
     Hits,
+    Ids,
     Imported,
     Ingested,
     Learned,
+    LearnedFile,
     Memory,
     Moment,
     Page,
     Project,
+    Revision,
+    Statement,
     Turn,
     Verification,
+    Why,
 )
 from doxa.core.settings import Settings
 from doxa.core.words import Role
 from doxa.models.embedder import Embedder, load_embedder
-from doxa.service import changing, embedding, ingesting, learning, reading
+from doxa.models.stance import StanceModel, load_stance
+from doxa.service import (
+    auditing,
+    changing,
+    embedding,
+    explaining,
+    ingesting,
+    learning,
+    reading,
+    revising,
+)
 from doxa.service.context import Context
 from doxa.service.integrity import Integrity
 from doxa.service.keys import Keys
@@ -57,6 +74,7 @@ class Doxa:
         checkpoints: places.Place | None = None,
         settings: Settings | Mapping[str, Any] | None = None,
         embedder: Embedder | str | None = None,
+        stance: StanceModel | str | None = None,
         clock: Callable[[], datetime] = datetime.now,
         create: bool = True,
     ) -> None:
@@ -65,10 +83,13 @@ class Doxa:
         if embedder is None or isinstance(embedder, str | Path):
             chosen = settings.embedder if embedder is None else str(embedder)
             embedder = load_embedder(chosen, download=settings.download_models)
+        if stance is None or isinstance(stance, str | Path):
+            chosen = settings.stance if stance is None else str(stance)
+            stance = load_stance(chosen, download=settings.download_models)
         store = open_store(home, key, key_file, checkpoints, create=create)
         store.founding_key()
         opened = Persona(store, name, embedding.model_name(embedder), embedder.width, settings)
-        self._context = Context(store, opened, caller, settings, embedder, clock)
+        self._context = Context(store, opened, caller, settings, embedder, stance, clock)
         self.notices = [store.notice] if store.notice else []
         """What the user should be told about opening the store."""
         for notice in self.notices:
@@ -88,22 +109,58 @@ class Doxa:
         ref: str | None = None,
         branch: str | None = None,
         commit: str | None = None,
+        key: str | None = None,
+        depends_on: Ids = None,
+        supersedes: Ids = None,
+        refines: Ids = None,
+        supports: Ids = None,
+        contradicts: Ids = None,
+        answers: Ids = None,
     ) -> Learned:
-        """Store a statement, durably. `at` is when it happened or became true: by default, now."""
-        return learning.learn(
-            self._context,
+        """Store a statement, durably, and say what it did to the beliefs that it met.
+
+        `Statement` describes the options.
+        """
+        statement = Statement(
             text,
-            project=project,
             kind=kind,
             tags=tags,
             attributes=attributes,
             confidence=confidence,
             at=at,
-            space=space,
+            key=key,
             ref=ref,
             branch=branch,
             commit=commit,
+            depends_on=depends_on,
+            supersedes=supersedes,
+            refines=refines,
+            supports=supports,
+            contradicts=contradicts,
+            answers=answers,
         )
+        return learning.learn(self._context, statement, project, space)
+
+    def learn_many(
+        self,
+        statements: Iterable[Statement | str],
+        *,
+        project: str | None = None,
+        space: str = "personal",
+    ) -> list[Learned]:
+        """Learn each in turn, with the models' work done in batches."""
+        return learning.learn_many(self._context, statements, project, space)
+
+    def learn_file(
+        self,
+        path: places.Place,
+        *,
+        project: str | None = None,
+        space: str = "personal",
+        progress: Report = silent,
+    ) -> LearnedFile:
+        """Learn each line of a file: plain text, or a JSON object of `learn`'s options."""
+        return learning.learn_file(self._context, places.source(path), project, space, progress)
 
     def ingest(
         self, turns: Iterable[Turn], *, project: str | None = None, space: str = "personal"
@@ -155,6 +212,43 @@ class Doxa:
     def get(self, memory_id: str) -> Memory:
         """One memory in full, whatever its project or status."""
         return reading.get(self._context, memory_id)
+
+    def why(self, memory_id: str) -> Why:
+        """A memory with its premises, dependants, rivals and history."""
+        return explaining.why(self._context, memory_id)
+
+    def disputes(self, project: str | None = None, *, all_projects: bool = False) -> list[Dispute]:
+        """The open disputes, the latest first."""
+        selection = reading.select({"project": project, "all_projects": all_projects})
+        return explaining.disputes(self._context, selection)
+
+    def refute(
+        self, memory_id: str, reason: str | None = None, *, dry_run: bool = False
+    ) -> Revision:
+        """Mark a memory false. Whatever loses its last justification falls with it."""
+        return revising.refute(self._context, memory_id, reason, dry_run)
+
+    def restore(self, memory_id: str, *, dry_run: bool = False) -> Revision:
+        """Undo a refutation, a supersession, an objection or a merge."""
+        return revising.restore(self._context, memory_id, dry_run)
+
+    def confirm(self, memory_id: str, *, dry_run: bool = False) -> Revision:
+        """Say that a doubted or unsupported memory still holds."""
+        return revising.confirm(self._context, memory_id, dry_run)
+
+    def settle(
+        self, memory_id: str, rival: str | None = None, *, both: bool = False, dry_run: bool = False
+    ) -> Revision:
+        """Let a memory replace its rival, by default all that it has. Or say that `both` hold."""
+        return revising.settle(self._context, memory_id, rival, both, dry_run)
+
+    def supersede(self, memory_id: str, by: str, *, dry_run: bool = False) -> Revision:
+        """Replace one stored memory with another."""
+        return revising.supersede(self._context, memory_id, by, dry_run)
+
+    def audit(self, *, everything: bool = False, progress: Report = silent) -> Audited:
+        """Judge the memories that had to wait for a model, or else every one."""
+        return auditing.audit(self._context, everything, progress)
 
     def memories(self, limit: int = 50, offset: int = 0, **filters: Unpack[Filters]) -> Page:
         """List memories, the last stored first."""

@@ -9,8 +9,8 @@ import numpy as np
 
 from doxa.core.errors import IntegrityError, ModelError, StorageError
 from doxa.core.events import Content
-from doxa.core.progress import Report
-from doxa.core.records import Memory
+from doxa.core.progress import Report, silent
+from doxa.core.records import Degraded, Memory
 from doxa.models.embedder import Embedder
 from doxa.service.context import Context
 from doxa.service.persona import Change
@@ -32,7 +32,7 @@ def embed_query(embedder: Embedder, text: str) -> tuple[Array | None, list[str]]
     try:
         vector = _embed(embedder, [text])[0]
     except ModelError as error:
-        return None, _degraded(f"Searched by keyword only. {error}")
+        return None, degraded(f"Searched by keyword only. {error}")
     return vector / max(np.linalg.norm(vector), 1e-12), []
 
 
@@ -41,7 +41,7 @@ def embed_new(embedder: Embedder, contents: Sequence[Content]) -> tuple[list[byt
     try:
         return _pack(embedder, contents), []
     except ModelError as error:
-        return [], _degraded(f"Stored, and for now found by keyword only. {error}")
+        return [], degraded(f"Stored, and for now found by keyword only. {error}")
 
 
 def work_off_backlog(context: Context) -> list[str]:
@@ -50,7 +50,7 @@ def work_off_backlog(context: Context) -> list[str]:
         with suppress(StorageError, IntegrityError, ModelError):  # a search must not fail on this
             _embed_some(context)
     if context.persona.read(_backlog):
-        return _degraded(
+        return degraded(
             "Some memories have no vector from this embedder yet, and are found by keyword only. "
             "`doxa reindex` embeds them all."
         )
@@ -65,6 +65,15 @@ def embed_all(context: Context, report: Report) -> int:
         _embed_some(context)
         left = context.persona.read(_backlog)
     return total
+
+
+def try_embed_all(context: Context) -> list[str]:
+    """Embed the whole backlog, or else give a notice."""
+    try:
+        embed_all(context, silent)
+    except ModelError as error:
+        return degraded(f"Without vectors, repeats in other words cannot be merged. {error}")
+    return []
 
 
 def _backlog(view: View) -> int:
@@ -109,9 +118,9 @@ def _embed(embedder: Embedder, texts: Sequence[str]) -> Array:
     return vectors
 
 
-def _degraded(notice: str) -> list[str]:
+def degraded(notice: str) -> list[str]:
     _log_once(notice)
-    return [notice]
+    return [Degraded(notice)]
 
 
 @cache

@@ -71,8 +71,11 @@ class Persona:
                 self._scrub()
             return result
 
-    def write(self, decide: Callable[[View], Change], stamp: Stamp) -> None:
-        """Append what `decide` makes of the current state, with no other writer in between."""
+    def write(self, decide: Callable[[View], Change], stamp: Stamp) -> range:
+        """Append what `decide` makes of the current state, with no other writer in between.
+
+        Returns the positions of those events.
+        """
         if not self._store.writable:
             raise StorageError(f"{self._store.home} is read-only, so nothing can be written to it.")
         with self.ledger() as ledger:
@@ -89,6 +92,7 @@ class Persona:
                 self.read(lambda view: None)
             except StorageError as error:  # the write is safe, and must not be reported as failed
                 log.warning("The view will catch up later. %s", error)
+            return positions
 
     def close(self) -> None:
         with self._lock:
@@ -126,7 +130,7 @@ class Persona:
             folder = self._folder / "view" if self._store.writable else None
             file = ViewFile(folder, self._ledger.name, key, self._model, settings.lock_timeout)
             index = Index(self._width, settings.sitting_gap_hours * 3600)
-            self._view = View(file, self._ledger, self._model, index)
+            self._view = View(file, self._ledger, self._model, index, settings)
         return self._view
 
     def _scrub(self) -> None:

@@ -14,7 +14,7 @@ from doxa.domain import excerpts
 from doxa.domain.grounding import CONSIDERED, ground
 from doxa.domain.query import Query
 from doxa.domain.recall import Search, search
-from doxa.domain.selection import Selection, wanted
+from doxa.domain.selection import Selection, visible, wanted
 from doxa.service import embedding
 from doxa.service.context import Context
 from doxa.view.view import View
@@ -38,6 +38,10 @@ class Filters(TypedDict, total=False):
     since: Moment | None
     """With `until`, bounds on `at`. Both are inclusive."""
     until: Moment | None
+    true_at: Moment | None
+    """What held in the world at that time, by all that is known."""
+    believed_at: Moment | None
+    """What the ledger held at that time."""
 
 
 def recall(
@@ -52,7 +56,9 @@ def recall(
     limit, budget = checks.count(limit, "limit", most=checks.MAX_HITS), _budget(budget)
 
     def finish(found: Search | None) -> Hits:
-        return found.hits(found.top(limit), budget, explain) if found else Hits()
+        if found is None:
+            return Hits()
+        return found.hits(found.beside_rivals(found.top(limit), limit), budget, explain)
 
     hits, notices = _search(
         context, checks.text(text, "query", checks.MAX_QUERY), filters, limit, now, finish
@@ -81,13 +87,14 @@ def get(context: Context, memory_id: str) -> Memory:
 
 
 def memories(context: Context, filters: Filters, limit: int, offset: int) -> Page:
-    selection = _selection(filters)
+    selection = select(filters)
     limit = checks.count(limit, "limit", most=checks.MAX_HITS)
     offset = checks.count(offset, "offset", least=0)
 
     def look(view: View) -> Page:
         rows = np.flatnonzero(wanted(view, selection))[::-1]
-        return Page(list(view.memories(rows[offset : offset + limit]).values()), len(rows))
+        page = view.memories(rows[offset : offset + limit], visible(view, selection).beliefs)
+        return Page(list(page.values()), len(rows))
 
     return context.persona.read(look)
 
@@ -120,7 +127,7 @@ def _search(
     now: Moment | None,
     finish: Callable[[Search | None], Result],
 ) -> tuple[Result, list[str]]:
-    selection = _selection(filters)
+    selection = select(filters)
     moment = context.now() if now is None else checks.moment(now, "now")
     vector, notices = embedding.embed_query(context.embedder, text)
     if vector is not None:
@@ -136,11 +143,17 @@ def _budget(budget: int | None) -> int | None:
     return None if budget is None else checks.count(budget, "budget", excerpts.SHORTEST)
 
 
-def _selection(filters: Filters) -> Selection:
+def select(filters: Filters) -> Selection:
     for name in filters.keys() - Filters.__annotations__.keys():
         known = ", ".join(Filters.__annotations__)
         raise InputError(f"{checks.shown(name)} is not a filter. The filters are: {known}.")
-    author, since, until = (filters.get(name) for name in ("author", "since", "until"))
+    author, since = filters.get("author"), filters.get("since")
+    until, true_at, believed_at = (
+        None
+        if (given := filters.get(name)) is None
+        else checks.moment(given, name, end_of_day=True)
+        for name in ("until", "true_at", "believed_at")
+    )
     kinds = checks.several(filters.get("kind"), "kinds", checks.MAX_LABELS)
     spaces = checks.several(filters.get("space"), "spaces", checks.MAX_LABELS)
     selection = Selection(
@@ -152,7 +165,9 @@ def _selection(filters: Filters) -> Selection:
         attributes=checks.attributes(filters.get("attributes")),
         author=None if author is None else checks.name(author, "author"),
         since=None if since is None else checks.moment(since, "since"),
-        until=None if until is None else checks.moment(until, "until", end_of_day=True),
+        until=until,
+        true_at=true_at,
+        believed_at=believed_at,
     )
     if selection.since and selection.until and selection.since > selection.until:
         raise InputError("since is later than until, so nothing could match. Swap them.")

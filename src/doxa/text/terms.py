@@ -9,10 +9,10 @@ import Stemmer
 
 from doxa.text.english import IRREGULAR, STOP_WORDS
 
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"
-_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]"
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"
+_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{UNSPACED}]"
 _TOKEN = regex.compile(
-    rf"({_UNSPACED}+)"
+    rf"({UNSPACED}+)"
     rf"|({_LETTER}+(?:[-_.]+{_LETTER}+)*(?:\+\+|#(?!{_LETTER}))?)"
     r"(?:['’](?i:s|t|d|m|ll|re|ve)\b)?",
     regex.V1,
@@ -53,10 +53,10 @@ def _word_terms(word: str) -> tuple[str, ...]:
     if len(word) > _LONGEST_WORD:
         return (word,)
     parts = [part for part in _JOINT.split(word) if part]
-    stems = [_stem(part) for part in parts if not _is_stop_word(part)]
+    stems = [stem(part) for part in parts if not _is_stop_word(part)]
     if parts != [word]:
         # Joined up, so that retry_backoff, retry-backoff and retryBackoff are one name.
-        stems.append(_stem(word.replace("_", "").replace("-", "")))
+        stems.append(stem(word.replace("_", "").replace("-", "")))
     return tuple(stems)
 
 
@@ -65,7 +65,7 @@ def _is_stop_word(word: str) -> bool:
     return word.casefold() in STOP_WORDS and not acronym
 
 
-def _stem(word: str) -> str:
+def stem(word: str) -> str:
     folded = unicodedata.normalize("NFKD", word.casefold()).translate(_ACCENTS)
     folded = _ORDINAL.sub("", folded)
     # A stemmer must not be shared between threads, and costs next to nothing to make.

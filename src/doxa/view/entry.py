@@ -1,5 +1,6 @@
 """What the index keeps of one memory."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,9 +21,9 @@ MENTIONS = 3  # periods kept for each memory
 FROM_STRUCTURE: dict[str, DTypeLike] = {
     "position": "<i8",
     "at": "<f8",
+    "recorded": "<f8",
     "day": "<i4",  # the day of `at` where it was written, as an ordinal
     "kind": "u1",
-    "status": "u1",
     "space": "u1",
     "role": "u1",
     "project": "<i4",  # with `author`, a number that the view gives to each name
@@ -36,6 +37,15 @@ FROM_CONTENT: dict[str, DTypeLike] = {
     "length": "<i4",  # in terms
 }
 """These are zeroed by a forget."""
+FROM_LINKS: dict[str, DTypeLike] = {
+    "status": "u1",
+    "grounded": "?",
+    "heir": "<i4",
+    "echo": "?",
+    "support": "<i4",
+    "shadow": "?",
+}
+"""The fields of `cascade.State`."""
 
 
 def code(word: Kind | Status | Space | Role) -> int:
@@ -44,7 +54,15 @@ def code(word: Kind | Status | Space | Role) -> int:
 
 def label(family: str, *parts: str) -> int:
     """Tags and the like are indexed as terms that no text can produce."""
-    return term_id("\0".join((family, *parts)))
+    return term_id.__wrapped__("\0".join((family, *parts)))  # uncached: one may be a whole text
+
+
+def wording(text: str) -> str:
+    """Equal for texts that are identical but for spacing, a full stop or an opening capital."""
+    words = unicodedata.normalize("NFC", text).split() or [""]
+    if len(words) > 2 and words[0].isalpha() and words[0].istitle():
+        words[0] = words[0].lower()
+    return " ".join(words).removesuffix(".")
 
 
 @dataclass(frozen=True)
@@ -59,12 +77,12 @@ class IndexEntry:
     def of(
         cls, added: MemoryAdded, content: Content | None, vectors: bytes | None, **columns: int
     ) -> "IndexEntry":
-        """`columns` gives the position, project and author."""
+        """`columns` gives the position, project, author and state."""
         known: dict[str, Any] = columns | {
             "at": added.at.timestamp(),
             "day": added.at.toordinal(),
             "kind": code(added.kind),
-            "status": code(Status.ACTIVE if content else Status.FORGOTTEN),
+            "recorded": added.stamp.time.timestamp(),
             "space": code(added.space),
             "role": code(added.stamp.role),
         }
@@ -80,7 +98,10 @@ class IndexEntry:
         if added.kind is Kind.TURN:
             known["conversation"] = label("conversation", content.conversation or "")
             known["speaker"] = label("speaker", (content.speaker or "").casefold())
-        return cls(known, passages, set(_labels(content)), vectors)
+        labels = set(_labels(content))
+        if added.kind is not Kind.TURN:
+            labels.add(label("wording", wording(content.text)))
+        return cls(known, passages, labels, vectors)
 
 
 def _labels(content: Content) -> Iterator[int]:
@@ -88,5 +109,7 @@ def _labels(content: Content) -> Iterator[int]:
     yield from (label("attribute", *pair) for pair in content.attributes.items())
     if content.speaker and content.speaker.casefold() not in ROLES:
         yield from (label("said by", term) for term in terms(content.speaker))
+    if content.key:
+        yield label("key", content.key)
     if content.fingerprint:
         yield label("fingerprint", content.fingerprint)

@@ -15,7 +15,7 @@ from doxa.core.files import exclusively
 from doxa.core.sqlite import Database
 from doxa.ledger.keys import Key
 
-LAYOUT = 1
+LAYOUT = 2
 """Raise this with any change to the schema, the columns, or how text becomes terms."""
 
 # `memories` is only appended to, and erased by zeroing: see `Database.zero`. Rows of `parts` do
@@ -30,6 +30,21 @@ CREATE TABLE memories (
     structure BLOB NOT NULL,
     content BLOB NOT NULL
 );
+CREATE TABLE links (
+    source INTEGER NOT NULL,
+    relation TEXT NOT NULL,
+    target INTEGER NOT NULL,
+    reason TEXT NOT NULL,
+    since INTEGER NOT NULL,
+    until INTEGER
+);
+CREATE INDEX links_out ON links (source, relation);
+CREATE INDEX links_into ON links (target, relation);
+CREATE TABLE history (
+    row INTEGER, position INTEGER, status TEXT NOT NULL, PRIMARY KEY (row, position)
+) WITHOUT ROWID;
+CREATE INDEX history_by_position ON history (position);
+CREATE TABLE times (position INTEGER PRIMARY KEY, time REAL NOT NULL);
 CREATE TABLE parts (
     serial INTEGER PRIMARY KEY AUTOINCREMENT,
     name TEXT NOT NULL,

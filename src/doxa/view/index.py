@@ -13,9 +13,8 @@ from typing import Any, Literal, TypeAlias, TypeVar, get_args
 import numpy as np
 from msgspec import Struct
 
-from doxa.core.words import Status
 from doxa.view import vectors
-from doxa.view.entry import FROM_CONTENT, FROM_STRUCTURE, IndexEntry, code
+from doxa.view.entry import FROM_CONTENT, FROM_LINKS, FROM_STRUCTURE, IndexEntry
 from doxa.view.postings import Postings
 from doxa.view.sittings import Sittings
 from doxa.view.table import Array, Table, spans
@@ -49,7 +48,7 @@ class _Segment:
 class Index:
     def __init__(self, width: int, sitting_gap: float) -> None:
         extent = {"first_passage": "<i4", "passages": "<i4"}
-        self.memories = Table(FROM_STRUCTURE | FROM_CONTENT | extent)
+        self.memories = Table(FROM_STRUCTURE | FROM_CONTENT | FROM_LINKS | extent)
         self.passages = Table({"owner": "<i4", "length": "<i4", **vectors.columns(width)})
         self.width = width
         self._sitting_gap = sitting_gap
@@ -114,7 +113,8 @@ class Index:
         for name, value in columns.items():
             self.memories[name][row] = value
         self._touch(row, "memories")
-        self._sittings = Sittings(self._sitting_gap)
+        if not columns.keys().isdisjoint(("conversation", "project")):
+            self._sittings = Sittings(self._sitting_gap)
 
     def set_vectors(self, row: int, packed: bytes) -> None:
         passages = self._passage_slice(row)
@@ -129,9 +129,7 @@ class Index:
         vectors.store(self.passages, passages, np.zeros_like(self.passages["vector"][passages]))
         segment = self._touch(row, "passages", "postings")
         segment.postings = segment.postings.without(passages)
-        self.update(
-            row, status=code(Status.FORGOTTEN), passages=0, **dict.fromkeys(FROM_CONTENT, 0)
-        )
+        self.update(row, passages=0, **dict.fromkeys(FROM_CONTENT, 0))
 
     def unsaved(self) -> Iterator[Part]:
         """The parts that changed. Each replaces all of its name that start within its rows."""
@@ -170,7 +168,7 @@ class Index:
         counts = np.array([len(entry.passages) for entry in entries])
         firsts = len(self.passages) + np.cumsum(counts) - counts
         rows = self.memories.append(len(entries), first_passage=firsts, passages=counts)
-        for name in FROM_STRUCTURE | FROM_CONTENT:
+        for name in FROM_STRUCTURE | FROM_CONTENT | FROM_LINKS:
             blank = np.zeros_like(self.memories[name][rows.start])
             self.memories[name][rows] = [entry.columns.get(name, blank) for entry in entries]
         passages = self.passages.append(

@@ -1,20 +1,33 @@
 """One persona's current state: replayed from the ledger, saved, and read."""
 
 from collections.abc import Iterable, Sequence
-from itertools import groupby
-from typing import NamedTuple
+from datetime import datetime
+from typing import Any, NamedTuple
 
 import msgspec
 
 from doxa.core import progress
-from doxa.core.events import Content, MemoryAdded, MemoryForgotten, MemoryMoved
+from doxa.core.events import (
+    Content,
+    Event,
+    Link,
+    MemoryAdded,
+    MemoryForgotten,
+    MemoryMoved,
+    MemoryRevised,
+)
 from doxa.core.records import Memory
+from doxa.core.settings import Settings
 from doxa.core.sqlite import PAGE_SIZE
-from doxa.core.words import Status
+from doxa.core.words import Relation, Status
 from doxa.ledger.ledger import Entry, Ledger
 from doxa.ledger.port import Head
+from doxa.view import records
+from doxa.view.beliefs import Beliefs, columns
+from doxa.view.cascade import State, settle
 from doxa.view.entry import IndexEntry
 from doxa.view.file import ViewDamagedError, ViewFile
+from doxa.view.graph import Edge, Links, mark
 from doxa.view.index import Index, Part
 
 GLOBAL = 0  # the number of the project None
@@ -31,7 +44,10 @@ class _State(NamedTuple):
 class View:
     """After any error, drop the object: its index may be ahead of its file."""
 
-    def __init__(self, file: ViewFile, ledger: Ledger, model: str, index: Index) -> None:
+    def __init__(
+        self, file: ViewFile, ledger: Ledger, model: str, index: Index, settings: Settings
+    ) -> None:
+        self.settings = settings
         self.file = file
         self.index = index
         self._db = file.db
@@ -45,6 +61,16 @@ class View:
     @property
     def position(self) -> int:
         return self._state.position
+
+    @property
+    def beliefs(self) -> Beliefs:
+        return self.index.cached(
+            ("beliefs", self.position),
+            lambda: Beliefs(self.links(self.position), self.index.memories),
+        )
+
+    def links(self, position: int) -> Links:
+        return Links(self._db, position)
 
     def catch_up(self, head: Head) -> None:
         """Reflect the ledger at least as far as `head`."""
@@ -73,27 +99,50 @@ class View:
         )
         return row
 
-    def memory(self, row: int) -> Memory:
-        found = self._db.run("SELECT structure, content FROM memories WHERE row = ?", row)
-        if not found:
-            raise ViewDamagedError("The view has lost a memory.")
-        [(structure, body)] = found
-        added = msgspec.json.decode(structure, type=MemoryAdded)
-        project = self.name(self.index.memories["project"][row])
-        if not body.strip(b"\0"):  # perhaps by another process, since the index was loaded
-            return as_memory(added, Content(""), Status.FORGOTTEN, project)
-        status = list(Status)[self.index.memories["status"][row]]
-        return as_memory(added, msgspec.json.decode(body, type=Content), status, project)
+    def id(self, row: int) -> str:
+        return str(self._column("id", row))
 
     def added(self, row: int) -> MemoryAdded:
-        """A memory's structure, as it was first recorded."""
-        structure = self._db.value("SELECT structure FROM memories WHERE row = ?", row)
-        return msgspec.json.decode(structure, type=MemoryAdded)
+        """A memory's structure, as it was first recorded, without its links."""
+        return msgspec.json.decode(self._column("structure", row), type=MemoryAdded)
 
-    def memories(self, rows: Iterable[int]) -> dict[int, Memory]:
+    def content(self, row: int) -> Content | None:
+        body = self._column("content", row)
+        return msgspec.json.decode(body, type=Content) if body.strip(b"\0") else None
+
+    def memory(self, row: int, beliefs: Beliefs | None = None) -> Memory:
+        return records.memory(self, int(row), beliefs or self.beliefs)
+
+    def memories(self, rows: Iterable[int], beliefs: Beliefs | None = None) -> dict[int, Memory]:
         """By row, in the order given, without any that has been forgotten."""
-        read = ((int(row), self.memory(int(row))) for row in rows)
+        read = ((int(row), self.memory(row, beliefs)) for row in rows)
         return {row: memory for row, memory in read if memory.status is not Status.FORGOTTEN}
+
+    def event(self, position: int) -> Event:
+        return self._ledger.event(position)
+
+    def history(self, row: int) -> dict[int, Status]:
+        """Each position at which a memory's status changed, and what it became."""
+        query = "SELECT position, status FROM history WHERE row = ? AND position <= ?"
+        return {at: Status(status) for at, status in self._db.run(query, row, self.position)}
+
+    def changed_in(self, positions: range) -> list[int]:
+        """The rows whose status these events changed."""
+        query = "SELECT DISTINCT row FROM history WHERE position >= ? AND position < ?"
+        return sorted(row for (row,) in self._db.run(query, positions.start, positions.stop))
+
+    def position_at(self, time: datetime) -> int:
+        """How far the ledger had got by then."""
+        memories, moment = self.index.memories, time.timestamp()
+        query = "SELECT max(position) FROM times WHERE time <= ? AND position <= ?"
+        revised = self._db.value(query, moment, self.position) or 0
+        return int(memories["position"][memories["recorded"] <= moment].max(initial=revised))
+
+    def _column(self, name: str, row: int) -> Any:
+        value = self._db.value(f"SELECT {name} FROM memories WHERE row = ?", int(row))
+        if value is None:
+            raise ViewDamagedError("The view has lost a memory.")
+        return value
 
     def _load(self) -> Head:
         """Take in what has been saved since the last look, and check it against the ledger."""
@@ -122,12 +171,9 @@ class View:
         entries = ledger.read(after, hashed)
         if entries:
             vectors = ledger.vectors(self._model, after, entries[-1].position)
-            for kind, run in groupby(entries, lambda entry: type(entry.event.structure)):
-                if kind is MemoryAdded:
-                    self._add(list(run), vectors)
-                else:
-                    for entry in run:
-                        self._change(entry)
+            self._add([e for e in entries if isinstance(e.event.structure, MemoryAdded)], vectors)
+            for entry in entries:
+                self._change(entry)
             after, hashed = entries[-1][:2]
         self._save(_State(after, hashed, head.vector_serial, len(self.index.passages)))
 
@@ -136,20 +182,47 @@ class View:
         for row, (position, _, event) in enumerate(entries, len(self.index.memories)):
             added, content = event.structure, event.content
             assert isinstance(added, MemoryAdded)
+            added = msgspec.structs.replace(added, links=(), undone=())
             encoded = msgspec.json.encode(added), msgspec.json.encode(content) if content else b""
             self._db.run("INSERT INTO memories VALUES (?, ?, ?, ?)", row, added.id, *encoded)
             project, author = self._intern(added.project), self._intern(added.stamp.author)
-            columns = {"position": position, "project": project, "author": author}
-            indexed.append(IndexEntry.of(added, content, vectors.get(position), **columns))
+            known = {"position": position, "project": project, "author": author, **columns(State())}
+            indexed.append(IndexEntry.of(added, content, vectors.get(position), **known))
         self.index.add(indexed)
 
     def _change(self, entry: Entry) -> None:
-        match entry.event.structure:
+        position, event = entry.position, entry.event.structure
+        if not isinstance(event, MemoryAdded):
+            self._db.run("INSERT INTO times VALUES (?, ?)", position, event.stamp.time.timestamp())
+        match event:
+            case MemoryAdded() | MemoryRevised() if event.links or event.undone:
+                self._amend(position, self._edges(event.links), self._edges(event.undone))
             case MemoryMoved(id=target, project=project) if (row := self.row(target)) is not None:
                 self.index.update(row, project=self._intern(project))
             case MemoryForgotten(id=target) if (row := self.row(target)) is not None:
+                echoes = self.links(position).out(row, Relation.REINFORCES)
+                self._amend(position, [mark(row, Relation.FORGOTTEN)], echoes)
                 self._db.zero("memories", "content", row)
                 self.index.erase(row)
+
+    def _edges(self, links: Iterable[Link]) -> list[Edge]:
+        return [
+            Edge(source, link.relation, target, link.reason, link.since)
+            for link in links
+            if (source := self.row(link.source)) is not None
+            and (target := self.row(link.target)) is not None
+        ]
+
+    def _amend(self, position: int, made: list[Edge], undone: list[Edge]) -> None:
+        links = self.links(position)
+        links.amend(made, undone)
+        before = Beliefs(links, self.index.memories).state
+        for row, state in settle(links, made + undone, before).items():
+            if state.status is not before(row).status:
+                self._db.run(
+                    "INSERT INTO history VALUES (?, ?, ?)", row, position, state.status.value
+                )
+            self.index.update(row, **columns(state))
 
     def _save(self, state: _State) -> None:
         for part in self.index.unsaved():
@@ -179,26 +252,3 @@ class View:
     def _remember(self, name: str | None) -> None:
         self._numbers[name] = len(self._names)
         self._names.append(name)
-
-
-def as_memory(added: MemoryAdded, content: Content, status: Status, project: str | None) -> Memory:
-    return Memory(
-        id=added.id,
-        text=content.text,
-        status=status,
-        kind=added.kind,
-        project=project,
-        space=added.space,
-        classification=added.classification,
-        author=added.stamp.author,
-        confidence=added.confidence,
-        at=added.at,
-        recorded_at=added.stamp.time,
-        tags=list(content.tags),
-        attributes=content.attributes,
-        speaker=content.speaker,
-        conversation=content.conversation,
-        ref=content.ref,
-        branch=content.branch,
-        commit=content.commit,
-    )

@@ -147,7 +147,7 @@ def show(reply: Reply, *, as_json: bool) -> int:
         import msgspec
 
         # ASCII, so that it comes through any console's encoding exactly.
-        print(json.dumps(msgspec.to_builtins(reply.data, enc_hook=os.fspath)))
+        print(json.dumps(msgspec.to_builtins(reply.data, enc_hook=str)))
     else:
         for line in reply.lines:
             print(printable(line))

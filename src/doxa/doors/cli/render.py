@@ -1,10 +1,12 @@
 """Records as lines for a person to read."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
-from doxa.core.records import Hit, Memory, Signal
-from doxa.core.words import Kind, Status
+from doxa.core.records import Degraded, Dispute, Hit, Learned, Memory, Signal, Why
+from doxa.core.words import Kind, Outcome, Status
+
+LISTED = 20  # memories in one list; --json has them all
 
 # Terminal escapes, and the marks that reverse the direction of what follows.
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -45,6 +47,62 @@ def summary(memory: Memory, width: int | None = None) -> Iterator[str]:
         " ".join(f"#{tag}" for tag in memory.tags),
     ]
     yield "    " + "  ".join(" ".join(detail.split()) for detail in details if detail)
+    if memory.reason:
+        yield f"    {' '.join(memory.reason.split())}"
+
+
+def listed(heading: str, memories: Sequence[Memory]) -> Iterator[str]:
+    if memories:
+        yield f"{heading}:"
+    for memory in memories[:LISTED]:
+        yield f"  {memory.id}  [{memory.status}] {line(memory, 160)}"
+    if len(memories) > LISTED:
+        yield f"  and {len(memories) - LISTED:,} more"
+
+
+def learned(result: Learned) -> Iterator[str]:
+    """What happened, and the one command that would undo or settle it."""
+    where = scope(result.project)
+    yield (
+        f"Reinforced {result.id} in {where}."
+        if result.reinforcement
+        else f"Added {result.id} to {where}."
+    )
+    if result.reason:
+        yield f"It is {result.status}. {result.reason}"
+    yield from listed("Related", result.related)
+    yield from listed("Changed with it", result.affected)
+    if result.outcome is Outcome.SUPERSEDED:
+        yield f"If both are true: doxa settle {result.id} --both"
+    elif result.outcome is Outcome.CONTESTED:
+        yield "To settle it: doxa settle ID keeps that one. Add --both if both are true."
+    elif result.reinforcement and result.outcome is Outcome.REINFORCED:
+        yield f"If it is a different claim: doxa restore {result.reinforcement}"
+    yield from (notice for notice in result.notices if not isinstance(notice, Degraded))
+
+
+def dispute(found: Dispute) -> Iterator[str]:
+    for memory in found.memories:
+        yield f"{memory.id}  {line(memory, 200)}  ({memory.author}, {memory.at:%Y-%m-%d})"
+    yield f"    {' '.join(found.reason.split())}\n"
+
+
+def why(account: Why) -> Iterator[str]:
+    yield from in_full(account.memory)
+    yield ""
+    for number, premises in enumerate(account.premises):
+        yield from listed("Or on" if number else "Rests on", premises)
+    for name in ("dependants", "rivals", "successors", "predecessors", "reinforcements"):
+        yield from listed(name.capitalize(), getattr(account, name))
+    for name, memories in account.links.items():
+        yield from listed(name.capitalize().replace("_", " "), memories)
+    yield "History:"
+    for step in account.history:
+        note = f": {' '.join(step.reason.split())}" if step.reason else ""
+        deed = f"{step.act} {step.subject} by {step.author}{note}"
+        yield f"  {step.at:%Y-%m-%d %H:%M}  {step.status:<11} {deed}"
+    if account.omitted:
+        yield f"{account.omitted:,} older entries are left out."
 
 
 def hits(found: list[Hit]) -> Iterator[str]:

@@ -181,12 +181,12 @@ def rotate(store: Store) -> Reply:
 
 @command(models, "list")
 def list_models(store: Store) -> Reply:
-    """Show the embedders, and which are on this machine."""
+    """Show the models, and which are on this machine."""
     from doxa.service.models import models
 
     found = models()
     lines = [
-        f"{'*' if each.selected else ' '} {each.name:<13} "
+        f"{'*' if each.selected else ' '} {each.role:<9} {each.name:<13} "
         f"{'ready' if each.ready else 'not fetched':<12} {each.source}"
         for each in found
     ]
@@ -196,13 +196,15 @@ def list_models(store: Store) -> Reply:
 @command(models)
 def pull(
     store: Store,
-    name: Annotated[str | None, Argument(help="[default: the embedder in the settings]")] = None,
+    name: Annotated[
+        str | None, Argument(help="An embedder. [default: the models in the settings]")
+    ] = None,
 ) -> Reply:
-    """Fetch an embedder ahead of its first use."""
+    """Fetch the models ahead of their first use."""
     from doxa.service import models
 
     ready = models.pull(name)
-    return Reply({"embedder": ready}, [f"{ready} is ready."])
+    return Reply(ready, [f"{each} is ready." for each in ready.values()] or ["No model is set."])
 
 
 def _verdict(result: Verification) -> list[str]:

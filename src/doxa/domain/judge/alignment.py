@@ -1,0 +1,200 @@
+"""Lay two claims side by side, and see what differs."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import groupby
+
+from doxa.core.words import Reason
+from doxa.domain.judge.rulings import CONTRADICTION, ENTAILMENT, Finding, Ruling, Trial, Verdict
+from doxa.text import lexicon as lx
+from doxa.text.claims import BE, Claim, Part, Word
+from doxa.text.values import KINDRED, TIMES
+
+LIKELY, CERTAIN = 0.5, 0.9  # chances from the stance model
+RELATED = 0.6  # the cosine below which a loose likeness of two statements is chance
+_ANYONE = frozenset({"we", "you", "they", "it"})
+
+
+class Alignment:
+    """`gone` are the words that only the old claim has, and `came` those of only the new."""
+
+    def __init__(self, old: Claim, new: Claim, cosine: float | None) -> None:
+        self.old, self.new = old, new
+        self.cosine = cosine
+        self.shared = old.keys & new.keys
+        self.gone, self.came = _one_swap(old, new) or (_unmatched(old, new), _unmatched(new, old))
+        self.changed = new.changed and (not new.former or bool(keys(new.former) & old.keys))
+        """The new claim tells of a change, and not of one from something else."""
+
+    @cached_property
+    def topic(self) -> frozenset[str]:
+        """What both are about, beyond who is speaking."""
+        words = (word for word in self.old.words if not word.token.dimension)
+        return keys(words) & self.shared - lx.PERSONS - lx.PLACINGS
+
+    def differing(self, *parts: Part) -> tuple[list[Word], list[Word]]:
+        return within(self.gone, *parts), within(self.came, *parts)
+
+    def both_differ(self, *parts: Part) -> bool:
+        return all(self.differing(*parts))
+
+    def close(self, least: float) -> bool:
+        """Whether the two lie this close. Without vectors, shared words stand in."""
+        return len(self.topic) >= 2 if self.cosine is None else self.cosine >= least
+
+    @cached_property
+    def other_setting(self) -> bool:
+        """Each holds under a circumstance of its own."""
+        sides = self.gone, self.came
+        placed = [any(map(is_setting, words)) for words in sides]
+        dated = [any(word.token.dimension == "weekday" for word in words) for words in sides]
+        each = (placed[0] or dated[0]) and (placed[1] or dated[1])
+        return self.both_differ(Part.CONDITION) or (any(placed) and each)
+
+    @property
+    def obliged(self) -> bool:
+        """Both say what must be."""
+        return bool(self.old.modals & lx.OBLIGING and self.new.modals & lx.OBLIGING)
+
+    @property
+    def limited(self) -> bool:
+        """One has an "only" or an "at most" that the other lacks."""
+        limits = (self.old.limits ^ self.new.limits) - lx.UNIVERSAL
+        return bool(limits or keys(self.gone + self.came) & lx.BOUNDS)
+
+    @cached_property
+    def opposites(self) -> list[tuple[Word, Word]]:
+        return [(a, b) for a in self.gone for b in self.came if _exclusive(a, b)]
+
+    @cached_property
+    def contrasts(self) -> list[tuple[Word, Word]]:
+        """Different words before the same noun, or labels after it: "read" and "write" timeout."""
+        theirs = {head: word for word in self.came if (head := self._head(self.new, word))}
+        mine = ((word, self._head(self.old, word)) for word in self.gone)
+        return [(word, theirs[head]) for word, head in mine if head in theirs]
+
+    @cached_property
+    def in_order(self) -> bool:
+        old, new = ([w.key for w in c.words if w.key in self.shared] for c in (self.old, self.new))
+        return list(dict.fromkeys(old)) == list(dict.fromkeys(new))
+
+    @cached_property
+    def exchanged(self) -> list[Word]:
+        """The words that have taken each other's places, as in "A calls B" and "B calls A"."""
+        before, after = _places(self.old), _places(self.new)
+        moves = {(before[key], after[key]) for key in self.shared if before[key] != after[key]}
+        return [
+            word
+            for word in self.old.words
+            if word.key in self.shared and (after[word.key], before[word.key]) in moves
+        ]
+
+    def conflict(self, verdict: Verdict, reason: Reason, least: float = LIKELY) -> Trial:
+        return Trial(self._both_ways, CONTRADICTION, least, Finding(verdict, reason))
+
+    def sameness(self) -> Trial:
+        return Trial(self._both_ways, ENTAILMENT, CERTAIN, Finding(Verdict.SAME, Reason.REWORDED))
+
+    def if_contradicted(self, reason: Reason, least: float = LIKELY) -> Ruling:
+        return Ruling(trials=(self.conflict(Verdict.UNSURE, reason, least),))
+
+    @property
+    def _both_ways(self) -> tuple[tuple[str, str], ...]:
+        return (self.old.text, self.new.text), (self.new.text, self.old.text)
+
+    def _head(self, claim: Claim, word: Word) -> str | None:
+        if (word.token.dimension and not word.label) or word.part is Part.VERB:
+            return None
+        phrase = [each for each in claim.words if each.phrase == word.phrase]
+        place = phrase.index(word)
+        if word.key in lx.BOUNDS and word.part is not Part.SUBJECT:
+            return None
+        beside = phrase[:place][::-1] if word.label else phrase[place + 1 :]
+        return next((each.key for each in beside if each.key in self.shared - lx.BOUNDS), None)
+
+
+def keys(words: Iterable[Word]) -> frozenset[str]:
+    return frozenset(word.key for word in words)
+
+
+def within(words: Iterable[Word], *parts: Part) -> list[Word]:
+    return [word for word in words if word.part in parts]
+
+
+def phrases(words: Sequence[Word]) -> list[list[Word]]:
+    return [list(run) for _, run in groupby(words, lambda word: word.phrase)]
+
+
+def dimensions(words: Sequence[Word]) -> set[str]:
+    """What these words measure. The 2 of "Paddington 2" is part of a name."""
+    in_names = {word.phrase for word in words if word.token.named}
+    return {
+        KINDRED.get(word.token.dimension, word.token.dimension)
+        for word in words
+        if word.token.dimension and not (word.label and word.phrase in in_names)
+    }
+
+
+def is_named(words: Iterable[Word]) -> bool:
+    return any(word.token.named for word in words)
+
+
+def is_time(word: Word) -> bool:
+    return word.token.dimension in TIMES
+
+
+def is_measure(word: Word) -> bool:
+    return bool(word.token.dimension) and not word.label and not is_time(word)
+
+
+def is_setting(word: Word) -> bool:
+    if word.token.dimension or word.part is Part.VERB:
+        return False
+    placed = word.preposition in ("in", "on", "at", "during", "for") and word.key in lx.SETTINGS
+    return placed or word.preposition == "for"
+
+
+def is_exact(word: Word) -> bool:
+    """A name or a value, which no other word can stand for."""
+    return word.token.named or bool(word.token.dimension)
+
+
+def _one_swap(old: Claim, new: Claim) -> tuple[list[Word], list[Word]] | None:
+    """If just one word took another's place, those two, even if they occur elsewhere too."""
+    if len(old.words) != len(new.words):
+        return None
+    swaps = [(a, b) for a, b in zip(old.words, new.words, strict=True) if a.key != b.key]
+    if len(swaps) == 1 and (swaps[0][0].key in new.keys or swaps[0][1].key in old.keys):
+        return [swaps[0][0]], [swaps[0][1]]
+    return None
+
+
+def _unmatched(claim: Claim, other: Claim) -> list[Word]:
+    """Without "we" and the like, which come and go with the passive, and without light words."""
+    someone_else = bool(other.keys & lx.PERSONS - claim.keys)
+    idle = lx.LIGHT | (frozenset() if someone_else else _ANYONE)
+    return [
+        word
+        for word in claim.words
+        if word.key not in other.keys and (word.key not in idle or word.token.named)
+    ]
+
+
+def _exclusive(one: Word, other: Word) -> bool:
+    for forms in ((one.key, other.key), (one.token.text, other.token.text)):
+        short, long = sorted(forms, key=len)
+        if len(short) > 2 and any(long == prefix + short for prefix in lx.UNDOING):
+            return True
+    return any(one.key in group and other.key in group for group in lx.EXCLUSIVE)
+
+
+def _places(claim: Claim) -> dict[str, tuple[int, str]]:
+    """Each word's clause and role, whatever the voice. The two sides of "is" share a role."""
+    places: dict[str, tuple[int, str]] = {}
+    for word in claim.words:
+        role = word.preposition
+        acts = word.part is Part.SUBJECT and not role and claim.verb != BE
+        if role == "by" if claim.passive else acts:
+            role = "actor"
+        places.setdefault(word.key, (word.clause, "verb" if word.part is Part.VERB else role))
+    return places

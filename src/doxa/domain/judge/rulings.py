@@ -1,0 +1,74 @@
+"""What the judge returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple, TypeAlias
+
+from doxa.core.words import Reason
+
+ENTAILMENT, CONTRADICTION = 0, 1
+
+Pair: TypeAlias = tuple[str, str]
+Stances: TypeAlias = Mapping[Pair, tuple[float, float]]
+"""For a premise and a hypothesis: the chances of entailment and of contradiction."""
+
+
+class Verdict(Enum):
+    DISTINCT = auto()
+    SAME = auto()
+    UNSURE = auto()
+    """Likely a conflict. Both are kept, and marked."""
+    SURE = auto()
+
+
+SAME, UNSURE, SURE = Verdict.SAME, Verdict.UNSURE, Verdict.SURE
+
+
+class Finding(NamedTuple):
+    verdict: Verdict
+    reason: Reason
+
+
+NOTHING = Finding(Verdict.DISTINCT, Reason.STANCE)
+
+
+class Trial(NamedTuple):
+    """The finding holds if the model gives that label at least this chance, over those pairs."""
+
+    pairs: tuple[Pair, ...]
+    label: int
+    least: float
+    finding: Finding
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """The first trial that passes decides. With none to run, or no model, `meanwhile` does."""
+
+    meanwhile: Finding = NOTHING
+    trials: tuple[Trial, ...] = ()
+
+    @property
+    def pairs(self) -> set[Pair]:
+        return {pair for trial in self.trials for pair in trial.pairs}
+
+    def only(self, *verdicts: Verdict) -> "Ruling":
+        """With every other verdict turned to distinct."""
+        meanwhile = self.meanwhile if self.meanwhile.verdict in verdicts else NOTHING
+        return Ruling(meanwhile, tuple(t for t in self.trials if t.finding.verdict in verdicts))
+
+    def finding(self, stances: Stances) -> Finding:
+        if not self.trials or not self.pairs <= stances.keys():
+            return self.meanwhile
+        for pairs, label, least, finding in self.trials:
+            if sum(stances[pair][label] for pair in pairs) / len(pairs) >= least:
+                return finding
+        return NOTHING
+
+
+DISTINCT = Ruling()
+
+
+def ruled(verdict: Verdict, reason: Reason) -> Ruling:
+    return Ruling(Finding(verdict, reason))

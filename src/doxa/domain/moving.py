@@ -1,0 +1,36 @@
+"""What becomes of a memory's links when it changes project."""
+
+from doxa.core.errors import InputError
+from doxa.core.words import Kind, Reason, Relation, Status
+from doxa.domain.amendment import Amendment
+from doxa.view.graph import touching
+from doxa.view.view import GLOBAL, View
+
+_LEANING = Relation.DEPENDS_ON, Relation.REFINES, Relation.SUPPORTS, Relation.ANSWERS
+
+
+def uproot(view: View, row: int, project: int) -> Amendment:
+    """Its disputes stay behind. Refused if a memory would rest on one that it cannot see."""
+    plan, graph = Amendment(view), view.beliefs.graph
+    projects = view.index.memories["project"]
+    for edge, other in touching(graph, row, *_LEANING).items():
+        leaner, base = (
+            (project, projects[other]) if edge.source == row else (projects[other], project)
+        )
+        if base not in (leaner, GLOBAL) and view.beliefs.status(other) is not Status.FORGOTTEN:
+            raise InputError(
+                f"{view.id(edge.source)} {edge.relation.replace('_', ' ')} {view.id(edge.target)}, "
+                "and could not see it after this move. A memory may lean only on its own "
+                "project's memories and on global ones."
+            )
+    for edge, other in touching(graph, row, Relation.CONTRADICTS, Relation.SHADOWS).items():
+        plan.undone.append(edge)
+        if edge.reason is Reason.STATED:  # the judge would not find it again
+            if projects[other] == project:
+                plan.link(edge.source, Relation.CONTRADICTS, edge.target)
+            elif GLOBAL in (project, projects[other]):
+                narrower, wider = (other, row) if project == GLOBAL else (row, other)
+                plan.link(narrower, Relation.SHADOWS, wider)
+    if view.added(row).kind is not Kind.TURN and not graph.out(row, Relation.UNJUDGED):
+        plan.mark(row, Relation.UNJUDGED)
+    return plan

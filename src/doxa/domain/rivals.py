@@ -1,0 +1,161 @@
+"""Find the memories that a statement may repeat or contradict, and put each before the judge."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+
+from doxa.core.events import Content
+from doxa.core.settings import Settings
+from doxa.core.words import CLAIMS, Kind, Reason, Space, Status
+from doxa.domain.judge import Finding, Ruling, Verdict, judge
+from doxa.domain.selection import marked
+from doxa.text.dates import periods
+from doxa.text.passages import passages
+from doxa.text.terms import term_id, terms
+from doxa.view import vectors
+from doxa.view.entry import code, label, wording
+from doxa.view.table import Array, best
+from doxa.view.view import GLOBAL, View
+
+LEAST_COSINE = 0.3  # below this, a memory is nominated only by its words
+_GONE = [code(status) for status in (Status.SUPERSEDED, Status.EXPIRED, Status.FORGOTTEN)]
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A memory before the judge. One that is not stored yet has the row that it will get."""
+
+    row: int
+    content: Content
+    kind: Kind
+    space: Space
+    project: int
+    at: datetime
+    vector: Array | None
+
+    @classmethod
+    def stored(cls, view: View, row: int) -> "Statement":
+        added, index = view.added(row), view.index
+        vector = vectors.unit(index.passages, index.memories["first_passage"][[row]])[0]
+        project, content = int(index.memories["project"][row]), view.content(row) or Content("")
+        return cls(
+            row,
+            content,
+            added.kind,
+            added.space,
+            project,
+            added.at,
+            vector if vector.any() else None,
+        )
+
+
+def hearings(
+    view: View, statement: Statement, linked: Collection[int], settings: Settings
+) -> dict[int, Ruling]:
+    """A ruling for each nominee, those of its own scope and the nearest first.
+
+    The author has said how it stands to the `linked` rows, so they are not judged.
+    """
+    if statement.kind is Kind.TURN:
+        return {}
+    columns = view.index.memories
+    pool = _pool(view, statement) & ~marked(np.array([*linked], int), len(columns))
+    own = columns["project"] == statement.project
+    rows = _holders(view, statement, pool)
+    if len(passages(statement.content.text)) == 1:
+        short = pool & (columns["passages"] == 1)
+        for mask in (short & own, short & ~own):
+            rows += _nearest(view, statement, mask, settings.judge_nominees) if mask.any() else []
+    keyed = set(_key_holders(view, statement))
+    ruled = []
+    for row in dict.fromkeys(rows):
+        other = Statement.stored(view, row)
+        older, newer = sorted((statement, other), key=lambda each: each.row)
+        ruling = rule(older, newer, settings, same_slot=row in keyed)
+        ruled.append((not own[row], -(_cosine(older, newer) or 0), -row, ruling))
+    return {-row: ruling for _, _, row, ruling in sorted(ruled, key=lambda each: each[:3])}
+
+
+def rule(old: Statement, new: Statement, settings: Settings, *, same_slot: bool = False) -> Ruling:
+    """Keys and identical text need no judge. Only claims can conflict."""
+    texts, keys = (old.content.text, new.content.text), {old.content.key, new.content.key}
+    if len(keys - {None}) > 1:
+        return Ruling()
+    identical = wording(texts[0]) == wording(texts[1])
+    if same_slot and not identical:
+        return Ruling(Finding(Verdict.SURE, Reason.KEY))
+    if not same_slot and _other_occasion(old, new):
+        return Ruling()
+    if identical:
+        return Ruling(Finding(Verdict.SAME, Reason.IDENTICAL))
+    ruling = judge(*texts, _cosine(old, new), settings.same_claim_cosine)
+    asks = any(text.rstrip().endswith("?") for text in texts)
+    if asks and not all(text.rstrip().endswith("?") for text in texts):
+        return Ruling()
+    return ruling if new.kind in CLAIMS and not asks else ruling.only(Verdict.SAME)
+
+
+def _other_occasion(old: Statement, new: Statement) -> bool:
+    """An event, or anything said of "yesterday", is another matter on another day."""
+    if old.at.date() == new.at.date():
+        return False
+    return new.kind is Kind.EVENT or all(
+        any(period.relative for period in periods(each.content.text, each.at.date()))
+        for each in (old, new)
+    )
+
+
+def _cosine(one: Statement, other: Statement) -> float | None:
+    return None if one.vector is None or other.vector is None else float(one.vector @ other.vector)
+
+
+def _pool(view: View, statement: Statement) -> Array:
+    """Its own scope, and the scopes that it could override or that could override it.
+
+    What is refuted or unsupported is among them, since it may be said again, or restored.
+    """
+    columns = view.index.memories
+    pool = (columns["space"] == code(statement.space)) & ~columns["echo"]
+    pool &= ~np.isin(columns["status"], _GONE) & (columns["passages"] > 0)
+    if statement.project != GLOBAL:
+        pool &= np.isin(columns["project"], (statement.project, GLOBAL))
+    kinds = CLAIMS if statement.kind in CLAIMS else {statement.kind}
+    alike = np.isin(columns["kind"], [code(kind) for kind in kinds])
+    alike[_key_holders(view, statement)] = True
+    pool[statement.row : statement.row + 1] = False
+    return np.asarray(pool & alike)
+
+
+def _key_holders(view: View, statement: Statement) -> list[int]:
+    """What now holds the statement's key: the memories that have it, or their successors."""
+    if statement.content.key is None:
+        return []
+    [rows] = view.index.holders([label("key", statement.content.key)])
+    return [int(row) for row in np.unique(view.beliefs.current(rows))]
+
+
+def _holders(view: View, statement: Statement, pool: Array) -> list[int]:
+    [twins] = view.index.holders([label("wording", wording(statement.content.text))])
+    rows = [*map(view.beliefs.original, twins.tolist()), *_key_holders(view, statement)]
+    return [row for row in rows if pool[row]]
+
+
+def _nearest(view: View, statement: Statement, mask: Array, count: int) -> Iterator[int]:
+    index = view.index
+    owners = index.passages["owner"]
+    allowed, weights = mask[owners], np.zeros(len(owners), np.float32)
+    total = np.count_nonzero(allowed)
+    for held, _ in index.find([term_id(term) for term in set(terms(statement.content.text))]):
+        held = held[allowed[held]]
+        weights[held] += np.log1p(total / max(len(held), 1))
+    sharing = np.flatnonzero(weights)
+    # Of two that share the same words, the shorter has less else to say.
+    scores = weights[sharing] / (1 + 0.02 * index.passages["length"][sharing])
+    yield from owners[sharing[best(scores, count)]].tolist()
+    if statement.vector is not None:
+        shortlist = view.settings.vector_shortlist
+        near = vectors.nearest(index.passages, allowed, statement.vector, count, shortlist)
+        close = vectors.cosines(index.passages, near, statement.vector) >= LEAST_COSINE
+        yield from owners[near[close]].tolist()

@@ -1,0 +1,198 @@
+"""The commands that state, revise and explain beliefs."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from doxa.core import checks
+from doxa.core.errors import InputError
+from doxa.core.progress import bar
+from doxa.core.records import Revision
+from doxa.core.words import Kind, Outcome
+from doxa.doors.cli import options, render
+from doxa.doors.cli.frame import Reply, Store, command, group, read_text
+from doxa.doors.cli.options import (
+    Agent,
+    AllProjects,
+    Attributes,
+    Global,
+    Id,
+    InSpace,
+    Project,
+    Tags,
+)
+
+app = group()
+
+DryRun = Annotated[bool, Option("--dry-run", help="Show what would change, and change nothing.")]
+Ids = list[str] | None
+
+
+@command(app)
+def learn(
+    store: Store,
+    text: Annotated[str | None, Argument(help="The statement, or - for standard input.")] = None,
+    file: Annotated[Path | None, Option(help="Learn each line of this file instead.")] = None,
+    project: Project = None,
+    is_global: Global = False,
+    kind: Annotated[str, Option(help=f"One of: {', '.join(Kind)}.")] = "fact",
+    tags: Tags = None,
+    attributes: Attributes = None,
+    confidence: Annotated[float, Option(help="From 0 to 1.")] = 0.8,
+    at: Annotated[str | None, Option(metavar="DATE", help="When it became true.")] = None,
+    key: Annotated[
+        str | None, Option(help="A slot that holds one value, such as api.port.")
+    ] = None,
+    depends_on: Annotated[Ids, Option(metavar="ID", help="A premise. May be repeated.")] = None,
+    supersedes: Annotated[Ids, Option(metavar="ID", help="A memory that it replaces.")] = None,
+    refines: Annotated[Ids, Option(metavar="ID", help="A memory that it narrows.")] = None,
+    supports: Annotated[Ids, Option(metavar="ID", help="A memory that it backs.")] = None,
+    contradicts: Annotated[Ids, Option(metavar="ID", help="A memory that it disputes.")] = None,
+    answers: Annotated[Ids, Option(metavar="ID", help="A question that it answers.")] = None,
+    space: InSpace = "personal",
+    ref: Annotated[str | None, Option(help="Where it came from: a file, a URL.")] = None,
+    agent: Agent = None,
+) -> Reply:
+    """Store a statement, and say what it reinforced, replaced or disputes."""
+    if file is not None:
+        links = depends_on, supersedes, refines, supports, contradicts, answers
+        if any((text, tags, attributes, at, key, ref, *links, kind != "fact", confidence != 0.8)):
+            raise InputError("With --file, a statement and its options go on a line of the file.")
+        return _learn_file(store, file, project, is_global, space, agent)
+    if text is None:
+        raise InputError("Give a statement, or --file PATH. Add --help to see the options.")
+    text = checks.text(read_text(Path("-"), checks.MAX_TEXT).rstrip() if text == "-" else text)
+    here = options.workspace(project, is_global, writing=True)
+    learned = store.open(agent).learn(
+        text,
+        project=here.project,
+        kind=kind,
+        tags=tags,
+        attributes=options.pairs(attributes),
+        confidence=confidence,
+        at=at,
+        space=space,
+        ref=ref,
+        branch=here.branch,
+        commit=here.commit,
+        key=key,
+        depends_on=depends_on,
+        supersedes=supersedes,
+        refines=refines,
+        supports=supports,
+        contradicts=contradicts,
+        answers=answers,
+    )
+    return Reply(learned, render.learned(learned))
+
+
+@command(app)
+def why(store: Store, memory_id: Id) -> Reply:
+    """Show a memory with its premises, dependants, rivals and history."""
+    account = store.open().why(memory_id)
+    return Reply(account, render.why(account))
+
+
+@command(app)
+def disputes(
+    store: Store,
+    project: Project = None,
+    is_global: Global = False,
+    all_projects: AllProjects = False,
+) -> Reply:
+    """List the open disputes."""
+    scope = options.scope(project, is_global, all_projects)
+    found = store.open().disputes(scope["project"], all_projects=all_projects)
+    lines = [line for dispute in found for line in render.dispute(dispute)]
+    lines.append(f"{render.count(len(found), 'open dispute')} in {options.named(scope)}.")
+    if found:
+        lines.append("`doxa settle ID` keeps that one. Add --both if both are true.")
+    return Reply({"disputes": found, **scope}, lines)
+
+
+@command(app)
+def refute(
+    store: Store,
+    memory_id: Id,
+    reason: Annotated[str | None, Option(help="Why it is false.")] = None,
+    dry_run: DryRun = False,
+    agent: Agent = None,
+) -> Reply:
+    """Mark a memory false, and withdraw what rested on it."""
+    return _revised(store.open(agent).refute(memory_id, reason, dry_run=dry_run))
+
+
+@command(app)
+def restore(store: Store, memory_id: Id, dry_run: DryRun = False, agent: Agent = None) -> Reply:
+    """Undo a refutation, a supersession, an objection or a merge."""
+    return _revised(store.open(agent).restore(memory_id, dry_run=dry_run))
+
+
+@command(app)
+def confirm(store: Store, memory_id: Id, dry_run: DryRun = False, agent: Agent = None) -> Reply:
+    """Say that a doubted or unsupported memory still holds."""
+    return _revised(store.open(agent).confirm(memory_id, dry_run=dry_run))
+
+
+@command(app)
+def settle(
+    store: Store,
+    memory_id: Annotated[str, Argument(metavar="ID", help="The memory to keep.")],
+    rival: Annotated[str | None, Argument(help="[default: all its rivals]")] = None,
+    both: Annotated[bool, Option("--both", help="Both are true: keep both.")] = False,
+    dry_run: DryRun = False,
+    agent: Agent = None,
+) -> Reply:
+    """Decide a dispute, or overrule the judge."""
+    return _revised(store.open(agent).settle(memory_id, rival, both=both, dry_run=dry_run))
+
+
+@command(app)
+def supersede(
+    store: Store,
+    memory_id: Annotated[str, Argument(metavar="ID", help="The memory that no longer holds.")],
+    by: Annotated[str, Option(metavar="ID", help="The memory that replaces it.")],
+    dry_run: DryRun = False,
+    agent: Agent = None,
+) -> Reply:
+    """Replace one stored memory with another."""
+    return _revised(store.open(agent).supersede(memory_id, by, dry_run=dry_run))
+
+
+@command(app)
+def audit(
+    store: Store,
+    everything: Annotated[bool, Option("--everything", help="Judge every memory again.")] = False,
+) -> Reply:
+    """Judge the memories that had to wait for a model."""
+    memory = store.open()
+    with bar("Judging") as report:
+        done = memory.audit(everything=everything, progress=report)
+    judged = f"Judged {render.count(done.judged, 'memory', 'memories')}"
+    total = f"{judged}: {len(done.changed):,} changed, {done.waiting:,} still waiting."
+    return Reply(done, [*render.listed("Changed", done.changed), total])
+
+
+def _learn_file(
+    store: Store, file: Path, project: str | None, is_global: bool, space: str, agent: str | None
+) -> Reply:
+    into, memory = options.workspace(project, is_global, writing=True).project, store.open(agent)
+    with bar(f"Learning {render.printable(file.name)}") as report:
+        done = memory.learn_file(file, project=into, space=space, progress=report)
+    counts = Counter(each.outcome for each in done.learned)
+    lines = [f"Skipped line {problem.line}: {problem.reason}" for problem in done.problems]
+    outcomes = ", ".join(f"{counts[outcome]:,} {outcome}" for outcome in Outcome)
+    lines.append(f"In {render.scope(into)}: {outcomes}, {len(done.problems):,} skipped.")
+    return Reply({**vars(done), "project": into}, lines)
+
+
+def _revised(revision: Revision) -> Reply:
+    is_now = "would be" if revision.dry_run else "is now"
+    heading = "Would change too" if revision.dry_run else "Changed with it"
+    lines = [
+        f"{revision.id} {is_now} {revision.status}.",
+        *render.listed(heading, revision.affected),
+    ]
+    return Reply(revision, [*lines, *revision.notices])

@@ -1,0 +1,71 @@
+"""Records as a model reads them: short, and without empty fields."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from doxa.core.records import Hit, Memory, Why
+
+if TYPE_CHECKING:
+    from doxa import Doxa
+
+TAGS_SHOWN = 10
+LISTED = 10  # memories in each list of a reply
+LISTED_SIZE = 200  # characters of each
+
+
+def brief(hit: Hit) -> dict[str, Any]:
+    shown = (
+        "id",
+        "text",
+        "status",
+        "reason",
+        "rivals",
+        "kind",
+        "at",
+        "speaker",
+        "author",
+        "project",
+        "ref",
+    )
+    fields = {name: getattr(hit, name) for name in (*shown, "truncated")}
+    return present(fields | {"tags": hit.tags[:TAGS_SHOWN]}) | {"score": round(hit.score, 2)}
+
+
+def bearing(account: Why) -> dict[str, Any]:
+    names = ("dependants", "rivals", "successors", "predecessors", "reinforcements")
+    history = [present(vars(step)) for step in account.history[-LISTED:]]
+    premises = [_listed(each) for each in account.premises[-LISTED:]]
+    listed = lists({name: getattr(account, name) for name in names} | account.links)
+    return present({"premises": premises}) | listed | {"history": history}
+
+
+def lists(named: dict[str, list[Memory]]) -> dict[str, Any]:
+    """The lists that hold anything, and the size of each that had to be cut."""
+    totals = {f"{name}_total": len(each) for name, each in named.items() if len(each) > LISTED}
+    return present({name: _listed(each) for name, each in named.items()}) | totals
+
+
+def _listed(memories: list[Memory]) -> list[dict[str, Any]]:
+    return [
+        {"id": each.id, "status": each.status, "author": each.author, "text": _cut(each.text)}
+        for each in memories[:LISTED]
+    ]
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= LISTED_SIZE else text[: LISTED_SIZE - 1] + "…"
+
+
+def present(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value or isinstance(value, float)}
+
+
+def where(project: str | None, scope: str = "project") -> dict[str, Any]:
+    return {"project": project, "scope": "global" if not project and scope != "all" else scope}
+
+
+def notices(memory: "Doxa", more: Iterable[str]) -> dict[str, Any]:
+    """With what the store had to say when it opened, which is passed on once."""
+    told = [*memory.notices, *more]
+    memory.notices.clear()
+    return present({"notices": told})

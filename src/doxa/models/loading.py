@@ -1,0 +1,102 @@
+"""Load a model on first use, and say why while it is not at hand."""
+
+import os
+import threading
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from doxa.core import places
+from doxa.core.errors import ModelError
+from doxa.core.files import exclusively, write_private
+from doxa.models.catalog import FolderModel, HubModel, Role
+
+if TYPE_CHECKING:
+    from doxa.models.runner import Runner
+
+RETRY_SECONDS = 60.0  # after a failed load, so that each call does not wait for the network
+GRACE_SECONDS = 3.0  # a background load that is this quick is waited for after all
+
+# Shared by every store in the process. A model's lock is held for as long as its load takes.
+_runners: dict[str, "Runner"] = {}
+_locks: dict[str, threading.Lock] = {}
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_locks.clear)
+
+
+class Loader:
+    """With `wait=False`, a model that has to be fetched arrives in the background."""
+
+    def __init__(
+        self, role: Role, model: HubModel | FolderModel, *, download: bool, wait: bool
+    ) -> None:
+        self._role = role
+        self._model = model
+        self._download = download
+        self._wait = wait
+        self._folder = places.models() / model.id
+        self._failure = ""
+        self._retry_at = 0.0
+        self._fetcher: threading.Thread | None = None
+
+    def runner(self) -> "Runner":
+        if self._model.id not in _runners and time.monotonic() >= self._retry_at:
+            if self._wait or not self._needs_fetching():
+                self._load()
+            else:
+                self._load_in_background()
+        if self._model.id not in _runners:
+            raise ModelError(self._failure)
+        return _runners[self._model.id]
+
+    def _needs_fetching(self) -> bool:
+        from_hub = isinstance(self._model, HubModel) and self._download
+        return from_hub and not (self._folder / "model.onnx").exists()
+
+    def _load_in_background(self) -> None:
+        if self._fetcher is None or not self._fetcher.is_alive():
+            self._failure = f"The {self._role.noun} {self._model.id} is still being fetched."
+            self._fetcher = threading.Thread(target=self._load, daemon=True)
+            self._fetcher.start()
+            self._fetcher.join(GRACE_SECONDS)
+
+    def _load(self) -> None:
+        name = self._model.id
+        with _locks.setdefault(name, threading.Lock()):
+            try:
+                if name not in _runners:
+                    _runners[name] = self._open()
+            except Exception as error:  # noqa: BLE001 - three of the libraries raise bare ones
+                cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+                self._failure = (
+                    f"The {self._role.noun} {name} is not at hand: {cause}. "
+                    f"Run `doxa models pull`, or set {self._role.setting} to a model's folder."
+                )
+                self._retry_at = time.monotonic() + RETRY_SECONDS
+
+    def _open(self) -> "Runner":
+        from doxa.models.runner import Runner
+
+        model = self._model
+        if isinstance(model, FolderModel) and model.weights.suffix == ".onnx":
+            return Runner(model.weights, model.folder / "tokenizer.json")
+        graph, tokenizer = self._folder / "model.onnx", self._folder / "tokenizer.json"
+        try:
+            return Runner(graph, tokenizer)
+        except Exception:  # noqa: BLE001 - missing or damaged, it is made again
+            self._assemble(graph, tokenizer)
+            return Runner(graph, tokenizer)
+
+    def _assemble(self, graph: Path, tokenizer: Path) -> None:
+        if isinstance(self._model, FolderModel):
+            source = self._model.folder
+        else:
+            from doxa.models.download import download
+
+            source = download(self._model, allowed=self._download)
+        from doxa.models.assemble import assemble
+
+        with exclusively(graph):
+            write_private(tokenizer, (source / "tokenizer.json").read_bytes())
+            write_private(graph, assemble(source))

@@ -1,0 +1,82 @@
+"""Judge what could not be judged when it was written."""
+
+import sys
+from collections.abc import Sequence
+
+import numpy as np
+
+from doxa.core.events import Event, MemoryRevised
+from doxa.core.progress import Report
+from doxa.core.records import Audited
+from doxa.core.words import RECALLED, Act, Kind, Relation
+from doxa.domain import formation, rivals
+from doxa.domain.judge import Finding, Ruling
+from doxa.domain.selection import Selection, wanted
+from doxa.service import embedding
+from doxa.service.context import Context
+from doxa.service.judging import Court
+from doxa.service.persona import Change
+from doxa.view.graph import touching
+from doxa.view.view import View
+
+_DECLARED = Relation.DEPENDS_ON, Relation.REFINES, Relation.SUPPORTS, Relation.ANSWERS
+
+
+def audit(context: Context, everything: bool, report: Report) -> Audited:
+    def due(view: View) -> list[int]:
+        if not everything:
+            return _unjudged(view)
+        kinds = tuple(kind for kind in Kind if kind is not Kind.TURN)
+        return [
+            int(row)
+            for row in np.flatnonzero(wanted(view, Selection(all_projects=True, kinds=kinds)))
+        ]
+
+    notices = embedding.try_embed_all(context)
+    audited = judge_again(context, context.persona.read(due), report)
+    audited.notices[:0] = notices
+    return audited
+
+
+def judge_again(context: Context, rows: Sequence[int], report: Report) -> Audited:
+    court, written = Court(context, sys.maxsize), []
+    for done, row in enumerate(rows, 1):
+        written.append(_judge(context, court, row))
+        report(done, len(rows))
+
+    def sum_up(view: View) -> Audited:
+        changed = {row for positions in written for row in view.changed_in(positions)}
+        changed |= {row for row in rows if view.beliefs.original(row) != row}
+        memories = [view.memory(row) for row in sorted(changed)]
+        return Audited(len(rows), memories, len(_unjudged(view)), court.notices)
+
+    return context.persona.read(sum_up)
+
+
+def _unjudged(view: View) -> list[int]:
+    marked = {edge.source for edge in view.links(view.position).all(Relation.UNJUDGED)}
+    return sorted(row for row in marked if _is_live(view, row))
+
+
+def _is_live(view: View, row: int) -> bool:
+    return view.beliefs.original(row) == row and view.beliefs.status(row) in RECALLED
+
+
+def _judge(context: Context, court: Court, row: int) -> range:
+    def hear(view: View) -> dict[int, Ruling]:
+        if not _is_live(view, row):
+            return {}
+        linked = touching(view.beliefs.graph, row, Relation.COMPATIBLE, *_DECLARED).values()
+        return rivals.hearings(view, rivals.Statement.stored(view, row), linked, context.settings)
+
+    def decide(view: View, findings: dict[int, Finding], provisional: bool) -> Change:
+        if not _is_live(view, row):
+            return Change()
+        statement = rivals.Statement.stored(view, row)
+        plan = formation.rejudge(view, statement, findings, final=not provisional)
+        if not provisional and statement.vector is not None:
+            plan.undone += view.beliefs.graph.out(row, Relation.UNJUDGED)
+        event = MemoryRevised(view.id(row), Act.AUDIT, context.stamp(), *plan.links())
+        return Change([Event(event)] if plan else [])
+
+    return court.write(hear, decide)

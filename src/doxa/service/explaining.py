@@ -1,0 +1,106 @@
+"""The verbs that say why things stand as they do."""
+
+from typing import TypeVar
+
+import numpy as np
+
+from doxa.core.events import MemoryAdded, MemoryForgotten, MemoryMoved, MemoryRevised
+from doxa.core.records import Dispute, Memory, Step, Why
+from doxa.core.words import Act, Relation, Status
+from doxa.domain.selection import Selection, wanted
+from doxa.service.context import Context
+from doxa.service.reading import find
+from doxa.view import records
+from doxa.view.cascade import justifications
+from doxa.view.entry import code
+from doxa.view.view import View
+
+Item = TypeVar("Item")
+
+SHOWN = 100
+_INVERSES = {
+    Relation.REFINES: "refined_by",
+    Relation.SUPPORTS: "supported_by",
+    Relation.ANSWERS: "answered_by",
+    Relation.COMPATIBLE: "compatible",
+    Relation.REVIVES: "revived_by",
+}
+_ACTS = {MemoryAdded: Act.LEARN, MemoryMoved: Act.MOVE, MemoryForgotten: Act.FORGET}
+
+
+def why(context: Context, memory_id: str) -> Why:
+    return context.persona.read(lambda view: _Account(view).of(find(view, memory_id)))
+
+
+def disputes(context: Context, selection: Selection) -> list[Dispute]:
+    def look(view: View) -> list[Dispute]:
+        beliefs, at = view.beliefs, view.index.memories["at"]
+        contested = wanted(view, selection) & (beliefs.table["status"] == code(Status.CONTESTED))
+        found = {}
+        for row in np.flatnonzero(contested).tolist():
+            for edge, other in beliefs.derived.disputes(row).items():
+                rivals = edge.relation is Relation.CONTRADICTS
+                rows = sorted({row, other} if rivals else {row}, key=lambda r: (at[r], r))[::-1]
+                reason = records.dispute(view, edge, rows[-1] if rivals else other, beliefs)
+                found[edge] = Dispute([view.memory(each) for each in rows], reason)
+        return [found[edge] for edge in sorted(found, key=lambda edge: -edge.since)]
+
+    return context.persona.read(look)
+
+
+class _Account:
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self._graph = view.beliefs.graph
+        self._omitted = 0
+
+    def of(self, asked: int) -> Why:
+        view, row = self._view, self._view.beliefs.original(asked)
+        premises = self._newest([each for each in justifications(self._graph, row) if each])
+        links: dict[str, list[int]] = {}
+        for relation, inverse in _INVERSES.items():
+            links.setdefault(relation.value, []).extend(self._targets(row, relation))
+            links.setdefault(inverse, []).extend(self._sources(row, relation))
+        return Why(
+            memory=view.memory(asked),
+            premises=[self._memories(each) for each in premises],
+            dependants=self._memories(self._sources(row, Relation.DEPENDS_ON)),
+            rivals=self._memories(view.beliefs.rivals(row)),
+            successors=self._memories(self._sources(row, Relation.SUPERSEDES)),
+            predecessors=self._memories(self._targets(row, Relation.SUPERSEDES)),
+            reinforcements=self._memories(view.beliefs.wordings(row)[1:]),
+            links={name: self._memories(rows) for name, rows in links.items() if rows},
+            history=self._history(row),
+            omitted=self._omitted,
+        )
+
+    def _history(self, row: int) -> list[Step]:
+        """The events that changed its status, its links or its wordings."""
+        view, changes = self._view, self._view.history(row)
+        told = [each for each in Relation if each is not Relation.UNJUDGED]
+        positions = {*changes, *view.links(view.position).positions(row, *told)}
+        positions.update(view.index.memories["position"][view.beliefs.wordings(row)].tolist())
+        steps = []
+        for position in self._newest(sorted(positions)):
+            event = view.event(position)
+            done = event.structure
+            assert isinstance(done, MemoryAdded | MemoryRevised | MemoryMoved | MemoryForgotten)
+            act = done.act if isinstance(done, MemoryRevised) else _ACTS[type(done)]
+            status = changes.get(max((p for p in changes if p <= position), default=0))
+            note = event.content.text if act is Act.REFUTE and event.content else None
+            author, time = done.stamp.author, done.stamp.time
+            steps.append(Step(time, author, act, done.id, status or Status.ACTIVE, note))
+        return steps
+
+    def _targets(self, row: int, relation: Relation) -> list[int]:
+        return [edge.target for edge in self._graph.out(row, relation)]
+
+    def _sources(self, row: int, relation: Relation) -> list[int]:
+        return [edge.source for edge in self._graph.into(row, relation)]
+
+    def _memories(self, rows: list[int]) -> list[Memory]:
+        return [self._view.memory(row) for row in self._newest(list(dict.fromkeys(rows)))]
+
+    def _newest(self, items: list[Item]) -> list[Item]:
+        self._omitted += max(len(items) - SHOWN, 0)
+        return items[-SHOWN:]

@@ -1,0 +1,95 @@
+"""The verbs that change what is believed."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeAlias
+
+from doxa.core import checks
+from doxa.core.errors import InputError
+from doxa.core.events import Content, Event, MemoryRevised
+from doxa.core.records import Revision
+from doxa.core.words import Act, Status
+from doxa.domain import revision
+from doxa.domain.amendment import Amendment
+from doxa.domain.authority import Voice
+from doxa.service.context import Context
+from doxa.service.persona import Change
+from doxa.service.reading import find
+from doxa.view.view import View
+
+Planner: TypeAlias = Callable[[View, int, Voice], Amendment]
+
+
+def refute(context: Context, memory_id: str, reason: str | None, dry_run: bool) -> Revision:
+    note = checks.optional(reason, "reason", checks.MAX_QUERY)
+    return _revise(context, Act.REFUTE, memory_id, revision.refute, dry_run, note)
+
+
+def restore(context: Context, memory_id: str, dry_run: bool) -> Revision:
+    return _revise(context, Act.RESTORE, memory_id, revision.restore, dry_run)
+
+
+def confirm(context: Context, memory_id: str, dry_run: bool) -> Revision:
+    return _revise(context, Act.CONFIRM, memory_id, revision.confirm, dry_run)
+
+
+def settle(
+    context: Context, memory_id: str, rival: str | None, both: bool, dry_run: bool
+) -> Revision:
+    def plan(view: View, row: int, voice: Voice) -> Amendment:
+        decide = revision.keep_both if both else revision.settle
+        return decide(view, row, None if rival is None else find(view, rival), voice)
+
+    return _revise(context, Act.SETTLE, memory_id, plan, dry_run)
+
+
+def supersede(context: Context, memory_id: str, by: str, dry_run: bool) -> Revision:
+    def plan(view: View, row: int, voice: Voice) -> Amendment:
+        return revision.settle(view, find(view, by), row, voice)
+
+    return _revise(context, Act.SETTLE, memory_id, plan, dry_run)
+
+
+def _revise(
+    context: Context,
+    act: Act,
+    memory_id: str,
+    planner: Planner,
+    dry_run: bool,
+    note: str | None = None,
+) -> Revision:
+    plans: list[tuple[int, Amendment]] = []
+
+    def plan_for(view: View) -> tuple[int, Amendment]:
+        row = find(view, memory_id)
+        if view.beliefs.status(row) is Status.FORGOTTEN:
+            raise InputError(f"Memory {view.id(row)} is forgotten, and that cannot be revised.")
+        plan = planner(view, row, Voice.of_caller(context.caller))
+        if not plan and not plan.notices:
+            plan.notices.append(f"{view.id(row)} is {view.beliefs.status(row)}: nothing to {act}.")
+        return row, plan
+
+    def foresee(view: View) -> Revision:
+        row, plan = plan_for(view)
+        reach, original = plan.reach(), view.beliefs.original(row)
+        status = reach.pop(original, view.beliefs.status(row))
+        affected = [replace(view.memory(r), status=s, reason=None) for r, s in reach.items()]
+        return Revision(view.id(row), status, affected, True, plan.notices)
+
+    def decide(view: View) -> Change:
+        plans[:] = [plan_for(view)]
+        [(row, plan)] = plans
+        subject = view.id(view.beliefs.original(row))
+        event = MemoryRevised(subject, act, context.stamp(), *plan.links())
+        return Change([Event(event, Content(note) if note else None)] if plan else [])
+
+    def report(view: View) -> Revision:
+        [(row, plan)] = plans
+        others = [each for each in view.changed_in(positions) if each != view.beliefs.original(row)]
+        affected = [view.memory(each) for each in others]
+        return Revision(view.id(row), view.beliefs.status(row), affected, False, plan.notices)
+
+    if dry_run:
+        return context.persona.read(foresee)
+    positions = context.persona.write(decide, context.stamp())
+    return context.persona.read(report)

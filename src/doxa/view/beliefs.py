@@ -1,0 +1,85 @@
+"""Where every memory stands: now, or as it would under other links."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+
+from doxa.core.words import Relation, Status
+from doxa.view.cascade import NO_HEIR, Deriver, State, settle
+from doxa.view.entry import FROM_LINKS, code
+from doxa.view.graph import Edge, Graph, Supposed, touching
+from doxa.view.table import Array, Table
+
+_STATUSES = list(Status)
+
+
+def columns(state: State) -> dict[str, int]:
+    return {**state._asdict(), "status": code(state.status)}
+
+
+class Beliefs:
+    """A graph, and the columns that follow from it. Good for one call."""
+
+    def __init__(self, graph: Graph, table: Table, known: Array | None = None) -> None:
+        self.graph = graph
+        self.table = table
+        self.known = known
+        """In the past, a mask of the memories that there were."""
+
+    @classmethod
+    def supposing(cls, edges: Iterable[Edge], known: Array) -> "Beliefs":
+        """Worked out afresh, for these memories and those of the edges that lie among them."""
+        edges = [edge for edge in edges if known[edge.source] and known[edge.target]]
+        graph, table = Supposed(None, edges), Table(FROM_LINKS)
+        table.append(len(known), **columns(State()))
+        for row, state in settle(graph, edges, lambda row: State()).items():
+            for name, value in columns(state).items():
+                table[name][row] = value
+        return cls(graph, table, known)
+
+    @cached_property
+    def derived(self) -> Deriver:
+        return Deriver(self.graph, lambda row: bool(self.table["grounded"][row]))
+
+    def state(self, row: int) -> State:
+        status, *rest = (self.table[name][row].item() for name in State._fields)
+        return State(_STATUSES[status], *rest)
+
+    def status(self, row: int) -> Status:
+        """A reinforcement shares the status of what it reinforces."""
+        return _STATUSES[int(self.table["status"][self.original(row)])]
+
+    def original(self, row: int) -> int:
+        """The memory itself, or the one that it reinforces."""
+        return int(self.table["heir"][row]) if self.table["echo"][row] else row
+
+    def wordings(self, row: int) -> list[int]:
+        """The memory and its reinforcements."""
+        echoes = self.graph.into(row, Relation.REINFORCES) if self.table["support"][row] else []
+        return [row, *(edge.source for edge in echoes)]
+
+    def current(self, rows: Array) -> Array:
+        """For each row, the last of its line of heirs."""
+        return np.asarray(self._last[rows])
+
+    @cached_property
+    def _last(self) -> Array:
+        heirs = self.table["heir"]
+        last = np.where(heirs == NO_HEIR, np.arange(len(heirs)), heirs)
+        moving = np.flatnonzero(heirs != NO_HEIR)
+        for _ in range(len(moving).bit_length()):  # each round doubles the distance covered
+            last[moving] = last[last[moving]]
+        return last
+
+    def rivals(self, row: int, *, narrower: bool = False) -> list[int]:
+        """The live memories that dispute it or that it overrides. `narrower`: or override it."""
+        found: list[int] = []
+        if self.status(row) is Status.CONTESTED:
+            edges = self.derived.disputes(row).items()
+            found += (other for edge, other in edges if edge.relation is Relation.CONTRADICTS)
+        if self.table["shadow"][row] and not self.derived.fall(row):
+            edges = touching(self.graph, row, Relation.SHADOWS).items()
+            others = (other for edge, other in edges if narrower or edge.source == row)
+            found += (other for other in others if not self.derived.fall(other))
+        return list(dict.fromkeys(found))

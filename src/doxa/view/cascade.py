@@ -1,0 +1,149 @@
+"""Truth maintenance: what a change of links does to every status, in time linear in its reach.
+
+A status depends only on the links in force, never on the order in which they came. That is why
+undoing a link restores exactly what it brought down.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import NamedTuple
+
+from doxa.core.words import Relation, Status
+from doxa.view.graph import Edge, Graph, touching
+
+NO_HEIR = -1
+_GROUNDS = Relation.DEPENDS_ON, Relation.OUTRIGHT, Relation.REFUTED
+_WATCHERS = Relation.DEPENDS_ON, Relation.REFINES, Relation.REVIVES
+
+
+class State(NamedTuple):
+    """What is derived for one memory. The defaults are those of a memory with no links."""
+
+    status: Status = Status.ACTIVE
+    grounded: bool = True
+    """It is not refuted, and was stated outright or has a justification that is grounded."""
+    heir: int = NO_HEIR
+    """The row that replaced it, or that it reinforces."""
+    echo: bool = False
+    """It is a reinforcement: another wording of its heir."""
+    support: int = 0
+    """How many reinforcements it has."""
+    shadow: bool = False
+    """It overrides a global memory, or a project's memory overrides it."""
+
+
+def settle(
+    graph: Graph, changed: Iterable[Edge], before: Callable[[int], State]
+) -> dict[int, State]:
+    """The states that differ, now that the `changed` edges have been made or undone in `graph`."""
+    edges = list(changed)
+    grounded = _ground(graph, {e.source for e in edges if e.relation in _GROUNDS}, before)
+    states = Deriver(graph, lambda row: grounded[row] if row in grounded else before(row).grounded)
+    moved = {row for row, holds in grounded.items() if holds != before(row).grounded}
+    for edge in edges:
+        if edge.relation in (Relation.SUPERSEDES, Relation.REFUTED, Relation.FORGOTTEN):
+            moved.add(edge.target)
+    rows = moved | {edge.source for edge in edges}
+    rows |= {edge.target for edge in edges if edge.relation not in _WATCHERS}
+    for row in moved:
+        rows.update(edge.source for edge in graph.into(row, *_WATCHERS))
+        rows.update(touching(graph, row, Relation.CONTRADICTS).values())
+    return {row: state for row in sorted(rows) if (state := states.of(row)) != before(row)}
+
+
+def justifications(graph: Graph, row: int) -> list[list[int]]:
+    """Each is a list of premises. A memory that was stated outright has an empty one."""
+    groups: dict[tuple[int, Relation], list[int]] = defaultdict(list)
+    for edge in graph.out(row, Relation.DEPENDS_ON, Relation.OUTRIGHT):
+        premises = groups[edge.since, edge.relation]
+        premises += [edge.target] if edge.relation is Relation.DEPENDS_ON else []
+    return list(groups.values()) or [[]]
+
+
+class Deriver:
+    """Everything but grounding follows from a memory's own links and its neighbours'."""
+
+    def __init__(self, graph: Graph, grounded: Callable[[int], bool]) -> None:
+        self._graph = graph
+        self._grounded = grounded
+        self.fall = cache(self._fall)
+
+    def of(self, row: int) -> State:
+        graph = self._graph
+        status = self.fall(row) or Status.ACTIVE
+        if status is Status.ACTIVE and self.disputes(row):
+            status = Status.CONTESTED
+        elif status is Status.ACTIVE and self.doubts(row):
+            status = Status.DOUBTED
+        echoes = [edge.target for edge in graph.out(row, Relation.REINFORCES)]
+        heirs = echoes or [edge.source for edge in graph.into(row, Relation.SUPERSEDES)]
+        return State(
+            status,
+            self._grounded(row),
+            heirs[-1] if heirs else NO_HEIR,
+            bool(echoes),
+            len(graph.into(row, Relation.REINFORCES)),
+            bool(touching(graph, row, Relation.SHADOWS)),
+        )
+
+    def disputes(self, row: int) -> dict[Edge, int]:
+        """The links that make a live memory contested, each with the row at its other end."""
+        rivals = touching(self._graph, row, Relation.CONTRADICTS)
+        found = {edge: other for edge, other in rivals.items() if not self.fall(other)}
+        for edge in self._graph.out(row, Relation.OBJECTED, Relation.REVIVES):
+            if edge.relation is Relation.OBJECTED or self.fall(edge.target) is Status.REFUTED:
+                found[edge] = edge.target
+        return found
+
+    def doubts(self, row: int) -> list[int]:
+        """What it refines that has fallen, and its fallen premises if no justification is whole."""
+        fallen = [
+            [p for p in premises if self.fall(p)] for premises in justifications(self._graph, row)
+        ]
+        refined = [e.target for e in self._graph.out(row, Relation.REFINES) if self.fall(e.target)]
+        return (fallen[-1] if all(fallen) else []) + refined
+
+    def _fall(self, row: int) -> Status | None:
+        """How it left default recall, if it has."""
+        marks = {e.relation for e in self._graph.out(row, Relation.FORGOTTEN, Relation.REFUTED)}
+        if marks:
+            return Status.FORGOTTEN if Relation.FORGOTTEN in marks else Status.REFUTED
+        if self._graph.into(row, Relation.SUPERSEDES):
+            return Status.SUPERSEDED
+        return None if self._grounded(row) else Status.UNSUPPORTED
+
+
+def _ground(graph: Graph, seeds: set[int], before: Callable[[int], State]) -> dict[int, bool]:
+    """Assume that all that rests on the seeds has fallen, and see what stands up again.
+
+    Nothing stands unless it is reached from outside, so a cycle cannot hold itself up.
+    """
+    region = _dependants(graph, seeds)
+    missing: dict[tuple[int, int], int] = {}  # for each justification, its premises not yet up
+    awaited: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    rising = []
+    for row in (row for row in region if not graph.out(row, Relation.REFUTED)):
+        for number, premises in enumerate(justifications(graph, row)):
+            if all(premise in region or before(premise).grounded for premise in premises):
+                inside = region.intersection(premises)
+                missing[row, number] = len(inside)
+                rising += [] if inside else [row]
+                for premise in inside:
+                    awaited[premise].append((row, number))
+    grounded = dict.fromkeys(region, False)
+    while rising:
+        grounded[row := rising.pop()] = True
+        for justification in awaited.pop(row, []):
+            missing[justification] -= 1
+            rising += [] if missing[justification] else [justification[0]]
+    return grounded
+
+
+def _dependants(graph: Graph, seeds: set[int]) -> set[int]:
+    region, waiting = set(seeds), list(seeds)
+    while waiting:
+        new = {edge.source for edge in graph.into(waiting.pop(), Relation.DEPENDS_ON)} - region
+        region |= new
+        waiting += new
+    return region

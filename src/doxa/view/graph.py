@@ -1,0 +1,121 @@
+"""The links between memories, by row. A link is never deleted: it ends at a position."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple, Protocol
+
+from doxa.core.sqlite import Database
+from doxa.core.words import Reason, Relation
+
+_COLUMNS = "SELECT source, relation, target, reason, since FROM links"
+_IN_FORCE = "since <= ?1 AND (until IS NULL OR until > ?1)"
+
+
+class Edge(NamedTuple):
+    source: int
+    relation: Relation
+    target: int
+    reason: Reason = Reason.STATED
+    since: int = 0
+    """The position of the event that made it. One event's premises are one justification."""
+
+
+def mark(row: int, relation: Relation) -> Edge:
+    return Edge(row, relation, row)
+
+
+class Graph(Protocol):
+    """Edges come oldest first."""
+
+    def out(self, row: int, *relations: Relation) -> list[Edge]: ...
+
+    def into(self, row: int, *relations: Relation) -> list[Edge]: ...
+
+
+def touching(graph: Graph, row: int, *relations: Relation) -> dict[Edge, int]:
+    """The edges in either direction, each with the row at its other end."""
+    edges = {edge: edge.target for edge in graph.out(row, *relations)}
+    return edges | {edge: edge.source for edge in graph.into(row, *relations)}
+
+
+class Links:
+    """The saved graph at one position. Another process may have saved later links."""
+
+    def __init__(self, db: Database, position: int) -> None:
+        self._db = db
+        self._position = position
+
+    def out(self, row: int, *relations: Relation) -> list[Edge]:
+        return self._at("source", row, relations)
+
+    def into(self, row: int, *relations: Relation) -> list[Edge]:
+        return self._at("target", row, relations)
+
+    def all(self, *relations: Relation) -> list[Edge]:
+        return self._select(f"{_among(relations)} AND {_IN_FORCE}")
+
+    def positions(self, row: int, *relations: Relation) -> set[int]:
+        """Where this memory's own links began and ended."""
+        query = f"SELECT since, until FROM links WHERE source = ? AND {_among(relations)}"
+        found = (position for pair in self._db.run(query, row) for position in pair)
+        return {position for position in found if position and position <= self._position}
+
+    def amend(self, made: Iterable[Edge], undone: Iterable[Edge]) -> None:
+        """Record the links of the event at this position."""
+        for source, relation, target, _, since in undone:
+            self._db.run(
+                "UPDATE links SET until = ? WHERE source = ? AND relation = ? AND +target = ?"
+                " AND since = ? AND until IS NULL",
+                *(self._position, source, relation.value, target, since),
+            )
+        for source, relation, target, reason, _ in made:
+            row = source, relation.value, target, reason.value, self._position
+            self._db.run("INSERT INTO links VALUES (?, ?, ?, ?, ?, NULL)", *row)
+
+    def _at(self, end: str, row: int, relations: tuple[Relation, ...]) -> list[Edge]:
+        return self._select(f"{end} = ?2 AND {_among(relations)} AND {_IN_FORCE}", row)
+
+    def _select(self, condition: str, *values: int) -> list[Edge]:
+        rows = self._db.run(
+            f"{_COLUMNS} WHERE {condition} ORDER BY +rowid", self._position, *values
+        )
+        return [Edge(a, Relation(how), b, Reason(why), since) for a, how, b, why, since in rows]
+
+
+class Supposed:
+    """A graph as it would be with some edges made and others undone. With no base, just those."""
+
+    def __init__(
+        self, base: Graph | None, made: Iterable[Edge], undone: Iterable[Edge] = ()
+    ) -> None:
+        self._base = base
+        self._undone = set(undone)
+        self._out: dict[tuple[int, Relation], list[Edge]] = defaultdict(list)
+        self._into: dict[tuple[int, Relation], list[Edge]] = defaultdict(list)
+        for edge in made:
+            self._out[edge.source, edge.relation].append(edge)
+            self._into[edge.target, edge.relation].append(edge)
+
+    def out(self, row: int, *relations: Relation) -> list[Edge]:
+        return self._merge(
+            self._base.out(row, *relations) if self._base else [], self._out, row, relations
+        )
+
+    def into(self, row: int, *relations: Relation) -> list[Edge]:
+        return self._merge(
+            self._base.into(row, *relations) if self._base else [], self._into, row, relations
+        )
+
+    def _merge(
+        self,
+        saved: list[Edge],
+        made: dict[tuple[int, Relation], list[Edge]],
+        row: int,
+        relations: tuple[Relation, ...],
+    ) -> list[Edge]:
+        new = [edge for relation in relations or Relation for edge in made.get((row, relation), ())]
+        return [e for e in saved if e not in self._undone] + sorted(new, key=lambda e: e.since)
+
+
+def _among(relations: tuple[Relation, ...]) -> str:
+    return f"relation IN ({', '.join(repr(each.value) for each in relations or Relation)})"

@@ -1,0 +1,116 @@
+"""A memory as a caller sees it, with the reason for its status in words."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from doxa.core.events import Content
+from doxa.core.records import Memory
+from doxa.core.words import Reason, Relation, Status
+from doxa.view.beliefs import Beliefs
+from doxa.view.graph import Edge
+
+if TYPE_CHECKING:
+    from doxa.view.view import View
+
+NOTE_SHOWN = 300  # characters of a refutation's reason; `why` has all of it
+RIVALS_NAMED = 5
+
+BECAUSE = {
+    Reason.STATED: "it was declared so",
+    Reason.KEY: "they have the same key",
+    Reason.IDENTICAL: "the text is the same",
+    Reason.REWORDED: "it is the same claim in other words",
+    Reason.NEGATION: "one negates the other",
+    Reason.OPPOSITE: "they say opposite things",
+    Reason.VALUE: "they give one thing different values",
+    Reason.HOLDER: "they give one role different holders",
+    Reason.CHANGE: "one tells of a change to the other",
+    Reason.EDIT: "they state one requirement differently",
+    Reason.STANCE: "the stance model finds a contradiction",
+    Reason.GUESS: "they seem to give one thing different values",
+    Reason.APPEAL: "an agent disputes the operator's correction",
+}
+
+
+def memory(view: "View", row: int, beliefs: Beliefs) -> Memory:
+    added, content = view.added(row), view.content(row)
+    # Another process may have forgotten it since the index was loaded.
+    status = Status.FORGOTTEN if content is None else beliefs.status(row)
+    content, original = content or Content(""), beliefs.original(row)
+    rivals = [view.id(rival) for rival in beliefs.rivals(original)]
+    gained = view.settings.reinforce_confidence * int(beliefs.table["support"][row])
+    replaced = status is Status.SUPERSEDED
+    return Memory(
+        id=added.id,
+        text=content.text,
+        status=status,
+        reason=_reason(view, original, beliefs, status, rivals),
+        successor=view.id(beliefs.current(np.array([row]))[0]) if replaced else None,
+        rivals=rivals,
+        reinforces=view.id(original) if original != row else None,
+        kind=added.kind,
+        key=content.key,
+        project=view.name(view.index.memories["project"][row]),
+        space=added.space,
+        classification=added.classification,
+        author=added.stamp.author,
+        confidence=min(round(added.confidence + gained, 12), 1.0),
+        at=added.at,
+        recorded_at=added.stamp.time,
+        tags=list(content.tags),
+        attributes=content.attributes,
+        speaker=content.speaker,
+        conversation=content.conversation,
+        ref=content.ref,
+        branch=content.branch,
+        commit=content.commit,
+    )
+
+
+def dispute(view: "View", edge: Edge, other: int, beliefs: Beliefs) -> str:
+    if edge.relation is Relation.OBJECTED:
+        return _declared(view, edge, "Disputed")
+    if edge.relation is Relation.REVIVES:
+        return f"It repeats {view.id(other)}. {refutation(view, other, beliefs)}"
+    return f"It conflicts with {view.id(other)}: {BECAUSE[edge.reason]}."
+
+
+def refutation(view: "View", row: int, beliefs: Beliefs) -> str:
+    return _declared(view, beliefs.graph.out(row, Relation.REFUTED)[-1], "Refuted")
+
+
+def _reason(
+    view: "View", row: int, beliefs: Beliefs, status: Status, rivals: list[str]
+) -> str | None:
+    match status:
+        case Status.REFUTED:
+            return refutation(view, row, beliefs)
+        case Status.SUPERSEDED:
+            edge = beliefs.graph.into(row, Relation.SUPERSEDES)[-1]
+            return f"Superseded by {view.id(edge.source)}: {BECAUSE[edge.reason]}."
+        case Status.CONTESTED:
+            edges = list(beliefs.derived.disputes(row).items())[-RIVALS_NAMED:]
+            return " ".join(dispute(view, edge, other, beliefs) for edge, other in edges)
+        case Status.DOUBTED | Status.UNSUPPORTED:
+            fallen = beliefs.derived.doubts(row)
+            # Of its fallen premises, one that was shown false says the most.
+            premise = min(fallen, key=lambda premise: bool(beliefs.table["grounded"][premise]))
+            return f"It rests on {view.id(premise)}, which {_fate(view, premise, beliefs)}."
+        case Status.ACTIVE if rivals:
+            return f"In its project, it overrides {', '.join(rivals[-RIVALS_NAMED:])}."
+    return None
+
+
+def _fate(view: "View", row: int, beliefs: Beliefs) -> str:
+    status = beliefs.status(row)
+    if status is Status.SUPERSEDED:
+        return f"was superseded by {view.id(beliefs.table['heir'][row])}"
+    return "has lost its support" if status is Status.UNSUPPORTED else f"was {status}"
+
+
+def _declared(view: "View", edge: Edge, act: str) -> str:
+    event = view.event(edge.since)
+    stamp, note = event.structure.stamp, event.content.text if event.content else ""
+    note = note if len(note) <= NOTE_SHOWN else note[: NOTE_SHOWN - 1] + "…"
+    return f"{act} by {stamp.author} on {stamp.time:%Y-%m-%d}" + (f": {note}" if note else ".")
