@@ -1,55 +1,67 @@
-"""python3 run.py bench DATA, where DATA holds locomo/, beam/ and longmemeval/."""
+"""python3 run.py bench DATA, where DATA holds the sets that docs/benchmarks.md lists."""
 
 import argparse
 import json
 import logging
+import sys
 import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from benchmarks import abstention, datasets, recall
-from benchmarks.stores import CachedEmbedder, Stores
+from benchmarks import abstention, beliefs, datasets, recall
+from benchmarks.stores import CachedEmbedder, CachedStance, Stores
 from doxa import load_embedder
 
 ROOT = Path(__file__).parent.parent
 WEIGHTS = ROOT / "src" / "doxa" / "core" / "weights.json"
+PARTS = ("recall", "beliefs", "cascades")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="run.py bench", description=__doc__)
     parser.add_argument("data", type=Path)
+    parser.add_argument("--only", choices=PARTS, help="run one part")
     parser.add_argument("--embedder", default="english", help="a name, or a model's folder")
     parser.add_argument(
         "--fit", action="store_true", help="ship the weights fitted on all the data"
     )
     options = parser.parse_args()
-    logging.getLogger("doxa.degraded").disabled = True  # some runs have no embedder on purpose
+    if not options.data.is_dir():
+        parser.error(f"{options.data} is not a folder")
+    logging.getLogger("doxa").setLevel(logging.ERROR)  # some runs have no embedder on purpose
 
+    cache, parts = ROOT / ".cache" / "embeddings", [options.only] if options.only else PARTS
+    embedder, stance = CachedEmbedder(load_embedder(options.embedder), cache), CachedStance(cache)
+    with tempfile.TemporaryDirectory() as scratch, closing(embedder), closing(stance):
+        stores = Stores(Path(scratch), embedder, stance)
+        if "recall" in parts:
+            _recall_and_ask(stores, options.data, ship=options.fit)
+        if "beliefs" in parts:
+            beliefs.score(stores, options.data)
+        if "cascades" in parts:
+            beliefs.time_cascades(stores)
+
+
+def _recall_and_ask(stores: Stores, data: Path, *, ship: bool) -> None:
     readers = {
         "LoCoMo": datasets.locomo,
         "BEAM": datasets.beam,
         "LongMemEval": datasets.longmemeval,
     }
-    sets = {name: list(read(options.data / name.lower())) for name, read in readers.items()}
+    sets = {name: list(read(data / name.lower())) for name, read in readers.items()}
     sets = {name: cases for name, cases in sets.items() if cases}
-    if "LoCoMo" not in sets or len(sets["LoCoMo"]) < 2:
-        parser.error(
-            f"{options.data / 'locomo'} must hold a .json file of two or more conversations"
-        )
+    if len(sets.get("LoCoMo", ())) < 2:
+        sys.exit(f"{data / 'locomo'} must hold a .json file of two or more conversations.")
     facts = list(datasets.facts())
-
-    embedder = CachedEmbedder(load_embedder(options.embedder), ROOT / ".cache" / "embeddings")
-    with tempfile.TemporaryDirectory() as scratch, closing(embedder):
-        stores = Stores(Path(scratch), embedder)
-        ranking = recall.fit(stores, sets | {"facts": facts})
-        recall.score(stores, sets, ranking)
-        trials = list(abstention.trials(sets["LoCoMo"], facts))
-        asking = {
-            table: abstention.fit(stores, trials, ranking, keywords_only)
-            for table, keywords_only in abstention.TABLES.items()
-        }
-        abstention.score(stores, trials, ranking, asking)
-    if options.fit:
+    ranking = recall.fit(stores, sets | {"facts": facts})
+    recall.score(stores, sets, ranking)
+    trials = list(abstention.trials(sets["LoCoMo"], facts))
+    asking = {
+        table: abstention.fit(stores, trials, ranking, keywords_only)
+        for table, keywords_only in abstention.TABLES.items()
+    }
+    abstention.score(stores, trials, ranking, asking)
+    if ship:
         tables = {name: fits[None] for name, fits in {"rank_weights": ranking, **asking}.items()}
         WEIGHTS.write_text(json.dumps(tables, indent=2) + "\n")
 

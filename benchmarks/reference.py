@@ -14,9 +14,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks import datasets, report
-from doxa import load_embedder
-from doxa.models.catalog import EMBEDDER, HubModel
+from benchmarks import datasets, pairs, report
+from benchmarks.beliefs import CASES
+from doxa import load_embedder, load_stance
+from doxa.models.catalog import EMBEDDER, STANCE, HubModel
+from doxa.models.stance import LABELS
 
 FOREIGN = [
     "Łódź ✓ 倉庫",
@@ -26,10 +28,14 @@ FOREIGN = [
 ]
 SCRIPT = """
 import json, sys
-from sentence_transformers import SentenceTransformer
-repository, revision, texts = json.load(sys.stdin)
-model = SentenceTransformer(repository, revision=revision)
-print(json.dumps(model.encode(texts, normalize_embeddings=True).tolist()))
+from sentence_transformers import CrossEncoder, SentenceTransformer
+repository, revision, inputs = json.load(sys.stdin)
+if isinstance(inputs[0], str):
+    model = SentenceTransformer(repository, revision=revision)
+    rows = model.encode(inputs, normalize_embeddings=True)
+else:
+    rows = CrossEncoder(repository, revision=revision).predict(inputs, apply_softmax=True)
+print(json.dumps(rows.tolist()))
 """
 
 
@@ -45,6 +51,14 @@ def main(data: Path, python: str) -> None:
         )
     header = ["Embedder", "Texts", "Mean cosine", "Least cosine", "Mean error of a pair's cosine"]
     report.table("Against the reference", header, rows)
+
+    model = STANCE.named["english"]
+    cases = [(case.first, case.second) for case in pairs.cases(CASES / "tuning.jsonl")]
+    theirs = _reference(python, model, cases)[:, [model.labels.index(each) for each in LABELS]]
+    ours = load_stance().weigh(cases)
+    agreed = ((theirs > 0.5) == (ours > 0.5)).all(axis=1).mean()
+    row = [len(cases), f"{np.abs(theirs - ours).mean():.3f}", f"{agreed:.3f}"]
+    report.table("The stance model", ["Pairs", "Mean error of a chance", "Same label"], [row])
 
 
 def _reference(python: str, model: HubModel, inputs: object) -> NDArray[np.float32]:

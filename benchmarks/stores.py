@@ -1,9 +1,9 @@
-"""Scratch stores for the cases, with embeddings cached between runs."""
+"""Scratch stores for the cases, with the models' results cached between runs."""
 
 import hashlib
 import secrets
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,41 +11,62 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.datasets import Case
-from doxa import Doxa, Embedder, Settings
+from doxa import Doxa, Embedder, Settings, StanceModel, load_stance
+from doxa.models.catalog import STANCE
+
+Floats = NDArray[np.float32]
 
 
-class CachedEmbedder:
-    def __init__(self, embedder: Embedder, folder: Path) -> None:
-        self.id, self.width = embedder.id, embedder.width
-        self._embedder = embedder
-        folder.mkdir(parents=True, exist_ok=True)
-        self._db = sqlite3.connect(folder / f"{embedder.id}.db", timeout=60)
+class _Cache:
+    """A model's rows, by the digest of each input."""
+
+    def __init__(self, file: Path) -> None:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        self._db = sqlite3.connect(file, timeout=60)
         self._db.execute("PRAGMA synchronous = OFF")
         self._db.execute("CREATE TABLE IF NOT EXISTS vectors (text BLOB PRIMARY KEY, vector BLOB)")
         self._known: dict[bytes, bytes] = dict(self._db.execute("SELECT * FROM vectors"))
 
-    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        keys = [hashlib.sha256(text.encode()).digest() for text in texts]
-        missing = {
-            key: text for key, text in zip(keys, texts, strict=True) if key not in self._known
-        }
+    def close(self) -> None:
+        self._db.close()
+
+    def _rows(self, inputs: Sequence[Any], run: Callable[[list[Any]], Floats]) -> Floats:
+        keys = [hashlib.sha256(str(given).encode()).digest() for given in inputs]
+        missing = {k: given for k, given in zip(keys, inputs, strict=True) if k not in self._known}
         if missing:
-            vectors = self._embedder.embed(list(missing.values()))
-            new = {key: vector.tobytes() for key, vector in zip(missing, vectors, strict=True)}
+            rows = run(list(missing.values()))
+            new = {key: row.tobytes() for key, row in zip(missing, rows, strict=True)}
             with self._db:
                 self._db.executemany("REPLACE INTO vectors VALUES (?, ?)", new.items())
             self._known |= new
         return np.stack([np.frombuffer(self._known[key], np.float32) for key in keys])
 
-    def close(self) -> None:
-        self._db.close()
+
+class CachedEmbedder(_Cache):
+    def __init__(self, embedder: Embedder, folder: Path) -> None:
+        super().__init__(folder / f"{embedder.id}.db")
+        self.id, self.width = embedder.id, embedder.width
+        self._embedder = embedder
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        return self._rows(texts, self._embedder.embed)
+
+
+class CachedStance(_Cache):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder / f"{STANCE.named['english'].id}.db")
+        self._model = load_stance()
+
+    def weigh(self, pairs: Sequence[tuple[str, str]]) -> Floats:
+        return self._rows(pairs, self._model.weigh)
 
 
 class Stores:
     """One persona for each case, filled when it is first opened."""
 
-    def __init__(self, folder: Path, embedder: Embedder) -> None:
+    def __init__(self, folder: Path, embedder: Embedder, stance: StanceModel) -> None:
         self.embedder = embedder
+        self._stance = stance
         self._folder = folder
         self._key = secrets.token_hex(32)
         self._filled: set[str] = set()
@@ -64,4 +85,5 @@ class Stores:
             checkpoints=self._folder / "checkpoints",
             settings=Settings(**settings),
             embedder="none" if keywords_only else self.embedder,
+            stance=self._stance,
         )

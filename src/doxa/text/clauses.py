@@ -44,7 +44,10 @@ def is_foreign(tokens: Sequence[Token]) -> bool:
     words = {token.text.lower() for token in tokens if token.word}
     if not words.isdisjoint({"the", "is", "are", "of", "and", "to", "with", "for"}):
         return False
-    return not words.isdisjoint(lx.FOREIGN) or sum(not word.isascii() for word in words) > 1
+    german = len(tokens) > 1 and tokens[0].text == "Die" and tokens[1].named
+    return (
+        german or not words.isdisjoint(lx.FOREIGN) or sum(not word.isascii() for word in words) > 1
+    )
 
 
 def is_past(token: Token) -> bool:

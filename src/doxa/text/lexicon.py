@@ -53,7 +53,7 @@ PREPOSITIONS = _words("""
     against among between during within towards toward until till since using upon
 """)
 PLACINGS = _words("""
-    before after above below over under inside outside behind near beside beneath up down off out
+    before after above below over under inside outside behind near far beside beneath up down off out
 """)
 """Prepositions that say something of their own."""
 CONDITIONS = _words("if when whenever unless while because although once where so")
@@ -124,7 +124,8 @@ MANY_VALUED = _senses("""
     export offer sell provide allow visit travel attend subscribe contribute integrate connect talk
     collect follow handle cover serve ship compete partner collaborate volunteer donate
     invest specialise specialize belong apply operate publish expose emit send notify alert test
-    learn study hire read watch train look search save try practise practice teach mentor
+    suffer check advertise skip ignore learn study hire
+    read watch train look search save try practise practice teach mentor
     allergic intolerant interested friend fond afraid scared good bad fluent available compatible
     responsible member certified eligible familiar skilled experienced keen sensitive exempt
     part customer client fan supplier access translate sister brother cousin colleague son

@@ -43,6 +43,7 @@ _SPELLINGS = [
         r"\bfor good\b": "now",
         r"\bup to\b|\bat most\b|\b(?:no|not) more than\b": "maximum",
         r"\bat least\b|\b(?:no|not) (?:less|fewer) than\b": "minimum",
+        r"\bfar (?:away )?from\b": "far",
         r"\bclose to\b|\bnext to\b": "near",
         r"\bhalf of\b": "50% of",
         r"\bhalf an? (?=second|minute|hour|day|year)": "0.5 ",

@@ -1,6 +1,7 @@
 """Lay two claims side by side, and see what differs."""
 
 from collections.abc import Iterable, Sequence
+from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import groupby
 
@@ -13,6 +14,7 @@ from doxa.text.values import KINDRED, TIMES
 LIKELY, CERTAIN = 0.5, 0.9  # chances from the stance model
 RELATED = 0.6  # the cosine below which a loose likeness of two statements is chance
 _ANYONE = frozenset({"we", "you", "they", "it"})
+_IDLE = lx.LIGHT | _ANYONE
 
 
 class Alignment:
@@ -22,7 +24,7 @@ class Alignment:
         self.old, self.new = old, new
         self.cosine = cosine
         self.shared = old.keys & new.keys
-        self.gone, self.came = _one_swap(old, new) or (_unmatched(old, new), _unmatched(new, old))
+        self.gone, self.came = _differences(old, new)
         self.changed = new.changed and (not new.former or bool(keys(new.former) & old.keys))
         """The new claim tells of a change, and not of one from something else."""
 
@@ -75,7 +77,8 @@ class Alignment:
 
     @cached_property
     def in_order(self) -> bool:
-        old, new = ([w.key for w in c.words if w.key in self.shared] for c in (self.old, self.new))
+        kept = self.shared - keys(self.gone + self.came)
+        old, new = ([w.key for w in c.words if w.key in kept] for c in (self.old, self.new))
         return list(dict.fromkeys(old)) == list(dict.fromkeys(new))
 
     @cached_property
@@ -159,20 +162,25 @@ def is_exact(word: Word) -> bool:
     return word.token.named or bool(word.token.dimension)
 
 
-def _one_swap(old: Claim, new: Claim) -> tuple[list[Word], list[Word]] | None:
-    """If just one word took another's place, those two, even if they occur elsewhere too."""
-    if len(old.words) != len(new.words):
-        return None
-    swaps = [(a, b) for a, b in zip(old.words, new.words, strict=True) if a.key != b.key]
-    if len(swaps) == 1 and (swaps[0][0].key in new.keys or swaps[0][1].key in old.keys):
-        return [swaps[0][0]], [swaps[0][1]]
-    return None
+def _differences(old: Claim, new: Claim) -> tuple[list[Word], list[Word]]:
+    """By which words each holds, unless a word that occurs twice would hide a replacement."""
+    gone, came = _unmatched(old, new), _unmatched(new, old)
+    if not (gone and came):
+        before, after = ([word.key for word in claim.words] for claim in (old, new))
+        edits = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
+        edits = [edit for edit in edits if edit[0] != "equal"]
+        if edits and sorted(before) != sorted(after):
+            mine = list(old.words[edits[0][1] : edits[-1][2]])
+            theirs = list(new.words[edits[0][3] : edits[-1][4]])
+            if len(phrases(mine)) == len(phrases(theirs)) == 1 and not keys(mine + theirs) & _IDLE:
+                return mine, theirs
+    return gone, came
 
 
 def _unmatched(claim: Claim, other: Claim) -> list[Word]:
     """Without "we" and the like, which come and go with the passive, and without light words."""
     someone_else = bool(other.keys & lx.PERSONS - claim.keys)
-    idle = lx.LIGHT | (frozenset() if someone_else else _ANYONE)
+    idle = lx.LIGHT if someone_else else _IDLE
     return [
         word
         for word in claim.words
@@ -196,5 +204,7 @@ def _places(claim: Claim) -> dict[str, tuple[int, str]]:
         acts = word.part is Part.SUBJECT and not role and claim.verb != BE
         if role == "by" if claim.passive else acts:
             role = "actor"
-        places.setdefault(word.key, (word.clause, "verb" if word.part is Part.VERB else role))
+        listed = len({each.phrase for each in claim.words if each.clause == word.clause}) == 1
+        clause = 0 if listed else word.clause  # the "B" of "A and B" is no clause
+        places.setdefault(word.key, (clause, "verb" if word.part is Part.VERB else role))
     return places

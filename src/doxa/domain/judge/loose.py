@@ -41,6 +41,8 @@ def other_scene(pair: Alignment) -> Ruling | None:
     small = 0 < len(pair.gone) <= 2 and 0 < len(pair.came) <= 2 and len(phrases(pair.gone)) == 1
     if not (is_scene(old) or detail) or not small or old.negated or not pair.in_order:
         return None
+    if not pair.close(RELATED):
+        return None
     if subject := within(pair.gone, Part.SUBJECT):
         described = pair.contrasts or subject[0].phrase > old.words[0].phrase
         if not described or any(word.label for word in subject):
@@ -58,6 +60,7 @@ def is_scene(claim: Claim) -> bool:
     """It shows what is going on, or tells of someone who is not identified: "a man is ..."."""
     subject = claim.having(Part.SUBJECT) or claim.words
     unspecific = bool(subject) and (subject[0].determiner == "a" or is_measure(subject[0]))
+    unspecific |= claim.text.casefold().startswith(("there is ", "there are "))
     return not claim.modals and (unspecific or (claim.ongoing and claim.verb not in lx.MANY_VALUED))
 
 
@@ -87,6 +90,8 @@ def _value_clash(pair: Alignment) -> Trial | None:
     placed = {word.preposition for word in left} & {word.preposition for word in added} - {""}
     if left and added and (placed or old.verb == new.verb != BE):
         return None
+    if pair.both_differ(Part.VERB) and not pair.changed and any(map(is_time, pair.gone)):
+        return None  # "swims on Mondays" and "climbs on Fridays"
     if not left and pair.changed and not within(added, Part.SUBJECT):
         return pair.conflict(SURE, Reason.VALUE, ONE_WAY)
     if len(left) > 2 or not pair.close(RELATED):

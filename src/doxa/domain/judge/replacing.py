@@ -47,7 +47,7 @@ def _conflict(pair: Alignment, gone: list[Word], *, sure: bool) -> Ruling:
     verdict = SURE if sure else UNSURE
     if dimensions(gone) or (pair.changed and (sure or pair.new.foreign)):
         return ruled(verdict, Reason.VALUE)
-    if not (sure or pair.changed or pair.topic - {pair.old.verb} or pair.close(RELATED)):
+    if not (sure or pair.topic - {pair.old.verb} or pair.close(0.45 if pair.changed else RELATED)):
         return DISTINCT
     # Two names may be one thing's, and two words may be synonyms.
     meanwhile = Finding(UNSURE, Reason.GUESS) if sure or is_named(gone) else NOTHING

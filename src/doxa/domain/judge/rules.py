@@ -136,8 +136,9 @@ def _new_holder(pair: Alignment) -> Ruling | None:
         return None
     role = [word for word in old.having(Part.REST) if not word.preposition]
     determiners = {word.determiner for word in role}
-    many = keys(role) & lx.MANY_VALUED or any(word.preposition or word.label for word in gone)
-    if many:
+    ranked = any(word.token.word.endswith("est") or word.key in lx.ATTRIBUTES for word in role)
+    many = keys(role) & lx.MANY_VALUED and not ranked  # a customer, but "our largest customer"
+    if many or any(word.preposition or word.label for word in gone):
         return None
     if old.verb == BE and role and role[0].determiner in ("the", "whose"):
         return ruled(SURE if determiners == {"the"} or pair.changed else UNSURE, Reason.HOLDER)

@@ -57,7 +57,10 @@ def _of_fragment(claim: Claim, gone: list[Word], came: list[Word]) -> Room:
         return Room.LIKELY_ONE if counted else Room.MANY
     if not claim.foreign or gone[-1] != claim.words[-1]:
         return Room.MANY
-    return Room.LIKELY_ONE if is_named(gone) else Room.LIKELY_MANY
+    placed = (
+        claim.words[first - 1].token.word in lx.FOREIGN | lx.PREPOSITIONS or gone[0].preposition
+    )
+    return Room.LIKELY_ONE if is_named(gone) and placed else Room.LIKELY_MANY
 
 
 def _of_label(claim: Claim, label: Word) -> Room:
@@ -112,12 +115,14 @@ def _of_thing(claim: Claim, gone: list[Word], came: list[Word], kept: list[Word]
         return Room.ONE if value.preposition in ("at", "for", "as") else Room.LIKELY_MANY
     if is_setting(value):
         platforms = claim.verb == _RUN and is_setting(came[0]) and is_named(gone)
-        return Room.MANY if elsewhere or platforms else Room.LIKELY_ONE
+        if elsewhere or platforms:
+            return Room.MANY
     if claim.verb == HAVE or any(w.determiner == "a" and not w.preposition for w in elsewhere):
         return Room.LIKELY_MANY  # "has a warehouse in"
     if claim.verb in _FIXED and not any(word.preposition for word in elsewhere):
         return Room.LIKELY_ONE if claim.verb == _LISTEN or value.preposition == "by" else Room.ONE
-    likely = value.preposition in _MEANS or claim.passive or claim.verb in lx.ONE_AT_A_TIME
+    means = value.preposition in _MEANS and (elsewhere or is_named(gone))
+    likely = means or claim.passive or claim.verb in lx.ONE_AT_A_TIME | lx.PLACES
     return Room.LIKELY_ONE if likely else Room.LIKELY_MANY
 
 

@@ -1,0 +1,125 @@
+"""What `recall` shows after two statements have been learned, one after the other."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import count
+from pathlib import Path
+
+from benchmarks import pairs, report
+from benchmarks.datasets import Case
+from benchmarks.pairs import Pair
+from benchmarks.stores import Stores
+from doxa import Doxa
+
+CASES = Path(__file__).with_name("cases")
+PER_PERSONA = 100  # pairs, each in a project of its own
+FATES = ("merged", "hidden", "marked", "kept")
+SIZES = (2_500, 5_000, 10_000)
+
+_numbers = count()
+
+
+def score(stores: Stores, data: Path) -> None:
+    written = {
+        "beliefs": [p for file in sorted(data.glob("beliefs/*.jsonl")) for p in pairs.cases(file)],
+        "Tuning": pairs.cases(CASES / "tuning.jsonl"),
+        "Held out": pairs.cases(CASES / "held_out.jsonl"),
+    }
+    header = ["Data", "Label", "Pairs", "Merged", "Old hidden", "Both marked", "Both kept"]
+    rows = []
+    for name, cases in written.items():
+        tried = list(_try(stores, cases))
+        leads = sum(new_leads for _, _, new_leads in tried)
+        for label, fates in _tally(tried).items():
+            rows.append([name, label, *_counts(fates), leads if label == "update" else ""])
+    report.table(
+        "Updates, distinct facts and repeats", [*header, "New first, old not current"], rows
+    )
+
+    public = {
+        "SICK": pairs.sick(data / "pairs"),
+        "Breaking NLI": pairs.breaking_nli(data / "pairs"),
+        "Requirements": pairs.requirements(data / "pairs", stores.embedder),
+    }
+    rows = []
+    for name, cases in public.items():
+        tried = list(_try(stores, cases))
+        unseen = _tally([each for each in tried if each[0].held_out])
+        for label, fates in sorted(_tally(tried).items()):
+            rows.append([name, label, *_counts(fates), _flagged(fates), _flagged(unseen[label])])
+    report.table("Public pairs", [*header, "Called a conflict", "In the held-out half"], rows)
+    _consolidate(stores, data)
+
+
+def time_cascades(stores: Stores) -> None:
+    rows = []
+    for shape in ("chain", "fan"):
+        for size in SIZES:
+            with _fresh(stores, keywords_only=True) as memory:
+                started = time.perf_counter()
+                root = premise = memory.learn("The root").id
+                for number in range(size):
+                    learned = memory.learn(f"Step {number} holds", depends_on=[premise])
+                    premise = learned.id if shape == "chain" else root
+                built = time.perf_counter()
+                fell = len(memory.refute(root).affected)
+                refuted = time.perf_counter()
+                rose = len(memory.restore(root).affected)
+                seconds = built - started, refuted - built, time.perf_counter() - refuted
+            rows.append([shape, size, fell, rose, *(f"{each:.2f}" for each in seconds)])
+    header = ["Shape", "Dependants", "Fell", "Restored", "Learn all, s", "Refute, s", "Restore, s"]
+    report.table("Cascades", header, rows)
+
+
+def _consolidate(stores: Stores, data: Path) -> None:
+    right = []
+    for facts, answers in pairs.consolidation(data / "factconsolidation"):
+        with _fresh(stores) as memory:
+            memory.learn_many(facts)
+            for question, accepted in answers.items():
+                text = " ".join(hit.text for hit in memory.recall(question, 1)).casefold()
+                right.append(any(answer.casefold() in text for answer in accepted))
+    row = [len(right), report.mean(right), report.mean(right[1::2])]
+    header = ["Questions", "The first hit holds the current answer", "In the held-out half"]
+    report.table("FactConsolidation, single-hop", header, [row])
+
+
+def _try(stores: Stores, cases: Sequence[Pair]) -> Iterator[tuple[Pair, str, bool]]:
+    """Each pair, its fate, and whether the new fact leads while the old one is gone or marked."""
+    for start in range(0, len(cases), PER_PERSONA):
+        with _fresh(stores) as memory:
+            for number, pair in enumerate(cases[start : start + PER_PERSONA]):
+                project = str(number)
+                old = memory.learn(pair.first, project=project)
+                new = memory.learn(pair.second, project=project)
+                hits = memory.recall(pair.question or pair.first, project=project)
+                status = next((hit.status for hit in hits if hit.id == old.id), None)
+                fate = {None: "hidden", "active": "kept"}.get(status, "marked")
+                fate = "merged" if new.outcome == "reinforced" else fate
+                yield (
+                    pair,
+                    fate,
+                    fate in ("hidden", "marked")
+                    and hits[0].id == new.id
+                    and pair.label == "update",
+                )
+
+
+def _fresh(stores: Stores, *, keywords_only: bool = False) -> Doxa:
+    return stores.open(Case(f"beliefs {next(_numbers)}", []), keywords_only=keywords_only)
+
+
+def _tally(tried: Sequence[tuple[Pair, str, bool]]) -> dict[str, Counter[str]]:
+    tally: dict[str, Counter[str]] = defaultdict(Counter)
+    for pair, fate, _ in tried:
+        tally[pair.label][fate] += 1
+    return tally
+
+
+def _counts(fates: Counter[str]) -> list[int]:
+    return [fates.total(), *(fates[fate] for fate in FATES)]
+
+
+def _flagged(fates: Counter[str]) -> str:
+    return report.mean([fate in ("hidden", "marked") for fate in fates.elements()])
