@@ -5,6 +5,7 @@ import sys
 import textwrap
 import zlib
 from contextlib import closing, contextmanager
+from datetime import datetime
 
 import apsw
 import numpy as np
@@ -94,3 +95,34 @@ def repository(folder, remote=None):
     if remote:
         git(folder, "remote", "add", "origin", remote)
     return folder
+
+
+def statuses(memory, *memories):
+    return [memory.get(each.id).status for each in memories]
+
+
+class FakeStance:
+    """Finds a contradiction, or whatever it is told to, in every pair."""
+
+    def __init__(self, entailment=0.0, contradiction=1.0):
+        self.chances = [entailment, contradiction]
+        self.calls = []
+        self.available = True
+        self.meanwhile = lambda: None
+
+    def weigh(self, pairs):
+        if not self.available:
+            raise ModelError("The fake stance model is switched off.")
+        self.calls.append(list(pairs))
+        self.meanwhile()
+        return np.array([self.chances] * len(pairs), np.float32)
+
+
+class Calendar:
+    """A clock that moves only when it is told to."""
+
+    def __init__(self, day="2025-01-01"):
+        self.day = day
+
+    def __call__(self):
+        return datetime.fromisoformat(f"{self.day}T12:00")

@@ -198,3 +198,17 @@ def test_output_that_cannot_be_written_is_a_clear_error():
         7,
         "doxa: Cannot write the output",
     )
+
+
+def test_beliefs_are_stated_disputed_settled_and_explained():
+    old = doxa_json("learn", "The API runs on port 8080")["id"]
+    probe = doxa_json("learn", "Probe the API", "--depends-on", old)["id"]
+    assert "It is contested" in doxa("learn", "The API runs on port 9090", "--as", "bo").out
+    [dispute] = doxa_json("disputes")["disputes"]
+    assert doxa("recall", "port").out.count("[contested]") == 2
+    assert f"{probe}  [doubted]" in doxa("settle", dispute["memories"][0]["id"]).out
+    assert f"{probe}  [unsupported]" in doxa("refute", old, "--dry-run").out
+    assert f"Rests on:\n  {old}  [superseded]" in doxa("why", probe).out.replace("\r", "")
+    assert doxa_json("confirm", probe)["status"] == "active"
+    learned = doxa("learn", "--file", "-", stdin=b"Caching is on\nCaching is off\n").out
+    assert "1 added, 0 reinforced, 1 superseded" in learned

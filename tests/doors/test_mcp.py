@@ -67,7 +67,7 @@ async def test_the_main_job(english, tmp_path, key_file, mode):
 async def test_the_tool_list_is_small_flat_and_honest():
     async with connect() as client:
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-    assert list(tools) == ["learn", "recall", "ask", "why", "forget"]
+    assert list(tools) == ["learn", "recall", "ask", "why", "revise", "forget"]
     listed = json.dumps([t.model_dump(by_alias=True, exclude_none=True) for t in tools.values()])
     assert len(listed) < 9000
     assert not [word for word in ("anyOf", "oneOf", "allOf", "$ref") if word in listed]
@@ -211,3 +211,23 @@ def test_no_server_outlives_its_standard_input():
             stack.callback(server.kill)
             server.stdin.close()
         assert [server.wait(180) for server in servers] == [0] * 20
+
+
+async def test_an_agent_corrects_revises_and_asks_why():
+    async with connect() as client:
+        old = await call(client, "learn", text="The API runs on port 8080")
+        probe = await call(client, "learn", text="Probe the API", depends_on=old["id"])
+        new = await call(client, "learn", text="The API now runs on port 9090")
+        assert (new["outcome"], new["related"][0]["id"]) == ("superseded", old["id"])
+        assert (new["affected"][0]["id"], new["affected"][0]["status"]) == (probe["id"], "doubted")
+        hits = (await call(client, "recall", query="API"))["hits"]
+        assert old["id"] in hits[1]["reason"]
+
+        kept = await call(client, "revise", action="keep_both", id=new["id"])
+        assert [each["status"] for each in kept["affected"]] == ["active", "active"]
+        await call(client, "revise", action="refute", id=old["id"], reason="misread")
+        why = await call(client, "why", id=probe["id"])
+        assert (why["status"], why["history"][-1]["reason"]) == ("unsupported", "misread")
+        assert why["premises"][0][0]["id"] == old["id"]
+        assert "Give other" in await refusal(client, "revise", action="supersede", id=new["id"])
+        assert "nope" in await refusal(client, "learn", text="New", depends_on=["nope"])

@@ -4,6 +4,10 @@ import math
 
 from doxa.core.records import Answer, Signal
 from doxa.domain.recall import Search
+from doxa.text.claims import Part, read
+from doxa.text.english import STOP_WORDS
+from doxa.text.passages import SIZE
+from doxa.text.terms import terms
 
 CONSIDERED = 10
 USUAL_STANDOUT = 0.2  # stands in when there is only one sitting, and so nothing to compare
@@ -51,6 +55,7 @@ def _evidence(search: Search, eligible: list[int]) -> dict[str, float]:
         "unknown": found.unknown,
     }
     if not search.view.index.memories["conversation"][found.rows[lead]]:
+        shared["other_subject"] = _other_subject(search, lead)
         return {f"fact_{name}": float(value) for name, value in shared.items()}
     shared |= {
         "in_period": in_period[0],
@@ -59,6 +64,20 @@ def _evidence(search: Search, eligible: list[int]) -> dict[str, float]:
         "terms": math.log(max(len(search.query.terms), 1)),
     }
     return {f"turn_{name}": float(value) for name, value in shared.items()}
+
+
+def _other_subject(search: Search, lead: int) -> float:
+    """The question names what the fact does not, and passes over the fact's own subject.
+
+    So "What is Bo allergic to?" is not answered by "Ana is allergic to nuts".
+    """
+    content = search.view.content(search.found.rows[lead])
+    if content is None or len(content.text) > SIZE or search.found.overlap[lead] == 1:
+        return 0
+    words = (word.token.text for word in read(content.text).having(Part.SUBJECT))
+    subject = {term for word in words if word.casefold() not in STOP_WORDS for term in terms(word)}
+    asks_for_it = search.query.asks_who
+    return 0 if asks_for_it or not subject else len(subject - {*search.query.terms}) / len(subject)
 
 
 def _standout(search: Search, lead: int) -> float:

@@ -19,6 +19,7 @@ class Query:
     """The caller's time, with the caller's offset."""
     periods: list[Period]
     asks_when: bool
+    asks_who: bool
     about_self: bool
 
     @classmethod
@@ -31,5 +32,6 @@ class Query:
             now=now,
             periods=periods(text, now.date())[:MAX_PERIODS],
             asks_when=cues.asks_when(text),
+            asks_who=cues.asks_who(text),
             about_self=cues.is_about_self(text),
         )

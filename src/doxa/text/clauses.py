@@ -14,6 +14,7 @@ _HELPERS = lx.AUXILIARIES | lx.MODALS
 _ASIDES = lx.NEGATIONS | lx.CHANGED | lx.FILLERS | lx.ADDING | {"always", "only", "usually"}
 _BREAKS = lx.CONDITIONS | lx.RELATIVES | lx.JOINS | {"before", "after"}
 _INFLECTED = re.compile("(?:[^s]s|...ing|[^e]ed)$")
+_SMALL = _BEFORE_NOUNS | _HELPERS | _BREAKS | lx.PLACINGS | lx.LIMITS | {"there", "half"}
 _PEOPLE = {"i", "we", "you", "he", "she", "it", "they"}
 
 
@@ -74,8 +75,10 @@ def _command(tokens: Sequence[Token], start: int) -> int | None:
     token, after = tokens[place], tokens[place + 1]
     if place > start and tokens[place - 1].word in ("never", "always", "please"):
         return place
-    if token.word == "avoid":
+    if token.word == "avoid" or (token.word == "stop" and after.word.endswith("ing")):
         return place
+    if after.word in lx.DEFINITE and token.word.isalpha() and token.word not in _SMALL:
+        return place  # "mock the clock"
     if token.key not in lx.VERBS or _INFLECTED.search(token.word) or not token.word:
         return None
     is_object = after.word in lx.DEFINITE | lx.INDEFINITE | {*lx.PRONOUNS, *lx.POSSESSIVES}

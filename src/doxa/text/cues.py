@@ -58,3 +58,7 @@ def without_frame(query: str) -> str:
 
 def asks_when(query: str) -> bool:
     return bool(_ASKS_WHEN.search(query))
+
+
+def asks_who(query: str) -> bool:
+    return bool(re.search(r"\bwho(?:m|se)?\b", query, re.IGNORECASE))

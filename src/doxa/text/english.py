@@ -38,7 +38,8 @@ IRREGULAR = {
             shoot/shot show/shown sing/sang/sung sit/sat sleep/slept speak/spoke/spoken spend/spent
             stand/stood steal/stole/stolen swim/swam/swum take/took/taken teach/taught tell/told
             think/thought throw/threw/thrown tooth/teeth understand/understood wake/woke/woken
-            wear/wore/worn win/won woman/women write/wrote/written
+            rewrite/rewrote/rewritten wear/wore/worn win/won
+            woman/women write/wrote/written
         """)
     )
     for form in forms[1:]

@@ -13,7 +13,7 @@ _SYNONYMS = """
     grey/gray centre/center licence/license programme/program maximum/max minimum/min
     repository/repo database/db configuration/config application/app directory/folder
     production/prod documentation/docs postgres/postgresql
-    authentication/auth roughly/approximately kubernetes/k8s happen/occur
+    authentication/auth main/primary temporary/temp roughly/approximately kubernetes/k8s happen/occur
     allergic/allergy employee/staff near/close-to choose/select/pick show/display sofa/couch
 """
 _SENSES = {
@@ -53,7 +53,8 @@ PREPOSITIONS = _words("""
     against among between during within towards toward until till since using upon
 """)
 PLACINGS = _words("""
-    before after above below over under inside outside behind near far beside beneath up down off out
+    before after above below over under inside outside behind near far beside beneath
+    up down off out
 """)
 """Prepositions that say something of their own."""
 CONDITIONS = _words("if when whenever unless while because although once where so")
@@ -90,16 +91,22 @@ CHANGES = _senses("""
     move relocate migrate switch change rename rebrand replace update upgrade downgrade bump raise
     increase grow rise lower reduce decrease cut drop fall shrink extend shorten postpone delay
     reschedule push transfer reassign promote become turn revise correct swap convert rewrite port
-    double halve trade join leave revert restore
+    double halve trade join leave revert restore escalate demote
 """)
 """In the past tense, these tell of a new state."""
 DISPLACES = _senses("replace leave quit drop abandon ditch swap trade sell cancel succeed retire")
 """In the past tense, their object is what held before."""
 PLACES = _senses("live reside locate base host run stay stand sit store keep park be meet hold")
 SERVING = _senses("listen serve bind use")
+ENDS = _senses("""
+    fix resolve lift remove cancel end discontinue close retire terminate withdraw revoke settle
+    abandon decommission repeal waive
+""")
+"""In the past tense, these say that what they name is over."""
 HOMES = _senses("live reside locate base headquarter")
 SUCCEEDS = {
-    **dict.fromkeys(_senses("move relocate migrate transfer"), PLACES),
+    **dict.fromkeys(_senses("move relocate migrate"), PLACES),
+    sense("transfer"): PLACES | _senses("work go attend own"),
     **dict.fromkeys(_senses("rename rebrand"), _senses("call name be")),
     **dict.fromkeys(_senses("join"), _senses("work employ")),
     **dict.fromkeys(_senses("rewrite port"), _senses("write implement")),
@@ -138,7 +145,7 @@ ATTRIBUTES = _senses("""
     default favourite preferred current primary main official only sole
 """)
 """A subject with one of these has one value."""
-LIGHT = _senses("happen set get go take exist use make do located called format way new")
+LIGHT = _senses("happen set get go take exist use make do located called format way new value")
 """These add nothing when only one statement has them."""
 BOUNDS = _senses("maximum minimum")
 STANCES = _senses("like dislike love hate allow forbid include exclude enable disable work")
@@ -198,6 +205,7 @@ _EXCLUSIVE = """
     local/remote remote/hybrid/onsite remotely/onsite internal/external temporary/permanent
     formal/casual brief/detailed concise/verbose/detailed short/detailed metric/imperial
     tab/space single/marry/divorce/engage/widow vegan/vegetarian/pescatarian stable/flaky
+    experimental/alpha/beta/stable/deprecate business/economy alone/together
     current/past/future exact/approximate active/pause/suspend/cancel/archive/deprecate
     pending/approve/reject/cancel/complete draft/final/publish open/resolve/fix pay/overdue
     confirm/cancel support/deprecate healthy/degrade/down sit/stand/lie day/night

@@ -34,7 +34,8 @@ _ORDINALS = {word: n for n, word in enumerate(_RANKS.split(), 1)}
 _SCALES = _table("dozen=12 hundred=100 thousand/k=1e3 million=1e6 billion/bn=1e9")
 _UNITS = {
     "duration": """ms/millisecond=0.001 s/sec/second=1 min/minute=60 h/hr/hour=3600 d/day=86400
-        week=604800 fortnight=1209600 month=2629800 year/yr=31557600 decade=315576000""",
+        week=604800 fortnight=1209600 month=2629800
+        quarter=7889400 year/yr=31557600 decade=315576000""",
     "size": """byte=1 kb/kilobyte=1e3 mb/megabyte=1e6 gb/gigabyte=1e9 tb/terabyte=1e12
         kib=1024 mib=1048576 gib=1073741824""",
     "length": """mm=0.001 cm/centimetre/centimeter=0.01 m/metre/meter=1 km/kilometre/kilometer=1e3
@@ -55,8 +56,9 @@ _MONTHS = """january/jan february/feb march/mar april/apr may june/jun july/jul 
     september/sep/sept october/oct november/nov december/dec"""
 _MONTH = {name: n for n, names in enumerate(_MONTHS.split(), 1) for name in names.split("/")}
 _WEEKDAY = re.compile(r"((?:mon|tues|wednes|thurs|fri|satur|sun)day)s?")
-_FREQUENCIES = {"hourly": "hour", "daily": "day", "nightly": "night", "weekly": "week"}
-_FREQUENCIES |= {"monthly": "month", "quarterly": "quarter", "yearly": "year", "annually": "year"}
+_ADVERBS = {f"{unit}ly": unit for unit in ("hour", "night", "week", "fortnight", "month", "year")}
+_ADVERBS |= {"daily": "day", "quarterly": "quarter", "annually": "year"}
+_BEFORE_SPANS = {"for", "after", "within", "in", "is", "to", "takes", "lasts", "than", "roughly"}
 _BEFORE_YEARS = {"in", "since", "until", "till", "by", "of", "from", "to", ",", *_MONTH}
 _DIGITS = re.compile(r"([$€£]?)(-?\d{1,24}(?:,\d{3})*(?:\.\d{1,24})?)([A-Za-z%€]*)")
 _CLOCK = re.compile(r"(\d\d?)(?::(\d\d))? ?(?:([ap])\.?m\.?)?")
@@ -76,7 +78,7 @@ def read(tokens: Sequence[str], place: int) -> Value | None:
     """The value that starts at this token, if one does."""
     before = tokens[place - 1] if place else ""
     ahead = [*tokens[place : place + 8], "", "", ""]
-    return _time(before, ahead) or _clock(ahead) or _frequency(ahead) or _amount(before, ahead)
+    return _time(before, ahead) or _clock(ahead) or _frequency(before, ahead) or _amount(before, ahead)
 
 
 def _time(before: str, ahead: list[str]) -> Value | None:
@@ -108,15 +110,33 @@ def _clock(ahead: list[str]) -> Value | None:
     return None
 
 
-def _frequency(ahead: list[str]) -> Value | None:
-    words = [word.lower() for word in ahead[:3]]
-    if words[0] in _FREQUENCIES:
-        return Value(_FREQUENCIES[words[0]], "frequency")
-    if words[0] in ("every", "each", "per") and words[1] in _FREQUENCIES.values():
-        return Value(words[1], "frequency", 2)
-    if words[0] in ("once", "twice") and words[2] in _FREQUENCIES.values():
-        return Value(words[2] if words[0] == "once" else f"half {words[2]}", "frequency", 3)
+def _frequency(before: str, ahead: list[str]) -> Value | None:
+    """How long it is from one time to the next."""
+    words = [word.lower() for word in ahead]
+    if words[0] in _ADVERBS:
+        return _period(Decimal(1), _ADVERBS[words[0]], 1)
+    if words[0] in ("every", "each"):
+        count = Decimal(2) if words[1] == "other" else _count(words[1])
+        return _period(count, words[2], 3) if count else _period(Decimal(1), words[1], 2)
+    if words[0] == "per" or (words[0] in ("a", "an") and before.lower() not in _BEFORE_SPANS):
+        return _period(Decimal(1), words[1], 2) if before else None
+    width = 1 + (words[1] == "times")
+    times = _count(words[0]) if width == 2 else {"once": Decimal(1), "twice": Decimal(2)}.get(words[0])
+    if times and words[width] in ("a", "an", "per", "every", "each"):
+        return _period(1 / times, words[width + 1], width + 2)
     return None
+
+
+def _period(count: Decimal, unit: str, width: int) -> Value | None:
+    if unit == "night":  # no span of time, and not the same as daily
+        return Value(f"{count} night", "frequency", width)
+    dimension, seconds = _unit(unit) or ("", Decimal(0))
+    return Value(f"{count * seconds:.3f}", "frequency", width) if dimension == "duration" else None
+
+
+def _count(word: str) -> Decimal | None:
+    number = int(word) if word.isdecimal() and len(word) < 10 else _CARDINALS.get(word)
+    return Decimal(number) if number else None
 
 
 def _amount(before: str, ahead: list[str]) -> Value | None:
@@ -149,18 +169,7 @@ def _in_words(before: str, words: list[str]) -> tuple[Decimal | None, int]:
     if words[0] in ("a", "an"):
         if words[1] == "single":
             return Decimal(1), 2
-        lasts = before in (
-            "for",
-            "after",
-            "within",
-            "is",
-            "to",
-            "takes",
-            "lasts",
-            "than",
-            "roughly",
-        )
-        if not (words[1] in _SCALES or (lasts and _unit(words[1]))):
+        if not (words[1] in _SCALES or (before in _BEFORE_SPANS and _unit(words[1]))):
             return None, 0
         words = ["one", *words[1:]]
     if words[0] not in _CARDINALS:

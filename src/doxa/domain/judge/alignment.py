@@ -84,6 +84,11 @@ class Alignment:
     @cached_property
     def exchanged(self) -> list[Word]:
         """The words that have taken each other's places, as in "A calls B" and "B calls A"."""
+        values = [[w for w in claim.words if w.token.dimension] for claim in (self.old, self.new)]
+        for one, other in zip(*values, strict=False):
+            rival = one.key != other.key and one.token.dimension == other.token.dimension
+            if rival and {one.key, other.key} <= self.shared and one.phrase == other.phrase:
+                return [one, other]
         before, after = _places(self.old), _places(self.new)
         moves = {(before[key], after[key]) for key in self.shared if before[key] != after[key]}
         return [
@@ -96,7 +101,8 @@ class Alignment:
         return Trial(self._both_ways, CONTRADICTION, least, Finding(verdict, reason))
 
     def sameness(self) -> Trial:
-        return Trial(self._both_ways, ENTAILMENT, CERTAIN, Finding(Verdict.SAME, Reason.REWORDED))
+        least = CERTAIN if self.gone or self.came else 0.8
+        return Trial(self._both_ways, ENTAILMENT, least, Finding(Verdict.SAME, Reason.REWORDED))
 
     def if_contradicted(self, reason: Reason, least: float = LIKELY) -> Ruling:
         return Ruling(trials=(self.conflict(Verdict.UNSURE, reason, least),))

@@ -111,8 +111,9 @@ def _state_clash(pair: Alignment) -> Trial | None:
     moved_on = (pair.changed or new.perfect) and old.verb not in lx.MANY_VALUED
     if moved_on and pair.close(0.5 if pair.topic else 0.42):
         return pair.conflict(UNSURE, Reason.CHANGE, ONE_WAY)
-    retold = old.verb != new.verb or old.verb == BE
-    if retold and not unnamed and not is_scene(old) and pair.close(0.78):
+    one_place = old.verb not in lx.MANY_VALUED and len(phrases(pair.gone)) == 1
+    retold = old.verb != new.verb or old.verb == BE or one_place
+    if retold and not unnamed and (new.past or not is_scene(old)) and pair.close(0.78):
         return pair.conflict(UNSURE, Reason.STANCE, CERTAIN)
     return None
 

@@ -55,7 +55,8 @@ def _displaced(pair: Alignment) -> Ruling | None:
         sure = old.verb not in lx.MANY_VALUED and (pair.topic or len(added) <= 1)
         return ruled(SURE if sure else UNSURE, Reason.CHANGE)
     if within(left, Part.SUBJECT) and within(pair.came, Part.SUBJECT):
-        return pair.if_contradicted(Reason.CHANGE) if new.verb in lx.DISPLACES else DISTINCT
+        stands_in = new.verb in lx.DISPLACES or pair.topic
+        return pair.if_contradicted(Reason.CHANGE) if stands_in else DISTINCT
     if len(added) > 1 and not pair.topic and (added[0][0].determiner or not pair.close(RELATED)):
         return DISTINCT  # it has a topic of its own: "we moved the blog from Hugo to Astro"
     return pair.if_contradicted(Reason.CHANGE)
@@ -130,7 +131,7 @@ def _new_holder(pair: Alignment) -> Ruling | None:
     old, (gone, came) = pair.old, pair.differing(Part.SUBJECT, Part.CONDITION)
     if not gone or not came or len(gone + came) < len(pair.gone + pair.came):
         return None
-    if all(map(is_measure, gone + came)):
+    if all(is_measure(word) and word.token.dimension != "rank" for word in gone + came):
         return ruled(UNSURE, Reason.VALUE)
     if old.negated or old.past or within(gone, Part.CONDITION):
         return None
@@ -148,6 +149,17 @@ def _new_holder(pair: Alignment) -> Ruling | None:
     return None
 
 
+def _ended(pair: Alignment) -> Ruling | None:
+    """The new claim says that the very thing is over: "the leak has been fixed"."""
+    old, new = pair.old, pair.new
+    if new.verb not in lx.ENDS or not new.past or new.negated or old.negated or old.past:
+        return None
+    unnamed = within(pair.gone, *BODY)
+    if within(pair.came, Part.SUBJECT) or len(unnamed) > 1 or within(unnamed, Part.SUBJECT):
+        return None
+    return ruled(UNSURE, Reason.CHANGE) if pair.topic and pair.close(0.7) else None
+
+
 _RULES: list[Callable[[Alignment], Ruling | None]] = [
     _displaced,
     _denied,
@@ -155,6 +167,7 @@ _RULES: list[Callable[[Alignment], Ruling | None]] = [
     _opposed,
     _new_holder,
     new_value,
+    _ended,
     loose.edited,
     loose.other_scene,
     loose.reworded,

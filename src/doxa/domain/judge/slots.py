@@ -35,16 +35,30 @@ def room(pair: Alignment, gone: list[Word], came: list[Word]) -> Room:
     if claim.negated:
         return Room.MANY
     if all(map(is_time, both)):
-        return _of_time(claim, gone, came, kept, happened)
+        dated = claim.changed and claim.past and gone[0].preposition != "to"  # "moved in May"
+        return _of_time(claim, gone, came, kept, happened or dated)
     if _is_the_one(claim, gone[0]):
         return Room.ONE if claim.verb in _FIXED else Room.LIKELY_ONE
-    if claim.verb in lx.MANY_VALUED or (claim.verb == BE and keys(kept) & lx.MANY_VALUED):
+    if _takes_many(claim, gone[0], kept):
         return Room.MANY
     if happened and not claim.passive and claim.verb != BE:
         return Room.MANY
     if all(word.label for word in both):
         return _of_label(claim, gone[0])
+    loose = claim.verb in lx.MANY_VALUED and not claim.passive
+    if loose or "can" in claim.modals or gone[0].preposition in ("against", "around", "about"):
+        return Room.LIKELY_MANY
     return _of_thing(claim, gone, came, kept)
+
+
+def _takes_many(claim: Claim, value: Word, kept: list[Word]) -> bool:
+    """In "talks to the store over REST", there may be many stores, and yet one protocol."""
+    if claim.verb == BE:
+        return bool(keys(kept) & lx.MANY_VALUED)
+    how = value.preposition in ("over", "via", "using", "through", "from") and (kept or claim.passive)
+    return (claim.verb in lx.MANY_VALUED and not how) or any(
+        word.preposition == "to" and word.key in lx.MANY_VALUED for word in kept
+    )
 
 
 def _of_fragment(claim: Claim, gone: list[Word], came: list[Word]) -> Room:
@@ -117,10 +131,12 @@ def _of_thing(claim: Claim, gone: list[Word], came: list[Word], kept: list[Word]
         platforms = claim.verb == _RUN and is_setting(came[0]) and is_named(gone)
         if elsewhere or platforms:
             return Room.MANY
-    if claim.verb == HAVE or any(w.determiner == "a" and not w.preposition for w in elsewhere):
+    if claim.verb == HAVE or (value.preposition, value.determiner) == ("by", "a"):
+        return Room.LIKELY_MANY
+    if any(w.determiner == "a" and not w.preposition for w in elsewhere):
         return Room.LIKELY_MANY  # "has a warehouse in"
-    if claim.verb in _FIXED and not any(word.preposition for word in elsewhere):
-        return Room.LIKELY_ONE if claim.verb == _LISTEN or value.preposition == "by" else Room.ONE
+    if claim.verb in _FIXED - {_LISTEN} and not any(word.preposition for word in elsewhere):
+        return Room.LIKELY_ONE if value.preposition == "by" else Room.ONE
     means = value.preposition in _MEANS and (elsewhere or is_named(gone))
     likely = means or claim.passive or claim.verb in lx.ONE_AT_A_TIME | lx.PLACES
     return Room.LIKELY_ONE if likely else Room.LIKELY_MANY
