@@ -9,8 +9,14 @@ from doxa import Doxa
 
 def main(memory: Doxa) -> None:
     imported = memory.import_chat(Path(__file__).with_name("chat.jsonl"), project="shop")
-    memory.learn("The API runs on port 8080", project="shop")
-    print(f"Stored {imported.added} turns of a chat, and one fact.")
+    port = memory.learn("The API runs on port 8080", project="shop")
+    memory.learn("Probe localhost:8080/healthz", depends_on=[port.id], project="shop")
+    print(f"Stored {imported.added} turns of a chat, a fact, and a conclusion from it.")
+
+    correction = memory.learn("The API now runs on port 9090", project="shop")
+    print(f"\nlearn: {correction.text}")
+    for changed in (*correction.related, *correction.affected):
+        print(f"  [{changed.status}] {changed.text}")
 
     for query in ("Where do we keep pictures?", "What went wrong on 13 March 2025?"):
         print(f"\nrecall: {query}")

@@ -35,7 +35,9 @@ def test_compatible_facts_both_stay(real, both):
 
 def test_a_repeat_reinforces_up_to_a_cap_and_keeps_its_own_wording_and_author(memory):
     first = memory.learn("The cluster behind the staging gateway has 5 members")
-    again = memory.as_agent("bo").learn("The cluster behind the staging gateway has five members", tags=["ops"])
+    again = memory.as_agent("bo").learn(
+        "The cluster behind the staging gateway has five members", tags=["ops"]
+    )
     assert (again.outcome, again.id, again.confidence) == ("reinforced", first.id, 0.86)
     [wording] = memory.why(first.id).reinforcements
     assert (wording.id, wording.author, wording.reinforces) == (again.reinforcement, "bo", first.id)
@@ -247,7 +249,10 @@ def test_without_models_both_are_kept_and_the_audit_catches_up():
     with Doxa(embedder=embedder, stance=stance) as memory:
         old, new = memory.learn("Ana lives in Porto"), memory.learn("Ana lives in Ghent")
         assert (new.outcome, "rules only" in new.notices[-1]) == ("contested", True)
-        twins = [memory.learn(f"The cluster behind the staging gateway has {n} members") for n in ("5", "five")]
+        twins = [
+            memory.learn(f"The cluster behind the staging gateway has {n} members")
+            for n in ("5", "five")
+        ]
         assert (twins[1].outcome, memory.audit().waiting) == ("added", 4)
         embedder.available = stance.available = True
         assert memory.audit().waiting == 0

@@ -155,8 +155,13 @@ def test_what_is_restored_meets_what_was_learned_in_its_absence(plain):
 
 
 def test_a_reinforcement_can_be_split_off_with_its_links_or_forgotten(memory):
-    first, premise = memory.learn("The cluster behind the staging gateway has 5 members"), memory.learn("Quorum is three")
-    second = memory.learn("The cluster behind the staging gateway has five members", depends_on=premise.id).reinforcement
+    first, premise = (
+        memory.learn("The cluster behind the staging gateway has 5 members"),
+        memory.learn("Quorum is three"),
+    )
+    second = memory.learn(
+        "The cluster behind the staging gateway has five members", depends_on=premise.id
+    ).reinforcement
     third = memory.learn(first.text).reinforcement
     memory.restore(second)
     memory.forget(third)

@@ -148,7 +148,9 @@ def _verb_key(verb: Token | None) -> str:
 
 
 def _cued(small: list[str]) -> bool:
-    return (small[1:2] == ["new"] and small[0] in ("the", "my", "our")) or not lx.CHANGED.isdisjoint(small)
+    return (
+        small[1:2] == ["new"] and small[0] in ("the", "my", "our")
+    ) or not lx.CHANGED.isdisjoint(small)
 
 
 class _Reader:

@@ -62,7 +62,10 @@ def _next(tokens: Sequence[Token], place: int) -> int:
     """The first place from here on that holds no adverb."""
     while place < len(tokens) and (
         tokens[place].word in _ASIDES
-        or (tokens[place].word.endswith("ly") and tokens[place].key not in lx.VERBS)
+        or (
+            tokens[place].word.endswith("ly")
+            and tokens[place].word not in ("apply", "rely", "reply", "fly", "supply")
+        )
     ):
         place += 1
     return place
@@ -101,14 +104,20 @@ def _finite(tokens: Sequence[Token], start: int, *, guess: bool = True) -> int |
                 return helper
         if candidate is not None and _settles(tokens, candidate, place):
             break
-        # In "the nightly builds run", the second is the verb.
-        free = candidate is None or (place == candidate + 1 and not _INFLECTED.search(word))
+        free = candidate is None or (place == candidate + 1 and _takes_over(tokens, place))
         if free and place > start and _agrees(tokens, place, known=True):
             candidate = place
     if candidate is None and guess:
         places = range(start + 1, len(tokens))
         return next((place for place in places if _agrees(tokens, place, known=False)), None)
     return candidate
+
+
+def _takes_over(tokens: Sequence[Token], place: int) -> bool:
+    """The second is the verb in "the builds run at night", and not in "it includes test data"."""
+    after = tokens[place + 1] if place + 1 < len(tokens) else None
+    ends = after is None or after.word in _SMALL or after.named or bool(after.dimension)
+    return ends and not _INFLECTED.search(tokens[place].word)
 
 
 def _settles(tokens: Sequence[Token], candidate: int, place: int) -> bool:
@@ -122,7 +131,9 @@ def _agrees(tokens: Sequence[Token], place: int, *, known: bool) -> bool:
     token, before = tokens[place], tokens[place - 1]
     if not token.word or before.word in _BEFORE_NOUNS or token.word in _BEFORE_NOUNS | _ASIDES:
         return False
-    if known and (token.key not in lx.VERBS or token.word.endswith(("ion", "er", "ers", "ment"))):
+    if known and (
+        token.key not in lx.VERBS or token.word.endswith(("ion", "er", "ers", "ment", "tly", "lly"))
+    ):
         return token.word in ("prefer", "prefers", "offer", "offers", "covers", "delivers")
     if is_past(token) or (token.word.endswith("s") and not token.word.endswith("ss")):
         return known or place + 1 < len(tokens)

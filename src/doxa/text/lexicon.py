@@ -13,7 +13,8 @@ _SYNONYMS = """
     grey/gray centre/center licence/license programme/program maximum/max minimum/min
     repository/repo database/db configuration/config application/app directory/folder
     production/prod documentation/docs postgres/postgresql
-    authentication/auth main/primary temporary/temp roughly/approximately kubernetes/k8s happen/occur
+    authentication/auth main/primary
+    temporary/temp roughly/approximately kubernetes/k8s happen/occur
     allergic/allergy employee/staff near/close-to choose/select/pick show/display sofa/couch
 """
 _SENSES = {
@@ -128,10 +129,10 @@ NEEDING = _senses("use need require want")
 """One-valued for a stated purpose."""
 MANY_VALUED = _senses("""
     like love enjoy hate dislike support accept speak know include contain depend rely import
-    export offer sell provide allow visit travel attend subscribe contribute integrate connect talk
+    export offer sell provide allow visit travel block subscribe contribute integrate connect talk
     collect follow handle cover serve ship compete partner collaborate volunteer donate
     invest specialise specialize belong apply operate publish expose emit send notify alert test
-    suffer check advertise skip ignore learn study hire
+    buy suffer check advertise skip ignore learn study hire
     read watch train look search save try practise practice teach mentor
     allergic intolerant interested friend fond afraid scared good bad fluent available compatible
     responsible member certified eligible familiar skilled experienced keen sensitive exempt
@@ -162,7 +163,7 @@ SETTINGS = _senses("""
 """Circumstances. A statement about one says nothing of another."""
 
 VERBS = (
-    CHANGES
+    CHANGES - {"port"}
     | DISPLACES
     | CEASING
     | NEEDING
@@ -179,7 +180,8 @@ VERBS = (
     lint list listen load lock log look lose love make match mean mention merge miss monitor mount
     notify offer operate order owe paint parse pass perform pick plan play poll post practice
     practise prevent print process produce provide publish pull put reach read receive record
-    refresh reject rely remain remind remove render renew rent reply request reset respond restart
+    refresh reject rely remain remember remind
+    remove render renew rent reply request reset respond restart
     retain retry return review ride roll rotate route save say scale see send serve share ship
     show sign sing skip sleep smoke speak spend squash study submit subscribe supply support swim
     sync take talk target teach tell test think throw track train travel treat trigger try upload

@@ -78,7 +78,9 @@ def read(tokens: Sequence[str], place: int) -> Value | None:
     """The value that starts at this token, if one does."""
     before = tokens[place - 1] if place else ""
     ahead = [*tokens[place : place + 8], "", "", ""]
-    return _time(before, ahead) or _clock(ahead) or _frequency(before, ahead) or _amount(before, ahead)
+    return (
+        _time(before, ahead) or _clock(ahead) or _frequency(before, ahead) or _amount(before, ahead)
+    )
 
 
 def _time(before: str, ahead: list[str]) -> Value | None:
@@ -121,7 +123,9 @@ def _frequency(before: str, ahead: list[str]) -> Value | None:
     if words[0] == "per" or (words[0] in ("a", "an") and before.lower() not in _BEFORE_SPANS):
         return _period(Decimal(1), words[1], 2) if before else None
     width = 1 + (words[1] == "times")
-    times = _count(words[0]) if width == 2 else {"once": Decimal(1), "twice": Decimal(2)}.get(words[0])
+    times = (
+        _count(words[0]) if width == 2 else {"once": Decimal(1), "twice": Decimal(2)}.get(words[0])
+    )
     if times and words[width] in ("a", "an", "per", "every", "each"):
         return _period(1 / times, words[width + 1], width + 2)
     return None

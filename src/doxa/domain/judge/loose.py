@@ -113,7 +113,7 @@ def _state_clash(pair: Alignment) -> Trial | None:
         return pair.conflict(UNSURE, Reason.CHANGE, ONE_WAY)
     one_place = old.verb not in lx.MANY_VALUED and len(phrases(pair.gone)) == 1
     retold = old.verb != new.verb or old.verb == BE or one_place
-    if retold and not unnamed and (new.past or not is_scene(old)) and pair.close(0.78):
+    if retold and not unnamed and (new.past or not is_scene(old)) and pair.close(0.75):
         return pair.conflict(UNSURE, Reason.STANCE, CERTAIN)
     return None
 

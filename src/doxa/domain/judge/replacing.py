@@ -39,7 +39,9 @@ def new_value(pair: Alignment) -> Ruling | None:
     if pair.changed and space is not Room.MANY:
         space = Room(min(space + 1, Room.ONE))
     if space < Room.LIKELY_ONE:
-        return loose.edited(pair) or loose.other_scene(pair) or Ruling(trials=merging(pair))
+        # In a slot that holds many, even a near synonym may be one more: "nuts", "peanuts".
+        alike = Ruling(trials=merging(pair)) if space is Room.LIKELY_MANY else DISTINCT
+        return loose.edited(pair) or loose.other_scene(pair) or alike
     return _conflict(pair, gone, sure=space is Room.ONE and _exactly(pair, gone, value, extra))
 
 

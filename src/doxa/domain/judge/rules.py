@@ -70,6 +70,8 @@ def _denied(pair: Alignment) -> Ruling | None:
     denial, claim = (old, new) if old.negated else (new, old)
     narrower, wider = (pair.gone, pair.came) if old.negated else (pair.came, pair.gone)
     partial = denial.limits - claim.limits - {"any"}  # "not always"
+    if pair.opposites and len(narrower + wider) == 2 and not partial:
+        return Ruling(trials=(pair.sameness(),))  # "optional" and "not required"
     if pair.exchanged or pair.opposites or pair.other_setting or partial:
         return DISTINCT
     if not narrower and not within(wider, Part.SUBJECT):

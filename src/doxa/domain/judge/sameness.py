@@ -15,11 +15,12 @@ def merging(pair: Alignment) -> tuple[Trial, ...]:
         return ()
     if old.foreign or new.foreign or (differing and new.changed and not old.changed):
         return ()
-    if pair.limited or not alike_in_grammar(pair):
+    if pair.limited or pair.other_setting or not alike_in_grammar(pair):
         return ()
     only_verbs = all(word.part is Part.VERB for word in differing)
     swapped = 0 < len(pair.gone) <= 2 and 0 < len(pair.came) <= 2
-    return (pair.sameness(),) if only_verbs or swapped else ()
+    # The model takes some kindred nouns for one, so these must also lie closer.
+    return (pair.sameness(),) if only_verbs or (swapped and pair.close(0.86)) else ()
 
 
 def alike_in_grammar(pair: Alignment) -> bool:

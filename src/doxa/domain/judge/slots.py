@@ -9,7 +9,8 @@ from doxa.text.claims import BE, HAVE, Claim, Part, Word
 
 _ADJECTIVE = re.compile(r"...(?:ed|ble|ive|ful|ous|al|ic|less|[^aeo]y|ent|ant|ing|safe)$")
 _MEANS = {"with", "in", "on", "at", "by", "via", "using", "as", "under", "into", "from", "through"}
-_PREFER, _DRIVE, _WORK, _RUN, _LISTEN = map(lx.sense, ("prefer", "drive", "work", "run", "listen"))
+_PREFER, _WORK, _RUN, _LISTEN = map(lx.sense, ("prefer", "work", "run", "listen"))
+_ONE_NAMED = set(map(lx.sense, ("drive", "run", "attend", "target")))
 _OPENING = {lx.sense("open"), lx.sense("close")}
 _FIXED = lx.ONE_VALUED | lx.ONCE
 
@@ -55,7 +56,9 @@ def _takes_many(claim: Claim, value: Word, kept: list[Word]) -> bool:
     """In "talks to the store over REST", there may be many stores, and yet one protocol."""
     if claim.verb == BE:
         return bool(keys(kept) & lx.MANY_VALUED)
-    how = value.preposition in ("over", "via", "using", "through", "from") and (kept or claim.passive)
+    how = value.preposition in ("over", "via", "using", "through", "from") and (
+        kept or claim.passive
+    )
     return (claim.verb in lx.MANY_VALUED and not how) or any(
         word.preposition == "to" and word.key in lx.MANY_VALUED for word in kept
     )
@@ -131,13 +134,17 @@ def _of_thing(claim: Claim, gone: list[Word], came: list[Word], kept: list[Word]
         platforms = claim.verb == _RUN and is_setting(came[0]) and is_named(gone)
         if elsewhere or platforms:
             return Room.MANY
-    if claim.verb == HAVE or (value.preposition, value.determiner) == ("by", "a"):
-        return Room.LIKELY_MANY
-    if any(w.determiner == "a" and not w.preposition for w in elsewhere):
-        return Room.LIKELY_MANY  # "has a warehouse in"
+    one_of_many = any(word.determiner == "a" and not word.preposition for word in elsewhere)
+    if (
+        one_of_many
+        or claim.verb in (HAVE, _PREFER)
+        or (value.preposition, value.determiner) == ("by", "a")
+    ):
+        return Room.LIKELY_MANY  # "has a depot in", "prefers a window seat on"
     if claim.verb in _FIXED - {_LISTEN} and not any(word.preposition for word in elsewhere):
         return Room.LIKELY_ONE if value.preposition == "by" else Room.ONE
-    means = value.preposition in _MEANS and (elsewhere or is_named(gone))
+    venue = value.preposition in ("in", "at") and value.determiner in ("the", "whose")
+    means = value.preposition in _MEANS and (elsewhere or is_named(gone) or venue)
     likely = means or claim.passive or claim.verb in lx.ONE_AT_A_TIME | lx.PLACES
     return Room.LIKELY_ONE if likely else Room.LIKELY_MANY
 
@@ -152,9 +159,7 @@ def _of_object(claim: Claim, gone: list[Word], came: list[Word], kept: list[Word
         return Room.MANY
     names = is_named(gone) and is_named(came)
     needed = claim.verb in lx.NEEDING and (purpose or (kept and names))
-    return (
-        Room.LIKELY_ONE if needed or (claim.verb in (_DRIVE, _RUN) and names) else Room.LIKELY_MANY
-    )
+    return Room.LIKELY_ONE if needed or (claim.verb in _ONE_NAMED and names) else Room.LIKELY_MANY
 
 
 def _of_place(gone: list[Word], elsewhere: list[Word]) -> Room:
