@@ -15,7 +15,8 @@ def merging(pair: Alignment) -> tuple[Trial, ...]:
         return ()
     if old.foreign or new.foreign or (differing and new.changed and not old.changed):
         return ()
-    if pair.limited or pair.other_setting or not alike_in_grammar(pair):
+    apart = pair.other_setting or pair.both_differ(Part.SUBJECT)
+    if apart or pair.limited or not alike_in_grammar(pair):
         return ()
     only_verbs = all(word.part is Part.VERB for word in differing)
     swapped = 0 < len(pair.gone) <= 2 and 0 < len(pair.came) <= 2
