@@ -15,7 +15,7 @@ from doxa import Doxa
 CASES = Path(__file__).with_name("cases")
 PER_PERSONA = 100  # pairs, each in a project of its own
 FATES = ("merged", "hidden", "marked", "kept")
-SIZES = (2_500, 5_000, 10_000)
+SIZES = (5_000, 10_000)
 
 _numbers = count()
 

@@ -91,3 +91,8 @@ def local_zone():
 
         yield choose
     time.tzset()
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"

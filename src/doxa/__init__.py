@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from doxa.core.errors import (
     DoxaError,
+    ExtractionError,
     InputError,
     IntegrityError,
     KeyringError,
@@ -42,6 +43,7 @@ __all__ = [
     "Doxa",
     "DoxaError",
     "Embedder",
+    "ExtractionError",
     "Hit",
     "Hits",
     "InputError",

@@ -27,6 +27,7 @@ SURE = """
     The link carries 10 MB | The link carries 1 GB
     The price is $10 | The price is €10
     The review is on 2025-03-03 | The review is on 10 March 2025
+    The API runs on port 8080 | The API now runs on port 9090 ✅
     DEBUG=true | DEBUG=false
     I live in Paris | I moved to Berlin
     Ana works at Acme | Ana joined Globex
@@ -38,6 +39,11 @@ UNSURE = """
     Redis is faster than Postgres | Postgres is faster than Redis
     Run migrations before deploying | Run migrations after deploying
     The pump shall start on request | The pump shall start only on request
+    Retry when status == 200 | Retry when status != 200
+    The field type is string | The field type is string[]
+    The timeout is 30 seconds | The timeout should be 60 seconds
+    The client retries on 502 | The client retries on 503
+    The API runs in Docker | The API now runs in eu-west-1
     Guests may edit pages | Guests must edit pages
     Der Speicher fasst 200 Dateien | Der Speicher fasst 800 Dateien
     Reads take 5s and writes take 30s | Reads take 30s and writes take 5s
@@ -61,6 +67,8 @@ DISTINCT = """
     The changelog is built with Hugo | We moved the blog from Hugo to Astro
     The site is built with Vite | We switched the site from webpack to Vite
     The password is Abc123 | The password is abc123
+    Caching is enabled | Caching can be disabled
+    Backups are encrypted | Backups will be encrypted
     Fact number 4 | Fact number 5
     worker 1 wrote note 5 | worker 1 wrote note 6
 """

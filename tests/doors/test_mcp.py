@@ -7,38 +7,12 @@ from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from mcp import Client, StdioServerParameters
-from mcp.types import Implementation
 
 from doxa import Doxa
+from tests.doors.support import call, connect, refusal
 from tests.support import DOXA, repository
 
 pytestmark = pytest.mark.anyio
-
-
-@pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
-def connect(*options, mode="auto", **environment):
-    server = StdioServerParameters(
-        command=DOXA[0], args=[*DOXA[1:], "mcp", *options], env=os.environ | environment
-    )
-    return Client(server, mode=mode, client_info=Implementation(name="tester", version="1"))
-
-
-async def call(client, tool, **arguments):
-    result = await client.call_tool(tool, arguments)
-    assert not result.is_error, result.content[0].text
-    assert json.loads(result.content[0].text) == result.structured_content
-    return result.structured_content
-
-
-async def refusal(client, tool, **arguments):
-    result = await client.call_tool(tool, arguments)
-    assert result.is_error
-    return result.content[0].text
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
@@ -67,13 +41,13 @@ async def test_the_main_job(english, tmp_path, key_file, mode):
 async def test_the_tool_list_is_small_flat_and_honest():
     async with connect() as client:
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-    assert list(tools) == ["learn", "recall", "ask", "why", "revise", "forget"]
+    assert " ".join(tools) == "wake learn recall ask why revise forget note read_notes diff sleep"
     listed = json.dumps([t.model_dump(by_alias=True, exclude_none=True) for t in tools.values()])
     assert len(listed) < 9000
     assert not [word for word in ("anyOf", "oneOf", "allOf", "$ref") if word in listed]
     assert {tool.output_schema["type"] for tool in tools.values()} == {"object"}
     read_only = {name for name, tool in tools.items() if tool.annotations.read_only_hint}
-    assert read_only == {"recall", "ask", "why"}
+    assert read_only == {"recall", "ask", "why", "read_notes", "diff"}
     assert tools["forget"].annotations.destructive_hint
 
 

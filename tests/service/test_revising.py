@@ -210,3 +210,55 @@ def test_a_revision_that_makes_no_sense_is_a_clear_error_or_changes_nothing(plai
     for verb in (plain.restore, plain.confirm, plain.settle):
         assert "nothing to" in verb(probe.id).notices[0]
     assert plain.verify().events == events
+
+
+@pytest.mark.parametrize(("fall", "status"), [("refute", "contested"), ("replace", "superseded")])
+def test_splitting_off_a_repeat_is_no_way_round_its_fall(plain, fall, status):
+    first, agent = plain.learn(PORT_80), plain.as_agent("bo")
+    echo = agent.learn(PORT_80).reinforcement
+    plain.refute(first.id) if fall == "refute" else plain.learn(PORT_90)
+    assert [agent.restore(echo, dry_run=dry).status for dry in (True, False)] == [status] * 2
+
+
+def test_a_key_has_one_undisputed_value_whatever_is_linked_or_settled(plain):
+    first = plain.learn("80", key="port")
+    assert plain.learn("81", key="port", refines=first.id).outcome == "superseded"
+    third = plain.as_agent("bo").learn("82", key="port")
+    plain.settle(first.id)
+    assert statuses(plain, first, third) == ["contested", "contested"]
+
+
+def test_two_keys_do_not_merge_through_a_memory_that_has_none(plain):
+    outcomes = [plain.learn("Port 80 is in use", key=key).outcome for key in (None, "a", "b")]
+    assert outcomes == ["added", "reinforced", "added"]
+
+
+def test_a_successor_that_moves_into_a_project_overrides_only_there(plain):
+    plain.learn(PORT_80)
+    plain.move(plain.learn(PORT_90).id, "a")
+    assert texts(plain.recall("port")) == [PORT_80]
+    assert texts(plain.recall("port", project="a")) == [PORT_90, PORT_80]
+
+
+def test_what_is_unsupported_not_yet_true_or_true_elsewhere_replaces_nothing(plain):
+    false = plain.learn("The docs are right")
+    plain.refute(false.id)
+    old = plain.learn(PORT_80, attributes={"env": "dev"})
+    assert plain.learn(PORT_90, depends_on=false.id).status == "unsupported"
+    assert statuses(plain, old) == ["active"]
+    assert plain.learn("The API runs on port 1", attributes={"env": "prod"}).outcome == "contested"
+    plain.learn("The fee is 5 euros")
+    assert plain.learn("The fee is 6 euros", at="2999-01-01").outcome == "contested"
+
+
+def test_changing_back_lifts_the_doubt(plain, chain):
+    plain.learn(PORT_90)
+    assert [each.status for each in plain.learn(PORT_80).affected] == ["active"]
+
+
+def test_no_agent_can_bring_down_what_the_operator_stated_outright(plain):
+    agent = plain.as_agent("bo")
+    premise = agent.learn("Disks fail")
+    agent.learn("Backups matter", depends_on=premise.id)
+    plain.learn("Backups matter")
+    assert agent.refute(premise.id).affected == []

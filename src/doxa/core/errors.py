@@ -29,5 +29,9 @@ class StorageError(DoxaError):
     """The disk refused: it is full, read-only, or locked for too long."""
 
 
+class ExtractionError(DoxaError):
+    """The caller's extractor failed. Its sources are stored, and it can be run again."""
+
+
 class ModelError(DoxaError):
     """A model could not be fetched or loaded."""

@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
-from doxa.core.words import Act, Classification, Kind, Reason, Relation, Role, Space
+from doxa.core.words import Act, Classification, Kind, Phase, Reason, Relation, Role, Space
 
 ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 ID_LENGTH = 13
@@ -58,6 +58,12 @@ class MemoryAdded(Struct, frozen=True, omit_defaults=True, tag="memory.added"):
     stamp: Stamp
     links: tuple[Link, ...] = ()
     undone: tuple[Link, ...] = ()
+    captured: bool = False
+    """Nobody asked for it to be kept."""
+    expires: datetime | None = None
+    broadcast: bool = False
+    """Of a note, as `handover` is."""
+    handover: bool = False
 
 
 class MemoryRevised(Struct, frozen=True, omit_defaults=True, tag="memory.revised"):
@@ -81,7 +87,43 @@ class MemoryForgotten(Struct, frozen=True, tag="memory.forgotten"):
     stamp: Stamp
 
 
-Structure: TypeAlias = PersonaCreated | MemoryAdded | MemoryRevised | MemoryMoved | MemoryForgotten
+class SessionStarted(Struct, frozen=True, omit_defaults=True, tag="session.started"):
+    id: str
+    project: str | None
+    parent: str | None
+    stamp: Stamp
+    handle: str | None = None
+    """A digest of the host's own name for it."""
+    hosts: tuple[int, ...] = ()
+    """The ids of the processes above its hook. One of them also runs its MCP server."""
+
+
+class SessionChanged(Struct, frozen=True, omit_defaults=True, tag="session.changed"):
+    id: str
+    phase: Phase
+    stamp: Stamp
+    upto: int = 0
+    """The position of the last note or turn that was distilled."""
+    hosts: tuple[int, ...] = ()
+
+
+class CaptureSwitched(Struct, frozen=True, tag="capture.switched"):
+    project: str | None
+    everywhere: bool
+    capturing: bool
+    stamp: Stamp
+
+
+Structure: TypeAlias = (
+    PersonaCreated
+    | MemoryAdded
+    | MemoryRevised
+    | MemoryMoved
+    | MemoryForgotten
+    | SessionStarted
+    | SessionChanged
+    | CaptureSwitched
+)
 
 
 class Content(Struct, frozen=True, omit_defaults=True):

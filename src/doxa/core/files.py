@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from io import BufferedReader
 from pathlib import Path
 
-from doxa.core.errors import StorageError
+from doxa.core.errors import InputError, StorageError
 
 
 @contextmanager
@@ -68,6 +68,15 @@ def exclusively(path: Path) -> Iterator[None]:
 def open_source(path: Path) -> BufferedReader:
     """A file to read, or standard input for `-`."""
     return open(0, "rb", closefd=False) if str(path) == "-" else path.open("rb")
+
+
+def read_small(path: Path, limit: int) -> str:
+    """A small text file, or standard input for `-`. Reading stops just past `limit` characters."""
+    try:
+        with open_source(path) as stream:
+            return decode(stream.read(4 * limit + 8))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
 def decode(data: bytes) -> str:

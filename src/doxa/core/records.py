@@ -64,6 +64,10 @@ class Statement:
     supports: Ids = None
     contradicts: Ids = None
     answers: Ids = None
+    expires: Moment | None = None
+    """When it is to be hidden: by default, never."""
+    mask: bool = True
+    """Whether secrets in it are masked."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,6 +92,8 @@ class Memory:
     confidence: float
     at: datetime
     recorded_at: datetime
+    expires: datetime | None
+    session: str | None
     tags: list[str]
     attributes: dict[str, str]
     speaker: str | None
@@ -196,6 +202,8 @@ class Hits(list[Hit]):
         super().__init__(hits)
         self.omitted = omitted
         self.notices = list(notices)
+        self.expired = 0
+        """How many expired memories also match."""
 
 
 @dataclass(frozen=True)
@@ -225,6 +233,29 @@ class Project:
 
 
 @dataclass(frozen=True)
+class Sifted:
+    """One sentence at the gate. If it was staged, it has an `id` and an `outcome`."""
+
+    text: str
+    score: float
+    reasons: list[str]
+    source: str
+    id: str | None = None
+    outcome: Outcome | None = None
+
+
+@dataclass(frozen=True)
+class Formed:
+    """`known` passed the gate and added nothing. `rejected` are the first of the `dropped`."""
+
+    staged: list[Sifted]
+    known: int
+    rejected: list[Sifted]
+    dropped: int
+    notices: list[str]
+
+
+@dataclass(frozen=True)
 class Ingested:
     """One id for each turn given, whether it was `added` or already `known`."""
 
@@ -232,6 +263,7 @@ class Ingested:
     added: int
     known: int
     notices: list[str]
+    formed: Formed | None = None
 
 
 @dataclass(frozen=True)
@@ -255,6 +287,7 @@ class Imported:
     skipped: int
     problems: list[Skipped]
     notices: list[str]
+    staged: int = 0
 
 
 @dataclass(frozen=True)

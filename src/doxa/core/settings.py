@@ -88,13 +88,23 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     doubt_factor: Share = 0.5
     """A doubted memory's score is multiplied by this, which puts it below what is current."""
 
-    # Validated here, for the session features, which do not read them yet.
     formation_min_score: Share = 0.5
+    """What a sentence must score at the gate to become a trace."""
     graduation_retrievals: Count = 2
     graduation_reinforcements: Count = 1
+    """Either, from other sessions, makes a trace durable."""
     trace_ttl_days: Span = 60.0
     evidence_ttl_days: Span = 14.0
-    wake_budget: Size = 6000
+    """How long a trace lasts unused. The second is for evidence and captured turns."""
+    session_idle_hours: Span = 6.0
+    """A session that is silent for this long is taken to have crashed, and put to sleep."""
+    wake_budget: Annotated[int, Meta(ge=400, le=10**6)] = 6000
+    context_min_score: Share = 0.4
+    """`context` leaves out weaker hits, since nobody asked for them."""
+    replay_limit: Count = 10**9
+    """A view that is more events behind than this is an error, not rebuilt. Hooks lower it."""
+
+    # Validated here, for contention, which does not read them yet.
     memoric_weight: Share = 0.0
     escalation_contention: Share = 0.15
     audit_simhash_bits: Annotated[int, Meta(ge=0, le=48)] = 17

@@ -77,9 +77,14 @@ class Database:
 
     def empty_wal(self) -> bool:
         """Fold the write-ahead log into the file. False if a reader is still using it."""
-        usual, self._patience = self._patience, min(self._patience, READER_PATIENCE)
-        try:
+        with self.impatient(READER_PATIENCE):
             return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    @contextmanager
+    def impatient(self, seconds: float = 0) -> Iterator[None]:
+        usual, self._patience = self._patience, min(self._patience, seconds)
+        try:
+            yield
         finally:
             self._patience = usual
 

@@ -1,4 +1,4 @@
-"""The closed vocabularies. Each member compares equal to its lower-case name."""
+"""The closed vocabularies. Each member compares equal to its text."""
 
 from enum import StrEnum, auto
 
@@ -15,6 +15,8 @@ class Kind(StrEnum):
     QUESTION = auto()
     REJECTED = auto()
     TURN = auto()
+    NOTE = auto()
+    CONSTITUTION = auto()
 
 
 class Status(StrEnum):
@@ -68,6 +70,7 @@ class Relation(StrEnum):
     CONTRADICTS = auto()
     ANSWERS = auto()
     SUPERSEDES = auto()
+    FORMED_FROM = auto()
     REINFORCES = auto()
     SHADOWS = auto()
     """A narrower memory overrides a wider one, in its own scope."""
@@ -82,6 +85,12 @@ class Relation(StrEnum):
     OBJECTED = auto()
     """An agent would refute it, and may not."""
     UNJUDGED = auto()
+    STAGED = auto()
+    PROPOSED = auto()
+    """An agent's axiom, which is staged until the operator adopts it."""
+    EXPIRED = auto()
+    KEPT = auto()
+    """Its expiry no longer applies."""
     FORGOTTEN = auto()
 
 
@@ -94,6 +103,26 @@ class Act(StrEnum):
     AUDIT = auto()
     MOVE = auto()
     FORGET = auto()
+    GRADUATE = auto()
+    EXPIRE = auto()
+
+
+class Phase(StrEnum):
+    """What happens to a session after it has started."""
+
+    WOKE = auto()
+    ENDED = auto()
+    DISTILLED = auto()
+
+
+class Delta(StrEnum):
+    """How a memory differs between two times."""
+
+    ADDED = "ADDED"
+    SUPERSEDED = "SUPERSEDED"
+    REFUTED = "REFUTED"
+    DECAYED = "DECAYED"
+    MODIFIED = "MODIFIED"
 
 
 class Reason(StrEnum):
@@ -117,6 +146,9 @@ class Reason(StrEnum):
 
 RECALLED = frozenset({Status.ACTIVE, Status.STAGED, Status.CONTESTED, Status.DOUBTED})
 """The statuses that recall and listing show."""
+
+UNLISTED = frozenset({Kind.NOTE, Kind.CONSTITUTION})
+"""Stored and forgotten as memories are, but never recalled or listed."""
 
 CLAIMS = frozenset({Kind.FACT, Kind.PREFERENCE, Kind.RULE, Kind.INSIGHT, Kind.DECISION, Kind.AXIOM})
 """The kinds that say how things are. The others are records, which one claim cannot replace."""

@@ -15,6 +15,8 @@ class Voice:
 
     authors: frozenset[str | None]
     operator: bool
+    explicit: bool = True
+    """Somebody stored it on purpose: it is more than a trace or a proposal."""
 
     @classmethod
     def of_caller(cls, caller: Caller) -> "Voice":
@@ -24,7 +26,9 @@ class Voice:
     def of(cls, view: View, row: int) -> "Voice":
         rows, columns = view.beliefs.wordings(row), view.index.memories
         authors = frozenset(map(view.name, set(columns["author"][rows].tolist())))
-        return cls(authors, bool((columns["role"][rows] == code(Role.OPERATOR)).any()))
+        meant = ~columns["captured"][rows] & ~columns["staged"][row]
+        operator = meant & (columns["role"][rows] == code(Role.OPERATOR))
+        return cls(authors, bool(operator.any()), bool(meant.any()))
 
     @classmethod
     def of_link(cls, view: View, edge: Edge) -> "Voice":
@@ -33,6 +37,8 @@ class Voice:
 
     def outranks(self, other: "Voice", *, tells_of_change: bool) -> bool:
         """An agent may correct itself, and tell another agent that things have changed."""
+        if not (self.explicit and other.explicit):
+            return self.explicit or not other.explicit
         if self.operator or other.operator:
             return self.operator
         return tells_of_change or other.authors <= self.authors

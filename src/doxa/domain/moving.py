@@ -1,7 +1,7 @@
 """What becomes of a memory's links when it changes project."""
 
 from doxa.core.errors import InputError
-from doxa.core.words import Kind, Reason, Relation, Status
+from doxa.core.words import RECALLED, Kind, Reason, Relation, Status
 from doxa.domain.amendment import Amendment
 from doxa.view.graph import touching
 from doxa.view.view import GLOBAL, View
@@ -31,6 +31,11 @@ def uproot(view: View, row: int, project: int) -> Amendment:
             elif GLOBAL in (project, projects[other]):
                 narrower, wider = (other, row) if project == GLOBAL else (row, other)
                 plan.link(narrower, Relation.SHADOWS, wider)
+    if project != GLOBAL and view.beliefs.status(row) in RECALLED:
+        # What it replaced cannot see it any more, and so stands again.
+        plan.undone += (
+            e for e in graph.out(row, Relation.SUPERSEDES) if projects[e.target] != project
+        )
     if view.added(row).kind is not Kind.TURN and not graph.out(row, Relation.UNJUDGED):
         plan.mark(row, Relation.UNJUDGED)
     return plan

@@ -87,7 +87,7 @@ def freshness(days: Array, settings: Settings) -> Array:
 
 
 def trust(memories: Table, beliefs: Beliefs, rows: Array, settings: Settings) -> Array:
-    staged = beliefs.table["status"][rows] == code(Status.STAGED)
+    staged = beliefs.table["staged"][rows]
     operator = memories["role"][rows] == code(Role.OPERATOR)
     levels = [settings.trust_staged, settings.trust_operator]
     gained = settings.reinforce_trust * beliefs.table["support"][rows]

@@ -6,12 +6,16 @@ import numpy as np
 
 from doxa.core.records import Hit, Hits, Memory
 from doxa.core.settings import Settings
+from doxa.core.words import Status
 from doxa.domain import excerpts
+from doxa.domain.lifecycle import given_expiries
 from doxa.domain.query import Query
 from doxa.domain.ranking import Ranking, choose, inherit, rank
 from doxa.domain.selection import Selection, visible, wanted
 from doxa.domain.signals import Candidates, gather
+from doxa.text.terms import term_id
 from doxa.view.beliefs import Beliefs
+from doxa.view.entry import code
 from doxa.view.view import GLOBAL, View
 
 
@@ -100,3 +104,15 @@ def search(
     found = inherit(found, seen.beliefs, settings)
     ranking = rank(view.index, seen.beliefs, found, query, settings)
     return Search(view, seen.beliefs, query, settings, found, ranking)
+
+
+def expired_matches(view: View, query: Query, selection: Selection) -> int:
+    """How many expired memories hold half of the query's words, or more."""
+    statuses = view.index.memories["status"]
+    some = view.index.cached("expired", lambda: bool((statuses == code(Status.EXPIRED)).any()))
+    if selection.include_expired or not query.terms or not (some or given_expiries(view)):
+        return 0
+    hidden = wanted(view, replace(selection, include_expired=True)) & ~wanted(view, selection)
+    holders = view.index.holders([term_id(term) for term in query.terms])
+    held = np.bincount(np.concatenate([np.unique(rows) for rows in holders]), minlength=len(hidden))
+    return int((held[hidden] >= len(query.terms) / 2).sum())

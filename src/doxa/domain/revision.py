@@ -4,9 +4,12 @@ import numpy as np
 
 from doxa.core.errors import InputError
 from doxa.core.words import RECALLED, Reason, Relation, Status
+from doxa.domain import lifecycle
 from doxa.domain.amendment import CONFLICTS, Amendment, check_sight, same_scope
 from doxa.domain.authority import Voice
+from doxa.domain.rivals import keys_of
 from doxa.view.cascade import justifications
+from doxa.view.entry import label
 from doxa.view.graph import Edge, touching
 from doxa.view.view import View
 
@@ -45,6 +48,8 @@ def restore(view: View, row: int, voice: Voice) -> Amendment:
         _lift(plan, beliefs.graph.out(row, Relation.REFUTED), voice)
     elif status is Status.SUPERSEDED:
         _reinstate(plan, row, voice)
+    elif status is Status.EXPIRED:
+        lifecycle.keep(plan, row)
     elif status is Status.UNSUPPORTED:
         memory = view.memory(row)
         raise InputError(
@@ -62,6 +67,7 @@ def confirm(view: View, row: int, voice: Voice) -> Amendment:
     _check_standing(view, row, "confirmed", {*RECALLED, Status.UNSUPPORTED})
     if view.beliefs.derived.doubts(row):
         justify_again(plan, row)
+    lifecycle.graduate(plan, row)
     _answer_objections(plan, row, voice)
     return plan
 
@@ -98,6 +104,8 @@ def keep_both(view: View, row: int, rival: int | None, voice: Voice) -> Amendmen
             return plan
     row = beliefs.original(row)
     linked = touching(beliefs.graph, row, *CONFLICTS).values()
+    if rival is None and not linked and beliefs.state(row).support:
+        _split(plan, beliefs.wordings(row)[-1])  # the merge is all that there is to overrule
     for other in dict.fromkeys(linked) if rival is None else [beliefs.original(rival)]:
         _check_pair(view, row, other)
         if view.beliefs.status(other) is not Status.FORGOTTEN:
@@ -198,11 +206,24 @@ def _reinstate(plan: Amendment, row: int, voice: Voice) -> None:
 
 
 def _share_key(view: View, one: int, other: int) -> bool:
-    keys = [
-        {content.key for each in view.beliefs.wordings(row) if (content := view.content(each))}
-        for row in (one, other)
-    ]
-    return bool(keys[0] & keys[1] - {None})
+    return bool(keys_of(view, one) & keys_of(view, other))
+
+
+def mind_keys(plan: Amendment) -> None:
+    """Whatever a plan brings back from history disputes the value that its key now has."""
+    view, beliefs = plan.view, plan.view.beliefs
+    freed = {e.target for e in plan.undone if e.relation is Relation.SUPERSEDES}
+    freed |= {e.source for e in plan.undone if e.relation is Relation.REINFORCES}
+    gone = {edge.target for edge in plan.made if edge.relation is Relation.SUPERSEDES}
+    for row in sorted(freed - gone):
+        held = view.index.holders([label("key", key) for key in keys_of(view, row)])
+        current = {int(each) for rows in held for each in beliefs.current(rows)} | freed
+        for other in sorted(current - gone - {row}):
+            if _one_scope(view, row, other) and (
+                other not in freed or _share_key(view, row, other)
+            ):
+                plan.made = [e for e in plan.made if {e.source, e.target} != {row, other}]
+                _relink(plan, row, other, Relation.CONTRADICTS, Reason.KEY)
 
 
 def _reconcile(plan: Amendment, one: int, other: int, voice: Voice) -> None:
@@ -271,3 +292,9 @@ def _split(plan: Amendment, echo: int) -> None:
             if edge.target != original:
                 plan.link(echo, edge.relation, edge.target, edge.reason)
     plan.link(echo, Relation.COMPATIBLE, original)
+    plan.mark(echo, Relation.UNJUDGED)
+    # It has shared its original's fate so far, and splitting it off is no way round that.
+    if graph.out(original, Relation.REFUTED):
+        plan.link(echo, Relation.REVIVES, original)
+    for edge in graph.into(original, Relation.SUPERSEDES)[-1:]:
+        plan.link(edge.source, Relation.SUPERSEDES, echo, edge.reason)

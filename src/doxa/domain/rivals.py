@@ -8,7 +8,7 @@ import numpy as np
 
 from doxa.core.events import Content
 from doxa.core.settings import Settings
-from doxa.core.words import CLAIMS, Kind, Reason, Space, Status
+from doxa.core.words import CLAIMS, UNLISTED, Kind, Reason, Space, Status
 from doxa.domain.judge import Finding, Ruling, Verdict, judge
 from doxa.domain.selection import marked
 from doxa.text.dates import periods
@@ -20,7 +20,9 @@ from doxa.view.table import Array, best
 from doxa.view.view import GLOBAL, View
 
 LEAST_COSINE = 0.3  # below this, a memory is nominated only by its words
-_GONE = [code(status) for status in (Status.SUPERSEDED, Status.EXPIRED, Status.FORGOTTEN)]
+KEYED_WORDINGS = 20
+CIRCUMSTANCES = {"env", "environment", "platform", "os", "region", "tenant", "service", "section"}
+_GONE = [code(status) for status in (Status.SUPERSEDED, Status.FORGOTTEN)]
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Statement:
     project: int
     at: datetime
     vector: Array | None
+    keys: frozenset[str]
+    """Those of all its wordings."""
 
     @classmethod
     def stored(cls, view: View, row: int) -> "Statement":
@@ -48,6 +52,7 @@ class Statement:
             project,
             added.at,
             vector if vector.any() else None,
+            keys_of(view, row),
         )
 
 
@@ -56,19 +61,19 @@ def hearings(
 ) -> dict[int, Ruling]:
     """A ruling for each nominee, those of its own scope and the nearest first.
 
-    The author has said how it stands to the `linked` rows, so they are not judged.
+    The author has said how it stands to the `linked` rows, so only a key can overrule that.
     """
-    if statement.kind is Kind.TURN:
+    if statement.kind in {Kind.TURN, *UNLISTED}:
         return {}
     columns = view.index.memories
-    pool = _pool(view, statement) & ~marked(np.array([*linked], int), len(columns))
+    keyed, pool = set(_key_holders(view, statement)), _pool(view, statement)
+    pool &= ~marked(np.array([row for row in linked if row not in keyed], int), len(columns))
     own = columns["project"] == statement.project
     rows = _holders(view, statement, pool)
     if len(passages(statement.content.text)) == 1:
         short = pool & (columns["passages"] == 1)
         for mask in (short & own, short & ~own):
             rows += _nearest(view, statement, mask, settings.judge_nominees) if mask.any() else []
-    keyed = set(_key_holders(view, statement))
     ruled = []
     for row in dict.fromkeys(rows):
         other = Statement.stored(view, row)
@@ -80,21 +85,37 @@ def hearings(
 
 def rule(old: Statement, new: Statement, settings: Settings, *, same_slot: bool = False) -> Ruling:
     """Keys and identical text need no judge. Only claims can conflict."""
-    texts, keys = (old.content.text, new.content.text), {old.content.key, new.content.key}
-    if len(keys - {None}) > 1:
+    texts = old.content.text, new.content.text
+    if old.keys and new.keys and old.keys.isdisjoint(new.keys):
         return Ruling()
     identical = wording(texts[0]) == wording(texts[1])
     if same_slot and not identical:
         return Ruling(Finding(Verdict.SURE, Reason.KEY))
     if not same_slot and _other_occasion(old, new):
         return Ruling()
+    if new.kind is Kind.AXIOM and old.kind is not Kind.AXIOM:  # it must not vanish into a fact
+        return Ruling() if identical else judge(*texts, _cosine(old, new), 2)
     if identical:
         return Ruling(Finding(Verdict.SAME, Reason.IDENTICAL))
     ruling = judge(*texts, _cosine(old, new), settings.same_claim_cosine)
     asks = any(text.rstrip().endswith("?") for text in texts)
     if asks and not all(text.rstrip().endswith("?") for text in texts):
         return Ruling()
+    ruling = ruling.hedged() if _other_circumstance(old.content, new.content) else ruling
     return ruling if new.kind in CLAIMS and not asks else ruling.only(Verdict.SAME)
+
+
+def keys_of(view: View, row: int) -> frozenset[str]:
+    """Of its reinforcements, only the latest are read."""
+    rows = view.beliefs.wordings(row)
+    contents = map(view.content, {row, *rows[-KEYED_WORDINGS:]})
+    return frozenset(content.key for content in contents if content and content.key)
+
+
+def _other_circumstance(old: Content, new: Content) -> bool:
+    """An attribute such as `env` may say what the text leaves out."""
+    names = old.attributes.keys() & new.attributes.keys() & CIRCUMSTANCES
+    return any(old.attributes[name] != new.attributes[name] for name in names)
 
 
 def _other_occasion(old: Statement, new: Statement) -> bool:
@@ -114,7 +135,7 @@ def _cosine(one: Statement, other: Statement) -> float | None:
 def _pool(view: View, statement: Statement) -> Array:
     """Its own scope, and the scopes that it could override or that could override it.
 
-    What is refuted or unsupported is among them, since it may be said again, or restored.
+    What is refuted, unsupported or expired is among them, since it may be said again, or restored.
     """
     columns = view.index.memories
     pool = (columns["space"] == code(statement.space)) & ~columns["echo"]
@@ -130,9 +151,9 @@ def _pool(view: View, statement: Statement) -> Array:
 
 def _key_holders(view: View, statement: Statement) -> list[int]:
     """What now holds the statement's key: the memories that have it, or their successors."""
-    if statement.content.key is None:
+    if not statement.keys:
         return []
-    [rows] = view.index.holders([label("key", statement.content.key)])
+    rows = np.concatenate(view.index.holders([label("key", key) for key in statement.keys]))
     return [int(row) for row in np.unique(view.beliefs.current(rows))]
 
 

@@ -6,7 +6,8 @@ from datetime import datetime
 
 import numpy as np
 
-from doxa.core.words import RECALLED, Kind, Space, Status
+from doxa.core.words import RECALLED, UNLISTED, Kind, Space, Status
+from doxa.domain.lifecycle import lapsed
 from doxa.domain.past import beliefs_at
 from doxa.view.beliefs import Beliefs
 from doxa.view.cascade import NO_HEIR
@@ -30,6 +31,10 @@ class Selection:
     until: datetime | None = None
     true_at: datetime | None = None
     believed_at: datetime | None = None
+    statuses: tuple[Status, ...] = ()
+    include_expired: bool = False
+    now: datetime | None = None
+    """With it, a memory is hidden as soon as its expiry has passed, before that is recorded."""
 
 
 @dataclass(frozen=True)
@@ -54,14 +59,16 @@ def visible(view: View, selection: Selection) -> Visible:
     index, columns = view.index, view.index.memories
     project = None if selection.all_projects else view.number(selection.project)
     when = selection.true_at, selection.believed_at
+    shown = RECALLED | ({Status.EXPIRED} if selection.include_expired else set())
 
     def compute() -> Visible:
         beliefs = beliefs_at(view, *when)
         in_sight = (columns["passages"] > 0) & (True if beliefs.known is None else beliefs.known)
+        in_sight &= ~np.isin(columns["kind"], [code(kind) for kind in UNLISTED])
         if project is not None:
             in_sight &= (columns["project"] == project) | (columns["project"] == GLOBAL)
         statuses, echoes = beliefs.table["status"], beliefs.table["echo"]
-        current = in_sight & np.array([each in RECALLED for each in Status])[statuses] & ~echoes
+        current = in_sight & np.array([each in shown for each in Status])[statuses] & ~echoes
         proxies = np.flatnonzero(in_sight & (beliefs.table["heir"] != NO_HEIR))
         proxies = proxies[current[beliefs.current(proxies)]] if len(proxies) else proxies
         heirs = beliefs.current(proxies) if len(proxies) else proxies
@@ -73,7 +80,7 @@ def visible(view: View, selection: Selection) -> Visible:
         sizes = count, lengths.sum() / max(count, 1) or 1.0, sittings
         return Visible(beliefs, current, proxies, heirs, memories, passages, *sizes)
 
-    return index.cached(("visible", view.position, project, *when), compute)
+    return index.cached(("visible", view.position, project, shown, *when), compute)
 
 
 def wanted(view: View, selection: Selection) -> Array:
@@ -94,7 +101,12 @@ def wanted(view: View, selection: Selection) -> Array:
     for rows in view.index.holders(labels) if labels else []:
         mask = mask & marked(rows, len(mask))
     echoes = seen.proxies[mask[seen.proxies] & seen.beliefs.table["echo"][seen.proxies]]
-    return np.asarray((mask | marked(seen.beliefs.table["heir"][echoes], len(mask))) & seen.current)
+    mask = (mask | marked(seen.beliefs.table["heir"][echoes], len(mask))) & seen.current
+    if selection.statuses:
+        mask &= np.isin(seen.beliefs.table["status"], [code(each) for each in selection.statuses])
+    if selection.now and not selection.include_expired and seen.beliefs.known is None:
+        mask[lapsed(view, selection.now, traces=False)] = False
+    return np.asarray(mask)
 
 
 def marked(rows: Array, size: int) -> Array:

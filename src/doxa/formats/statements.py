@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 
-from doxa.core.checks import shown
+from doxa.core.checks import MAX_NAME, shown
 from doxa.core.errors import InputError
 from doxa.core.progress import silent
 from doxa.core.records import Statement
@@ -14,21 +14,32 @@ from doxa.formats.lines import json_object, read_lines
 from doxa.formats.times import read_time
 
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,6}[.)])\s+(?:\[[ xX]\]\s+)?")
-_LAYOUT = re.compile(r"#{1,6}\s.*|[-=*_\s]+|[\[\]]")  # a heading, a rule, an array's brackets
+_HEADING = re.compile(r"#{1,6}\s+(.*)")
+_LAYOUT = re.compile(r"[-=*_\s]+|```\w*|//\s.*")  # a rule, a fence or a comment
 _FIELDS = [field.name for field in fields(Statement)]
 
 
 def read_statements(file: Path) -> Iterator[tuple[int, Statement | InputError]]:
     """Each line's number, and its statement or what is wrong with it."""
+    section: dict[str, str] = {}
     for number, line in read_lines(file, silent):
+        if line in ("[", "{", "[{"):
+            raise InputError(
+                f"Line {number} of {file} starts JSON that spans lines. Give one object a line."
+            )
         try:
             if isinstance(line, InputError):
                 raise line
             if re.match(r"\[?\s*\{", line):
                 yield number, _statement(line)
+            elif heading := _HEADING.fullmatch(line):
+                section = {"section": heading[1][:MAX_NAME]}
             elif not _LAYOUT.fullmatch(line):
                 bullet = _BULLET.match(line)
-                yield number, Statement(line[bullet.end() :] if bullet else line)
+                yield (
+                    number,
+                    Statement(line[bullet.end() :] if bullet else line, attributes=section),
+                )
         except InputError as error:
             yield number, error
 
@@ -39,8 +50,8 @@ def _statement(line: str) -> Statement:
         raise InputError(f"{shown(name)} is not a field. The fields are: {', '.join(_FIELDS)}.")
     if "text" not in given:
         raise InputError('It has no "text".')
-    if "at" in given:
-        given["at"] = read_time(given["at"], None)
+    for name in given.keys() & {"at", "expires"}:
+        given[name] = read_time(given[name], None)
     with suppress(KeyError, TypeError, ValueError):
         given["confidence"] = float(given["confidence"])
     return Statement(**given)

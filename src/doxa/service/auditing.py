@@ -25,7 +25,7 @@ _DECLARED = Relation.DEPENDS_ON, Relation.REFINES, Relation.SUPPORTS, Relation.A
 def audit(context: Context, everything: bool, report: Report) -> Audited:
     def due(view: View) -> list[int]:
         if not everything:
-            return _unjudged(view)
+            return unjudged(view)
         kinds = tuple(kind for kind in Kind if kind is not Kind.TURN)
         return [
             int(row)
@@ -48,12 +48,12 @@ def judge_again(context: Context, rows: Sequence[int], report: Report) -> Audite
         changed = {row for positions in written for row in view.changed_in(positions)}
         changed |= {row for row in rows if view.beliefs.original(row) != row}
         memories = [view.memory(row) for row in sorted(changed)]
-        return Audited(len(rows), memories, len(_unjudged(view)), court.notices)
+        return Audited(len(rows), memories, len(unjudged(view)), court.notices)
 
     return context.persona.read(sum_up)
 
 
-def _unjudged(view: View) -> list[int]:
+def unjudged(view: View) -> list[int]:
     marked = {edge.source for edge in view.links(view.position).all(Relation.UNJUDGED)}
     return sorted(row for row in marked if _is_live(view, row))
 
@@ -73,7 +73,9 @@ def _judge(context: Context, court: Court, row: int) -> range:
         if not _is_live(view, row):
             return Change()
         statement = rivals.Statement.stored(view, row)
-        plan = formation.rejudge(view, statement, findings, final=not provisional)
+        plan = formation.rejudge(
+            view, statement, findings, now=context.now(), final=not provisional
+        )
         if not provisional and statement.vector is not None:
             plan.undone += view.beliefs.graph.out(row, Relation.UNJUDGED)
         event = MemoryRevised(view.id(row), Act.AUDIT, context.stamp(), *plan.links())

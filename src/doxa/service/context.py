@@ -23,9 +23,13 @@ class Context:
     embedder: Embedder
     stance: StanceModel
     clock: Callable[[], datetime]
+    session: str | None = None
 
     def now(self) -> datetime:
         return checks.moment(self.clock(), "The clock's time")
 
     def stamp(self) -> Stamp:
-        return Stamp(self.caller.name, self.caller.role, self.now())
+        return self.stamp_in(self.session)
+
+    def stamp_in(self, session: str | None) -> Stamp:
+        return Stamp(self.caller.name, self.caller.role, self.now(), session)

@@ -32,6 +32,7 @@ from doxa.core.records import (
     Verification,
     Why,
 )
+from doxa.core.session_records import Check, Maintained
 from doxa.core.settings import Settings
 from doxa.core.words import Role
 from doxa.models.embedder import Embedder, load_embedder
@@ -41,22 +42,27 @@ from doxa.service import (
     changing,
     embedding,
     explaining,
+    health,
     ingesting,
     learning,
+    maintaining,
     reading,
     revising,
 )
+from doxa.service.constitution import Constitution
 from doxa.service.context import Context
+from doxa.service.forming import Extractor
 from doxa.service.integrity import Integrity
 from doxa.service.keys import Keys
 from doxa.service.persona import Persona
 from doxa.service.reading import Filters
+from doxa.service.session_verbs import SessionVerbs
 from doxa.service.store import open_store
 
 log = logging.getLogger("doxa")
 
 
-class Doxa:
+class Doxa(SessionVerbs):
     """One persona of the store in `home`, which is created if need be and if `create`.
 
     The author "operator" is the person in charge, and any other name is an agent. An instance is
@@ -116,6 +122,8 @@ class Doxa:
         supports: Ids = None,
         contradicts: Ids = None,
         answers: Ids = None,
+        expires: Moment | None = None,
+        mask: bool = True,
     ) -> Learned:
         """Store a statement, durably, and say what it did to the beliefs that it met.
 
@@ -138,8 +146,12 @@ class Doxa:
             supports=supports,
             contradicts=contradicts,
             answers=answers,
+            expires=expires,
+            mask=mask,
         )
-        return learning.learn(self._context, statement, project, space)
+        learned = learning.learn(self._context, statement, project, space)
+        maintaining.step_if_due(self._context)
+        return learned
 
     def learn_many(
         self,
@@ -163,10 +175,24 @@ class Doxa:
         return learning.learn_file(self._context, places.source(path), project, space, progress)
 
     def ingest(
-        self, turns: Iterable[Turn], *, project: str | None = None, space: str = "personal"
+        self,
+        turns: Iterable[Turn],
+        *,
+        project: str | None = None,
+        space: str = "personal",
+        form: bool = False,
+        extractor: Extractor | None = None,
+        mask: bool = True,
     ) -> Ingested:
-        """Store turns in order, one memory each. A turn with a `ref` is never stored twice."""
-        return ingesting.ingest(self._context, turns, project, space)
+        """Store turns in order, one memory each. A turn with a `ref` is never stored twice.
+
+        `form` also stages the beliefs in them, as found by the gate or by an `extractor`.
+        """
+        ingested = ingesting.ingest(
+            self._context, turns, project, space, extractor or bool(form), mask
+        )
+        maintaining.step_if_due(self._context)
+        return ingested
 
     def import_chat(
         self,
@@ -175,11 +201,15 @@ class Doxa:
         project: str | None = None,
         space: str = "personal",
         day_first: bool | None = None,
+        form: bool = False,
+        mask: bool = True,
         progress: Report = silent,
     ) -> Imported:
         """Store the turns of a JSON Lines file. `day_first` settles dates such as 03/04/2025."""
         file = places.source(path)
-        return ingesting.import_chat(self._context, file, project, space, day_first, progress)
+        return ingesting.import_chat(
+            self._context, file, project, space, day_first, progress, form, mask
+        )
 
     def recall(
         self,
@@ -283,8 +313,19 @@ class Doxa:
         caller = Caller(checks.name(name, "agent's name"), Role.AGENT)
         if caller.name.casefold() == Role.OPERATOR:
             caller = replace(caller, name=f"{caller.name} (agent)")
-        handle._context = replace(self._context, caller=caller)
+        handle._context = replace(self._context, caller=caller, session=None)
         return handle
+
+    def maintain(self, *, progress: Report = silent) -> Maintained:
+        """Do at once all the upkeep that otherwise happens in small steps."""
+        return maintaining.maintain(self._context, progress)
+
+    def doctor(self) -> list[Check]:
+        return list(health.examine(self._context))
+
+    @property
+    def constitution(self) -> Constitution:
+        return Constitution(self._context)
 
     @property
     def keys(self) -> Keys:

@@ -5,8 +5,9 @@ from typing import TypeVar
 import numpy as np
 
 from doxa.core.events import MemoryAdded, MemoryForgotten, MemoryMoved, MemoryRevised
-from doxa.core.records import Dispute, Memory, Step, Why
+from doxa.core.records import Caller, Dispute, Memory, Step, Why
 from doxa.core.words import Act, Relation, Status
+from doxa.domain.notes import is_private
 from doxa.domain.selection import Selection, wanted
 from doxa.service.context import Context
 from doxa.service.reading import find
@@ -22,6 +23,7 @@ _INVERSES = {
     Relation.REFINES: "refined_by",
     Relation.SUPPORTS: "supported_by",
     Relation.ANSWERS: "answered_by",
+    Relation.FORMED_FROM: "gave_rise_to",
     Relation.COMPATIBLE: "compatible",
     Relation.REVIVES: "revived_by",
 }
@@ -29,7 +31,9 @@ _ACTS = {MemoryAdded: Act.LEARN, MemoryMoved: Act.MOVE, MemoryForgotten: Act.FOR
 
 
 def why(context: Context, memory_id: str) -> Why:
-    return context.persona.read(lambda view: _Account(view).of(find(view, memory_id)))
+    return context.persona.read(
+        lambda view: _Account(view, context.caller).of(find(view, memory_id, context.caller))
+    )
 
 
 def disputes(context: Context, selection: Selection) -> list[Dispute]:
@@ -49,8 +53,9 @@ def disputes(context: Context, selection: Selection) -> list[Dispute]:
 
 
 class _Account:
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: View, caller: Caller) -> None:
         self._view = view
+        self._caller = caller
         self._graph = view.beliefs.graph
         self._omitted = 0
 
@@ -99,7 +104,8 @@ class _Account:
         return [edge.source for edge in self._graph.into(row, relation)]
 
     def _memories(self, rows: list[int]) -> list[Memory]:
-        return [self._view.memory(row) for row in self._newest(list(dict.fromkeys(rows)))]
+        rows = [row for row in dict.fromkeys(rows) if not is_private(self._view, row, self._caller)]
+        return [self._view.memory(row) for row in self._newest(rows)]
 
     def _newest(self, items: list[Item]) -> list[Item]:
         self._omitted += max(len(items) - SHOWN, 0)

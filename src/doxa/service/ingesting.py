@@ -12,16 +12,22 @@ import msgspec
 
 from doxa.core import checks
 from doxa.core.errors import InputError
-from doxa.core.events import Content, Event, MemoryAdded, new_id
+from doxa.core.events import Content, Event, MemoryAdded, MemoryRevised, new_id
 from doxa.core.progress import Report
-from doxa.core.records import Imported, Ingested, Skipped, Turn
-from doxa.core.words import Kind, Space
+from doxa.core.records import Formed, Imported, Ingested, Skipped, Turn
+from doxa.core.words import Act, Kind, Space
+from doxa.domain import lifecycle
+from doxa.domain.amendment import Amendment, same_scope
 from doxa.formats.chat import read_chat
-from doxa.service import embedding
+from doxa.service import embedding, forming
 from doxa.service.context import Context
+from doxa.service.forming import Extractor
+from doxa.service.masking import masked
 from doxa.service.persona import Change
+from doxa.service.reading import find
 from doxa.text.passages import SIZE
-from doxa.view.entry import label
+from doxa.view.entry import heard, label
+from doxa.view.table import Array
 from doxa.view.view import View
 
 BATCH_PASSAGES = 256  # one transaction's worth: what an interruption can cost, a second or two
@@ -31,6 +37,7 @@ PROBLEMS_SHOWN = 100
 class _Draft(NamedTuple):
     content: Content
     at: datetime | None
+    notices: list[str]
 
 
 @dataclass
@@ -48,17 +55,25 @@ class _Seen:
         return f"{placed}-{self.repeats[placed]}"
 
 
-def ingest(context: Context, turns: Iterable[Turn], project: str | None, space: str) -> Ingested:
+def ingest(
+    context: Context,
+    turns: Iterable[Turn],
+    project: str | None,
+    space: str,
+    form: Extractor | bool,
+    mask: bool,
+) -> Ingested:
     """Every turn is checked before any is stored."""
     writer = _Writer(context, checks.project(project), checks.word(space, Space))
     drafts = []
     for number, turn in enumerate(checks.several(turns, "turns", checks.MAX_BATCH), 1):
         try:
-            drafts.append(_draft(turn))
+            drafts.append(_draft(turn, mask))
         except InputError as error:
             raise InputError(f"Turn {number}: {error} No turn was stored.") from None
     ids = [memory_id for batch in _batches(drafts) for memory_id in writer.store(batch)]
-    return Ingested(ids, writer.added, writer.known, list(writer.notices))
+    formed = _form(context, ids, None if isinstance(form, bool) else form) if form else None
+    return Ingested(ids, writer.added, writer.known, list(writer.notices), formed)
 
 
 def import_chat(
@@ -68,6 +83,8 @@ def import_chat(
     space: str,
     day_first: bool | None,
     report: Report,
+    form: bool,
+    mask: bool,
 ) -> Imported:
     """A bad line costs only that line. Run again, an import stores just what is missing."""
     writer = _Writer(context, checks.project(project), checks.word(space, Space))
@@ -81,24 +98,31 @@ def import_chat(
             try:
                 if isinstance(turn, InputError):
                     raise turn
-                yield _draft(turn, seen)
+                yield _draft(turn, mask, seen)
             except InputError as error:
                 skipped += 1
                 if skipped <= PROBLEMS_SHOWN:
                     problems.append(Skipped(line, str(error)))
 
+    staged = 0
     for batch in _batches(drafts()):
-        writer.store(batch)
+        ids = writer.store(batch)
+        staged += len(_form(context, ids, None).staged) if form else 0
     if not writer.added + writer.known:
         cause = f"Line {problems[0].line}: {problems[0].reason}" if problems else "It is empty."
         raise InputError(
             f"No line of {file} is a turn. {cause} "
             'Each line should look like {"speaker": "Ana", "text": "Hello", "at": "2024-03-01"}.'
         )
-    return Imported(writer.added, writer.known, skipped, problems, list(writer.notices))
+    return Imported(writer.added, writer.known, skipped, problems, list(writer.notices), staged)
 
 
-def _draft(turn: object, seen: _Seen | None = None) -> _Draft:
+def _form(context: Context, ids: list[str], extractor: Extractor | None) -> Formed:
+    rows = context.persona.read(lambda view: [find(view, each) for each in dict.fromkeys(ids)])
+    return forming.form(context, rows, extractor)
+
+
+def _draft(turn: object, mask: bool, seen: _Seen | None = None) -> _Draft:
     """A turn with a ref is known again by all that it says.
 
     Without one, two equal turns may well be two ("ok", "ok"). In a file, `seen` tells them apart.
@@ -113,6 +137,7 @@ def _draft(turn: object, seen: _Seen | None = None) -> _Draft:
         conversation=checks.optional(turn.conversation, "conversation"),
         ref=checks.optional(turn.ref, "ref"),
     )
+    content, notices = masked(content) if mask else (content, [])
     at = None if turn.at is None else checks.moment(turn.at, "at")
     # The time on the wall: a time without an offset must match in any machine's zone.
     said = content.conversation, content.ref, content.speaker, content.text
@@ -120,9 +145,9 @@ def _draft(turn: object, seen: _Seen | None = None) -> _Draft:
     fingerprint = hashlib.blake2b(identity, digest_size=12).hexdigest()
     if content.ref is None:
         if seen is None:
-            return _Draft(content, at)
+            return _Draft(content, at, notices)
         fingerprint = seen.tell_apart(fingerprint, timed=bool(at and at.time() != time.min))
-    return _Draft(msgspec.structs.replace(content, fingerprint=fingerprint), at)
+    return _Draft(msgspec.structs.replace(content, fingerprint=fingerprint), at, notices)
 
 
 def _batches(drafts: Iterable[_Draft]) -> Iterator[list[_Draft]]:
@@ -152,7 +177,7 @@ class _Writer:
         stored = context.persona.read(lambda view: self._stored(view, batch))
         new = [i for i, draft in enumerate(batch) if draft.content.fingerprint not in stored]
         packed, notices = embedding.embed_new(context.embedder, [batch[i].content for i in new])
-        self.notices |= dict.fromkeys(notices)
+        self.notices |= dict.fromkeys([*notices, *(n for i in new for n in batch[i].notices)])
         vectors = dict(zip(new, packed, strict=False))
         ids: list[str] = []
         events: list[Event] = []
@@ -162,7 +187,13 @@ class _Writer:
             ids.clear()
             events.clear()
             with_events = {}
-            for i, (content, at) in enumerate(batch):
+            plan = Amendment(view)
+            captured = view.index.holders([heard(draft.content) for draft in batch])
+            for i, (content, at, _) in enumerate(batch):
+                if twin := self._captured(view, captured[i]):
+                    lifecycle.graduate(plan, twin[0])
+                    ids.append(view.id(twin[0]))
+                    continue
                 if content.fingerprint in stored:
                     ids.append(stored[content.fingerprint])
                     continue
@@ -176,12 +207,23 @@ class _Writer:
                     ids[-1], Kind.TURN, self.space, tier, self.project, 1.0, at or stamp.time, stamp
                 )
                 events.append(Event(added, content))
-            return Change(events, with_events)
+            kept = (
+                [Event(MemoryRevised(ids[0], Act.GRADUATE, stamp, *plan.links()))] if plan else []
+            )
+            return Change(events + kept, with_events)
 
         context.persona.write(decide, stamp)
         self.added += len(events)
         self.known += len(batch) - len(events)
         return ids
+
+    def _captured(self, view: View, rows: Array) -> list[int]:
+        """The same turn, captured here before. Importing it on purpose makes it durable."""
+        return [
+            row
+            for row in rows.tolist()
+            if same_scope(view, view.number(self.project), self.space, row)
+        ]
 
     def _stored(self, view: View, batch: Sequence[_Draft]) -> dict[str | None, str]:
         """The ids of the turns that this project and space hold already, by fingerprint."""

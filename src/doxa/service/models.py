@@ -18,9 +18,9 @@ class ModelInfo:
     selected: bool
 
 
-def models() -> list[ModelInfo]:
+def models(settings: Settings | None = None) -> list[ModelInfo]:
     """The models that have a name, and the user's folders if any are set."""
-    settings, listed = Settings.load(), []
+    settings, listed = settings or Settings.load(), []
     for role, chosen in ((catalog.EMBEDDER, settings.embedder), (catalog.STANCE, settings.stance)):
         selected = None if chosen == catalog.NONE else role.find(chosen)
         for name, model in role.named.items():

@@ -11,6 +11,7 @@ from weakref import WeakSet
 
 from doxa.core.errors import InputError, StorageError
 from doxa.core.events import Event, PersonaCreated, Stamp
+from doxa.core.files import disk_errors
 from doxa.core.settings import Settings
 from doxa.ledger.ledger import Ledger
 from doxa.service.store import Store
@@ -93,6 +94,19 @@ class Persona:
             except StorageError as error:  # the write is safe, and must not be reported as failed
                 log.warning("The view will catch up later. %s", error)
             return positions
+
+    def compact(self) -> int:
+        """Give back the space that the view and the logs no longer need. Returns the bytes."""
+
+        def size() -> int:
+            with disk_errors(self._folder):
+                return sum(file.stat().st_size for file in self._folder.rglob("*.db*"))
+
+        with self.ledger() as ledger:
+            before = size()
+            self.read(lambda view: view.file.compact())
+            ledger.backend.scrub(0)
+            return max(before - size(), 0)
 
     def close(self) -> None:
         with self._lock:

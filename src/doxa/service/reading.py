@@ -8,12 +8,13 @@ import numpy as np
 
 from doxa.core import checks
 from doxa.core.errors import InputError, NotFoundError
-from doxa.core.records import Answer, Hits, Memory, Moment, Page, Project
-from doxa.core.words import Kind, Space
+from doxa.core.records import Answer, Caller, Hit, Hits, Memory, Moment, Page, Project
+from doxa.core.words import Kind, Space, Status
 from doxa.domain import excerpts
 from doxa.domain.grounding import CONSIDERED, ground
+from doxa.domain.notes import is_private
 from doxa.domain.query import Query
-from doxa.domain.recall import Search, search
+from doxa.domain.recall import Search, expired_matches, search
 from doxa.domain.selection import Selection, visible, wanted
 from doxa.service import embedding
 from doxa.service.context import Context
@@ -42,6 +43,8 @@ class Filters(TypedDict, total=False):
     """What held in the world at that time, by all that is known."""
     believed_at: Moment | None
     """What the ledger held at that time."""
+    status: str | Sequence[str] | None
+    include_expired: bool
 
 
 def recall(
@@ -52,6 +55,7 @@ def recall(
     budget: int | None,
     now: Moment | None,
     explain: bool,
+    counted: bool = True,
 ) -> Hits:
     limit, budget = checks.count(limit, "limit", most=checks.MAX_HITS), _budget(budget)
 
@@ -60,10 +64,12 @@ def recall(
             return Hits()
         return found.hits(found.beside_rivals(found.top(limit), limit), budget, explain)
 
-    hits, notices = _search(
+    hits, notices, expired = _search(
         context, checks.text(text, "query", checks.MAX_QUERY), filters, limit, now, finish
     )
-    hits.notices = notices
+    hits.notices, hits.expired = notices, expired
+    if counted:
+        count_uses(context, hits)
     return hits
 
 
@@ -76,18 +82,36 @@ def ask(
     explain: bool,
 ) -> Answer:
     text, budget = checks.text(text, "question", checks.MAX_QUERY), _budget(budget)
-    answer, notices = _search(
+    answer, notices, _ = _search(
         context, text, filters, CONSIDERED, now, lambda found: ground(found, budget, explain)
     )
+    count_uses(context, answer.citations)
     return replace(answer, notices=notices)
 
 
+def count_uses(context: Context, hits: Sequence[Hit]) -> None:
+    """A trace proves useful when another session finds it. Maintenance acts on the counts."""
+    used = [
+        hit.id
+        for hit in hits
+        if hit.expires and hit.score >= context.settings.ask_min_score
+        if hit.session is None or hit.session != context.session
+    ]
+
+    def count(view: View) -> None:
+        rows = (find(view, each) for each in used)
+        view.tallies.count_uses([row for row in rows if view.beliefs.state(row).staged])
+
+    if used:
+        context.persona.read(count)
+
+
 def get(context: Context, memory_id: str) -> Memory:
-    return context.persona.read(lambda view: view.memory(find(view, memory_id)))
+    return context.persona.read(lambda view: view.memory(find(view, memory_id, context.caller)))
 
 
 def memories(context: Context, filters: Filters, limit: int, offset: int) -> Page:
-    selection = select(filters)
+    selection = replace(select(filters), now=context.now())
     limit = checks.count(limit, "limit", most=checks.MAX_HITS)
     offset = checks.count(offset, "offset", least=0)
 
@@ -108,10 +132,10 @@ def projects(context: Context) -> list[Project]:
     return sorted(context.persona.read(look), key=lambda project: project.name or "")
 
 
-def find(view: View, memory_id: str) -> int:
+def find(view: View, memory_id: str, reader: Caller | None = None) -> int:
     """A memory's row, by its id as a person or a model would copy it."""
     row = view.row(checks.text(memory_id, "id", checks.MAX_NAME).strip().lower())
-    if row is None:
+    if row is None or (reader and is_private(view, row, reader)):
         raise NotFoundError(
             f"No memory has the id {checks.shown(memory_id)}. Recall or list memories to see "
             "their ids, and check the persona."
@@ -126,17 +150,23 @@ def _search(
     limit: int,
     now: Moment | None,
     finish: Callable[[Search | None], Result],
-) -> tuple[Result, list[str]]:
-    selection = select(filters)
+) -> tuple[Result, list[str], int]:
+    """The result, any notices, and how many expired memories match."""
+    selection = replace(select(filters), now=context.now())
     moment = context.now() if now is None else checks.moment(now, "now")
     vector, notices = embedding.embed_query(context.embedder, text)
     if vector is not None:
         notices += embedding.work_off_backlog(context)
     query = Query.read(text, vector, moment)
-    result = context.persona.read(
-        lambda view: finish(search(view, query, selection, limit, context.settings))
-    )
-    return result, notices
+
+    def look(view: View) -> tuple[Result, int]:
+        found = search(view, query, selection, limit, context.settings)
+        return finish(found), expired_matches(view, query, selection)
+
+    result, expired = context.persona.read(look)
+    if expired:
+        notices.append(f"Expired memories also match ({expired:,}). Include them to see them.")
+    return result, notices, expired
 
 
 def _budget(budget: int | None) -> int | None:
@@ -156,6 +186,7 @@ def select(filters: Filters) -> Selection:
     )
     kinds = checks.several(filters.get("kind"), "kinds", checks.MAX_LABELS)
     spaces = checks.several(filters.get("space"), "spaces", checks.MAX_LABELS)
+    statuses = checks.several(filters.get("status"), "statuses", checks.MAX_LABELS)
     selection = Selection(
         project=checks.project(filters.get("project")),
         all_projects=bool(filters.get("all_projects")),
@@ -168,6 +199,8 @@ def select(filters: Filters) -> Selection:
         until=until,
         true_at=true_at,
         believed_at=believed_at,
+        statuses=tuple(checks.word(status, Status) for status in statuses),
+        include_expired=bool(filters.get("include_expired")) or Status.EXPIRED in statuses,
     )
     if selection.since and selection.until and selection.since > selection.until:
         raise InputError("since is later than until, so nothing could match. Swap them.")

@@ -8,11 +8,12 @@ from doxa.core import checks
 from doxa.core.errors import InputError
 from doxa.core.events import Content, Event, MemoryRevised
 from doxa.core.records import Revision
-from doxa.core.words import Act, Status
+from doxa.core.words import Act, Relation, Status
 from doxa.domain import revision
 from doxa.domain.amendment import Amendment
 from doxa.domain.authority import Voice
 from doxa.service.context import Context
+from doxa.service.masking import masked
 from doxa.service.persona import Change
 from doxa.service.reading import find
 from doxa.view.view import View
@@ -61,10 +62,11 @@ def _revise(
     plans: list[tuple[int, Amendment]] = []
 
     def plan_for(view: View) -> tuple[int, Amendment]:
-        row = find(view, memory_id)
+        row = find(view, memory_id, context.caller)
         if view.beliefs.status(row) is Status.FORGOTTEN:
             raise InputError(f"Memory {view.id(row)} is forgotten, and that cannot be revised.")
         plan = planner(view, row, Voice.of_caller(context.caller))
+        revision.mind_keys(plan)
         if not plan and not plan.notices:
             plan.notices.append(f"{view.id(row)} is {view.beliefs.status(row)}: nothing to {act}.")
         return row, plan
@@ -72,7 +74,12 @@ def _revise(
     def foresee(view: View) -> Revision:
         row, plan = plan_for(view)
         reach, original = plan.reach(), view.beliefs.original(row)
-        status = reach.pop(original, view.beliefs.status(row))
+        split = any(edge[:2] == (row, Relation.REINFORCES) for edge in plan.undone)
+        status = (
+            reach.pop(row, Status.ACTIVE)
+            if split
+            else reach.pop(original, view.beliefs.status(row))
+        )
         affected = [replace(view.memory(r), status=s, reason=None) for r, s in reach.items()]
         return Revision(view.id(row), status, affected, True, plan.notices)
 
@@ -81,7 +88,7 @@ def _revise(
         [(row, plan)] = plans
         subject = view.id(view.beliefs.original(row))
         event = MemoryRevised(subject, act, context.stamp(), *plan.links())
-        return Change([Event(event, Content(note) if note else None)] if plan else [])
+        return Change([Event(event, masked(Content(note))[0] if note else None)] if plan else [])
 
     def report(view: View) -> Revision:
         [(row, plan)] = plans

@@ -49,6 +49,7 @@ COPULAS = _words("is are am was were be been being = :")
 AUXILIARIES = COPULAS | _words("has have had do does did")
 MODALS = _words("will would shall must should can could may might")
 OBLIGING = _words("shall must should")
+ALLOWING = _words("can could may might")
 PREPOSITIONS = _words("""
     of in on at to for with by from as into onto about via per than through across around along
     against among between during within towards toward until till since using upon

@@ -63,6 +63,7 @@ _SPELLINGS = [
 _PIECE = regex.compile(rf"现在|{UNSPACED}|[,;:=](?=\s|$)|=|(?:(?!{UNSPACED}|[,;:](?:\s|$)|=)\S)+")
 _EDGES = "\"'`“”‘’«»()[]{}!?¿¡。，、；：！？"
 _PLAIN = regex.compile(r"\p{Lu}?[\p{Ll}\p{Lo}\p{M}']+|\p{Lu}")
+_DECORATION = regex.compile(r"[\p{So}\p{Sk}\p{Pd}\p{Cf}\p{M}]+")  # emoji and dashes
 _COMPOUND = regex.compile(r"(?:\p{L}+|\d+(?=-\p{Ll}{3}))(?:-\p{L}+)+")
 
 
@@ -110,7 +111,7 @@ def _pieces(text: str) -> tuple[list[str], set[int]]:
             parts = piece.split("-")
             compounded.update(range(len(pieces), len(pieces) + len(parts)))
             pieces += parts
-        elif piece:
+        elif piece and not _DECORATION.fullmatch(piece):
             pieces.append(piece)
         if raw.endswith((".", "!")) and len(piece) > 3 and piece.islower():
             pieces.append(";")

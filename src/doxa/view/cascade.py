@@ -14,6 +14,7 @@ from doxa.view.graph import Edge, Graph, touching
 
 NO_HEIR = -1
 _GROUNDS = Relation.DEPENDS_ON, Relation.OUTRIGHT, Relation.REFUTED
+_FALLS = Relation.FORGOTTEN, Relation.REFUTED, Relation.EXPIRED
 _WATCHERS = Relation.DEPENDS_ON, Relation.REFINES, Relation.REVIVES
 
 
@@ -31,6 +32,7 @@ class State(NamedTuple):
     """How many reinforcements it has."""
     shadow: bool = False
     """It overrides a global memory, or a project's memory overrides it."""
+    staged: bool = False
 
 
 def settle(
@@ -42,13 +44,14 @@ def settle(
     states = Deriver(graph, lambda row: grounded[row] if row in grounded else before(row).grounded)
     moved = {row for row, holds in grounded.items() if holds != before(row).grounded}
     for edge in edges:
-        if edge.relation in (Relation.SUPERSEDES, Relation.REFUTED, Relation.FORGOTTEN):
+        if edge.relation in (Relation.SUPERSEDES, *_FALLS):
             moved.add(edge.target)
     rows = moved | {edge.source for edge in edges}
     rows |= {edge.target for edge in edges if edge.relation not in _WATCHERS}
     for row in moved:
         rows.update(edge.source for edge in graph.into(row, *_WATCHERS))
         rows.update(touching(graph, row, Relation.CONTRADICTS).values())
+        rows.update(edge.target for edge in graph.out(row, Relation.FORMED_FROM))
     return {row: state for row in sorted(rows) if (state := states.of(row)) != before(row)}
 
 
@@ -74,8 +77,10 @@ class Deriver:
         status = self.fall(row) or Status.ACTIVE
         if status is Status.ACTIVE and self.disputes(row):
             status = Status.CONTESTED
-        elif status is Status.ACTIVE and self.doubts(row):
+        elif status is Status.ACTIVE and (self.doubts(row) or self.outdated(row)):
             status = Status.DOUBTED
+        staged = bool(graph.out(row, Relation.STAGED, Relation.PROPOSED))
+        status = Status.STAGED if staged and status is Status.ACTIVE else status
         echoes = [edge.target for edge in graph.out(row, Relation.REINFORCES)]
         heirs = echoes or [edge.source for edge in graph.into(row, Relation.SUPERSEDES)]
         return State(
@@ -85,6 +90,7 @@ class Deriver:
             bool(echoes),
             len(graph.into(row, Relation.REINFORCES)),
             bool(touching(graph, row, Relation.SHADOWS)),
+            staged,
         )
 
     def disputes(self, row: int) -> dict[Edge, int]:
@@ -104,13 +110,20 @@ class Deriver:
         refined = [e.target for e in self._graph.out(row, Relation.REFINES) if self.fall(e.target)]
         return (fallen[-1] if all(fallen) else []) + refined
 
+    def outdated(self, row: int) -> list[int]:
+        """Of a turn: the beliefs formed from it that no longer hold."""
+        formed = (edge.source for edge in self._graph.into(row, Relation.FORMED_FROM))
+        return [each for each in formed if self.fall(each) in (Status.SUPERSEDED, Status.REFUTED)]
+
     def _fall(self, row: int) -> Status | None:
         """How it left default recall, if it has."""
-        marks = {e.relation for e in self._graph.out(row, Relation.FORGOTTEN, Relation.REFUTED)}
-        if marks:
+        marks = {e.relation for e in self._graph.out(row, *_FALLS)}
+        if marks - {Relation.EXPIRED}:
             return Status.FORGOTTEN if Relation.FORGOTTEN in marks else Status.REFUTED
         if self._graph.into(row, Relation.SUPERSEDES):
             return Status.SUPERSEDED
+        if marks:
+            return Status.EXPIRED
         return None if self._grounded(row) else Status.UNSUPPORTED
 
 

@@ -28,6 +28,11 @@ FROM_STRUCTURE: dict[str, DTypeLike] = {
     "role": "u1",
     "project": "<i4",  # with `author`, a number that the view gives to each name
     "author": "<i4",
+    "session": "<u8",
+    "expires": "<f8",  # 0 for never
+    "captured": "?",
+    "broadcast": "?",
+    "handover": "?",
 }
 FROM_CONTENT: dict[str, DTypeLike] = {
     "conversation": "<u8",  # 0 for a memory that stands alone
@@ -44,6 +49,7 @@ FROM_LINKS: dict[str, DTypeLike] = {
     "echo": "?",
     "support": "<i4",
     "shadow": "?",
+    "staged": "?",
 }
 """The fields of `cascade.State`."""
 
@@ -55,6 +61,11 @@ def code(word: Kind | Status | Space | Role) -> int:
 def label(family: str, *parts: str) -> int:
     """Tags and the like are indexed as terms that no text can produce."""
     return term_id.__wrapped__("\0".join((family, *parts)))  # uncached: one may be a whole text
+
+
+def heard(content: Content) -> int:
+    """Marks a captured turn, so that the same one, captured or imported, is known."""
+    return label("heard", content.conversation or "", content.speaker or "", content.text.strip())
 
 
 def wording(text: str) -> str:
@@ -85,6 +96,11 @@ class IndexEntry:
             "recorded": added.stamp.time.timestamp(),
             "space": code(added.space),
             "role": code(added.stamp.role),
+            "session": label("session", added.stamp.session) if added.stamp.session else 0,
+            "expires": (added.expires.timestamp() or 1e-3) if added.expires else 0,
+            "captured": added.captured,
+            "broadcast": added.broadcast,
+            "handover": added.handover,
         }
         if content is None:
             return cls(known, [], set(), None)
@@ -101,6 +117,8 @@ class IndexEntry:
         labels = set(_labels(content))
         if added.kind is not Kind.TURN:
             labels.add(label("wording", wording(content.text)))
+        elif added.captured:
+            labels.add(heard(content))
         return cls(known, passages, labels, vectors)
 
 

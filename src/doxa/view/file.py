@@ -8,19 +8,22 @@ import hashlib
 import secrets
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from doxa.core.errors import StorageError
 from doxa.core.files import exclusively
 from doxa.core.sqlite import Database
 from doxa.ledger.keys import Key
+from doxa.view import sessions
 
-LAYOUT = 2
+LAYOUT = 3
 """Raise this with any change to the schema, the columns, or how text becomes terms."""
 
 # `memories` is only appended to, and erased by zeroing: see `Database.zero`. Rows of `parts` do
 # move, so a page of padding pushes their data into overflow pages, which stay put until freed.
-SCHEMA = """
+SCHEMA = f"""
+{sessions.SCHEMA};
 CREATE TABLE state (position INTEGER, hash TEXT, vector_serial INTEGER, passages INTEGER);
 INSERT INTO state VALUES (0, NULL, 0, 0);
 CREATE TABLE names (number INTEGER PRIMARY KEY, name TEXT NOT NULL);
@@ -93,6 +96,11 @@ class ViewFile:
     def scrub(self) -> bool:
         """Clear what the log holds of erased memories, and delete every other view."""
         return _delete(self._files(own=False)) and self.db.empty_wal()
+
+    def compact(self) -> None:
+        with suppress(StorageError), self.db.impatient():  # another process is using it
+            self.db.run("VACUUM")
+            self.db.empty_wal()
 
     def discard(self) -> None:
         self.db.close()

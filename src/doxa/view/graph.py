@@ -60,6 +60,20 @@ class Links:
         found = (position for pair in self._db.run(query, row) for position in pair)
         return {position for position in found if position and position <= self._position}
 
+    def changed_in(self, span: range, *relations: Relation) -> list[tuple[Edge, int]]:
+        """The links that began or ended in this span and not both, each with that position."""
+        query = f"SELECT *, since >= ?1 FROM links WHERE {_among(relations)} AND since < ?2"
+        ended = "coalesce(until < ?2, 0)"
+        rows = self._db.run(
+            f"{query} AND iif(since >= ?1, NOT {ended}, until >= ?1 AND {ended})",
+            span.start,
+            span.stop,
+        )
+        return [
+            (Edge(a, Relation(how), b, Reason(why), since), since if began else until)
+            for a, how, b, why, since, until, began in rows
+        ]
+
     def amend(self, made: Iterable[Edge], undone: Iterable[Edge]) -> None:
         """Record the links of the event at this position."""
         for source, relation, target, _, since in undone:

@@ -13,8 +13,9 @@ from typing import Any, Literal, TypeAlias, TypeVar, get_args
 import numpy as np
 from msgspec import Struct
 
+from doxa.core.words import UNLISTED
 from doxa.view import vectors
-from doxa.view.entry import FROM_CONTENT, FROM_LINKS, FROM_STRUCTURE, IndexEntry
+from doxa.view.entry import FROM_CONTENT, FROM_LINKS, FROM_STRUCTURE, IndexEntry, code
 from doxa.view.postings import Postings
 from doxa.view.sittings import Sittings
 from doxa.view.table import Array, Table, spans
@@ -92,7 +93,8 @@ class Index:
         """The rows of the memories that have text and no vectors."""
 
         def compute() -> Array:
-            rows = np.flatnonzero(self.memories["passages"])
+            searched = ~np.isin(self.memories["kind"], [code(kind) for kind in UNLISTED])
+            rows = np.flatnonzero(searched & (self.memories["passages"] > 0))
             return np.extract(
                 self.passages["scale"][self.memories["first_passage"][rows]] == 0, rows
             )

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from doxa.core.events import Content
+from doxa.core.events import Content, MemoryAdded
 from doxa.core.records import Memory
 from doxa.core.words import Reason, Relation, Status
 from doxa.view.beliefs import Beliefs
@@ -58,6 +58,8 @@ def memory(view: "View", row: int, beliefs: Beliefs) -> Memory:
         confidence=min(round(added.confidence + gained, 12), 1.0),
         at=added.at,
         recorded_at=added.stamp.time,
+        expires=added.expires if _mortal(row, added, beliefs) else None,
+        session=added.stamp.session,
         tags=list(content.tags),
         attributes=content.attributes,
         speaker=content.speaker,
@@ -92,6 +94,11 @@ def _reason(
         case Status.CONTESTED:
             edges = list(beliefs.derived.disputes(row).items())[-RIVALS_NAMED:]
             return " ".join(dispute(view, edge, other, beliefs) for edge, other in edges)
+        case Status.DOUBTED if not beliefs.derived.doubts(row):
+            formed = beliefs.derived.outdated(row)[-1]
+            return f"It gave rise to {view.id(formed)}, which {_fate(view, formed, beliefs)}."
+        case Status.STAGED if beliefs.graph.out(row, Relation.PROPOSED):
+            return "It is a proposal, until the operator adopts it."
         case Status.DOUBTED | Status.UNSUPPORTED:
             fallen = beliefs.derived.doubts(row)
             # Of its fallen premises, one that was shown false says the most.
@@ -100,6 +107,12 @@ def _reason(
         case Status.ACTIVE if rivals:
             return f"In its project, it overrides {', '.join(rivals[-RIVALS_NAMED:])}."
     return None
+
+
+def _mortal(row: int, added: MemoryAdded, beliefs: Beliefs) -> bool:
+    if added.captured:
+        return bool(beliefs.table["staged"][row])
+    return added.expires is not None and not beliefs.graph.out(row, Relation.KEPT)
 
 
 def _fate(view: "View", row: int, beliefs: Beliefs) -> str:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from doxa.core import progress
+from doxa.core.errors import StorageError
 from doxa.core.events import (
     Content,
     Event,
@@ -29,6 +30,7 @@ from doxa.view.entry import IndexEntry
 from doxa.view.file import ViewDamagedError, ViewFile
 from doxa.view.graph import Edge, Links, mark
 from doxa.view.index import Index, Part
+from doxa.view.sessions import Sessions, Tallies
 
 GLOBAL = 0  # the number of the project None
 LONG_REPLAY = 5000  # events: worth a progress bar
@@ -50,6 +52,7 @@ class View:
         self.settings = settings
         self.file = file
         self.index = index
+        self.sessions, self.tallies = Sessions(file.db), Tallies(file.db)
         self._db = file.db
         self._ledger = ledger
         self._model = model
@@ -79,6 +82,8 @@ class View:
         with self._db.transaction(write=False):
             self._load()
         behind = head.position - self.position
+        if behind > self.settings.replay_limit:
+            raise StorageError(f"The view is {behind:,} events behind. Run `doxa maintain`.")
         with progress.bar("Building the view", shown=behind > LONG_REPLAY) as report:
             while self.position < head.position or self._state.vector_serial < head.vector_serial:
                 with self._db.transaction(write=True):
@@ -194,6 +199,7 @@ class View:
         position, event = entry.position, entry.event.structure
         if not isinstance(event, MemoryAdded):
             self._db.run("INSERT INTO times VALUES (?, ?)", position, event.stamp.time.timestamp())
+        self.sessions.apply(position, event)
         match event:
             case MemoryAdded() | MemoryRevised() if event.links or event.undone:
                 self._amend(position, self._edges(event.links), self._edges(event.undone))

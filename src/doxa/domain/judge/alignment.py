@@ -1,5 +1,6 @@
 """Lay two claims side by side, and see what differs."""
 
+import re
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
@@ -13,6 +14,7 @@ from doxa.text.values import KINDRED, TIMES
 
 LIKELY, CERTAIN = 0.5, 0.9  # chances from the stance model
 RELATED = 0.6  # the cosine below which a loose likeness of two statements is chance
+_SYMBOLS = re.compile(r"""[<>!=]=|[<>~^&|*+\[\]{}\\@#]|!(?=\w)|(?<=["'`])[^\w\s]{1,3}(?=["'`])""")
 _ANYONE = frozenset({"we", "you", "they", "it"})
 _IDLE = lx.LIGHT | _ANYONE
 
@@ -63,6 +65,11 @@ class Alignment:
         """One has an "only" or an "at most" that the other lacks."""
         limits = (self.old.limits ^ self.new.limits) - lx.UNIVERSAL
         return bool(limits or keys(self.gone + self.came) & lx.BOUNDS)
+
+    @cached_property
+    def other_symbols(self) -> bool:
+        """In code, `==` and `!=` are opposites, and a quoted comma is a value."""
+        return sorted(_SYMBOLS.findall(self.old.text)) != sorted(_SYMBOLS.findall(self.new.text))
 
     @cached_property
     def opposites(self) -> list[tuple[Word, Word]]:

@@ -36,13 +36,24 @@ def new_value(pair: Alignment) -> Ruling | None:
     if elsewhen and not new.changed:
         return DISTINCT
     space = room(pair, gone, value)
-    if pair.changed and space is not Room.MANY:
+    if (
+        pair.changed
+        and space is not Room.MANY
+        and (space < Room.LIKELY_ONE or _kindred(gone, value))
+    ):
         space = Room(min(space + 1, Room.ONE))
     if space < Room.LIKELY_ONE:
         # In a slot that holds many, even a near synonym may be one more: "nuts", "peanuts".
         alike = Ruling(trials=merging(pair)) if space is Room.LIKELY_MANY else DISTINCT
         return loose.edited(pair) or loose.other_scene(pair) or alike
     return _conflict(pair, gone, sure=space is Room.ONE and _exactly(pair, gone, value, extra))
+
+
+def _kindred(gone: list[Word], value: list[Word]) -> bool:
+    """After a preposition, a cue settles it only for two of a kind: not Docker and eu-west-1."""
+    spelled = [all(word.token.text.isalpha() for word in words) for words in (gone, value)]
+    names = is_named(gone) and is_named(value) and spelled[0] == spelled[1]
+    return names or bool(dimensions(gone)) or not gone[0].preposition
 
 
 def _conflict(pair: Alignment, gone: list[Word], *, sure: bool) -> Ruling:

@@ -38,8 +38,19 @@ def judge(old: str, new: str, cosine: float | None, same_cosine: float) -> Rulin
     pair = Alignment(read(old), read(new), cosine)
     if not pair.shared and not keys(pair.new.former) & pair.old.keys:
         return DISTINCT
-    ruling = next(found for rule in _RULES if (found := rule(pair)))
+    ruling = _by_mood(pair, next(found for rule in _RULES if (found := rule(pair))))
     return ruling if cosine is not None and cosine >= same_cosine else ruling.only(SURE, UNSURE)
+
+
+def _by_mood(pair: Alignment, ruling: Ruling) -> Ruling:
+    """What should be, or might be, neither is nor replaces what is."""
+    old, new = pair.old, pair.new
+    commands = not (old.having(Part.SUBJECT) and new.having(Part.SUBJECT))
+    modals = old.modals ^ new.modals
+    if not modals or (commands and modals <= lx.OBLIGING and not old.modals & new.modals):
+        return ruling
+    possible = modals <= lx.ALLOWING and not (old.negated or new.negated)
+    return DISTINCT if possible and not (pair.changed or pair.limited) else ruling.hedged()
 
 
 def _displaced(pair: Alignment) -> Ruling | None:
@@ -97,7 +108,7 @@ def _same_words(pair: Alignment) -> Ruling | None:
         amounts = all(word.token.dimension for word in pair.exchanged)
         compared = any(word.preposition == "than" for word in pair.exchanged)
         return ruled(UNSURE, Reason.VALUE) if amounts or compared else DISTINCT
-    if pair.limited or _force(old) * _force(new) < 0:
+    if pair.limited or _force(old) * _force(new) < 0 or pair.other_symbols:
         return ruled(UNSURE, Reason.EDIT)
     if len(old.negations) != len(new.negations):
         return pair.if_contradicted(Reason.NEGATION)

@@ -58,6 +58,16 @@ class Ruling:
         meanwhile = self.meanwhile if self.meanwhile.verdict in verdicts else NOTHING
         return Ruling(meanwhile, tuple(t for t in self.trials if t.finding.verdict in verdicts))
 
+    def hedged(self) -> "Ruling":
+        """With nothing merged and nothing replaced."""
+
+        def hedge(finding: Finding) -> Finding:
+            return finding._replace(verdict=UNSURE) if finding.verdict is SURE else finding
+
+        conflicts = self.only(SURE, UNSURE)
+        trials = (t._replace(finding=hedge(t.finding)) for t in conflicts.trials)
+        return Ruling(hedge(conflicts.meanwhile), tuple(trials))
+
     def finding(self, stances: Stances) -> Finding:
         if not self.trials or not self.pairs <= stances.keys():
             return self.meanwhile

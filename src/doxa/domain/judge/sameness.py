@@ -15,7 +15,7 @@ def merging(pair: Alignment) -> tuple[Trial, ...]:
         return ()
     if old.foreign or new.foreign or (differing and new.changed and not old.changed):
         return ()
-    apart = pair.other_setting or pair.both_differ(Part.SUBJECT)
+    apart = pair.other_setting or pair.other_symbols or pair.both_differ(Part.SUBJECT)
     if apart or pair.limited or not alike_in_grammar(pair):
         return ()
     only_verbs = all(word.part is Part.VERB for word in differing)

@@ -6,6 +6,7 @@ from enum import IntEnum
 from doxa.domain.judge.alignment import Alignment, is_measure, is_named, is_setting, is_time, keys
 from doxa.text import lexicon as lx
 from doxa.text.claims import BE, HAVE, Claim, Part, Word
+from doxa.text.values import NUMBER
 
 _ADJECTIVE = re.compile(r"...(?:ed|ble|ive|ful|ous|al|ic|less|[^aeo]y|ent|ant|ing|safe)$")
 _MEANS = {"with", "in", "on", "at", "by", "via", "using", "as", "under", "into", "from", "through"}
@@ -85,7 +86,8 @@ def _of_label(claim: Claim, label: Word) -> Room:
     if noun.key not in lx.NUMBERED and not (noun.token.named and claim.verb):
         described = claim.verb in {BE, *lx.ONE_VALUED} and claim.having(Part.SUBJECT)
         return Room.LIKELY_ONE if described else Room.MANY
-    settled = claim.verb in {BE, *lx.ONE_VALUED, *lx.PLACES, *lx.NEEDING}
+    settled = claim.verb in {BE, *lx.ONE_VALUED, *lx.NEEDING}
+    settled |= claim.verb in lx.PLACES and noun.key in lx.NUMBERED
     return Room.ONE if settled and not claim.past else Room.LIKELY_ONE
 
 
@@ -95,6 +97,10 @@ def _of_amount(claim: Claim, both: list[Word], happened: bool) -> Room:
     if happened and claim.verb != BE:
         stated = claim.verb in {HAVE, *lx.ONE_VALUED} or claim.passive
         return Room.LIKELY_ONE if stated else Room.MANY
+    last = [word for word in claim.words if word.phrase == both[0].phrase][-1]
+    code = both[0] == last and both[0].token.dimension == NUMBER  # it counts nothing: "throws 404"
+    if code and claim.verb not in (_FIXED - {_LISTEN}) | {BE, HAVE, *lx.CHANGES}:
+        return Room.MANY if claim.verb in lx.MANY_VALUED else Room.LIKELY_ONE
     ranked = any(w.token.dimension == "rank" for w in both) and claim.verb not in lx.ONE_VALUED
     return Room.LIKELY_ONE if ranked or (claim.perfect and not claim.changed) else Room.ONE
 

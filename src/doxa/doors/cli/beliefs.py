@@ -8,11 +8,12 @@ from typer import Argument, Option
 
 from doxa.core import checks
 from doxa.core.errors import InputError
+from doxa.core.files import read_small
 from doxa.core.progress import bar
 from doxa.core.records import Revision
-from doxa.core.words import Kind, Outcome
+from doxa.core.words import UNLISTED, Kind, Outcome
 from doxa.doors.cli import options, render
-from doxa.doors.cli.frame import Reply, Store, command, group, read_text
+from doxa.doors.cli.frame import Reply, Store, command, group
 from doxa.doors.cli.options import (
     Agent,
     AllProjects,
@@ -20,6 +21,7 @@ from doxa.doors.cli.options import (
     Global,
     Id,
     InSpace,
+    Mask,
     Project,
     Tags,
 )
@@ -37,7 +39,9 @@ def learn(
     file: Annotated[Path | None, Option(help="Learn each line of this file instead.")] = None,
     project: Project = None,
     is_global: Global = False,
-    kind: Annotated[str, Option(help=f"One of: {', '.join(Kind)}.")] = "fact",
+    kind: Annotated[
+        str, Option(help=f"One of: {', '.join(k for k in Kind if k not in UNLISTED)}.")
+    ] = "fact",
     tags: Tags = None,
     attributes: Attributes = None,
     confidence: Annotated[float, Option(help="From 0 to 1.")] = 0.8,
@@ -51,6 +55,8 @@ def learn(
     supports: Annotated[Ids, Option(metavar="ID", help="A memory that it backs.")] = None,
     contradicts: Annotated[Ids, Option(metavar="ID", help="A memory that it disputes.")] = None,
     answers: Annotated[Ids, Option(metavar="ID", help="A question that it answers.")] = None,
+    expires: Annotated[str | None, Option(metavar="DATE", help="When to hide it.")] = None,
+    mask: Mask = True,
     space: InSpace = "personal",
     ref: Annotated[str | None, Option(help="Where it came from: a file, a URL.")] = None,
     agent: Agent = None,
@@ -58,12 +64,26 @@ def learn(
     """Store a statement, and say what it reinforced, replaced or disputes."""
     if file is not None:
         links = depends_on, supersedes, refines, supports, contradicts, answers
-        if any((text, tags, attributes, at, key, ref, *links, kind != "fact", confidence != 0.8)):
+        if any(
+            (
+                text,
+                tags,
+                attributes,
+                at,
+                key,
+                ref,
+                expires,
+                not mask,
+                *links,
+                kind != "fact",
+                confidence != 0.8,
+            )
+        ):
             raise InputError("With --file, a statement and its options go on a line of the file.")
         return _learn_file(store, file, project, is_global, space, agent)
     if text is None:
         raise InputError("Give a statement, or --file PATH. Add --help to see the options.")
-    text = checks.text(read_text(Path("-"), checks.MAX_TEXT).rstrip() if text == "-" else text)
+    text = checks.text(read_small(Path("-"), checks.MAX_TEXT).rstrip() if text == "-" else text)
     here = options.workspace(project, is_global, writing=True)
     learned = store.open(agent).learn(
         text,
@@ -84,6 +104,8 @@ def learn(
         supports=supports,
         contradicts=contradicts,
         answers=answers,
+        expires=expires,
+        mask=mask,
     )
     return Reply(learned, render.learned(learned))
 
@@ -183,9 +205,14 @@ def _learn_file(
         done = memory.learn_file(file, project=into, space=space, progress=report)
     counts = Counter(each.outcome for each in done.learned)
     lines = [f"Skipped line {problem.line}: {problem.reason}" for problem in done.problems]
+    replaced = [old for new in done.learned for old in new.related if old.status == "superseded"]
+    lines += render.listed("Replaced", replaced)
     outcomes = ", ".join(f"{counts[outcome]:,} {outcome}" for outcome in Outcome)
     lines.append(f"In {render.scope(into)}: {outcomes}, {len(done.problems):,} skipped.")
-    return Reply({**vars(done), "project": into}, lines)
+    masked = dict.fromkeys(
+        n for each in done.learned for n in each.notices if n.startswith("Masked")
+    )
+    return Reply({**vars(done), "project": into}, [*lines, *masked])
 
 
 def _revised(revision: Revision) -> Reply:

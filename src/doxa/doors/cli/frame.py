@@ -123,17 +123,6 @@ def confirm(question: str, yes: bool) -> None:
     typer.confirm(printable(question), abort=True, err=True)
 
 
-def read_text(source: Path, limit: int) -> str:
-    """A small text file, or standard input for `-`. Reading stops just past `limit` characters."""
-    from doxa.core.files import decode, open_source
-
-    try:
-        with open_source(source) as stream:
-            return decode(stream.read(4 * limit + 8))
-    except OSError as error:
-        raise errors.InputError(f"Cannot read {source}: {error.strerror}.") from None
-
-
 def failure(error: errors.DoxaError) -> Reply:
     """Tell the user on standard error, and give the reply for a program."""
     print(f"doxa: {printable(str(error))}", file=sys.stderr)

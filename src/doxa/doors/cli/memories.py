@@ -16,15 +16,18 @@ from doxa.doors.cli.options import (
     Author,
     BelievedAt,
     Budget,
+    Expired,
     Explain,
     Global,
     Id,
     InSpace,
     Kinds,
+    Mask,
     Now,
     Project,
     Since,
     Spaces,
+    Statuses,
     Tags,
     TrueAt,
     Until,
@@ -50,6 +53,8 @@ def recall(
     until: Until = None,
     true_at: TrueAt = None,
     believed_at: BelievedAt = None,
+    statuses: Statuses = None,
+    expired: Expired = False,
     budget: Budget = None,
     now: Now = None,
     explain: Explain = False,
@@ -57,13 +62,29 @@ def recall(
     """Find the memories that match a query best."""
     scope = options.scope(project, is_global, all_projects)
     filters = scope | options.filters(
-        kinds, tags, attributes, author, spaces, since, until, true_at, believed_at
+        kinds,
+        tags,
+        attributes,
+        author,
+        spaces,
+        since,
+        until,
+        true_at,
+        believed_at,
+        statuses,
+        expired,
     )
     hits = store.open().recall(query, limit, budget=budget, now=now, explain=explain, **filters)
     left_out = f", and {hits.omitted:,} more over the budget" if hits.omitted else ""
     total = f"{render.count(len(hits), 'hit')} in {options.named(scope)}{left_out}."
-    data = {"hits": list(hits), "omitted": hits.omitted, "notices": hits.notices, **scope}
-    return Reply(data, [*render.hits(hits), total])
+    data = {
+        "hits": list(hits),
+        "omitted": hits.omitted,
+        "expired": hits.expired,
+        "notices": hits.notices,
+        **scope,
+    }
+    return Reply(data, [*render.hits(hits), total, *render.notices(hits.notices)])
 
 
 @command(app)
@@ -82,6 +103,8 @@ def ask(
     until: Until = None,
     true_at: TrueAt = None,
     believed_at: BelievedAt = None,
+    statuses: Statuses = None,
+    expired: Expired = False,
     budget: Budget = None,
     now: Now = None,
     explain: Explain = False,
@@ -89,7 +112,17 @@ def ask(
     """Cite the memories that answer a question, or abstain."""
     scope = options.scope(project, is_global, all_projects)
     filters = scope | options.filters(
-        kinds, tags, attributes, author, spaces, since, until, true_at, believed_at
+        kinds,
+        tags,
+        attributes,
+        author,
+        spaces,
+        since,
+        until,
+        true_at,
+        believed_at,
+        statuses,
+        expired,
     )
     answer = store.open().ask(question, budget=budget, now=now, explain=explain, **filters)
     verdict = f"From {options.named(scope)}, with confidence {answer.confidence:.2f}."
@@ -123,11 +156,23 @@ def list_memories(
     until: Until = None,
     true_at: TrueAt = None,
     believed_at: BelievedAt = None,
+    statuses: Statuses = None,
+    expired: Expired = False,
 ) -> Reply:
     """List memories, the last stored first."""
     scope = options.scope(project, is_global, all_projects)
     filters = scope | options.filters(
-        kinds, tags, attributes, author, spaces, since, until, true_at, believed_at
+        kinds,
+        tags,
+        attributes,
+        author,
+        spaces,
+        since,
+        until,
+        true_at,
+        believed_at,
+        statuses,
+        expired,
     )
     page = store.open().memories(limit, offset, **filters)
     lines = [line for memory in page.memories for line in render.summary(memory, width=200)]
@@ -176,17 +221,26 @@ def import_file(
     day_first: Annotated[
         bool | None, Option("--day-first/--month-first", help="How to read 03/04/2025.")
     ] = None,
+    form: Annotated[bool, Option("--form", help="Also stage the beliefs in the turns.")] = False,
+    mask: Mask = True,
     agent: Agent = None,
 ) -> Reply:
     """Store the turns of a chat file. Run it again to resume."""
     into, memory = options.workspace(project, is_global, writing=True).project, store.open(agent)
     with bar(f"Importing {render.printable(path.name)}") as report:
         done = memory.import_chat(
-            path, project=into, space=space, day_first=day_first, progress=report
+            path,
+            project=into,
+            space=space,
+            day_first=day_first,
+            form=form,
+            mask=mask,
+            progress=report,
         )
     lines = [f"Skipped line {problem.line}: {problem.reason}" for problem in done.problems]
     lines.append(
         f"Added {render.count(done.added, 'turn')} to {render.scope(into)}; "
         f"{done.known:,} already known, {done.skipped:,} skipped."
     )
-    return Reply({**vars(done), "project": into}, lines)
+    lines += [f"Staged {render.count(done.staged, 'belief')}."] if form else []
+    return Reply({**vars(done), "project": into}, [*lines, *render.notices(done.notices)])

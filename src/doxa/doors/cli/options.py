@@ -32,6 +32,11 @@ Until = Annotated[str | None, Option(metavar="DATE", help="Only up to and includ
 Budget = Annotated[int | None, Option(help="The most characters of text in all the hits.")]
 Now = Annotated[str | None, Option(metavar="TIME", help='The time that "yesterday" counts from.')]
 Explain = Annotated[bool, Option("--explain", help="Show the signals behind the result.")]
+Mask = Annotated[bool, Option(help="Mask passwords, keys and card numbers.")]
+Statuses = Annotated[
+    list[str] | None, Option("--status", help="Only this status. May be repeated.")
+]
+Expired = Annotated[bool, Option("--include-expired", help="What has expired, too.")]
 TrueAt = Annotated[str | None, Option(metavar="DATE", help="What was true then.")]
 BelievedAt = Annotated[str | None, Option(metavar="DATE", help="What was believed then.")]
 
@@ -63,6 +68,8 @@ def filters(
     until: str | None,
     true_at: str | None,
     believed_at: str | None,
+    statuses: list[str] | None,
+    include_expired: bool,
 ) -> "Filters":
     return {
         "kind": kinds,
@@ -74,6 +81,8 @@ def filters(
         "until": until,
         "true_at": true_at,
         "believed_at": believed_at,
+        "status": statuses,
+        "include_expired": include_expired,
     }
 
 

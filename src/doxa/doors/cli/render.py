@@ -78,7 +78,12 @@ def learned(result: Learned) -> Iterator[str]:
         yield "To settle it: doxa settle ID keeps that one. Add --both if both are true."
     elif result.reinforcement and result.outcome is Outcome.REINFORCED:
         yield f"If it is a different claim: doxa restore {result.reinforcement}"
-    yield from (notice for notice in result.notices if not isinstance(notice, Degraded))
+    yield from notices(result.notices)
+
+
+def notices(told: Sequence[str]) -> list[str]:
+    """Those about a missing model have gone to standard error already."""
+    return [notice for notice in told if not isinstance(notice, Degraded)]
 
 
 def dispute(found: Dispute) -> Iterator[str]:

@@ -8,10 +8,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from doxa.core.errors import InputError, IntegrityError
+from doxa.core.files import read_small
 from doxa.core.progress import bar
 from doxa.core.records import Verification
 from doxa.doors.cli import render
-from doxa.doors.cli.frame import EXIT_CODES, Reply, Store, command, group, read_text
+from doxa.doors.cli.frame import EXIT_CODES, Reply, Store, command, group
 
 MAX_DOCUMENT = 5_000_000  # characters in a proof or a key export
 
@@ -92,7 +93,7 @@ def check_proof(
     """Check a proof. This needs no store and no key."""
     import doxa
 
-    proved = doxa.check_proof(read_text(file, MAX_DOCUMENT), root)
+    proved = doxa.check_proof(read_small(file, MAX_DOCUMENT), root)
     recorded = f"{proved.author} recorded {proved.id} on {proved.recorded_at:%Y-%m-%d}"
     return Reply(proved, [f"The proof holds: {recorded}.", proved.text])
 
@@ -125,12 +126,13 @@ def settings(store: Store) -> Reply:
 def mcp(
     store: Store,
     project: Annotated[str | None, Option(help="[default: the host's git repository]")] = None,
+    folder: Annotated[Path | None, Option(help="The project's folder. [default: this one]")] = None,
     agent: Annotated[str | None, Option("--as", help="The author. [default: the client]")] = None,
 ) -> None:
     """Serve MCP on standard input and output."""
     from doxa.doors.mcp import serve
 
-    folder = Path(os.environ.get("CLAUDE_PROJECT_DIR") or ".")
+    folder = folder or Path(os.environ.get("CLAUDE_PROJECT_DIR") or ".")
     serve(store.home, store.persona_name, folder, project, agent)
 
 
@@ -167,7 +169,7 @@ def import_keys(
     """Add exported keys to the key file. None is removed."""
     import doxa
 
-    added = doxa.import_keys(read_text(file, MAX_DOCUMENT))
+    added = doxa.import_keys(read_small(file, MAX_DOCUMENT))
     return Reply({"added": added}, [f"Added {render.count(len(added), 'new key')}."])
 
 

@@ -1,12 +1,9 @@
 """Records as a model reads them: short, and without empty fields."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from doxa.core.records import Hit, Memory, Why
-
-if TYPE_CHECKING:
-    from doxa import Doxa
+from doxa.core.records import Hit, Memory, Sifted, Why
+from doxa.core.session_records import Difference
 
 TAGS_SHOWN = 10
 LISTED = 10  # memories in each list of a reply
@@ -60,12 +57,11 @@ def present(fields: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value or isinstance(value, float)}
 
 
-def where(project: str | None, scope: str = "project") -> dict[str, Any]:
-    return {"project": project, "scope": "global" if not project and scope != "all" else scope}
+def difference(each: Difference) -> dict[str, Any]:
+    memory = {"id": each.memory.id, "text": _cut(each.memory.text)}
+    return {"change": each.change, **memory, "cause": _cut(each.cause)} | lists({"fell": each.fell})
 
 
-def notices(memory: "Doxa", more: Iterable[str]) -> dict[str, Any]:
-    """With what the store had to say when it opened, which is passed on once."""
-    told = [*memory.notices, *more]
-    memory.notices.clear()
-    return present({"notices": told})
+def sifted(sentences: list[Sifted]) -> list[dict[str, Any]]:
+    shown = ({"id": s.id, "text": _cut(s.text), "reasons": s.reasons} for s in sentences[:LISTED])
+    return [present(each) for each in shown]

@@ -1,43 +1,32 @@
-"""The tools that an agent sees. Their text costs every user context, so it is short."""
+"""The tools that store, find and revise. Their text costs every user context, so it is short."""
 
-import threading
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from mcp.server.mcpserver import Context
 from pydantic import BeforeValidator, Field
 
-from doxa.core import checks, places
 from doxa.core.errors import InputError
 from doxa.doors.mcp import replies
-from doxa.service.workspace import Workspace
+from doxa.doors.mcp.connection import Connection
 
 if TYPE_CHECKING:
-    from doxa import Doxa
     from doxa.service.reading import Filters
 
 MAX_HITS = 50
 
 Text = Annotated[str, Field(coerce_numbers_to_str=True)]
 Words = Annotated[list[Text], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
-Project = Annotated[Text, Field(description="Only for another project: its name or folder")]
+Project = Annotated[Text, Field(description="Name or folder, if not the current one")]
 Scope = Literal["project", "global", "all"]
 Date = Annotated[str, Field(description="ISO date or time")]
 Now = Annotated[str, Field(description="The user's ISO time with offset, for 'yesterday'")]
 
 
 class Tools:
-    """The store opens at the first call, so the handshake waits for nothing."""
-
-    def __init__(
-        self, home: Path | None, persona: str, folder: Path, project: str | None, agent: str | None
-    ) -> None:
-        self._home, self._persona = home, persona
-        self._folder, self._project = folder, checks.project(project)
-        self._agent = agent
-        self._store: Doxa | None = None
-        self._opening = threading.Lock()
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._memory, self._workspace = connection.memory, connection.workspace
 
     def learn(
         self,
@@ -52,6 +41,7 @@ class Tools:
         confidence: float = 0.8,
         at: Annotated[str, Field(description="ISO date when it became true, if not now")] = "",
         ref: Annotated[Text, Field(description="Its source: a file or URL")] = "",
+        expires: Date = "",
         key: Annotated[Text, Field(description="A slot with one value, such as api.port")] = "",
         depends_on: Annotated[Words, Field(description="Ids of its premises")] = [],
         supersedes: Words = [],
@@ -64,7 +54,7 @@ class Tools:
     ) -> dict[str, Any]:  # fmt: skip
         """Store one lasting statement, worded to make sense on its own. The reply says what it
         reinforced, replaced or disputes: if that is wrong, call revise."""
-        here, memory = self._workspace(scope, project, writing=True), self._memory(context)
+        memory, here = self._memory(context), self._workspace(scope, project, writing=True)
         learned = memory.learn(
             text,
             project=here.project,
@@ -77,6 +67,7 @@ class Tools:
             branch=here.branch,
             commit=here.commit,
             key=key or None,
+            expires=expires or None,
             depends_on=depends_on,
             supersedes=supersedes,
             refines=refines,
@@ -85,11 +76,9 @@ class Tools:
             answers=answers,
         )
         shown = ("id", "outcome", "status", "reason", "reinforcement")
-        reply = replies.present({name: getattr(learned, name) for name in shown}) | replies.where(
-            here.project
-        )
+        reply = replies.present({name: getattr(learned, name) for name in shown})
         reply |= replies.lists({"related": learned.related, "affected": learned.affected})
-        return reply | replies.notices(memory, learned.notices)
+        return reply | self._connection.closing(here.project, scope, learned.notices)
 
     def recall(
         self,
@@ -105,6 +94,7 @@ class Tools:
         until: Date = "",
         true_at: Annotated[str, Field(description="What was true at this date")] = "",
         believed_at: Annotated[str, Field(description="What was believed at this date")] = "",
+        include_expired: bool = False,
         now: Now = "",
         scope: Scope = "project",
         project: Project = "",
@@ -115,17 +105,13 @@ class Tools:
         filters |= {"author": author or None, "space": space or None}
         filters |= {"since": since or None, "until": until or None}
         filters |= {"true_at": true_at or None, "believed_at": believed_at or None}
+        filters["include_expired"] = include_expired
         budget = memory.settings.reply_budget
         hits = memory.recall(query, limit, budget=budget, now=now or None, **within | filters)
-        reply = {
-            "hits": [replies.brief(hit) for hit in hits],
-            **replies.where(within["project"], scope),
-        }
-        return (
-            reply
-            | replies.present({"omitted": hits.omitted})
-            | replies.notices(memory, hits.notices)
+        reply = {"hits": list(map(replies.brief, hits))} | replies.present(
+            {"omitted": hits.omitted}
         )
+        return reply | self._connection.closing(within["project"], scope, hits.notices)
 
     def ask(
         self,
@@ -144,8 +130,7 @@ class Tools:
             "abstained": answer.abstained,
             "citations": [replies.brief(hit) for hit in answer.citations],
             **replies.present({"reason": answer.reason}),
-            **replies.where(within["project"], scope),
-            **replies.notices(memory, answer.notices),
+            **self._connection.closing(within["project"], scope, answer.notices),
         }
 
     def why(
@@ -184,46 +169,12 @@ class Tools:
             "confirm": partial(memory.confirm, id),
         }[action](dry_run=dry_run)
         reply = replies.present({"id": revision.id, "status": revision.status, "dry_run": dry_run})
-        return (
-            reply
-            | replies.lists({"affected": revision.affected})
-            | replies.notices(memory, revision.notices)
-        )
+        reply |= replies.lists({"affected": revision.affected})
+        return reply | replies.present({"notices": revision.notices})
 
     def forget(self, context: Context, id: Text) -> dict[str, Any]:
         """Erase a memory for good. Only for what must not be kept, such as a secret."""
         return vars(self._memory(context).forget(id))
-
-    def close(self) -> None:
-        if self._store is not None:
-            self._store.close()
-
-    def _memory(self, context: Context) -> "Doxa":
-        with self._opening:
-            if self._store is None:
-                from doxa import Doxa, Settings, load_embedder, load_stance
-
-                settings = Settings.load()
-                download = settings.download_models
-                embedder = load_embedder(settings.embedder, download=download, wait=False)
-                stance = load_stance(settings.stance, download=download, wait=False)
-                self._store = Doxa(
-                    self._home, self._persona, settings=settings, embedder=embedder, stance=stance
-                )
-        client = context.session.client_params
-        return self._store.as_agent(self._agent or (client and client.client_info.name) or "agent")
-
-    def _workspace(self, scope: str, project: str, *, writing: bool = False) -> Workspace:
-        if scope != "project":
-            if project:
-                raise InputError(f"Give either a project or scope={scope}, not both.")
-            return Workspace()
-        if not (Path(project).is_absolute() or project.partition("/")[0] in (".", "..", "~")):
-            return Workspace.find(self._folder, project or self._project, writing=writing)
-        found = Workspace.find(self._folder / places.source(project), writing=writing)
-        if found.project is None:
-            raise InputError(f"{checks.shown(project)} is not in a git repository. Give a name.")
-        return found
 
     def _within(self, scope: str, project: str) -> "Filters":
         return {"project": self._workspace(scope, project).project, "all_projects": scope == "all"}

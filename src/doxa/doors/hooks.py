@@ -1,0 +1,144 @@
+"""Claude Code's hooks: `python -m doxa.doors.hooks [NAME=VALUE ...]`, with the event on stdin.
+
+Whatever goes wrong, a hook gives the model nothing and exits 0: status 2 would block the
+user's prompt. It never downloads, rebuilds a view or loads the stance model.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from doxa.core.checks import MAX_QUERY
+from doxa.core.errors import DoxaError, StorageError
+from doxa.core.words import UNLISTED, Kind
+
+if TYPE_CHECKING:
+    from doxa import Doxa
+
+AUTHOR = "claude-code"  # also the name that its MCP client gives
+DEADLINE = 15.0  # seconds; the host allows a prompt's hook 30
+MAX_INPUT = 20_000_000  # bytes
+MAX_CONTEXT = 9000  # characters; the host takes 10,000
+PROMPT_HITS, PROMPT_BUDGET = 4, 1500
+SETTINGS = {
+    "download_models": False,
+    "stance": "none",
+    "judge_model_pairs": 0,
+    "replay_limit": 1000,
+    "embed_backlog": 40,
+    "lock_timeout": 1.0,
+}
+
+
+def main() -> None:
+    watchdog = threading.Timer(DEADLINE, os._exit, [0])
+    watchdog.daemon = True
+    watchdog.start()
+    try:
+        for name, _, value in (each.partition("=") for each in sys.argv[1:]):
+            os.environ.update({name: value} if name.startswith("DOXA_") else {})
+        if reply := _respond_or_warn(json.loads(sys.stdin.buffer.read(MAX_INPUT))):
+            print(json.dumps(reply), flush=True)
+    except BaseException as error:  # noqa: BLE001 - nothing may reach the host
+        print(f"doxa: {type(error).__name__}", file=sys.stderr)  # its message may quote a prompt
+
+
+def _respond_or_warn(event: dict[str, Any]) -> dict[str, Any] | None:
+    """The user hears once a session that memory is not working, and why."""
+    try:
+        return _respond(event)
+    except DoxaError as error:
+        print(f"doxa: {error}", file=sys.stderr)
+        return (
+            {"systemMessage": f"Doxa: {error}"}
+            if event["hook_event_name"] == "SessionStart"
+            else None
+        )
+
+
+def _respond(event: dict[str, Any]) -> dict[str, Any] | None:
+    name = event["hook_event_name"]
+    if name not in ("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"):
+        return None
+    from doxa import Doxa
+    from doxa.service.workspace import Workspace
+
+    folder = Path(os.environ.get("CLAUDE_PROJECT_DIR") or event["cwd"])
+    persona, hosted = os.environ.get("DOXA_PERSONA") or "default", event["session_id"]
+    with Doxa(persona=persona, author=AUTHOR, settings=SETTINGS) as memory:
+        session = memory.sessions.of_host(hosted)
+        if name == "SessionEnd":
+            if session:
+                memory.sessions.end(session.id)
+            return None
+        if session is None or name == "SessionStart":
+            project = Workspace.find(folder, writing=True).project
+            session = memory.sessions.for_host(hosted, project, _processes())
+        within = memory.in_session(session.id)
+        if name == "SessionStart":
+            return _start(within, session.project)
+        speaker, field = (
+            ("assistant", "last_assistant_message") if name == "Stop" else ("user", "prompt")
+        )
+        text = str(event.get(field) or "")
+        if not text.strip():
+            return None
+        reply = None if name == "Stop" else _enrich(within, session.project, text)
+        _capture(within, speaker, text, hosted)
+        return reply
+
+
+def _start(memory: "Doxa", project: str | None) -> dict[str, Any]:
+    budget = min(memory.settings.wake_budget, MAX_CONTEXT)
+    woken = memory.wake(session=memory.session, budget=budget)
+    notices = [*memory.notices, *woken.notices]
+    if project is None:
+        notices.append("This is no git repository, so what is learned here is global memory.")
+    told = {"systemMessage": f"Doxa: {' '.join(notices)}"} if notices else {}
+    return _adding("SessionStart", woken.text) | told
+
+
+def _enrich(memory: "Doxa", project: str | None, prompt: str) -> dict[str, Any] | None:
+    """Beliefs only: turns would mostly be this very conversation."""
+    kinds = [kind for kind in Kind if kind not in {Kind.TURN, *UNLISTED}]
+    block = memory.context(
+        prompt[:MAX_QUERY],
+        PROMPT_BUDGET,
+        limit=PROMPT_HITS,
+        counted=False,
+        project=project,
+        kind=kinds,
+    )
+    return _adding("UserPromptSubmit", block.text) if block.text else None
+
+
+def _capture(memory: "Doxa", speaker: str, text: str, conversation: str) -> None:
+    try:
+        memory.capture.turn(speaker, text, conversation=conversation)
+    except StorageError as error:  # a busy or read-only store must not cost the prompt its context
+        print(f"doxa: The turn was not captured. {error}", file=sys.stderr)
+
+
+def _adding(event: str, text: str) -> dict[str, Any]:
+    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
+
+
+def _processes() -> tuple[int, ...]:
+    """This hook's parent, and since that is usually a shell, the parent's parent."""
+    parent = os.getppid()
+    try:
+        if sys.platform == "linux":
+            above = Path(f"/proc/{parent}/stat").read_text().rpartition(")")[2].split()[1]
+        else:
+            above = subprocess.check_output(["ps", "-o", "ppid=", "-p", str(parent)], text=True)
+        return (parent, int(above)) if int(above) > 1 else (parent,)
+    except (OSError, ValueError, subprocess.SubprocessError):
+        return (parent,)
+
+
+if __name__ == "__main__":
+    main()

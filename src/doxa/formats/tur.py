@@ -1,0 +1,158 @@
+"""Tur's YAML: `persona.yaml`, and one file for each session."""
+
+import io
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from doxa.core.checks import shown
+from doxa.core.errors import InputError
+from doxa.formats.times import read_time
+
+MAX_SIZE = 1_000_000  # characters
+_FIELDS = {
+    "name", "aleph", "purpose", "version", "model", "principles", "protocols", "axioms",
+    "speech_modulations", "metadata",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class SessionFile:
+    id: str
+    parent: str | None
+    notes: list[tuple[datetime | None, str]]
+
+
+def articles(document: str) -> dict[str, str]:
+    """What a constitution says, one statement each, under a name that outlasts rewording."""
+    root = _mapping(_parse(document), 1, "The file")
+    for name in root.keys() - _FIELDS:
+        raise _error(
+            _line(root, name), f"{shown(name)} is not one of: {', '.join(sorted(_FIELDS))}"
+        )
+    found = {"name": f"The persona's name is {_text(root, 'name', required=True)}"}
+    if purpose := _text(root, "aleph") or _text(root, "purpose"):
+        found["purpose"] = f"The persona's purpose: {purpose}"
+    for group, word in {
+        "principles": _principle,
+        "protocols": _protocol,
+        "speech_modulations": _manner,
+    }.items():
+        for line, item in _items(root, group):
+            name, text = (
+                (item, item) if isinstance(item, str) else word(_mapping(item, line, "An entry"))
+            )
+            if found.setdefault(f"{group}/{name}", text) != text:
+                raise _error(line, f"two {group} are called {shown(name)}")
+    for line, item in _items(root, "axioms"):
+        if not isinstance(item, str):
+            raise _error(line, "an axiom must be text. Put it in quotes if it holds a colon")
+        found[f"axioms/{item}"] = item
+    return found
+
+
+def read_session(document: str) -> SessionFile:
+    root = _mapping(_parse(document), 1, "The file")
+    notes = []
+    for line, item in _items(root, "notes"):
+        note = _mapping(item, line, "A note")
+        try:
+            time = _text(note, "timestamp")
+            notes.append((read_time(time, None) if time else None, _text(note, "content")))
+        except InputError as error:
+            raise _error(line, str(error).rstrip(".")) from None
+    session_id = _text(root, "session_id", required=True)
+    return SessionFile(
+        session_id, _text(root, "parent_session_id") or None, [n for n in notes if n[1]]
+    )
+
+
+def write_session(session: SessionFile) -> str:
+    notes = [{"timestamp": at and at.isoformat(), "content": text} for at, text in session.notes]
+    stream = io.StringIO()
+    YAML().dump(
+        {"session_id": session.id, "parent_session_id": session.parent, "notes": notes}, stream
+    )
+    return stream.getvalue()
+
+
+def _principle(item: Mapping[str, Any]) -> tuple[str, str]:
+    name = _text(item, "name", required=True)
+    constraints = (
+        _scalar(each, line, "A constraint") for line, each in _items(item, "constraints")
+    )
+    said = [part.rstrip(".") for part in (_text(item, "role"), *constraints) if part]
+    return name, f"{name}: {'. '.join(said)}" if said else name
+
+
+def _protocol(item: Mapping[str, Any]) -> tuple[str, str]:
+    name, trigger = _text(item, "name", required=True), _text(item, "trigger")
+    return (
+        name,
+        f"{name}{f' ({trigger})' if trigger else ''}: {_text(item, 'action', required=True)}",
+    )
+
+
+def _manner(item: Mapping[str, Any]) -> tuple[str, str]:
+    said = [_text(item, name) for name in item if not isinstance(item[name], list | dict)]
+    return _text(item, "name") or "; ".join(said), f"Manner of speech: {'; '.join(said)}"
+
+
+def _parse(document: str) -> Any:
+    if len(document) > MAX_SIZE:
+        raise InputError(f"It has more than {MAX_SIZE:,} characters, which is the limit.")
+    try:
+        return YAML().load(document)
+    except YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        problem = getattr(error, "problem", None) or "it holds a character that YAML forbids"
+        raise _error(mark.line + 1 if mark else 1, f"it is not valid YAML: {problem}") from None
+    except (RecursionError, ValueError, TypeError) as error:
+        raise _error(1, f"it is not valid YAML: {type(error).__name__}") from None
+
+
+def _mapping(value: Any, line: int, what: str) -> Mapping[str, Any]:
+    if not isinstance(value, Mapping):
+        raise _error(line, f"{what.lower()} must hold fields, such as `name: ...`")
+    return value
+
+
+def _items(parent: Any, name: str) -> Iterator[tuple[int, Any]]:
+    """Each entry of a list, with its line. One entry may stand without the list."""
+    value = parent.get(name)
+    if isinstance(value, list):
+        lines = value.lc  # type: ignore[attr-defined]
+        yield from ((lines.item(place)[0] + 1, item) for place, item in enumerate(value) if item)
+    elif value:
+        yield _line(parent, name), value
+
+
+def _text(parent: Any, name: str, *, required: bool = False) -> str:
+    text = _scalar(parent.get(name), _line(parent, name), name)
+    if required and not text:
+        raise _error(_line(parent, name), f"{name} is missing")
+    return text
+
+
+def _scalar(value: Any, line: int, what: str) -> str:
+    if isinstance(value, list | Mapping):
+        raise _error(line, f"{what} must be text. Put it in quotes if it holds a colon")
+    return (
+        ""
+        if value is None
+        else value.isoformat()
+        if hasattr(value, "isoformat")
+        else str(value).strip()
+    )
+
+
+def _line(parent: Any, name: str) -> int:
+    return int((parent.lc.data or {}).get(name, [parent.lc.line])[0]) + 1
+
+
+def _error(line: int, problem: str) -> InputError:
+    return InputError(f"Line {line}: {problem}.")

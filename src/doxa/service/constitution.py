@@ -1,0 +1,144 @@
+"""`Doxa.constitution`: the operator's document, and the axioms that follow from it."""
+
+import hashlib
+import json
+from dataclasses import replace
+
+import numpy as np
+
+from doxa.core import checks, places
+from doxa.core.errors import InputError
+from doxa.core.events import Content, Event, MemoryAdded, MemoryRevised, new_id
+from doxa.core.files import read_small
+from doxa.core.records import Learned, Memory, Statement
+from doxa.core.session_records import Charter
+from doxa.core.words import Act, Kind, Relation, Role, Space
+from doxa.domain import blocks
+from doxa.domain.amendment import Amendment
+from doxa.domain.selection import Selection, wanted
+from doxa.service import learning, reading
+from doxa.service.context import Context
+from doxa.service.masking import masked
+from doxa.service.persona import Change
+from doxa.view.entry import code
+from doxa.view.view import View
+
+PREFIX = "constitution/"  # of the keys of the memories that come from the document
+TEMPLATE = """\
+name: {name}
+# aleph: What this persona is for.
+# principles:
+#   - name: Candour
+#     constraints:
+#       - Say so when you are unsure
+# axioms:
+#   - The user's data never leaves their machine
+"""
+
+
+class Constitution:
+    """Each statement of the document is also a global memory of the kind `axiom`.
+
+    That is how recall and `ask` find it, and how an agent's contradiction of it shows.
+    """
+
+    def __init__(self, context: Context) -> None:
+        self._context = replace(context, session=None)
+
+    def get(self, project: str | None = None) -> Charter:
+        selection = Selection(checks.project(project), kinds=(Kind.AXIOM,))
+
+        def look(view: View) -> Charter:
+            versions, rows = _versions(view), np.flatnonzero(wanted(view, selection))
+            staged = view.index.memories["staged"][rows]
+            axioms, proposals = (
+                [view.memory(row) for row in rows[each]] for each in (~staged, staged)
+            )
+            blank = TEMPLATE.format(name=json.dumps(self._context.persona.name, ensure_ascii=False))
+            return Charter(
+                len(versions), versions[-1].text if versions else blank, axioms, proposals
+            )
+
+        return self._context.persona.read(look)
+
+    def block(self, project: str | None = None) -> str:
+        """The axioms in force, framed for a prompt."""
+        axioms = self.get(project).axioms
+        lines = (blocks.entry(each, checks.MAX_VALUE) for each in axioms)
+        heading = f"Persona {blocks.quote(self._context.persona.name)}."
+        section = blocks.Section("Constitution", lines, len(axioms))
+        return blocks.compose(heading, [section], checks.MAX_QUERY)[0]
+
+    def versions(self) -> list[Memory]:
+        """Each document that was loaded, oldest first."""
+        return self._context.persona.read(_versions)
+
+    def load(self, path: places.Place) -> Charter:
+        file = places.source(path)
+        try:
+            return self.set(read_small(file, checks.MAX_TEXT))
+        except InputError as error:
+            raise InputError(f"{file}: {error} The constitution is unchanged.") from None
+
+    def set(self, document: str) -> Charter:
+        """Make this YAML the constitution. What it no longer says expires."""
+        from doxa.formats.tur import articles
+
+        context = self._context
+        self._check_operator("change the constitution")
+        document = checks.text(document, "constitution")
+        wanted_now = {
+            _key(name): masked(Content(text))[0].text for name, text in articles(document).items()
+        }
+        held = self._held()
+        changed = [
+            key for key, text in wanted_now.items() if key not in held or held[key].text != text
+        ]
+        statements = [
+            Statement(wanted_now[key], kind=Kind.AXIOM, key=key, confidence=1) for key in changed
+        ]
+        learning.learn_many(context, statements, None, Space.PERSONAL)
+        dropped = [memory.id for key, memory in self._held().items() if key not in wanted_now]
+        content, notices = masked(Content(document))
+        context.persona.write(lambda view: self._record(view, content, dropped), context.stamp())
+        return replace(self.get(), notices=notices)
+
+    def adopt(self, memory_id: str) -> Learned:
+        """Accept an axiom that an agent has proposed: the operator says it too."""
+        self._check_operator("adopt an axiom")
+        proposal = reading.get(self._context, memory_id)
+        if proposal.id not in (each.id for each in self.get(proposal.project).proposals):
+            raise InputError(f"{proposal.id} is no open proposal. `doxa persona show` lists them.")
+        statement = Statement(proposal.text, kind=Kind.AXIOM, key=proposal.key, mask=False)
+        return learning.learn(self._context, statement, proposal.project, proposal.space)
+
+    def _held(self) -> dict[str, Memory]:
+        axioms = self.get().axioms
+        return {each.key: each for each in axioms if each.key and each.key.startswith(PREFIX)}
+
+    def _record(self, view: View, content: Content, dropped: list[str]) -> Change:
+        stamp, plan, events = self._context.stamp(), Amendment(view), []
+        for row in map(view.row, dropped):
+            plan.mark(int(row or 0), Relation.EXPIRED)
+        if plan:
+            events.append(Event(MemoryRevised(dropped[0], Act.EXPIRE, stamp, *plan.links())))
+        if [version.text for version in _versions(view)[-1:]] != [content.text]:
+            scope = Space.PERSONAL, Space.PERSONAL.classification, None
+            added = MemoryAdded(new_id(), Kind.CONSTITUTION, *scope, 1.0, stamp.time, stamp)
+            events.append(Event(added, content))
+        return Change(events)
+
+    def _check_operator(self, act: str) -> None:
+        if self._context.caller.role is not Role.OPERATOR:
+            raise InputError(f'Only the operator can {act}. To propose, learn with kind="axiom".')
+
+
+def _versions(view: View) -> list[Memory]:
+    rows = np.flatnonzero(view.index.memories["kind"] == code(Kind.CONSTITUTION))
+    return list(view.memories(rows).values())
+
+
+def _key(name: str) -> str:
+    """A name may be a whole axiom, too long for a key."""
+    group, _, rest = name.partition("/")
+    return PREFIX + group + (f"/{hashlib.sha256(rest.encode()).hexdigest()[:12]}" if rest else "")

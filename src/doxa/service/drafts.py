@@ -1,0 +1,69 @@
+"""A statement, checked and masked, on its way to the judge."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from doxa.core import checks
+from doxa.core.errors import InputError
+from doxa.core.events import Content
+from doxa.core.records import Memory, Statement
+from doxa.core.words import UNLISTED, Kind, Relation
+from doxa.service.masking import masked
+
+_LINKS = (
+    Relation.DEPENDS_ON,
+    Relation.SUPERSEDES,
+    Relation.REFINES,
+    Relation.SUPPORTS,
+    Relation.CONTRADICTS,
+    Relation.ANSWERS,
+)
+
+
+@dataclass(frozen=True)
+class Source:
+    """The note or turn that a trace is formed from. An assistant's turn is not `trusted`."""
+
+    memory: Memory
+    trusted: bool
+
+
+@dataclass(frozen=True)
+class Draft:
+    content: Content
+    kind: Kind
+    confidence: float
+    at: datetime | None
+    links: dict[Relation, list[str]]
+    expires: datetime | None
+    notices: list[str]
+    source: Source | None = None
+    packed: bytes | None = None
+
+
+def drafted(statement: object) -> Draft:
+    if not isinstance(statement, Statement):
+        raise InputError(f"It must be text or a Statement, not {type(statement).__name__}.")
+    content = Content(
+        text=checks.text(statement.text),
+        tags=checks.tags(statement.tags),
+        attributes=checks.attributes(statement.attributes),
+        key=None if statement.key is None else checks.name(statement.key, "key"),
+        ref=checks.optional(statement.ref, "ref"),
+        branch=checks.optional(statement.branch, "branch"),
+        commit=checks.optional(statement.commit, "commit"),
+    )
+    links = {
+        relation: [checks.text(each, f"id in {relation}", checks.MAX_NAME) for each in ids]
+        for relation in _LINKS
+        if (
+            ids := checks.several(getattr(statement, relation), f"{relation} ids", checks.MAX_LINKS)
+        )
+    }
+    at = None if statement.at is None else checks.moment(statement.at, "at")
+    confidence = checks.share(statement.confidence, "confidence")
+    if (kind := checks.word(statement.kind, Kind)) in UNLISTED:
+        raise InputError(f"A {kind} has a verb of its own, and cannot be learned.")
+    expires = None if statement.expires is None else checks.moment(statement.expires, "expires")
+    content, notices = masked(content) if statement.mask else (content, [])
+    return Draft(content, kind, confidence, at, links, expires, notices)

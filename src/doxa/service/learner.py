@@ -1,0 +1,198 @@
+"""Store statements, each after the judge has weighed it against what is known."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+import numpy as np
+
+from doxa.core import checks
+from doxa.core.events import Event, MemoryAdded, Stamp, new_id
+from doxa.core.records import Learned, Statement
+from doxa.core.words import CLAIMS, Kind, Relation, Role, Space
+from doxa.domain import formation, rivals
+from doxa.domain.amendment import check_sight
+from doxa.domain.authority import Voice
+from doxa.domain.conflicts import Formation, Side
+from doxa.domain.formation import Trace
+from doxa.domain.judge import Finding, Ruling
+from doxa.domain.lifecycle import lifetime
+from doxa.service import embedding
+from doxa.service.context import Context
+from doxa.service.drafts import Draft, drafted
+from doxa.service.judging import Court
+from doxa.service.persona import Change
+from doxa.service.reading import find
+from doxa.view.entry import label
+from doxa.view.table import Array, best
+from doxa.view.view import View
+
+BATCH = 64  # statements whose model work is done together
+
+
+class Learner:
+    def __init__(self, context: Context, project: str | None, space: str) -> None:
+        self._context = context
+        self._project, self._space = checks.project(project), checks.word(space, Space)
+        self._court = Court(context, context.settings.judge_model_pairs)
+
+    def checked(self, given: object) -> Draft:
+        draft = drafted(Statement(given) if isinstance(given, str) else given)
+        if draft.links:
+            self._context.persona.read(lambda view: self._stated(view, draft))
+        return draft
+
+    def learn(self, drafts: Sequence[Draft]) -> Iterator[Learned]:
+        return (learned for learned in self.attempt(drafts) if learned)
+
+    def attempt(self, drafts: Sequence[Draft]) -> Iterator[Learned | None]:
+        """In order, each in a write of its own, since each is judged against those before it."""
+        for start in range(0, len(drafts), BATCH):
+            batch = list(drafts[start : start + BATCH])
+            contents = [draft.content for draft in batch]
+            vectors, notices = embedding.embed_new(self._context.embedder, contents)
+            for place, packed in enumerate(vectors):
+                batch[place] = replace(batch[place], packed=packed)
+            if len(batch) > 1:
+                self._weigh_ahead(batch)
+            yield from (self._store(draft, notices) for draft in batch)
+
+    def _weigh_ahead(self, batch: list[Draft]) -> None:
+        """Give the model at once what the batch is likely to ask of it."""
+        settings, now = self._context.settings, self._context.now()
+
+        def foresee(view: View) -> list[Ruling]:
+            statements = [self._statement(view, draft, now) for draft in batch]
+            likely = []
+            for place, statement in enumerate(statements):
+                mates = _nearest(statement, statements[:place], settings.judge_nominees)
+                rulings = [rivals.rule(mate, statement, settings) for mate in mates]
+                rulings += rivals.hearings(view, statement, (), settings).values()
+                likely += self._court.unheard(rulings)[: settings.judge_model_pairs]
+            return likely
+
+        self._court.weigh(self._context.persona.read(foresee))
+
+    def _store(self, draft: Draft, notices: list[str]) -> Learned | None:
+        context, memory_id = self._context, new_id()
+        plans: list[Formation] = []
+
+        def hear(view: View) -> dict[int, Ruling]:
+            linked = [row for rows in self._stated(view, draft).values() for row in rows]
+            statement = self._statement(view, draft, context.now())
+            return rivals.hearings(view, statement, linked, context.settings)
+
+        def decide(view: View, findings: dict[int, Finding], provisional: bool) -> Change:
+            stamp = context.stamp()  # under the lock, so that times follow the order of writes
+            plan = self._plan(view, draft, stamp, findings, provisional)
+            plans[:] = [] if plan is None else [plan]
+            events = [Event(self._added(memory_id, draft, stamp, p), draft.content) for p in plans]
+            return Change(events, {0: draft.packed} if events and draft.packed else {})
+
+        positions = self._court.write(hear, decide)
+        if not plans:
+            return None
+        notices = [*draft.notices, *notices, *self._court.notices, *plans[0].notices]
+        return context.persona.read(
+            lambda view: _reply(view, memory_id, plans[0], positions, notices)
+        )
+
+    def _plan(
+        self,
+        view: View,
+        draft: Draft,
+        stamp: Stamp,
+        findings: dict[int, Finding],
+        provisional: bool,
+    ) -> Formation | None:
+        statement, source = self._statement(view, draft, stamp.time), draft.source
+        if source and len(
+            view.index.holders([label("fingerprint", draft.content.fingerprint or "")])[0]
+        ):
+            return None
+        proposed = draft.kind is Kind.AXIOM and (bool(source) or stamp.role is not Role.OPERATOR)
+        voice = replace(Voice.of_caller(self._context.caller), explicit=not (source or proposed))
+        side = Side(statement.row, voice, statement.at, draft.at is not None, draft.content.text)
+        trace = (
+            Trace(source.memory.session or source.memory.conversation, source.trusted)
+            if source
+            else None
+        )
+        plan = formation.form(
+            view, statement, side, self._stated(view, draft), findings, stamp.time, trace
+        )
+        if plan is not None and plan.row == statement.row:
+            blind = draft.packed is None and draft.kind in CLAIMS
+            marks = {
+                Relation.UNJUDGED: provisional or blind,
+                Relation.STAGED: source,
+                Relation.PROPOSED: proposed,
+            }
+            for relation in (each for each in marks if marks[each]):
+                plan.mark(plan.row, relation)
+        return plan
+
+    def _added(self, memory_id: str, draft: Draft, stamp: Stamp, plan: Formation) -> MemoryAdded:
+        links, undone = plan.links(memory_id)
+        expires = draft.expires
+        if draft.source:  # counted from capture, not from sleep
+            expires = draft.source.memory.recorded_at + lifetime(draft.kind, self._context.settings)
+        return MemoryAdded(
+            id=memory_id,
+            kind=draft.kind,
+            space=self._space,
+            classification=self._space.classification,
+            project=self._project,
+            confidence=draft.confidence,
+            at=draft.at or stamp.time,
+            stamp=stamp,
+            links=links,
+            undone=undone,
+            captured=draft.source is not None,
+            expires=expires,
+        )
+
+    def _statement(self, view: View, draft: Draft, now: datetime) -> rivals.Statement:
+        vector: Array | None = None
+        if draft.packed:
+            vector = np.frombuffer(draft.packed, np.int8, view.index.width).astype(np.float32)
+            vector /= np.linalg.norm(vector)
+        row, project = len(view.index.memories), view.number(self._project)
+        at, keys = draft.at or now, frozenset(filter(None, [draft.content.key]))
+        return rivals.Statement(
+            row, draft.content, draft.kind, self._space, project, at, vector, keys
+        )
+
+    def _stated(self, view: View, draft: Draft) -> dict[Relation, list[int]]:
+        stated = {
+            relation: list(dict.fromkeys(view.beliefs.original(find(view, each)) for each in ids))
+            for relation, ids in draft.links.items()
+        }
+        for rows in stated.values():
+            for row in rows:
+                check_sight(view, view.number(self._project), self._space, row)
+        return stated
+
+
+def _nearest(
+    statement: rivals.Statement, others: list[rivals.Statement], count: int
+) -> list[rivals.Statement]:
+    if statement.vector is None or not others:
+        return []
+    cosines = np.array([other.vector @ statement.vector for other in others])
+    return [others[which] for which in best(cosines, count)]
+
+
+def _reply(
+    view: View, memory_id: str, plan: Formation, positions: range, notices: list[str]
+) -> Learned:
+    memory = view.memory(plan.row)
+    others = set(view.changed_in(positions)) - {plan.row, *plan.related}
+    return Learned(
+        **vars(memory),
+        outcome=plan.outcome,
+        related=[view.memory(row) for row in plan.related],
+        affected=[view.memory(row) for row in sorted(others)],
+        reinforcement=memory_id if memory.id != memory_id else None,
+        notices=notices,
+    )

@@ -1,0 +1,141 @@
+"""`Doxa.sessions`: list sessions, find a host's, and move them to and from Tur's files."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from doxa.core import checks, places
+from doxa.core.errors import InputError
+from doxa.core.events import Content, Event
+from doxa.core.files import read_small, write_private
+from doxa.core.session_records import Session
+from doxa.core.words import Phase
+from doxa.domain import notes
+from doxa.service import sessions
+from doxa.service.context import Context
+from doxa.service.masking import masked
+from doxa.service.persona import Change
+from doxa.service.sessions import Host
+from doxa.view.view import View
+
+if TYPE_CHECKING:
+    from doxa.formats.tur import SessionFile
+
+
+class Lineage:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._read = context.persona.read
+
+    def get(self, session: str) -> Session:
+        return self._read(
+            lambda view: sessions.describe(view, sessions.find(view, session), self._context.caller)
+        )
+
+    def latest(
+        self, project: str | None = None, *, all_projects: bool = False, limit: int = 20
+    ) -> list[Session]:
+        """The most recently active first."""
+        project, limit = checks.project(project), checks.count(limit, "limit", most=checks.MAX_HITS)
+
+        def look(view: View) -> list[Session]:
+            rows = view.sessions.listed(project, all_projects, limit)
+            return [sessions.describe(view, row, self._context.caller) for row in rows]
+
+        return self._read(look)
+
+    def of_host(self, name: str) -> Session | None:
+        """The session that a host knows by this name."""
+        handle = Host(checks.text(name, "host's session id", checks.MAX_VALUE)).handle
+        row = self._read(lambda view: view.sessions.by_handle(handle))
+        return row and self.get(row.id)
+
+    def for_host(self, name: str, project: str | None, processes: tuple[int, ...] = ()) -> Session:
+        """Start or resume it, and note the processes that it now runs under."""
+        if known := self.of_host(name):
+            sessions.change(self._context, known.id, Phase.WOKE, processes)
+            return self.get(known.id)
+        return self.get(sessions.start(self._context, project, None, Host(name, processes)))
+
+    def of_process(self, process: int) -> Session | None:
+        """The open session that this process's hooks keep, if there is one."""
+
+        def look(view: View) -> Session | None:
+            rows = (row for row in view.sessions.unfinished() if row.open)
+            row = next((row for row in rows if process in msgspec.json.decode(row.hosts)), None)
+            return row and sessions.describe(view, row, self._context.caller)
+
+        return self._read(look)
+
+    def end(self, session: str) -> None:
+        """Only record the end. Maintenance puts it to sleep later."""
+        sessions.change(self._context, session, Phase.ENDED)
+
+    def export(self, session: str, folder: places.Place) -> Path:
+        """Write `sessions/<id>.yaml` under a folder. It is not encrypted."""
+        from doxa.formats import tur
+
+        def look(view: View) -> tur.SessionFile:
+            row = sessions.own(view, self._context, session)
+            written = (notes.as_note(view, each) for each in notes.written_in(view, row))
+            return tur.SessionFile(row.id, row.parent, [(note.at, note.text) for note in written])
+
+        exported = self._read(look)
+        file = places.path(folder) / "sessions" / f"{exported.id}.yaml"
+        write_private(file, tur.write_session(exported).encode())
+        return file
+
+    def load(self, path: places.Place, project: str | None = None) -> list[Session]:
+        """Load a file, or a folder of them, parents first. Loading again adds only new notes."""
+        from doxa.formats import tur
+
+        source, waiting = places.source(path), {}
+        for file in sorted(source.rglob("*.y*ml")) if source.is_dir() else [source]:
+            try:
+                if file.stem != "persona":
+                    read = tur.read_session(read_small(file, tur.MAX_SIZE))
+                    waiting[read.id] = read
+            except InputError as error:
+                raise InputError(f"{file}: {error} No session was loaded.") from None
+        if not waiting:
+            raise InputError(f"{source} holds no session's YAML file.")
+        loaded = []
+        while waiting:
+            ready = [each for each in waiting.values() if each.parent not in waiting]
+            for each in ready or list(waiting.values())[:1]:  # a cycle is broken anywhere
+                loaded.append(self._load(waiting.pop(each.id), project))
+        return [self.get(each) for each in loaded]
+
+    def _load(self, read: "SessionFile", project: str | None) -> str:
+        context = self._context
+
+        def known(name: str | None) -> str | None:
+            def look(view: View) -> str | None:
+                row = view.sessions.get(name) or view.sessions.by_handle(
+                    Host(f"file {name}").handle
+                )
+                return row and row.id
+
+            return self._read(look) if name else None
+
+        session = known(read.id) or sessions.start(
+            context, project, known(read.parent), Host(f"file {read.id}"), inherit=False
+        )
+
+        def decide(view: View) -> Change:
+            row, stamp = sessions.own(view, context, session), context.stamp()
+            held = Counter(notes.as_note(view, each).text for each in notes.written_in(view, row))
+            events = []
+            for at, text in read.notes:
+                content, _ = masked(Content(checks.text(text, "note")))
+                held[content.text] -= 1
+                if held[content.text] < 0:
+                    time = checks.moment(at, "timestamp") if at else stamp.time
+                    events.append(Event(sessions.note_event(row, stamp, time), content))
+            return Change(events)
+
+        context.persona.write(decide, context.stamp())
+        self.end(session)
+        return session

@@ -1,0 +1,117 @@
+"""Age, distil, re-embed, audit and compact: all at once, or a small step on the way."""
+
+import logging
+from collections.abc import Callable
+
+from doxa.core.errors import DoxaError
+from doxa.core.events import Event, MemoryRevised, SessionChanged
+from doxa.core.progress import Report, silent
+from doxa.core.session_records import Maintained
+from doxa.core.words import Act, Phase, Relation
+from doxa.domain import lifecycle
+from doxa.domain.amendment import Amendment
+from doxa.service import auditing, forming
+from doxa.service.context import Context
+from doxa.service.persona import Change
+from doxa.view.sessions import SessionRow
+from doxa.view.view import View
+
+log = logging.getLogger("doxa")
+
+# What one small step may do.
+SESSIONS, SOURCES, AGED, AUDITED = 2, 100, 1000, 5
+INTERVAL = 3600  # seconds between the steps that ride on other writes
+
+
+def maintain(context: Context, report: Report) -> Maintained:
+    slept = _sleep_overdue(context, None, None)
+    graduated, expired = _age(context, None)
+    waiting = context.persona.read(lambda view: len(view.index.unembedded()))
+    audited = auditing.audit(context, False, report)
+    embedded = waiting - context.persona.read(lambda view: len(view.index.unembedded()))
+    freed = context.persona.compact()
+    counts = audited.judged, len(audited.changed)
+    return Maintained(slept, graduated, expired, embedded, *counts, freed, audited.notices)
+
+
+def step(context: Context) -> list[str]:
+    """A failure here must not fail the call that it rides on, and must not go unseen."""
+    try:
+        if context.store.writable:
+            _sleep_overdue(context, SESSIONS, SOURCES)
+            _age(context, AGED)
+            if context.settings.judge_model_pairs:
+                rows = context.persona.read(auditing.unjudged)[-AUDITED:]
+                auditing.judge_again(context, rows, silent)
+    except DoxaError as error:
+        log.warning("Maintenance will try again later. %s", error)
+        return [f"Maintenance failed, and will try again later. {error}"]
+    return []
+
+
+def step_if_due(context: Context) -> None:
+    now = context.now().timestamp()
+    if context.persona.read(lambda view: view.tallies.chores_due(now, INTERVAL)):
+        step(context)
+
+
+def overdue(view: View, context: Context) -> list[SessionRow]:
+    """The sessions that ended without sleep, or fell silent, the longest ago first."""
+    idle = context.now().timestamp() - context.settings.session_idle_hours * 3600
+    return [row for row in view.sessions.unfinished()[::-1] if not row.open or row.last_time < idle]
+
+
+def _sleep_overdue(context: Context, sessions: int | None, sources: int | None) -> int:
+    due = context.persona.read(lambda view: overdue(view, context))
+
+    def end(view: View) -> Change:
+        crashed = (row for row in overdue(view, context) if row.open)
+        return Change(
+            [Event(SessionChanged(row.id, Phase.ENDED, context.stamp())) for row in crashed]
+        )
+
+    if any(row.open for row in due):
+        context.persona.write(end, context.stamp())
+    unread = [row for row in due if row.material > row.distilled][:sessions]
+    for row in unread:
+        forming.distil(context, row.id, None, sources)
+    return len(unread)
+
+
+def _age(context: Context, most: int | None) -> tuple[int, int]:
+    def useful(view: View) -> list[int]:
+        used = view.tallies.used(context.settings.graduation_retrievals)
+        return [row for row in used if view.beliefs.graph.out(row, Relation.STAGED)][:most]
+
+    def lapsed(view: View) -> list[int]:
+        return lifecycle.lapsed(view, context.now())[:most]
+
+    graduated = _apply(context, Act.GRADUATE, useful, lifecycle.graduate)
+    context.persona.read(lambda view: view.tallies.clear_uses(graduated))
+    expired = _apply(
+        context, Act.EXPIRE, lapsed, lambda plan, row: plan.mark(row, Relation.EXPIRED)
+    )
+    return len(graduated), len(expired)
+
+
+def _apply(
+    context: Context,
+    act: Act,
+    choose: Callable[[View], list[int]],
+    amend: Callable[[Amendment, int], None],
+) -> list[int]:
+    """One event for all the rows, so that upkeep does not swell the ledger."""
+    rows = context.persona.read(choose)
+
+    def decide(view: View) -> Change:
+        rows[:], plan = choose(view), Amendment(view)
+        for row in rows:
+            amend(plan, row)
+        stamp = context.stamp_in(None)
+        return Change(
+            [Event(MemoryRevised(view.id(rows[0]), act, stamp, *plan.links()))] if plan else []
+        )
+
+    if rows:
+        context.persona.write(decide, context.stamp())
+    return rows

@@ -1,0 +1,27 @@
+"""Take secrets out of content before it is embedded or stored."""
+
+from msgspec.structs import replace
+
+from doxa.core.events import Content
+from doxa.text import secrets
+
+
+def masked(content: Content) -> tuple[Content, list[str]]:
+    """The content without its secrets, and a notice if it had any."""
+    kinds: list[str] = []
+
+    def clean(text: str, name: str | None = None) -> str:
+        text, found = secrets.mask(text) if name is None else secrets.mask_value(name, text)
+        kinds.extend(found)
+        return text
+
+    cleaned = replace(
+        content,
+        text=clean(content.text, content.key if content.key and " " not in content.text else None),
+        tags=tuple(map(clean, content.tags)),
+        attributes={clean(name): clean(value, name) for name, value in content.attributes.items()},
+        key=content.key and clean(content.key),
+        ref=content.ref and clean(content.ref),
+        conversation=content.conversation and clean(content.conversation),
+    )
+    return cleaned, [f"Masked before storing: {', '.join(dict.fromkeys(kinds))}."] if kinds else []

@@ -1,0 +1,148 @@
+"""The part of `Doxa` that concerns sessions."""
+
+import copy
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Self, Unpack
+
+from doxa.core import checks
+from doxa.core.records import Moment, Statement
+from doxa.core.session_records import Block, Diff, Note, Notes, Session, Slept, Woken
+from doxa.service import forming, maintaining, sessions, waking
+from doxa.service.capturing import Capture
+from doxa.service.context import Context
+from doxa.service.forming import Extractor
+from doxa.service.lineage import Lineage
+from doxa.service.reading import Filters
+
+
+class SessionVerbs:
+    """`wake` and `start_session` put a handle in a session, until `sleep`.
+
+    A verb without `session` uses the handle's, or else its author's latest in `project`. For
+    several sessions at once, give each its own handle, with `in_session` or `as_agent`.
+    """
+
+    _context: Context
+
+    def wake(
+        self,
+        project: str | None = None,
+        *,
+        session: str | None = None,
+        parent: str | None = None,
+        budget: int | None = None,
+    ) -> Woken:
+        """Start or resume a session, and say where things stand, in `budget` characters."""
+        notices = maintaining.step(self._context)
+        woken = waking.wake(self._context, project, session, parent, budget)
+        self._context = replace(self._context, session=woken.session)
+        return replace(woken, notices=notices)
+
+    def start_session(self, project: str | None = None, *, parent: str | None = None) -> Session:
+        """By default its parent is this author's latest session in the project."""
+        started = sessions.start(self._context, project, parent)
+        self._context = replace(self._context, session=started)
+        return self.sessions.get(started)
+
+    def note(
+        self,
+        text: str,
+        *,
+        broadcast: bool = False,
+        handover: bool = False,
+        session: str | None = None,
+        project: str | None = None,
+        mask: bool = True,
+    ) -> Note:
+        """Append to the scratchpad. Others see a `broadcast`, and inherit a `handover`."""
+        context = self._context
+        checks.text(text, "note")
+        chosen = sessions.resolve(context, session, project)
+        return sessions.note(
+            context, text, chosen, broadcast=broadcast, handover=handover, mask=mask
+        )
+
+    def read_notes(
+        self,
+        include_previous: bool = False,
+        *,
+        budget: int | None = None,
+        session: str | None = None,
+        project: str | None = None,
+    ) -> Notes:
+        """The session's notes and the project's broadcasts, and if asked, its ancestors' notes."""
+        chosen = sessions.latest(self._context, session, project)
+        if chosen is None:
+            return Notes([], 0)
+        return sessions.read_notes(self._context, chosen, include_previous, budget)
+
+    def sleep(
+        self,
+        memories: Iterable[Statement | str] | None = None,
+        *,
+        handover: str | None = None,
+        extractor: Extractor | None = None,
+        session: str | None = None,
+        project: str | None = None,
+    ) -> Slept:
+        """End the session. `memories` are learned, and its notes and turns pass the gate."""
+        context = self._context
+        chosen = sessions.latest(context, session, project) or sessions.start(
+            context, project, None
+        )
+        slept = forming.sleep(context, chosen, memories, handover, extractor)
+        if chosen == context.session:
+            self._context = replace(context, session=None)
+        return slept
+
+    def diff(
+        self,
+        since: Moment | None = None,
+        until: Moment | None = None,
+        *,
+        session: str | None = None,
+        project: str | None = None,
+        all_projects: bool = False,
+        limit: int = 100,
+    ) -> Diff:
+        """What changed between two dates or sessions' ids: by default, since the parent session."""
+        return waking.diff(self._context, since, until, session, project, all_projects, limit)
+
+    diff_memories = diff
+
+    def context(
+        self,
+        query: str,
+        budget: int = 2000,
+        *,
+        limit: int = 10,
+        now: Moment | None = None,
+        counted: bool = True,
+        **filters: Unpack[Filters],
+    ) -> Block:
+        """The memories that bear on a query, as a block for a prompt.
+
+        Pass `counted=False` if nobody asked for it, so that it helps no trace to graduate.
+        """
+        return waking.context_for(self._context, query, filters, budget, limit, now, counted)
+
+    def in_session(self, session: str) -> Self:
+        """A handle on the same open store that acts in this session."""
+        handle = copy.copy(self)
+        handle._context = replace(
+            self._context, session=sessions.resolve(self._context, session, None)
+        )
+        return handle
+
+    @property
+    def session(self) -> str | None:
+        return self._context.session
+
+    @property
+    def sessions(self) -> Lineage:
+        return Lineage(self._context)
+
+    @property
+    def capture(self) -> Capture:
+        return Capture(self._context)

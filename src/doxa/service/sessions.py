@@ -1,0 +1,186 @@
+"""Start, find and end sessions, and write and read their notes."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+import msgspec
+
+from doxa.core import checks
+from doxa.core.errors import InputError, NotFoundError
+from doxa.core.events import (
+    Content,
+    Event,
+    MemoryAdded,
+    SessionChanged,
+    SessionStarted,
+    Stamp,
+    new_id,
+)
+from doxa.core.records import Caller
+from doxa.core.session_records import Note, Notes, Session
+from doxa.core.words import Kind, Phase, Role, Space
+from doxa.domain import notes
+from doxa.service.context import Context
+from doxa.service.masking import masked
+from doxa.service.persona import Change
+from doxa.view.sessions import SessionRow
+from doxa.view.view import View
+
+NOTE_OVERHEAD = 60  # characters that a note's id, author and time take in a reply
+
+
+@dataclass(frozen=True)
+class Host:
+    """A host's own name for a session, and the processes by which its MCP server can tell it."""
+
+    name: str
+    processes: tuple[int, ...] = ()
+
+    @property
+    def handle(self) -> str:
+        return hashlib.sha256(self.name.encode(errors="replace")).hexdigest()[:32]
+
+
+def start(
+    context: Context,
+    project: str | None,
+    parent: str | None,
+    host: Host | None = None,
+    *,
+    inherit: bool = True,
+) -> str:
+    """With a host, its session is started only once."""
+    project, chosen = checks.project(project), [new_id()]
+
+    def decide(view: View) -> Change:
+        if host and (known := view.sessions.by_handle(host.handle)):
+            chosen[:] = [known.id]
+            return Change()
+        last = view.sessions.latest(context.caller.name, project) if inherit else None
+        before = last if parent is None else find(view, parent)
+        stamp = context.stamp_in(chosen[0])
+        known_as = (host.handle, host.processes) if host else ()
+        started = SessionStarted(chosen[0], project, before and before.id, stamp, *known_as)
+        return Change([Event(started)])
+
+    context.persona.write(decide, context.stamp())
+    return chosen[0]
+
+
+def resolve(context: Context, session: str | None, project: str | None) -> str:
+    """A session to write in. If the caller's latest has ended, a new one."""
+    return latest(context, session, project, open_only=True) or start(context, project, None)
+
+
+def latest(
+    context: Context, session: str | None, project: str | None, *, open_only: bool = False
+) -> str | None:
+    """The session that is named, or else this handle's, or else the caller's latest."""
+
+    def look(view: View) -> str | None:
+        held = view.sessions.get(context.session)
+        if session is not None:
+            return own(view, context, session).id
+        if held and project in (None, held.project):
+            return held.id
+        last = view.sessions.latest(context.caller.name, checks.project(project))
+        return last.id if last and (last.open or not open_only) else None
+
+    return context.persona.read(look)
+
+
+def change(context: Context, session: str, phase: Phase, processes: tuple[int, ...] = ()) -> None:
+    def decide(view: View) -> Change:
+        row = own(view, context, session)
+        if phase is Phase.ENDED and not row.open:
+            return Change()
+        stamp = context.stamp_in(row.id)
+        hosts = processes or msgspec.json.decode(row.hosts, type=tuple[int, ...])
+        return Change([Event(SessionChanged(row.id, phase, stamp, hosts=hosts))])
+
+    context.persona.write(decide, context.stamp())
+
+
+def note(
+    context: Context, text: str, session: str, *, broadcast: bool, handover: bool, mask: bool
+) -> Note:
+    content = Content(checks.text(text, "note"))
+    content, notices = masked(content) if mask else (content, [])
+    rows: list[int] = []
+
+    def decide(view: View) -> Change:
+        rows[:] = [len(view.index.memories)]
+        stamp = context.stamp()
+        added = note_event(own(view, context, session), stamp, stamp.time, broadcast, handover)
+        return Change([Event(added, content)])
+
+    context.persona.write(decide, context.stamp())
+    return replace(context.persona.read(lambda view: notes.as_note(view, rows[0])), notices=notices)
+
+
+def note_event(
+    session: SessionRow, stamp: Stamp, at: datetime, broadcast: bool = False, handover: bool = False
+) -> MemoryAdded:
+    space, stamp = Space.PERSONAL, msgspec.structs.replace(stamp, session=session.id)
+    scope = space, space.classification, session.project
+    return MemoryAdded(
+        new_id(),
+        Kind.NOTE,
+        *scope,
+        1.0,
+        at,
+        stamp,
+        broadcast=bool(broadcast),
+        handover=bool(handover),
+    )
+
+
+def read_notes(context: Context, session: str, previous: bool, budget: int | None) -> Notes:
+    """Oldest first. Over the budget it is the oldest that go, and they are counted."""
+    room = float("inf") if budget is None else checks.count(budget, "budget", 100)
+
+    def look(view: View) -> Notes:
+        rows = notes.readable(view, own(view, context, session), previous=previous)
+        kept: list[Note] = []
+        left = room
+        for note in (notes.as_note(view, row) for row in rows[::-1]):
+            if (left := left - len(note.text) - NOTE_OVERHEAD) < 0:
+                kept += [] if kept else [replace(note, text=note.text[: int(left) - 1] + "…")]
+                break
+            kept.append(note)
+        return Notes(kept[::-1], len(rows) - len(kept))
+
+    return context.persona.read(look)
+
+
+def find(view: View, session: str) -> SessionRow:
+    row = view.sessions.get(checks.text(session, "session id", checks.MAX_NAME).strip().lower())
+    if row is None:
+        raise NotFoundError(
+            f"No session has the id {checks.shown(session)}. `doxa session list` shows them."
+        )
+    return row
+
+
+def own(view: View, context: Context, session: str) -> SessionRow:
+    row = find(view, session)
+    if context.caller.role is not Role.OPERATOR and row.author != context.caller.name:
+        raise InputError(
+            f"Session {row.id} is {row.author}'s. To follow on from it, wake with it as the parent."
+        )
+    return row
+
+
+def describe(view: View, row: SessionRow, reader: Caller) -> Session:
+    spark = notes.spark(view, row)
+    spark = None if spark is None or notes.is_private(view, spark, reader) else spark
+    return Session(
+        id=row.id,
+        author=row.author,
+        project=row.project,
+        parent=row.parent,
+        started_at=view.event(row.started).structure.stamp.time,
+        open=bool(row.open),
+        spark=None if spark is None else notes.as_note(view, spark),
+    )

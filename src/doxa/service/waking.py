@@ -1,0 +1,139 @@
+"""The verbs that give an agent its bearings: `wake`, `context` and `diff`."""
+
+from doxa.core import checks
+from doxa.core.errors import InputError
+from doxa.core.records import Moment
+from doxa.core.session_records import Block, Diff, Woken
+from doxa.core.words import Phase
+from doxa.domain import blocks, briefing, changes
+from doxa.domain.changes import Shift
+from doxa.service import reading, sessions
+from doxa.service.context import Context
+from doxa.service.reading import Filters
+from doxa.view.sessions import SessionRow
+from doxa.view.view import View
+
+
+def wake(
+    context: Context,
+    project: str | None,
+    session: str | None,
+    parent: str | None,
+    budget: int | None,
+) -> Woken:
+    budget = _budget(context.settings.wake_budget if budget is None else budget)
+    if session and parent:
+        raise InputError("Give a session to resume, or a parent for a new one, not both.")
+
+    def resumable(view: View) -> SessionRow | None:
+        if session:
+            return sessions.own(view, context, session)
+        held = view.sessions.get(context.session)
+        same = held and held.open and not parent and project in (None, held.project)
+        return held if same else None
+
+    resumed = context.persona.read(resumable)
+    chosen = resumed.id if resumed else sessions.start(context, project, parent)
+    if resumed and not resumed.open:
+        sessions.change(context, chosen, Phase.WOKE)
+
+    def look(view: View) -> Woken:
+        row = sessions.find(view, chosen)
+        where = f"project {blocks.quote(row.project, 60)}" if row.project else "global memory"
+        heading = f"Session {row.id}, in {where}. `why` gives any [id] in full."
+        parts = briefing.sections(view, row, _news(view, row), context.now())
+        text, omitted = blocks.compose(heading, parts, budget)
+        described = sessions.describe(view, row, context.caller)
+        return Woken(
+            row.id, row.project, row.parent, bool(resumed), described.spark, text, omitted, []
+        )
+
+    return context.persona.read(look)
+
+
+def context_for(
+    context: Context,
+    query: str,
+    filters: Filters,
+    budget: int,
+    limit: int,
+    now: Moment | None,
+    counted: bool,
+) -> Block:
+    """Empty if nothing is relevant, so that it can go into any prompt as it is."""
+    budget, settings = _budget(budget), context.settings
+    hits = reading.recall(context, query, filters, limit, None, now, explain=False, counted=False)
+    close = {hit.id for hit in hits if hit.score >= settings.context_min_score}
+    kept = [hit for hit in hits if hit.id in close or close.intersection(hit.rivals)]
+    if not kept:
+        return Block("", [], 0, hits.notices)
+    size = max((budget - blocks.SMALLEST // 2) // len(kept), blocks.LINE)
+    lines = [blocks.entry(hit, size) for hit in kept]
+    section = blocks.Section("Most relevant first", lines, len(lines))
+    text, omitted = blocks.compose("`why` gives any [id] in full.", [section], budget)
+    kept = kept[: len(kept) - omitted]
+    if counted:
+        reading.count_uses(context, kept)
+    return Block(text, kept, omitted, hits.notices)
+
+
+def diff(
+    context: Context,
+    since: Moment | None,
+    until: Moment | None,
+    session: str | None,
+    project: str | None,
+    all_projects: bool,
+    limit: int,
+) -> Diff:
+    limit, project = checks.count(limit, "limit", most=checks.MAX_HITS), checks.project(project)
+
+    def look(view: View) -> Diff:
+        named = session or context.session
+        row = (
+            sessions.find(view, named)
+            if named
+            else view.sessions.latest(context.caller.name, project)
+        )
+        scope = row.project if row and project is None else project
+        number = None if all_projects else view.number(scope)
+        end = view.position if until is None else _position(view, until, "until")
+        if since is not None:
+            start = _position(view, since, "since")
+            if start > end:
+                raise InputError("since is later than until. Swap them.")
+            found = changes.shifts(view, start, end, number)
+        elif row is None:
+            raise InputError("There is no session to compare with. Wake first, or give since.")
+        else:
+            found = _news(view, row, end, everywhere=all_projects)
+        shown = [changes.difference(view, shift) for shift in found[:limit]]
+        return Diff(shown, len(found) - len(shown))
+
+    return context.persona.read(look)
+
+
+def _news(
+    view: View, row: SessionRow, until: int | None = None, *, everywhere: bool = False
+) -> list[Shift]:
+    """What the parent session did not do itself, from when it woke: it may have seen none of it."""
+    parent = view.sessions.get(row.parent)
+    project = None if everywhere else view.number(row.project)
+    found = changes.shifts(
+        view, (parent or row).started, view.position if until is None else until, project
+    )
+    if parent is None:
+        return found
+    own = view.sessions.positions(parent.id)
+    return [shift for shift in found if shift.position not in own]
+
+
+def _position(view: View, given: Moment, what: str) -> int:
+    """A session stands for the last thing that it did."""
+    if isinstance(given, str) and given.strip()[:1].isalpha():
+        return sessions.find(view, given).last
+    return view.position_at(checks.moment(given, what, end_of_day=what == "until"))
+
+
+def _budget(budget: int) -> int:
+    return checks.count(budget, "budget", blocks.SMALLEST, checks.MAX_TEXT)
