@@ -16,6 +16,8 @@ def by_rules(old, new, cosine=0.9):
 
 SURE = """
     CI runs on Jenkins | CI now runs on Buildkite
+    CI now runs on Buildkite | CI runs on Jenkins
+    Ana moved to Berlin | Ana lives in Paris
     Caching is on | Caching is off
     Use Postgres | Do not use Postgres
     We ship to Norway | We no longer ship to Norway
@@ -61,6 +63,7 @@ DISTINCT = """
     The user lives in Lisbon | The user lived in Porto
     The user works at a bakery | The user moved to Berlin
     The user is not allergic to nuts | The user is not allergic to eggs
+    Ana lives in Ghent | Ana grew up in Riga
     Ana is my sister | Eva is my sister
     Ana's boss is Bo | Bo's boss is Ana
     Data flows from the API to the queue | Data flows from the queue to the API

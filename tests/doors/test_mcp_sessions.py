@@ -63,7 +63,9 @@ async def test_hooks_and_the_server_share_a_session_also_after_a_clear(tmp_path)
             started = added(hook(shop, "SessionStart", name, source="clear"))
             noted = await call(client, "note", text=f"Working {name} the clear")
             assert f"Session {noted['session']}," in started
-            assert (await call(client, "wake"))["session"] == noted["session"]
+            assert (await call(client, "wake", project=str(shop)))["session"] == noted["session"]
+            assert (await call(client, "note", text="Aside", project="blog"))["project"] == "blog"
+            assert (await call(client, "learn", text=name))["project"] == noted["project"]
             hook(shop, "SessionEnd", name, reason="clear")
     assert "Working before the clear" in started
 

@@ -5,7 +5,7 @@ from tests.support import texts
 
 PERSONA = """\
 name: Ada
-version: 1.2
+version: 2026-13-45
 model: any
 aleph: Keep the café's shop running
 principles:
@@ -65,6 +65,7 @@ def test_an_edit_is_a_new_version_and_what_it_drops_is_gone(plain):
         ("axioms:", "axoims:", "Line 15: 'axoims' is not one of"),
         ("Customer data is", "Rule: data is", "Line 16: an axiom must be text"),
         ("  - name: Candour\n    avatar", "  - avatar", "Line 6: name is missing"),
+        ("model: any", "model: !!bool x", "Line 3: tags such as"),
         (PERSONA, "- a list", "Line 1: the file must hold fields"),
     ],
 )
@@ -100,3 +101,15 @@ def test_an_agent_can_dispute_the_constitution_but_not_rewrite_it(plain):
     assert [(each.text, each.status) for each in plain.constitution.get().axioms] == [
         (name.text, "contested")
     ]
+
+
+def test_no_agent_can_put_back_or_erase_an_axiom(plain):
+    name, dropped = plain.constitution.set("name: Ada\naxioms: [Deploy without review]").axioms
+    plain.constitution.set("name: Ada")
+    agent = plain.as_agent("bo")
+    agent.learn(dropped.text)
+    agent.learn(dropped.text, kind="axiom")
+    for verb, target in ((agent.restore, dropped), (agent.forget, name)):
+        with pytest.raises(InputError, match="Only the operator"):
+            verb(target.id)
+    assert texts(plain.constitution.get().axioms) == [name.text]

@@ -202,3 +202,37 @@ def test_capture_can_be_paused_or_switched_off_for_a_project(store):
     store.capture.resume()
     store.capture.on("shop")
     assert captured("shop")
+
+
+def test_going_back_on_a_correction_in_one_session_leaves_the_first_word(store):
+    first = "The API must run on port 8080"
+    session_of(store, first, first, "The API must now run on port 9090", first).sleep()
+    assert (beliefs(store), store.memories(kind="turn").total) == ({first: "staged"}, 3)
+
+
+def test_an_agent_that_has_slept_stays_in_its_project_and_cannot_promote_its_own_trace(store):
+    agent = store.as_agent("ana")
+    agent.wake("shop")
+    agent.note(RULE)
+    for _ in range(2):
+        agent.sleep(["The pool size is 5"])
+        store.as_agent("ana").recall("When do we ship?", project="shop")
+    assert (store.maintain().graduated, len(store.sessions.latest(all_projects=True))) == (0, 1)
+    assert store.recall("pool size", project="shop")[0].confidence == 0.8
+
+
+def test_wake_does_not_repeat_what_fell_or_was_forgotten_through_its_source(store):
+    staged = trace(store, "I live in Paris")
+    [turn] = store.forget(staged.id).copies
+    assert (store.get(turn).kind, "Paris" in store.as_agent("ana").wake().text) == ("turn", False)
+    agent = session_of(store)
+    agent.note(RULE)
+    [noted] = agent.sleep().staged
+    store.refute(noted.id)
+    assert f"(partly no longer true: {noted.id})" in agent.wake().text
+
+
+def test_waking_again_after_a_compaction_recalls_the_session_so_far(store):
+    agent = session_of(store, RULE, "Now fix the header, please")
+    text = agent.wake().text
+    assert (f"(staged) {RULE}" in text, "fix the header" in text) == (True, True)

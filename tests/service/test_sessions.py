@@ -28,8 +28,9 @@ def test_agents_see_each_others_notes_only_when_broadcast(store):
     assert texts(bo.read_notes(include_previous=True).notes) == ["The build is red"]
     assert "Half an idea" not in bo.wake("shop").text
     assert (bo.recall("idea", project="shop"), store.memories(all_projects=True).total) == ([], 0)
-    with pytest.raises(NotFoundError):
-        bo.get(private.id)
+    for reach in (bo.get, lambda n: bo.move(n, None), lambda n: bo.learn("x", contradicts=n)):
+        with pytest.raises(NotFoundError):
+            reach(private.id)
     for intrusion in (bo.read_notes, bo.sleep, bo.wake):
         with pytest.raises(InputError, match="is ana's"):
             intrusion(session=first.id)
@@ -103,6 +104,8 @@ def test_context_has_dates_statuses_and_rivals_or_is_empty(store):
     store.as_agent("bo").learn("The API runs on port 9090")
     block = store.context("Which port does the API run on?")
     assert block.text.count("2025-01-01 (contested, against") == len(block.hits) == 2
+    store.learn("Use MongoDB for billing", kind="rejected")
+    assert "(a rejected idea) Use MongoDB" in store.context("MongoDB for billing").text
     assert store.context("Write a poem about the sea").text == ""
 
 

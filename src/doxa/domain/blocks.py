@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import islice
 
 from doxa.core.records import Memory
-from doxa.core.words import Status
+from doxa.core.words import Kind, Status
 
 LINE = 200  # characters of a memory in an index line
 SMALLEST = 400  # the least budget: the frame, and a line or two
@@ -35,9 +35,15 @@ def quote(text: str, size: int = LINE) -> str:
 
 
 def entry(memory: Memory, size: int = LINE) -> str:
-    status = "" if memory.status is Status.ACTIVE else f" ({memory.status})"
-    if memory.rivals:
-        status = f" ({memory.status}, against {', '.join(memory.rivals[:3])})"
+    marks: list[str] = [] if memory.status is Status.ACTIVE else [memory.status]
+    marks += [f"against {', '.join(memory.rivals[:3])}"] if memory.rivals else []
+    # Without its kind, each of these would read as a fact.
+    proposed = memory.kind is Kind.AXIOM and memory.status is Status.STAGED
+    marks += {Kind.REJECTED: ["a rejected idea"], Kind.QUESTION: ["a question"]}.get(
+        memory.kind, []
+    )
+    marks += ["a proposal"] if proposed else []
+    status = f" ({', '.join(marks)})" if marks else ""
     said = f"{memory.speaker}: {memory.text}" if memory.speaker else memory.text
     return f"- [{memory.id}] {memory.at:%Y-%m-%d}{status} {quote(said, size)}"
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import chain
 
 import numpy as np
 
 from doxa.core.words import RECALLED, Delta, Kind, Relation, Status
 from doxa.domain import changes, notes
-from doxa.domain.blocks import Section, age, entry, quote
+from doxa.domain.blocks import LINE, Section, age, entry, quote
 from doxa.domain.changes import Shift
 from doxa.domain.selection import Selection, marked, wanted
 from doxa.view.entry import code, label
@@ -17,63 +18,70 @@ from doxa.view.view import View
 
 NOTE = 1200  # characters of the spark, and of a handover
 ARTICLE = 500  # of a principle or an axiom
+BRIEF = 120  # of a line in the index of the rest
 FALLEN_NAMED = 5
+_FALSE = Status.SUPERSEDED, Status.REFUTED, Status.UNSUPPORTED
 
 
 def sections(view: View, session: SessionRow, news: list[Shift], now: datetime) -> list[Section]:
-    """In order of need. Each memory stands in one section only."""
-    columns = view.index.memories
-    left = wanted(view, Selection(session.project, now=now)) & (columns["kind"] != code(Kind.TURN))
-
-    def take(
-        title: str, mask: Array, share: int, size: int = 200, *, newest: bool = True
-    ) -> Section:
-        rows = np.flatnonzero(left & mask)
-        left[rows] = False
-        ordered = rows[::-1] if newest else rows
-        return Section(title, (entry(view.memory(row), size) for row in ordered), len(rows), share)
-
-    def of(*kinds: Kind) -> Array:
-        return np.asarray(
-            np.isin(columns["kind"], [code(kind) for kind in kinds]) & ~columns["staged"]
-        )
-
-    constitution = take("Constitution", of(Kind.AXIOM), 4, ARTICLE, newest=False)
+    """In order of need."""
+    shelf, columns = _Shelf(view, session, now), view.index.memories
+    axioms = shelf.of(Kind.AXIOM) & ~columns["staged"]
+    constitution = shelf.take("Constitution", axioms, 4, ARTICLE, newest=False)
     disputed = np.isin(columns["status"], (code(Status.CONTESTED), code(Status.DOUBTED)))
-    disputes = take("Disputed or in doubt", disputed, 2)
-    rules = take(
-        "Rules, decisions and preferences", of(Kind.RULE, Kind.DECISION, Kind.PREFERENCE), 3
-    )
-    answered = [
-        e.target
-        for e in view.links(view.position).all(Relation.ANSWERS)
-        if view.beliefs.status(e.source) in RECALLED
-    ]
-    questions = take(
-        "Open questions", of(Kind.QUESTION) & ~marked(np.array(answered, int), len(left)), 1
-    )
-    added = marked(np.array([s.row for s in news if s.delta is Delta.ADDED], int), len(left))
-    fresh = take("New since the last session", added, 2)
-    falls = [shift for shift in news if shift.status not in RECALLED | {Status.EXPIRED}]
-    withdrawn = Section(
-        "No longer true", (_withdrawal(view, each) for each in falls), len(falls), 2
-    )
+    disputes = shelf.take("Disputed or in doubt", disputed, 2)
+    standing = shelf.of(Kind.RULE, Kind.DECISION, Kind.PREFERENCE)
+    rules = shelf.take("Rules, decisions and preferences", standing, 3)
+    answers = view.links(view.position).all(Relation.ANSWERS)
+    answered = [edge.target for edge in answers if view.beliefs.status(edge.source) in RECALLED]
+    questions = shelf.take("Open questions", shelf.of(Kind.QUESTION) & ~shelf.rows(answered), 1)
+    added = shelf.rows([shift.row for shift in news if shift.delta is Delta.ADDED])
+    fresh = shelf.take("New since the last session", added, 2)
+    falls = [shift for shift in news if shift.status in _FALSE]
+    fallen = Section("No longer true", (_withdrawal(view, each) for each in falls), len(falls), 2)
+    rest = shelf.take("Also known", shelf.of(*Kind), 2, BRIEF)
     return [
         constitution,
         *_notes(view, session, now),
-        withdrawn,
+        fallen,
         fresh,
         rules,
         disputes,
         questions,
-        take("Also known", left.copy(), 2, 120),
+        rest,
     ]
+
+
+class _Shelf:
+    """The project's beliefs. Each is taken for one section only."""
+
+    def __init__(self, view: View, session: SessionRow, now: datetime) -> None:
+        self._view = view
+        self._left = wanted(view, Selection(session.project, now=now)) & ~self.of(Kind.TURN)
+
+    def of(self, *kinds: Kind) -> Array:
+        return np.isin(self._view.index.memories["kind"], [code(kind) for kind in kinds])
+
+    def rows(self, rows: list[int]) -> Array:
+        return marked(np.array(rows, int), len(self._left))
+
+    def take(
+        self, title: str, mask: Array, share: int, size: int = LINE, *, newest: bool = True
+    ) -> Section:
+        """What is staged comes last."""
+        view, rows = self._view, np.flatnonzero(self._left & mask)[:: -1 if newest else 1]
+        self._left[rows] = False
+        rows = rows[np.argsort(view.index.memories["staged"][rows], kind="stable")]
+        return Section(title, (entry(view.memory(row), size) for row in rows), len(rows), share)
 
 
 def _notes(view: View, session: SessionRow, now: datetime) -> Iterator[Section]:
     def lines(rows: list[int], size: int) -> Iterator[str]:
-        for note in (notes.as_note(view, row) for row in rows):
+        for row in rows:
+            note = notes.as_note(view, row)
             origin = f"{age(note.at, now)}, {quote(note.author, 40)}"
+            if outdated := view.beliefs.derived.outdated(row):
+                origin += f" (partly no longer true: {view.id(outdated[-1])})"
             yield f"- [{note.id}] {origin}: {quote(note.text, size)}"
 
     spark, handover = notes.spark(view, session), notes.latest_handover(view, session)
@@ -85,27 +93,28 @@ def _notes(view: View, session: SessionRow, now: datetime) -> Iterator[Section]:
     rest = [row for row in recent[::-1].tolist() if row not in (spark, handover)]
     if spark is not None:
         yield Section("Where you left off", lines([spark], NOTE), 1)
-    if parent and parent.author == session.author and not len(notes.written_in(view, parent)):
-        last = _last_exchange(view, parent)
-        yield Section(
-            "How your last session ended",
-            (entry(view.memory(r), ARTICLE) for r in last),
-            len(last),
-            2,
-        )
-    if handover not in (None, spark):
-        yield Section("Another agent's handover", lines([int(handover or 0)], NOTE), 1)
+    last = _last_exchange(view, session)
+    yield Section("The last exchange", (entry(view.memory(r), ARTICLE) for r in last), len(last), 2)
+    if handover is not None and handover != spark:
+        yield Section("Another agent's handover", lines([handover], NOTE), 1)
     yield Section("Notes, newest first", lines(rest, 300), len(rest), 2)
 
 
 def _last_exchange(view: View, session: SessionRow) -> list[int]:
-    """It stands in for the spark of a session that was captured, and left no note."""
-    columns = view.index.memories
-    turns = (columns["session"] == label("session", session.id)) & (
-        columns["kind"] == code(Kind.TURN)
-    )
-    last = np.flatnonzero(turns & columns["captured"])[-2:].tolist()
-    return [row for row in last if view.beliefs.status(row) in (Status.STAGED, Status.ACTIVE)]
+    """It stands in for notes, if the latest session that did anything was only captured."""
+    line = chain([session], notes.lineage(view, session))
+    worked = next((each for each in line if each.material), None)
+    if worked is None or worked.author != session.author or len(notes.written_in(view, worked)):
+        return []
+    columns, beliefs = view.index.memories, view.beliefs
+    turns = columns["captured"] & (columns["kind"] == code(Kind.TURN))
+    last = np.flatnonzero(turns & (columns["session"] == label("session", worked.id)))[-2:].tolist()
+
+    def sound(row: int) -> bool:
+        formed = (edge.source for edge in beliefs.graph.into(row, Relation.FORMED_FROM))
+        return all(beliefs.status(each) in RECALLED for each in (row, *formed))
+
+    return list(filter(sound, last))
 
 
 def _withdrawal(view: View, shift: Shift) -> str:

@@ -61,7 +61,7 @@ def form(
         for row, finding in findings.items()
         if finding.verdict is Verdict.SAME and in_scope(view, statement, row)
     ]
-    standing = [row for row in twins if view.beliefs.status(row) is not Status.REFUTED]
+    standing = [row for row in twins if _can_reinforce(view, row, side.voice)]
     twin = min(standing, key=lambda row: view.beliefs.status(row) not in RECALLED, default=None)
     if trace and twins and (twin is None or not trace.bears_out(view, twin)):
         return None
@@ -108,6 +108,12 @@ def rejudge(
                 lifecycle.graduate(plan, older)
             plan.note(row, Outcome.REINFORCED)
     return plan
+
+
+def _can_reinforce(view: View, twin: int, voice: Voice) -> bool:
+    return view.beliefs.status(twin) is not Status.REFUTED and lifecycle.may_revive(
+        view, twin, voice
+    )
 
 
 def _can_fold(plan: Formation, newer: int, older: int) -> bool:

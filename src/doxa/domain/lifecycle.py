@@ -7,6 +7,7 @@ import numpy as np
 from doxa.core.settings import Settings
 from doxa.core.words import RECALLED, Kind, Relation, Space, Status
 from doxa.domain.amendment import Amendment
+from doxa.domain.authority import Voice
 from doxa.view.entry import code
 from doxa.view.view import View
 
@@ -19,6 +20,12 @@ def lifetime(kind: Kind, settings: Settings) -> timedelta:
 
 def graduate(plan: Amendment, row: int) -> None:
     plan.undone += plan.view.beliefs.graph.out(row, Relation.STAGED, Relation.EXPIRED)
+
+
+def may_revive(view: View, row: int, voice: Voice) -> bool:
+    """What the operator took out of the constitution, only the operator puts back."""
+    dropped = view.beliefs.status(row) is Status.EXPIRED and view.added(row).kind is Kind.AXIOM
+    return not dropped or (voice.operator and voice.explicit)
 
 
 def keep(plan: Amendment, row: int) -> None:

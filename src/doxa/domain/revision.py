@@ -49,6 +49,8 @@ def restore(view: View, row: int, voice: Voice) -> Amendment:
     elif status is Status.SUPERSEDED:
         _reinstate(plan, row, voice)
     elif status is Status.EXPIRED:
+        if not lifecycle.may_revive(view, row, voice):
+            raise InputError("Only the operator can restore an axiom. Propose it again instead.")
         lifecycle.keep(plan, row)
     elif status is Status.UNSUPPORTED:
         memory = view.memory(row)

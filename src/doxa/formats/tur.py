@@ -7,7 +7,9 @@ from datetime import datetime
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.constructor import RoundTripConstructor
 from ruamel.yaml.error import YAMLError
+from ruamel.yaml.tokens import TagToken
 
 from doxa.core.checks import shown
 from doxa.core.errors import InputError
@@ -60,6 +62,8 @@ def read_session(document: str) -> SessionFile:
     notes = []
     for line, item in _items(root, "notes"):
         note = _mapping(item, line, "A note")
+        if "content" not in note:
+            raise _error(line, "the note has no content")
         try:
             time = _text(note, "timestamp")
             notes.append((read_time(time, None) if time else None, _text(note, "content")))
@@ -102,17 +106,30 @@ def _manner(item: Mapping[str, Any]) -> tuple[str, str]:
     return _text(item, "name") or "; ".join(said), f"Manner of speech: {'; '.join(said)}"
 
 
+class _AsWritten(RoundTripConstructor):
+    """A version or a date stays the text that was typed, and so cannot be out of range."""
+
+
+for _tag in ("timestamp", "int", "float", "bool"):
+    _AsWritten.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: node.value)
+
+
 def _parse(document: str) -> Any:
     if len(document) > MAX_SIZE:
         raise InputError(f"It has more than {MAX_SIZE:,} characters, which is the limit.")
     try:
-        return YAML().load(document)
+        for token in YAML().scan(document):
+            if isinstance(token, TagToken):
+                raise _error(token.start_mark.line + 1, "tags such as !!str are not read")
+        yaml = YAML()
+        yaml.Constructor = _AsWritten
+        return yaml.load(document)
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or "it holds a character that YAML forbids"
         raise _error(mark.line + 1 if mark else 1, f"it is not valid YAML: {problem}") from None
-    except (RecursionError, ValueError, TypeError) as error:
-        raise _error(1, f"it is not valid YAML: {type(error).__name__}") from None
+    except RecursionError:
+        raise _error(1, "it is nested too deeply") from None
 
 
 def _mapping(value: Any, line: int, what: str) -> Mapping[str, Any]:
@@ -141,13 +158,7 @@ def _text(parent: Any, name: str, *, required: bool = False) -> str:
 def _scalar(value: Any, line: int, what: str) -> str:
     if isinstance(value, list | Mapping):
         raise _error(line, f"{what} must be text. Put it in quotes if it holds a colon")
-    return (
-        ""
-        if value is None
-        else value.isoformat()
-        if hasattr(value, "isoformat")
-        else str(value).strip()
-    )
+    return "" if value is None else str(value).strip()
 
 
 def _line(parent: Any, name: str) -> int:

@@ -51,7 +51,8 @@ class Capture:
         def decide(view: View) -> Change:
             row, stamp = sessions.own(view, context, chosen), context.stamp_in(chosen)
             [twins] = view.index.holders([heard(content)])
-            stored[:] = [] if len(twins) or not _is_on(view, row.project) else [memory_id]
+            resent = row.material in view.index.memories["position"][twins]  # a hook ran twice
+            stored[:] = [] if resent or not _is_on(view, row.project) else [memory_id]
             added = MemoryAdded(
                 *(memory_id, Kind.TURN, Space.PERSONAL, Space.PERSONAL.classification, row.project),
                 confidence=1.0,

@@ -8,15 +8,17 @@ from doxa.core import checks
 from doxa.core.errors import InputError
 from doxa.core.events import Event, MemoryForgotten, MemoryMoved, MemoryRevised
 from doxa.core.progress import silent
-from doxa.core.records import Forgotten, Memory
-from doxa.core.words import Act, Relation, Status
+from doxa.core.records import Caller, Forgotten, Memory
+from doxa.core.words import Act, Kind, Relation, Role, Status
 from doxa.domain.moving import uproot
+from doxa.domain.notes import is_private
 from doxa.service import auditing
 from doxa.service.context import Context
 from doxa.service.persona import Change
 from doxa.service.reading import find, get
 from doxa.text.passages import passages
 from doxa.text.terms import term_id, terms
+from doxa.view.graph import touching
 from doxa.view.view import View
 
 COPIES_READ = 1000  # memories that a forget reads in its search for copies
@@ -25,7 +27,9 @@ COPIES_READ = 1000  # memories that a forget reads in its search for copies
 def move(context: Context, memory_id: str, project: str | None) -> Memory:
     """Its reinforcements go with it, and it is judged afresh where it arrives."""
     project, stamp = checks.project(project), context.stamp()
-    row = context.persona.read(lambda view: view.beliefs.original(find(view, memory_id)))
+    row = context.persona.read(
+        lambda view: view.beliefs.original(find(view, memory_id, context.caller))
+    )
 
     def decide(view: View) -> Change:
         memory = view.memory(row)
@@ -50,7 +54,12 @@ def forget(context: Context, memory_id: str) -> Forgotten:
     Forgetting twice is harmless, and finishes a scrub that was pending.
     """
     memory, stamp = get(context, memory_id), context.stamp()
-    copies = context.persona.read(lambda view: _copies(view, memory))
+    governs = memory.kind in (Kind.AXIOM, Kind.CONSTITUTION) and memory.status is not Status.STAGED
+    if governs and context.caller.role is not Role.OPERATOR:
+        raise InputError(
+            f"{memory.id} is part of the constitution. Only the operator can forget it."
+        )
+    copies = context.persona.read(lambda view: _copies(view, memory, context.caller))
     erased: list[str] = []
 
     def decide(view: View) -> Change:
@@ -75,15 +84,22 @@ def _content(view: View, row: int) -> tuple[int, ...]:
     return int(view.index.memories["position"][row]), *notes
 
 
-def _copies(view: View, memory: Memory) -> list[str]:
-    """The other memories that hold this one's text, whatever its case and spacing."""
-    wanted = {term_id(term) for term in terms(passages(memory.text)[0])}
+def _copies(view: View, memory: Memory, reader: Caller) -> list[str]:
+    """Where its words live on: in other texts, in its sources, and in what was formed from it."""
+    formed = touching(view.beliefs.graph, find(view, memory.id), Relation.FORMED_FROM).values()
+    rows = dict.fromkeys([*_holding(view, memory.text), *(r for r in formed if view.content(r))])
+    return [view.id(row) for row in rows if not is_private(view, row, reader)]
+
+
+def _holding(view: View, text: str) -> list[int]:
+    """The rows that hold a text, whatever its case and spacing."""
+    wanted = {term_id(term) for term in terms(passages(text)[0])}
     if not wanted:
         return []
     rows = reduce(np.intersect1d, sorted(view.index.holders(list(wanted)), key=len))
-    text = _plain(memory.text).rstrip(".!?")
-    others = ((row, view.content(row)) for row in np.unique(rows)[-COPIES_READ:])
-    return [view.id(row) for row, other in others if other and text in _plain(other.text)]
+    text = _plain(text).rstrip(".!?")
+    others = ((row, view.content(row)) for row in np.unique(rows)[-COPIES_READ:].tolist())
+    return [row for row, other in others if other and text in _plain(other.text)]
 
 
 def _plain(text: str) -> str:

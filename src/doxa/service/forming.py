@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from doxa.core.errors import ExtractionError
 from doxa.core.events import Event, SessionChanged
 from doxa.core.records import Caller, Formed, Sifted, Statement, Turn
 from doxa.core.session_records import Slept
-from doxa.core.words import Kind, Phase, Relation, Role, Status
+from doxa.core.words import RECALLED, Kind, Phase, Relation, Role, Status
 from doxa.domain import gate
 from doxa.service import learning, sessions
 from doxa.service.context import Context
@@ -20,7 +20,7 @@ from doxa.service.persona import Change
 from doxa.text import secrets
 from doxa.text.english import ASSISTANTS, ROLES
 from doxa.text.speakers import attribute
-from doxa.view.entry import code, label
+from doxa.view.entry import code, label, wording
 from doxa.view.view import View
 
 Extractor: TypeAlias = Callable[[Turn], Iterable[Statement | str] | None]
@@ -42,7 +42,7 @@ def sleep(
     within = replace(context, session=row.id)
     if handover is not None:
         checks.text(handover, "handover note")
-    learned = learning.learn_many(within, memories or (), row.project, "personal")
+    learned = learning.learn_many(within, _unsaid(within, memories), row.project, "personal")
     notices = [notice for each in learned for notice in each.notices]
     if handover is not None and not _was_last_word(context, row.id, handover):
         notices += sessions.note(
@@ -61,12 +61,12 @@ def distil(
 
     def unread(view: View) -> tuple[Caller, list[int], int]:
         row, columns = sessions.find(view, session), view.index.memories
-        mine = (columns["session"] == label("session", row.id)) & (
-            columns["position"] > row.distilled
-        )
+        read = 0 if extractor else row.distilled  # the gate may have got there first
+        mine = (columns["session"] == label("session", row.id)) & (columns["position"] > read)
         turns = (columns["kind"] == code(Kind.TURN)) & columns["captured"]
         rows = np.flatnonzero(mine & (turns | (columns["kind"] == code(Kind.NOTE))))[:most]
-        upto = int(columns["position"][rows[-1]]) if len(rows) else 0
+        upto = int(columns["position"][rows].max(initial=0))
+        upto = upto if upto > row.distilled else 0
         return Caller(row.author, Role(row.role)), rows.tolist(), upto
 
     author, rows, upto = context.persona.read(unread)
@@ -150,6 +150,21 @@ def _extract(extractor: Extractor, source: Source) -> Iterator[tuple[Statement, 
     for statement in statements:
         assert isinstance(statement, Statement)
         yield statement, Sifted(statement.text, 1.0, ["chosen by the extractor"], memory.id)
+
+
+def _unsaid(context: Context, memories: Iterable[Statement | str] | None) -> list[Any]:
+    """Without what this session has stated already, which a rerun would count as a repeat."""
+    given = checks.several(memories, "memories", checks.MAX_BATCH)
+
+    def said(view: View, statement: object) -> bool:
+        text = statement.text if isinstance(statement, Statement) else statement
+        [rows] = view.index.holders([label("wording", wording(secrets.mask(checks.text(text))[0]))])
+        columns = view.index.memories
+        own = columns["session"][rows] == label("session", context.session or "")
+        stated = rows[own & ~columns["captured"][rows]].tolist()
+        return any(view.beliefs.status(row) in RECALLED for row in stated)
+
+    return context.persona.read(lambda view: [each for each in given if not said(view, each)])
 
 
 def _was_last_word(context: Context, session: str, handover: str) -> bool:

@@ -164,8 +164,11 @@ class Learner:
         )
 
     def _stated(self, view: View, draft: Draft) -> dict[Relation, list[int]]:
+        reader = None if draft.source else self._context.caller
         stated = {
-            relation: list(dict.fromkeys(view.beliefs.original(find(view, each)) for each in ids))
+            relation: list(
+                dict.fromkeys(view.beliefs.original(find(view, each, reader)) for each in ids)
+            )
             for relation, ids in draft.links.items()
         }
         for rows in stated.values():

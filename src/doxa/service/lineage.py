@@ -111,29 +111,37 @@ class Lineage:
     def _load(self, read: "SessionFile", project: str | None) -> str:
         context = self._context
 
+        def host(name: str) -> Host:
+            return Host(f"file {project} {name}")
+
         def known(name: str | None) -> str | None:
             def look(view: View) -> str | None:
-                row = view.sessions.get(name) or view.sessions.by_handle(
-                    Host(f"file {name}").handle
-                )
+                row = view.sessions.get(name) or view.sessions.by_handle(host(name or "").handle)
                 return row and row.id
 
             return self._read(look) if name else None
 
-        session = known(read.id) or sessions.start(
-            context, project, known(read.parent), Host(f"file {read.id}"), inherit=False
-        )
+        if known(read.id) == read.id:
+            return read.id  # it was exported from here, and the ledger knows better
+        session = sessions.start(context, project, known(read.parent), host(read.id), inherit=False)
 
         def decide(view: View) -> Change:
             row, stamp = sessions.own(view, context, session), context.stamp()
             held = Counter(notes.as_note(view, each).text for each in notes.written_in(view, row))
             events = []
-            for at, text in read.notes:
+            for place, (at, text) in enumerate(read.notes, 1):
                 content, _ = masked(Content(checks.text(text, "note")))
                 held[content.text] -= 1
                 if held[content.text] < 0:
                     time = checks.moment(at, "timestamp") if at else stamp.time
-                    events.append(Event(sessions.note_event(row, stamp, time), content))
+                    events.append(
+                        Event(
+                            sessions.note_event(
+                                row, stamp, time, handover=place == len(read.notes)
+                            ),
+                            content,
+                        )
+                    )
             return Change(events)
 
         context.persona.write(decide, context.stamp())

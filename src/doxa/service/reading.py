@@ -18,6 +18,7 @@ from doxa.domain.recall import Search, expired_matches, search
 from doxa.domain.selection import Selection, visible, wanted
 from doxa.service import embedding
 from doxa.service.context import Context
+from doxa.text.english import ASSISTANTS
 from doxa.view.view import View
 
 Result = TypeVar("Result")
@@ -91,16 +92,18 @@ def ask(
 
 def count_uses(context: Context, hits: Sequence[Hit]) -> None:
     """A trace proves useful when another session finds it. Maintenance acts on the counts."""
-    used = [
-        hit.id
-        for hit in hits
-        if hit.expires and hit.score >= context.settings.ask_min_score
-        if hit.session is None or hit.session != context.session
-    ]
+    now, least = context.now(), context.settings.ask_min_score
+    used = [hit for hit in hits if hit.expires and hit.expires > now and hit.score >= least]
 
     def count(view: View) -> None:
-        rows = (find(view, each) for each in used)
-        view.tallies.count_uses([row for row in rows if view.beliefs.state(row).staged])
+        rows = []
+        for hit in used:
+            last = view.sessions.latest(context.caller.name, hit.project)
+            current, row = context.session or (last and last.id), find(view, hit.id)
+            guess = (hit.speaker or "").casefold() in ASSISTANTS
+            if view.beliefs.state(row).staged and not guess and (hit.session or "") != current:
+                rows.append(row)
+        view.tallies.count_uses(rows)
 
     if used:
         context.persona.read(count)

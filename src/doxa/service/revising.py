@@ -39,14 +39,16 @@ def settle(
 ) -> Revision:
     def plan(view: View, row: int, voice: Voice) -> Amendment:
         decide = revision.keep_both if both else revision.settle
-        return decide(view, row, None if rival is None else find(view, rival), voice)
+        return decide(
+            view, row, None if rival is None else find(view, rival, context.caller), voice
+        )
 
     return _revise(context, Act.SETTLE, memory_id, plan, dry_run)
 
 
 def supersede(context: Context, memory_id: str, by: str, dry_run: bool) -> Revision:
     def plan(view: View, row: int, voice: Voice) -> Amendment:
-        return revision.settle(view, find(view, by), row, voice)
+        return revision.settle(view, find(view, by, context.caller), row, voice)
 
     return _revise(context, Act.SETTLE, memory_id, plan, dry_run)
 

@@ -17,7 +17,7 @@ from doxa.service.reading import Filters
 
 
 class SessionVerbs:
-    """`wake` and `start_session` put a handle in a session, until `sleep`.
+    """`wake` and `start_session` put a handle in a session, until the next one starts.
 
     A verb without `session` uses the handle's, or else its author's latest in `project`. For
     several sessions at once, give each its own handle, with `in_session` or `as_agent`.
@@ -91,10 +91,7 @@ class SessionVerbs:
         chosen = sessions.latest(context, session, project) or sessions.start(
             context, project, None
         )
-        slept = forming.sleep(context, chosen, memories, handover, extractor)
-        if chosen == context.session:
-            self._context = replace(context, session=None)
-        return slept
+        return forming.sleep(context, chosen, memories, handover, extractor)
 
     def diff(
         self,

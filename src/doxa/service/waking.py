@@ -2,12 +2,13 @@
 
 from doxa.core import checks
 from doxa.core.errors import InputError
+from doxa.core.events import ID_LENGTH
 from doxa.core.records import Moment
 from doxa.core.session_records import Block, Diff, Woken
 from doxa.core.words import Phase
 from doxa.domain import blocks, briefing, changes
 from doxa.domain.changes import Shift
-from doxa.service import reading, sessions
+from doxa.service import forming, maintaining, reading, sessions
 from doxa.service.context import Context
 from doxa.service.reading import Filters
 from doxa.view.sessions import SessionRow
@@ -36,6 +37,8 @@ def wake(
     chosen = resumed.id if resumed else sessions.start(context, project, parent)
     if resumed and not resumed.open:
         sessions.change(context, chosen, Phase.WOKE)
+    if resumed and resumed.material > resumed.distilled:  # a compaction may have lost these
+        forming.distil(context, chosen, None, maintaining.SOURCES)
 
     def look(view: View) -> Woken:
         row = sessions.find(view, chosen)
@@ -130,7 +133,7 @@ def _news(
 
 def _position(view: View, given: Moment, what: str) -> int:
     """A session stands for the last thing that it did."""
-    if isinstance(given, str) and given.strip()[:1].isalpha():
+    if isinstance(given, str) and len(given.strip()) == ID_LENGTH and given.strip().isalnum():
         return sessions.find(view, given).last
     return view.position_at(checks.moment(given, what, end_of_day=what == "until"))
 

@@ -152,7 +152,10 @@ LIGHT = _senses("happen set get go take exist use make do located called format 
 BOUNDS = _senses("maximum minimum")
 STANCES = _senses("like dislike love hate allow forbid include exclude enable disable work")
 """Verbs that cannot hold together with their opposites."""
-NUMBERED = _senses("port version level tier room floor desk gate seat extension channel size")
+NUMBERED = _senses("""
+    port version level tier room floor desk gate seat extension channel size severity
+    priority grade
+""")
 """A thing has one of these at a time, unlike the tickets and notes that are also numbered."""
 IN_CHARGE = _senses("charge call duty responsible")
 SETTINGS = _senses("""

@@ -86,7 +86,9 @@ def read(tokens: Sequence[str], place: int) -> Value | None:
 def _time(before: str, ahead: list[str]) -> Value | None:
     word = ahead[0].lower()
     if weekday := _WEEKDAY.fullmatch(word):
-        return Value(weekday[1], "weekday")
+        part = ahead[1].lower().removesuffix("s")
+        timed = part in ("morning", "afternoon", "evening", "night")
+        return Value(f"{weekday[1]} {part}" if timed else weekday[1], "weekday", 1 + timed)
     if word in _MONTH and (word not in ("may", "march", "mar") or (before and ahead[0].istitle())):
         return Value(str(_MONTH[word]), "month")
     if re.fullmatch(r"[qh][1-4]", word):

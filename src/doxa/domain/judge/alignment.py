@@ -204,6 +204,8 @@ def _unmatched(claim: Claim, other: Claim) -> list[Word]:
 def _exclusive(one: Word, other: Word) -> bool:
     for forms in ((one.key, other.key), (one.token.text, other.token.text)):
         short, long = sorted(forms, key=len)
+        if long == f"{short.removesuffix('ful')}less":
+            return True
         if len(short) > 2 and any(long == prefix + short for prefix in lx.UNDOING):
             return True
     return any(one.key in group and other.key in group for group in lx.EXCLUSIVE)

@@ -41,7 +41,7 @@ def other_scene(pair: Alignment) -> Ruling | None:
     small = 0 < len(pair.gone) <= 2 and 0 < len(pair.came) <= 2 and len(phrases(pair.gone)) == 1
     if not (is_scene(old) or detail) or not small or old.negated or not pair.in_order:
         return None
-    if not pair.close(RELATED):
+    if not pair.close(RELATED) or (pair.new.past and not old.past):
         return None
     if subject := within(pair.gone, Part.SUBJECT):
         described = pair.contrasts or subject[0].phrase > old.words[0].phrase
@@ -90,7 +90,8 @@ def _value_clash(pair: Alignment) -> Trial | None:
     placed = {word.preposition for word in left} & {word.preposition for word in added} - {""}
     if left and added and (placed or old.verb == new.verb != BE):
         return None
-    if pair.both_differ(Part.VERB) and not pair.changed and any(map(is_time, pair.gone)):
+    acts = pair.both_differ(Part.VERB) and not (pair.changed or left or added)
+    if acts and any(map(is_time, pair.gone)):
         return None  # "swims on Mondays" and "climbs on Fridays"
     if not left and pair.changed and not within(added, Part.SUBJECT):
         return pair.conflict(SURE, Reason.VALUE, ONE_WAY)
@@ -103,18 +104,24 @@ def _state_clash(pair: Alignment) -> Trial | None:
     """The same subject is in another state."""
     old, new = pair.old, pair.new
     unnamed, other = pair.differing(Part.SUBJECT)
-    if _valued(pair) or (unnamed and len(pair.topic) < 2) or not (pair.gone or new.perfect):
+    if (
+        _valued(pair)
+        or (unnamed and len(pair.topic) < 2 - pair.changed)
+        or not (pair.gone or new.perfect)
+    ):
         return None
     opposed = any(word.part is not Part.SUBJECT for word, _ in pair.opposites)
     if opposed and not other and len(_plain(pair.gone)) <= 2 and pair.close(RELATED):
         return pair.conflict(UNSURE, Reason.OPPOSITE, ONE_WAY)
-    moved_on = (pair.changed or new.perfect) and old.verb not in lx.MANY_VALUED
+    ended = new.past and new.verb in lx.ENDS
+    moved_on = pair.changed or new.perfect or ended
+    moved_on &= old.verb not in lx.MANY_VALUED or len(pair.topic) > 1
     if moved_on and pair.close(0.5 if pair.topic else 0.42):
         return pair.conflict(UNSURE, Reason.CHANGE, ONE_WAY)
     one_place = old.verb not in lx.MANY_VALUED and len(phrases(pair.gone)) == 1
     retold = old.verb != new.verb or old.verb == BE or one_place
     if retold and not unnamed and (new.past or not is_scene(old)) and pair.close(0.75):
-        return pair.conflict(UNSURE, Reason.STANCE, CERTAIN)
+        return pair.conflict(UNSURE, Reason.STANCE, ONE_WAY if pair.close(0.82) else CERTAIN)
     return None
 
 

@@ -19,6 +19,7 @@ from doxa.text import lexicon as lx
 from doxa.text.claims import Part, Word
 
 _PLACING = frozenset({"in", "at", "on", *lx.PLACINGS})
+_BECOMING = frozenset(map(lx.sense, ("become", "turn")))
 _RENAMING = frozenset(map(lx.sense, ("rename", "rebrand")))
 
 
@@ -64,7 +65,8 @@ def _conflict(pair: Alignment, gone: list[Word], *, sure: bool) -> Ruling:
         return DISTINCT
     # Two names may be one thing's, and two words may be synonyms.
     meanwhile = Finding(UNSURE, Reason.GUESS) if sure or is_named(gone) else NOTHING
-    return Ruling(meanwhile, (*merging(pair), pair.conflict(verdict, Reason.VALUE)))
+    doubt = [pair.conflict(UNSURE, Reason.VALUE, 0.05)] if sure else []
+    return Ruling(meanwhile, (*merging(pair), pair.conflict(verdict, Reason.VALUE), *doubt))
 
 
 def _same_relation(pair: Alignment, gone: list[Word]) -> bool:
@@ -80,7 +82,8 @@ def _same_relation(pair: Alignment, gone: list[Word]) -> bool:
         return False
     if new.verb in lx.SUCCEEDS and not dimensions(gone):
         return old.verb in lx.SUCCEEDS[new.verb] | lx.SUCCEEDS.keys()
-    return bool(pair.topic)
+    toward = any(word.preposition in ("to", "into", "as") for word in pair.came)  # not "grew up in"
+    return bool(pair.topic and (toward or dimensions(gone) or new.verb in _BECOMING))
 
 
 def _counterpart(pair: Alignment, gone: list[Word], came: list[Word]) -> list[Word]:
@@ -110,6 +113,8 @@ def _exactly(pair: Alignment, gone: list[Word], value: list[Word], extra: list[W
     old, new = pair.old, pair.new
     if len(pair.differing(Part.REST)[0]) > len(gone):
         return False  # the old claim goes on: "... and uses JWT"
+    if any(word.token.dimension == "year" for word in extra):
+        return False  # "moved to Berlin in 2010" may be old news
     if not pair.changed and (extra or new.former or old.past != new.past):
         return False
     if dimensions(gone):

@@ -38,7 +38,7 @@ def judge(old: str, new: str, cosine: float | None, same_cosine: float) -> Rulin
     pair = Alignment(read(old), read(new), cosine)
     if not pair.shared and not keys(pair.new.former) & pair.old.keys:
         return DISTINCT
-    ruling = _by_mood(pair, next(found for rule in _RULES if (found := rule(pair))))
+    ruling = _by_mood(pair, _changed_back(pair) or next(r for rule in _RULES if (r := rule(pair))))
     return ruling if cosine is not None and cosine >= same_cosine else ruling.only(SURE, UNSURE)
 
 
@@ -50,7 +50,25 @@ def _by_mood(pair: Alignment, ruling: Ruling) -> Ruling:
     if not modals or (commands and modals <= lx.OBLIGING and not old.modals & new.modals):
         return ruling
     possible = modals <= lx.ALLOWING and not (old.negated or new.negated)
-    return DISTINCT if possible and not (pair.changed or pair.limited) else ruling.hedged()
+    return (
+        DISTINCT
+        if possible and not (pair.changed or pair.limited or pair.shared & lx.BOUNDS)
+        else ruling.hedged()
+    )
+
+
+def _changed_back(pair: Alignment) -> Ruling | None:
+    """If the old claim would surely replace the new one, the new one takes it back."""
+    if (
+        not pair.old.changed
+        or pair.new.changed
+        or "new" in pair.shared
+        or pair.old.negated != pair.new.negated
+    ):
+        return None
+    back = Alignment(pair.new, pair.old, pair.cosine)
+    ruling = _displaced(back) or new_value(back)
+    return ruling if ruling and ruling.meanwhile.verdict is SURE else None
 
 
 def _displaced(pair: Alignment) -> Ruling | None:

@@ -84,7 +84,9 @@ def _of_fragment(claim: Claim, gone: list[Word], came: list[Word]) -> Room:
 def _of_label(claim: Claim, label: Word) -> Room:
     noun = claim.words[claim.words.index(label) - 1]
     if noun.key not in lx.NUMBERED and not (noun.token.named and claim.verb):
-        described = claim.verb in {BE, *lx.ONE_VALUED} and claim.having(Part.SUBJECT)
+        described = claim.verb in {BE, *lx.ONE_VALUED, *lx.ONE_AT_A_TIME} and claim.having(
+            Part.SUBJECT
+        )
         return Room.LIKELY_ONE if described else Room.MANY
     settled = claim.verb in {BE, *lx.ONE_VALUED, *lx.NEEDING}
     settled |= claim.verb in lx.PLACES and noun.key in lx.NUMBERED
@@ -99,6 +101,7 @@ def _of_amount(claim: Claim, both: list[Word], happened: bool) -> Room:
         return Room.LIKELY_ONE if stated else Room.MANY
     last = [word for word in claim.words if word.phrase == both[0].phrase][-1]
     code = both[0] == last and both[0].token.dimension == NUMBER  # it counts nothing: "throws 404"
+    code &= both[0].preposition != "of" and "." not in both[0].key
     if code and claim.verb not in (_FIXED - {_LISTEN}) | {BE, HAVE, *lx.CHANGES}:
         return Room.MANY if claim.verb in lx.MANY_VALUED else Room.LIKELY_ONE
     ranked = any(w.token.dimension == "rank" for w in both) and claim.verb not in lx.ONE_VALUED

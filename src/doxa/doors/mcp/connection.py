@@ -34,7 +34,11 @@ class Connection:
         self._agent = agent
         self._store: Doxa | None = None
         self._session: Session | None = None
-        self._chosen = False  # the agent named this session, so the hooks' does not displace it
+        self._chosen = (
+            False  # the agent named this session, so only a new one of the hooks' displaces it
+        )
+        self._hooked: str | None = None
+        self._visits: dict[str | None, str] = {}
         self._lock = threading.RLock()
 
     def store(self) -> "Doxa":
@@ -55,9 +59,11 @@ class Connection:
         """As the agent, and in its session if it has one. The host's hooks may have started it."""
         store, client = self.store(), context.session.client_params
         with self._lock:
-            hooked = None if self._chosen else store.sessions.of_process(os.getppid())
+            hooked = store.sessions.of_process(os.getppid())
             if hooked and self._agent in (None, hooked.author):
-                self._session = hooked
+                if not self._chosen or hooked.id != self._hooked:
+                    self._session, self._chosen = hooked, False
+                self._hooked = hooked.id
             if self._session:
                 return store.as_agent(self._session.author).in_session(self._session.id)
         return store.as_agent(self._agent or (client and client.client_info.name) or "agent")
@@ -67,9 +73,16 @@ class Connection:
         with self._lock:
             memory = self.memory(context)
             here = self.workspace("project", project, writing=True).project
-            if self._session is None or (project and self._session.project != here):
-                self.enter(memory.start_session(here), chosen=bool(project))
+            if here != self.workspace("project", "").project:  # a visit, which moves nothing
+                return memory.in_session(self._visit(memory, here))
+            if self._session is None:
+                self.enter(memory.start_session(here), chosen=False)
             return self.memory(context)
+
+    def _visit(self, memory: "Doxa", project: str | None) -> str:
+        if project not in self._visits:
+            self._visits[project] = memory.start_session(project).id
+        return self._visits[project]
 
     def enter(self, session: Session, *, chosen: bool) -> None:
         with self._lock:

@@ -55,9 +55,11 @@ class SessionTools:
         kept = memory.note(text, handover=handover, broadcast=broadcast)
         return {"id": kept.id} | self._closing(memory, kept.notices)
 
-    def read_notes(self, context: Context, include_previous: bool = False) -> dict[str, Any]:
+    def read_notes(
+        self, context: Context, include_previous: bool = False, project: Project = ""
+    ) -> dict[str, Any]:
         """Read your notes and other agents' broadcasts, and if asked, earlier sessions' notes."""
-        memory, here = self._connection.memory(context), self._here()
+        memory, here = self._connection.memory(context), self._here(project)
         read = memory.read_notes(
             include_previous, budget=memory.settings.reply_budget, project=here
         )
@@ -68,10 +70,12 @@ class SessionTools:
             | self._connection.closing(here, "project")
         )
 
-    def diff(self, context: Context, since: When = "", until: When = "") -> dict[str, Any]:
+    def diff(
+        self, context: Context, since: When = "", until: When = "", project: Project = ""
+    ) -> dict[str, Any]:
         """List what was added, superseded, refuted, expired or modified, by default since your
         previous session."""
-        memory, here = self._connection.memory(context), self._here()
+        memory, here = self._connection.memory(context), self._here(project)
         found = memory.diff(since or None, until or None, project=here, limit=CHANGES)
         reply = {"changes": [replies.difference(each) for each in found.changes]}
         return (
@@ -87,9 +91,10 @@ class SessionTools:
             Text, Field(description="Where the work stands, and what is next")
         ] = "",
         memories: Annotated[Words, Field(description="Lasting statements not yet learned")] = [],
+        project: Project = "",
     ) -> dict[str, Any]:
         """Call last. Ends your session, and stages what is worth keeping from its notes."""
-        memory = self._connection.in_session(context, "")
+        memory = self._connection.in_session(context, project)
         closing = self._closing(memory)
         slept = memory.sleep(memories, handover=handover or None)
         learned = [{"id": each.id, "outcome": each.outcome} for each in slept.learned]
@@ -101,8 +106,8 @@ class SessionTools:
         notices = {"notices": [*closing.get("notices", ()), *slept.notices]}
         return closing | replies.present(counts | sifted | notices)
 
-    def _here(self) -> str | None:
-        return self._connection.workspace("project", "").project
+    def _here(self, project: str) -> str | None:
+        return self._connection.workspace("project", project).project
 
     def _closing(self, memory: "Doxa", notices: Iterable[str] = ()) -> dict[str, Any]:
         session = memory.sessions.get(memory.session or "")
