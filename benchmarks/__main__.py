@@ -8,13 +8,13 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from benchmarks import abstention, beliefs, datasets, gate, recall
+from benchmarks import abstention, beliefs, contention, datasets, gate, recall
 from benchmarks.stores import CachedEmbedder, CachedStance, Stores
 from doxa import load_embedder
 
 ROOT = Path(__file__).parent.parent
 WEIGHTS = ROOT / "src" / "doxa" / "core" / "weights.json"
-PARTS = ("recall", "beliefs", "cascades", "gate")
+PARTS = ("recall", "beliefs", "cascades", "gate", "contention")
 
 
 def main() -> None:
@@ -40,6 +40,8 @@ def main() -> None:
             beliefs.score(stores, options.data)
         if "cascades" in parts:
             beliefs.time_cascades(stores)
+        if "contention" in parts:
+            contention.score(stores, options.data)
         if "gate" in parts:
             gate.score(options.data)
 

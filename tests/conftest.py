@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from doxa import Doxa, load_embedder
-from tests.support import FakeEmbedder
+from tests.support import Calendar, FakeEmbedder
 
 CACHE = Path(__file__).parent.parent / ".cache"
 # huggingface_hub reads this once, when it is first imported.
@@ -96,3 +96,14 @@ def local_zone():
 @pytest.fixture
 def anyio_backend():
     return "asyncio"
+
+
+@pytest.fixture
+def clock():
+    return Calendar("2025-01-01")
+
+
+@pytest.fixture
+def store(clock):
+    with Doxa(clock=clock) as opened:
+        yield opened

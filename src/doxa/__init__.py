@@ -31,6 +31,7 @@ from doxa.core.words import Kind, Outcome, Space, Status
 
 if TYPE_CHECKING:
     from doxa.core.settings import Settings
+    from doxa.domain.memoric import MemoricCode, MemoricCodes
     from doxa.models.embedder import Embedder, load_embedder
     from doxa.models.stance import StanceModel, load_stance
     from doxa.service.doxa import Doxa
@@ -51,6 +52,8 @@ __all__ = [
     "KeyringError",
     "Kind",
     "Learned",
+    "MemoricCode",
+    "MemoricCodes",
     "Memory",
     "ModelError",
     "NotFoundError",
@@ -78,6 +81,8 @@ __all__ = [
 _LAZY = {
     "Doxa": "service.doxa",
     "Embedder": "models.embedder",
+    "MemoricCode": "domain.memoric",
+    "MemoricCodes": "domain.memoric",
     "Proof": "service.integrity",
     "Settings": "core.settings",
     "StanceModel": "models.stance",

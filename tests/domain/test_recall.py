@@ -176,7 +176,13 @@ def test_repeats_give_way_to_something_different(english):
 def test_explain_names_every_weight_and_the_effects_account_for_the_order(memory):
     memory.ingest(chat(NOW, "c", "Ana: How is the pump?", "Bo: Still leaking", "Ana: Oh dear"))
     hits = memory.recall("pump leak", explain=True)
-    assert set(hits[0].signals) == {*memory.settings.rank_weights, "freshness", "trust", "doubted"}
+    assert set(hits[0].signals) == {
+        *memory.settings.rank_weights,
+        "freshness",
+        "trust",
+        "doubted",
+        "decision",
+    }
     totals = [sum(signal.effect for signal in hit.signals.values()) for hit in hits]
     assert totals == sorted(totals, reverse=True)
     assert memory.recall("pump")[0].signals is None

@@ -3,18 +3,7 @@ import shutil
 import pytest
 
 from doxa import Doxa, InputError, NotFoundError
-from tests.support import Calendar, texts, view_file
-
-
-@pytest.fixture
-def clock():
-    return Calendar("2025-01-01")
-
-
-@pytest.fixture
-def store(clock):
-    with Doxa(clock=clock) as opened:
-        yield opened
+from tests.support import texts, view_file
 
 
 def test_agents_see_each_others_notes_only_when_broadcast(store):
@@ -79,7 +68,9 @@ def test_wake_fits_its_budget_and_holds_nothing_that_has_fallen(store, budget):
     store.learn_many([f"Crate {n} holds " + "pears " * 100 for n in range(40)])
     store.learn("Never deploy on Fridays", kind="rule")
     store.learn("Who owns billing?", kind="question")
-    store.learn("Ana does", answers=store.learn("Who owns search?", kind="question").id)
+    store.learn(
+        "Ana does", kind="decision", answers=store.learn("Who owns search?", kind="question").id
+    )
     text = store.as_agent("ana").wake(budget=budget).text
     assert len(text) <= budget
     assert not [fallen for fallen in ("8080", "zebra", "Caching is on") if fallen in text]

@@ -131,6 +131,8 @@ class Content(Struct, frozen=True, omit_defaults=True):
     tags: tuple[str, ...] = ()
     attributes: dict[str, str] = {}
     key: str | None = None
+    reason: str | None = None
+    """Why a path was rejected, or a decision taken."""
     speaker: str | None = None
     conversation: str | None = None
     ref: str | None = None

@@ -54,6 +54,8 @@ class Statement:
     """When it happened or became true: by default, now."""
     key: str | None = None
     """A slot, such as `api.port`, that holds one current value."""
+    reason: str | None = None
+    """Why it was rejected, or decided."""
     ref: str | None = None
     branch: str | None = None
     commit: str | None = None
@@ -78,7 +80,7 @@ class Memory:
     text: str
     status: Status
     reason: str | None
-    """Why it has that status, if it is not simply active."""
+    """Why it has that status, or else the reason that its author gave."""
     successor: str | None
     """If it is superseded, the last of the memories that followed it."""
     rivals: list[str]
@@ -174,6 +176,8 @@ class Audited:
     changed: list[Memory]
     waiting: int
     notices: list[str]
+    nominated: int = 0
+    """Pairs that simhash put before the judge."""
 
 
 @dataclass(frozen=True)

@@ -104,10 +104,15 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     replay_limit: Count = 10**9
     """A view that is more events behind than this is an error, not rebuilt. Hooks lower it."""
 
-    # Validated here, for contention, which does not read them yet.
     memoric_weight: Share = 0.0
+    """The share of scatter in contention. It stays 0 until the experiments pass on real data."""
     escalation_contention: Share = 0.15
     audit_simhash_bits: Annotated[int, Meta(ge=0, le=48)] = 17
+    """The audit puts claims whose simhashes lie this close before the judge."""
+    record_trust: Share = 0.15
+    """The most that an agent's track record adds to its trust, or takes from it."""
+    decision_lead: Share = 0.06
+    """What a decision gains over an equally relevant claim: more than freshness and trust can."""
 
     @classmethod
     def load(cls, given: "Settings | Mapping[str, Any] | None" = None) -> Self:

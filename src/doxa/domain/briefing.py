@@ -10,6 +10,7 @@ from doxa.core.words import RECALLED, Delta, Kind, Relation, Status
 from doxa.domain import changes, notes
 from doxa.domain.blocks import LINE, Section, age, entry, quote
 from doxa.domain.changes import Shift
+from doxa.domain.contention import Coder, open_questions
 from doxa.domain.selection import Selection, marked, wanted
 from doxa.view.entry import code, label
 from doxa.view.sessions import SessionRow
@@ -32,9 +33,7 @@ def sections(view: View, session: SessionRow, news: list[Shift], now: datetime) 
     disputes = shelf.take("Disputed or in doubt", disputed, 2)
     standing = shelf.of(Kind.RULE, Kind.DECISION, Kind.PREFERENCE)
     rules = shelf.take("Rules, decisions and preferences", standing, 3)
-    answers = view.links(view.position).all(Relation.ANSWERS)
-    answered = [edge.target for edge in answers if view.beliefs.status(edge.source) in RECALLED]
-    questions = shelf.take("Open questions", shelf.of(Kind.QUESTION) & ~shelf.rows(answered), 1)
+    questions = shelf.questions()
     added = shelf.rows([shift.row for shift in news if shift.delta is Delta.ADDED])
     fresh = shelf.take("New since the last session", added, 2)
     falls = [shift for shift in news if shift.status in _FALSE]
@@ -57,13 +56,27 @@ class _Shelf:
 
     def __init__(self, view: View, session: SessionRow, now: datetime) -> None:
         self._view = view
-        self._left = wanted(view, Selection(session.project, now=now)) & ~self.of(Kind.TURN)
+        self._live = wanted(view, Selection(session.project, now=now))
+        self._left = self._live & ~self.of(Kind.TURN)
 
     def of(self, *kinds: Kind) -> Array:
         return np.isin(self._view.index.memories["kind"], [code(kind) for kind in kinds])
 
     def rows(self, rows: list[int]) -> Array:
         return marked(np.array(rows, int), len(self._left))
+
+    def questions(self) -> Section:
+        """The hottest first."""
+        view = self._view
+        found = open_questions(view, view.beliefs, self._live)
+        coder, weight = Coder(view), view.settings.memoric_weight
+        heat = {q.question: q.contention(coder, weight) for q in found if self._left[q.question]}
+        self._left[list(heat)] = False
+        lines = (
+            entry(view.memory(row)) + (f" (contention {heat[row]:.2f})" if heat[row] else "")
+            for row in sorted(heat, key=lambda row: -heat[row])
+        )
+        return Section("Open questions", lines, len(heat))
 
     def take(
         self, title: str, mask: Array, share: int, size: int = LINE, *, newest: bool = True

@@ -6,11 +6,12 @@ from datetime import datetime
 
 import numpy as np
 
-from doxa.core.words import RECALLED, Outcome, Reason, Relation, Status
+from doxa.core.words import RECALLED, Kind, Outcome, Reason, Relation, Status
 from doxa.domain import lifecycle, revision
 from doxa.domain.authority import Voice
 from doxa.domain.conflicts import Formation, Side, in_scope, meet_all
 from doxa.domain.judge import Finding, Verdict
+from doxa.domain.memoric import NodeType, node_type
 from doxa.domain.rivals import Statement
 from doxa.view import records
 from doxa.view.cascade import justifications
@@ -61,7 +62,11 @@ def form(
         for row, finding in findings.items()
         if finding.verdict is Verdict.SAME and in_scope(view, statement, row)
     ]
-    standing = [row for row in twins if _can_reinforce(view, row, side.voice)]
+    adopted = [row for row in twins if _adopts(view, statement, row)]
+    standing = [
+        row for row in twins if row not in adopted and _can_reinforce(view, row, side.voice)
+    ]
+    stated = {**stated, Relation.SUPPORTS: [*stated.get(Relation.SUPPORTS, ()), *adopted]}
     twin = min(standing, key=lambda row: view.beliefs.status(row) not in RECALLED, default=None)
     if trace and twins and (twin is None or not trace.bears_out(view, twin)):
         return None
@@ -110,6 +115,12 @@ def rejudge(
     return plan
 
 
+def _adopts(view: View, statement: Statement, twin: int) -> bool:
+    """A decision in a claim's words stays a decision, and backs that claim."""
+    claim = node_type(view.added(twin).kind) is NodeType.CLAIM
+    return statement.kind is Kind.DECISION and claim and view.beliefs.status(twin) in RECALLED
+
+
 def _can_reinforce(view: View, twin: int, voice: Voice) -> bool:
     return view.beliefs.status(twin) is not Status.REFUTED and lifecycle.may_revive(
         view, twin, voice
@@ -120,6 +131,8 @@ def _can_fold(plan: Formation, newer: int, older: int) -> bool:
     """A memory that has links of its own stays one."""
     beliefs = plan.view.beliefs
     own = (edge for edge in touching(beliefs.graph, newer) if edge not in plan.undone)
+    if _adopts(plan.view, Statement.stored(plan.view, newer), older):
+        return False
     harmless = Relation.UNJUDGED, Relation.STAGED, Relation.FORMED_FROM
     return beliefs.status(older) in RECALLED and all(edge.relation in harmless for edge in own)
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from doxa.core.records import Signal
 from doxa.core.settings import Settings
-from doxa.core.words import Role, Status
+from doxa.core.words import Kind, Role, Status
+from doxa.domain import standing
 from doxa.domain.query import Query
 from doxa.domain.signals import Candidates
 from doxa.domain.timing import DAY
@@ -15,7 +16,8 @@ from doxa.view.beliefs import Beliefs
 from doxa.view.cascade import NO_HEIR
 from doxa.view.entry import code
 from doxa.view.index import Index
-from doxa.view.table import Array, Table, best
+from doxa.view.table import Array, best
+from doxa.view.view import View
 
 SPREAD = 6.0  # a memory this many points behind the leader scores 1/e of it
 POOL = 50  # MMR chooses among this many, or twice the limit
@@ -53,7 +55,7 @@ def inherit(found: Candidates, beliefs: Beliefs, settings: Settings) -> Candidat
 
 
 def rank(
-    index: Index, beliefs: Beliefs, found: Candidates, query: Query, settings: Settings
+    view: View, beliefs: Beliefs, found: Candidates, query: Query, settings: Settings
 ) -> Ranking:
     """Weighted signals give the order. The best plain match gives the scale.
 
@@ -64,10 +66,10 @@ def rank(
     scale = np.clip(max(found.signals["meaning"].max(), found.overlap.max()), 0.01, 1)
     relevance = scale * np.exp((points - points.max()) / SPREAD)
 
-    age = (query.now.timestamp() - index.memories["at"][found.rows]) / DAY
+    age = (query.now.timestamp() - view.index.memories["at"][found.rows]) / DAY
     nudges = {
         "freshness": freshness(age, settings),
-        "trust": trust(index.memories, beliefs, found.rows, settings),
+        "trust": trust(view, beliefs, found.rows, settings),
     }
     scores = relevance
     for name, levels in nudges.items():
@@ -77,8 +79,12 @@ def rank(
     doubted = beliefs.table["status"][found.rows] == code(Status.DOUBTED)
     factor = np.where(doubted, max(settings.doubt_factor, 1e-9), 1)
     effects["doubted"] = SPREAD * np.log(factor)
-    values = found.signals | nudges | {"doubted": doubted}
-    return Ranking(relevance, scores * factor, values, effects)
+    decided = view.index.memories["kind"][found.rows] == code(Kind.DECISION)
+    lead = 1 + settings.decision_lead * decided
+    effects["decision"] = SPREAD * np.log(lead)
+    values = found.signals | nudges | {"doubted": doubted, "decision": decided}
+    scores = scores * factor * lead
+    return Ranking(relevance, scores / max(scores.max(), 1), values, effects)
 
 
 def freshness(days: Array, settings: Settings) -> Array:
@@ -86,14 +92,15 @@ def freshness(days: Array, settings: Settings) -> Array:
     return np.where(days <= settings.fresh_days, 1.0, np.maximum(faded, settings.freshness_floor))
 
 
-def trust(memories: Table, beliefs: Beliefs, rows: Array, settings: Settings) -> Array:
-    staged = beliefs.table["staged"][rows]
-    operator = memories["role"][rows] == code(Role.OPERATOR)
+def trust(view: View, beliefs: Beliefs, rows: Array, settings: Settings) -> Array:
+    columns, staged = view.index.memories, beliefs.table["staged"][rows]
+    operator = columns["role"][rows] == code(Role.OPERATOR)
     levels = [settings.trust_staged, settings.trust_operator]
-    gained = settings.reinforce_trust * beliefs.table["support"][rows]
-    return np.asarray(
-        np.minimum(np.select([staged, operator], levels, settings.trust_agent) + gained, 1)
-    )
+    level = np.select([staged, operator], levels, settings.trust_agent)
+    level += settings.reinforce_trust * beliefs.table["support"][rows]
+    if (claimed := ~operator & (columns["kind"][rows] != code(Kind.TURN))).any():
+        level[claimed] += settings.record_trust * (2 * standing.records(view, rows[claimed]) - 1)
+    return np.asarray(np.clip(level, 0, 1))
 
 
 def choose(index: Index, found: Candidates, scores: Array, limit: int, balance: float) -> list[int]:

@@ -102,7 +102,7 @@ def search(
     if found is None:
         return None
     found = inherit(found, seen.beliefs, settings)
-    ranking = rank(view.index, seen.beliefs, found, query, settings)
+    ranking = rank(view, seen.beliefs, found, query, settings)
     return Search(view, seen.beliefs, query, settings, found, ranking)
 
 

@@ -1,6 +1,6 @@
 """Find the memories that a statement may repeat or contradict, and put each before the judge."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -8,18 +8,21 @@ import numpy as np
 
 from doxa.core.events import Content
 from doxa.core.settings import Settings
-from doxa.core.words import CLAIMS, UNLISTED, Kind, Reason, Space, Status
+from doxa.core.words import CLAIMS, RECALLED, UNLISTED, Kind, Reason, Space, Status
 from doxa.domain.judge import Finding, Ruling, Verdict, judge
+from doxa.domain.memoric.hashes import simhash
 from doxa.domain.selection import marked
 from doxa.text.dates import periods
 from doxa.text.passages import passages
 from doxa.text.terms import term_id, terms
 from doxa.view import vectors
 from doxa.view.entry import code, label, wording
+from doxa.view.graph import touching
 from doxa.view.table import Array, best
 from doxa.view.view import GLOBAL, View
 
 LEAST_COSINE = 0.3  # below this, a memory is nominated only by its words
+WINDOW = 20_000  # claims
 KEYED_WORDINGS = 20
 CIRCUMSTANCES = {"env", "environment", "platform", "os", "region", "tenant", "service", "section"}
 _GONE = [code(status) for status in (Status.SUPERSEDED, Status.FORGOTTEN)]
@@ -79,8 +82,41 @@ def hearings(
         other = Statement.stored(view, row)
         older, newer = sorted((statement, other), key=lambda each: each.row)
         ruling = rule(older, newer, settings, same_slot=row in keyed)
-        ruled.append((not own[row], -(_cosine(older, newer) or 0), -row, ruling))
+        ruled.append((not own[row], -(cosine(older, newer) or 0), -row, ruling))
     return {-row: ruling for _, _, row, ruling in sorted(ruled, key=lambda each: each[:3])}
+
+
+def lookalikes(view: View, rows: Sequence[int], settings: Settings) -> dict[int, list[int]]:
+    """For each claim, the earlier unlinked claims of its scope whose simhashes lie nearest.
+
+    Each is compared with at most `WINDOW` others, so the time is linear in the store's size.
+    """
+    columns, found = view.index.memories, {}
+    claims = np.flatnonzero(is_claim(view))
+    scopes = columns["project"][claims].astype(np.int64) * len(Space) + columns["space"][claims]
+    hashes = np.zeros(len(claims), np.uint64)
+    hashed = np.zeros(len(claims), bool)
+    for row in rows:
+        place = int(claims.searchsorted(row))
+        start = max(place - WINDOW, 0)
+        near = start + np.flatnonzero(scopes[start : place + 1] == scopes[place])
+        for each in near[~hashed[near]]:
+            hashes[each] = simhash((view.content(claims[each]) or Content("")).text)
+        hashed[near] = True
+        distances = np.bitwise_count(hashes[near[:-1]] ^ hashes[place]).astype(int)
+        closest = best(-distances, settings.judge_nominees) if len(distances) else distances
+        alike = claims[near[closest[distances[closest] <= settings.audit_simhash_bits]]].tolist()
+        linked = set(touching(view.beliefs.graph, row).values())
+        found[row] = [each for each in alike if each not in linked]
+    return {row: others for row, others in found.items() if others}
+
+
+def is_claim(view: View) -> Array:
+    """A mask of the live claims that are short enough to judge."""
+    columns = view.index.memories
+    live = np.isin(columns["status"], [code(status) for status in RECALLED]) & ~columns["echo"]
+    claims = np.isin(columns["kind"], [code(kind) for kind in CLAIMS])
+    return np.asarray(live & claims & (columns["passages"] == 1))
 
 
 def rule(old: Statement, new: Statement, settings: Settings, *, same_slot: bool = False) -> Ruling:
@@ -94,10 +130,10 @@ def rule(old: Statement, new: Statement, settings: Settings, *, same_slot: bool 
     if not same_slot and _other_occasion(old, new):
         return Ruling()
     if new.kind is Kind.AXIOM and old.kind is not Kind.AXIOM:  # it must not vanish into a fact
-        return Ruling() if identical else judge(*texts, _cosine(old, new), 2)
+        return Ruling() if identical else judge(*texts, cosine(old, new), 2)
     if identical:
         return Ruling(Finding(Verdict.SAME, Reason.IDENTICAL))
-    ruling = judge(*texts, _cosine(old, new), settings.same_claim_cosine)
+    ruling = judge(*texts, cosine(old, new), settings.same_claim_cosine)
     asks = any(text.rstrip().endswith("?") for text in texts)
     if asks and not all(text.rstrip().endswith("?") for text in texts):
         return Ruling()
@@ -128,7 +164,7 @@ def _other_occasion(old: Statement, new: Statement) -> bool:
     )
 
 
-def _cosine(one: Statement, other: Statement) -> float | None:
+def cosine(one: Statement, other: Statement) -> float | None:
     return None if one.vector is None or other.vector is None else float(one.vector @ other.vector)
 
 

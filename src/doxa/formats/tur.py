@@ -18,7 +18,7 @@ from doxa.formats.times import read_time
 MAX_SIZE = 1_000_000  # characters
 _FIELDS = {
     "name", "aleph", "purpose", "version", "model", "principles", "protocols", "axioms",
-    "speech_modulations", "metadata",
+    "speech_modulations", "metadata", "domains",
 }  # fmt: skip
 
 
@@ -55,6 +55,15 @@ def articles(document: str) -> dict[str, str]:
             raise _error(line, "an axiom must be text. Put it in quotes if it holds a colon")
         found[f"axioms/{item}"] = item
     return found
+
+
+def domains(document: str) -> tuple[str, ...]:
+    """The persona's own names for the memoric code's six domains, if it has any."""
+    root = _mapping(_parse(document), 1, "The file")
+    names = tuple(_scalar(item, line, "a domain") for line, item in _items(root, "domains"))
+    if len(set(names)) < len(names) or len(names) > 6:
+        raise _error(_line(root, "domains"), "there can be at most six domains, all different")
+    return names
 
 
 def read_session(document: str) -> SessionFile:

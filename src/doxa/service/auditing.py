@@ -1,7 +1,7 @@
 """Judge what could not be judged when it was written."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from doxa.service.persona import Change
 from doxa.view.graph import touching
 from doxa.view.view import View
 
+SWEPT = 2000  # claims in one audit
 _DECLARED = Relation.DEPENDS_ON, Relation.REFINES, Relation.SUPPORTS, Relation.ANSWERS
 
 
@@ -33,22 +34,41 @@ def audit(context: Context, everything: bool, report: Report) -> Audited:
         ]
 
     notices = embedding.try_embed_all(context)
-    audited = judge_again(context, context.persona.read(due), report)
+    alike, swept = context.persona.read(lambda view: _sweep(view, everything))
+    audited = judge_again(context, context.persona.read(due), report, alike)
+    if not audited.notices:
+        context.persona.read(lambda view: view.tallies.set_swept(swept))
     audited.notices[:0] = notices
     return audited
 
 
-def judge_again(context: Context, rows: Sequence[int], report: Report) -> Audited:
+def _sweep(view: View, everything: bool) -> tuple[dict[int, list[int]], int]:
+    """Nominate by simhash, for the claims that no audit on this machine has looked at."""
+    start = 0 if everything else view.tallies.swept()
+    rows = (start + np.flatnonzero(rivals.is_claim(view)[start:])).tolist()
+    rows = rows if everything else rows[:SWEPT]
+    return rivals.lookalikes(view, rows, view.settings), rows[-1] + 1 if rows else start
+
+
+def judge_again(
+    context: Context,
+    rows: Sequence[int],
+    report: Report,
+    alike: Mapping[int, list[int]] | None = None,
+) -> Audited:
+    """Each of `rows` against its nominees, and each of `alike` against its lookalikes."""
     court, written = Court(context, sys.maxsize), []
-    for done, row in enumerate(rows, 1):
-        written.append(_judge(context, court, row))
-        report(done, len(rows))
+    cases = [*((row, None) for row in rows), *(alike or {}).items()]
+    for done, (row, others) in enumerate(cases, 1):
+        written.append(_judge(context, court, row, others))
+        report(done, len(cases))
 
     def sum_up(view: View) -> Audited:
         changed = {row for positions in written for row in view.changed_in(positions)}
         changed |= {row for row in rows if view.beliefs.original(row) != row}
+        nominated = sum(map(len, (alike or {}).values()))
         memories = [view.memory(row) for row in sorted(changed)]
-        return Audited(len(rows), memories, len(unjudged(view)), court.notices)
+        return Audited(len(rows), memories, len(unjudged(view)), court.notices, nominated)
 
     return context.persona.read(sum_up)
 
@@ -62,10 +82,18 @@ def _is_live(view: View, row: int) -> bool:
     return view.beliefs.original(row) == row and view.beliefs.status(row) in RECALLED
 
 
-def _judge(context: Context, court: Court, row: int) -> range:
+def _judge(context: Context, court: Court, row: int, others: list[int] | None) -> range:
     def hear(view: View) -> dict[int, Ruling]:
         if not _is_live(view, row):
             return {}
+        if others is not None:
+            stored = {
+                each: rivals.Statement.stored(view, each)
+                for each in (row, *others)
+                if _is_live(view, each)
+            }
+            newer = stored.pop(row)
+            return {each: rivals.rule(stored[each], newer, context.settings) for each in stored}
         linked = touching(view.beliefs.graph, row, Relation.COMPATIBLE, *_DECLARED).values()
         return rivals.hearings(view, rivals.Statement.stored(view, row), linked, context.settings)
 
@@ -76,7 +104,7 @@ def _judge(context: Context, court: Court, row: int) -> range:
         plan = formation.rejudge(
             view, statement, findings, now=context.now(), final=not provisional
         )
-        if not provisional and statement.vector is not None:
+        if others is None and not provisional and statement.vector is not None:
             plan.undone += view.beliefs.graph.out(row, Relation.UNJUDGED)
         event = MemoryRevised(view.id(row), Act.AUDIT, context.stamp(), *plan.links())
         return Change([Event(event)] if plan else [])

@@ -15,6 +15,7 @@ from doxa.core.session_records import Charter
 from doxa.core.words import Act, Kind, Relation, Role, Space
 from doxa.domain import blocks
 from doxa.domain.amendment import Amendment
+from doxa.domain.memoric import DOMAINS
 from doxa.domain.selection import Selection, wanted
 from doxa.service import learning, reading
 from doxa.service.context import Context
@@ -82,7 +83,7 @@ class Constitution:
 
     def set(self, document: str) -> Charter:
         """Make this YAML the constitution. What it no longer says expires."""
-        from doxa.formats.tur import articles
+        from doxa.formats.tur import articles, domains
 
         context = self._context
         self._check_operator("change the constitution")
@@ -90,6 +91,7 @@ class Constitution:
         wanted_now = {
             _key(name): masked(Content(text))[0].text for name, text in articles(document).items()
         }
+        domains(document)  # only to refuse bad ones
         held = self._held()
         changed = [
             key for key, text in wanted_now.items() if key not in held or held[key].text != text
@@ -131,6 +133,15 @@ class Constitution:
     def _check_operator(self, act: str) -> None:
         if self._context.caller.role is not Role.OPERATOR:
             raise InputError(f'Only the operator can {act}. To propose, learn with kind="axiom".')
+
+
+def domains(view: View) -> tuple[str, ...]:
+    documents = [version.text for version in _versions(view)[-1:]]
+    if not any("domains" in document for document in documents):
+        return DOMAINS
+    from doxa.formats import tur
+
+    return tur.domains(documents[0]) or DOMAINS
 
 
 def _versions(view: View) -> list[Memory]:

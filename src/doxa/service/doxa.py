@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self, Unpack
 
 from doxa.core import checks, places
+from doxa.core.contention_records import Brief, Contended, TrackRecord
 from doxa.core.progress import Report, silent
 from doxa.core.records import (
     Answer,
@@ -40,6 +41,7 @@ from doxa.models.stance import StanceModel, load_stance
 from doxa.service import (
     auditing,
     changing,
+    contending,
     embedding,
     explaining,
     health,
@@ -54,6 +56,7 @@ from doxa.service.context import Context
 from doxa.service.forming import Extractor
 from doxa.service.integrity import Integrity
 from doxa.service.keys import Keys
+from doxa.service.memoric import Memoric
 from doxa.service.persona import Persona
 from doxa.service.reading import Filters
 from doxa.service.session_verbs import SessionVerbs
@@ -116,6 +119,7 @@ class Doxa(SessionVerbs):
         branch: str | None = None,
         commit: str | None = None,
         key: str | None = None,
+        reason: str | None = None,
         depends_on: Ids = None,
         supersedes: Ids = None,
         refines: Ids = None,
@@ -137,6 +141,7 @@ class Doxa(SessionVerbs):
             confidence=confidence,
             at=at,
             key=key,
+            reason=reason,
             ref=ref,
             branch=branch,
             commit=commit,
@@ -280,6 +285,32 @@ class Doxa(SessionVerbs):
         """Judge the memories that had to wait for a model, or else every one."""
         return auditing.audit(self._context, everything, progress)
 
+    def contention(
+        self,
+        project: str | None = None,
+        *,
+        all_projects: bool = False,
+        memoric_weight: float | None = None,
+        limit: int = 20,
+    ) -> list[Contended]:
+        """The open questions, the most disputed first."""
+        selection = reading.select({"project": project, "all_projects": all_projects})
+        return contending.contention(self._context, selection, memoric_weight, limit)
+
+    def brief(
+        self,
+        question: str,
+        project: str | None = None,
+        *,
+        budget: int = 4000,
+        memoric_weight: float | None = None,
+    ) -> Brief:
+        """What bears on a question, given by its id or its words, and where to send it."""
+        return contending.brief(self._context, question, project, budget, memoric_weight)
+
+    def authors(self) -> list[TrackRecord]:
+        return contending.authors(self._context)
+
     def memories(self, limit: int = 50, offset: int = 0, **filters: Unpack[Filters]) -> Page:
         """List memories, the last stored first."""
         return reading.memories(self._context, filters, limit, offset)
@@ -326,6 +357,10 @@ class Doxa(SessionVerbs):
     @property
     def constitution(self) -> Constitution:
         return Constitution(self._context)
+
+    @property
+    def memoric(self) -> Memoric:
+        return Memoric(self._context)
 
     @property
     def keys(self) -> Keys:

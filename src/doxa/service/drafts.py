@@ -10,6 +10,7 @@ from doxa.core.records import Memory, Statement
 from doxa.core.words import UNLISTED, Kind, Relation
 from doxa.service.masking import masked
 
+_OWED = {Kind.REJECTED: "reason", Kind.EVIDENCE: "ref"}
 _LINKS = (
     Relation.DEPENDS_ON,
     Relation.SUPERSEDES,
@@ -49,6 +50,7 @@ def drafted(statement: object) -> Draft:
         tags=checks.tags(statement.tags),
         attributes=checks.attributes(statement.attributes),
         key=None if statement.key is None else checks.name(statement.key, "key"),
+        reason=checks.optional(statement.reason, "reason"),
         ref=checks.optional(statement.ref, "ref"),
         branch=checks.optional(statement.branch, "branch"),
         commit=checks.optional(statement.commit, "commit"),
@@ -66,4 +68,6 @@ def drafted(statement: object) -> Draft:
         raise InputError(f"A {kind} has a verb of its own, and cannot be learned.")
     expires = None if statement.expires is None else checks.moment(statement.expires, "expires")
     content, notices = masked(content) if statement.mask else (content, [])
+    if kind in _OWED and not getattr(content, _OWED[kind]):
+        notices.append(f"It has no {_OWED[kind]}, which a later reader will want.")
     return Draft(content, kind, confidence, at, links, expires, notices)

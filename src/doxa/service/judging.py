@@ -38,7 +38,7 @@ class Court:
             waiting[:] = unheard[:left] if rounds and not self.notices else []
             if waiting:
                 return Change()
-            findings = {row: ruling.finding(self._stances) for row, ruling in rulings.items()}
+            findings = {row: self.finding(ruling) for row, ruling in rulings.items()}
             return decide(view, findings, bool(unheard))
 
         while True:
@@ -47,6 +47,9 @@ class Court:
                 return positions
             self.weigh(waiting)
             left, rounds = left - len(waiting), rounds - 1
+
+    def finding(self, ruling: Ruling) -> Finding:
+        return ruling.finding(self._stances)
 
     def unheard(self, rulings: Iterable[Ruling]) -> list[Ruling]:
         return [ruling for ruling in rulings if not ruling.pairs <= self._stances.keys()]

@@ -21,6 +21,7 @@ def masked(content: Content) -> tuple[Content, list[str]]:
         tags=tuple(map(clean, content.tags)),
         attributes={clean(name): clean(value, name) for name, value in content.attributes.items()},
         key=content.key and clean(content.key),
+        reason=content.reason and clean(content.reason),
         ref=content.ref and clean(content.ref),
         conversation=content.conversation and clean(content.conversation),
     )

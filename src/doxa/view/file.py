@@ -17,7 +17,7 @@ from doxa.core.sqlite import Database
 from doxa.ledger.keys import Key
 from doxa.view import sessions
 
-LAYOUT = 3
+LAYOUT = 4
 """Raise this with any change to the schema, the columns, or how text becomes terms."""
 
 # `memories` is only appended to, and erased by zeroing: see `Database.zero`. Rows of `parts` do

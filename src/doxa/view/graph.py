@@ -54,6 +54,10 @@ class Links:
     def all(self, *relations: Relation) -> list[Edge]:
         return self._select(f"{_among(relations)} AND {_IN_FORCE}")
 
+    def ever(self, *relations: Relation) -> list[Edge]:
+        """Those that have ended, too."""
+        return self._select(f"{_among(relations)} AND since <= ?1")
+
     def positions(self, row: int, *relations: Relation) -> set[int]:
         """Where this memory's own links began and ended."""
         query = f"SELECT since, until FROM links WHERE source = ? AND {_among(relations)}"

@@ -45,7 +45,7 @@ def memory(view: "View", row: int, beliefs: Beliefs) -> Memory:
         id=added.id,
         text=content.text,
         status=status,
-        reason=_reason(view, original, beliefs, status, rivals),
+        reason=_reason(view, original, beliefs, status, rivals) or content.reason,
         successor=view.id(beliefs.current(np.array([row]))[0]) if replaced else None,
         rivals=rivals,
         reinforces=view.id(original) if original != row else None,

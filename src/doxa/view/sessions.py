@@ -28,6 +28,7 @@ CREATE INDEX sessions_unfinished ON sessions (last) WHERE open OR material > dis
 CREATE TABLE deeds (session TEXT, position INTEGER, PRIMARY KEY (session, position)) WITHOUT ROWID;
 CREATE TABLE switches (scope TEXT PRIMARY KEY, capturing INTEGER);
 CREATE TABLE uses (row INTEGER PRIMARY KEY, count INTEGER);
+CREATE TABLE sweep (row INTEGER);
 CREATE TABLE chores (time REAL)
 """
 EVERYWHERE = "*"
@@ -143,6 +144,13 @@ class Tallies:
     def clear_uses(self, rows: list[int]) -> None:
         for row in rows:
             self._write("DELETE FROM uses WHERE row = ?", row)
+
+    def swept(self) -> int:
+        """How many rows the audit has compared by simhash."""
+        return int(self._db.value("SELECT row FROM sweep") or 0)
+
+    def set_swept(self, rows: int) -> None:
+        self._write("REPLACE INTO sweep (rowid, row) VALUES (1, ?)", rows)
 
     def chores_due(self, now: float, interval: float) -> bool:
         """True once in each interval, from the first time that it is asked."""

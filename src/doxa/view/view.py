@@ -1,8 +1,8 @@
 """One persona's current state: replayed from the ledger, saved, and read."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
@@ -35,6 +35,8 @@ from doxa.view.sessions import Sessions, Tallies
 GLOBAL = 0  # the number of the project None
 LONG_REPLAY = 5000  # events: worth a progress bar
 
+Value = TypeVar("Value")
+
 
 class _State(NamedTuple):
     position: int
@@ -58,6 +60,7 @@ class View:
         self._model = model
         self._state = _State(0, None, 0, 0)
         self._last_part = 0
+        self._lasting: dict[str, tuple[object, Any]] = {}
         self._names: list[str | None] = [None]
         self._numbers: dict[str | None, int] = {None: GLOBAL}
 
@@ -71,6 +74,19 @@ class View:
             ("beliefs", self.position),
             lambda: Beliefs(self.links(self.position), self.index.memories),
         )
+
+    def while_links_last(self, name: str, compute: Callable[[], Value]) -> Value:
+        """A value that holds until a link changes."""
+        changes = (
+            "SELECT (SELECT max(rowid) FROM links), (SELECT max(position) FROM times), position"
+        )
+        *version, saved = self._db.run(f"{changes} FROM state")[0]
+        if saved != self.position:  # another process has saved more than this one has loaded
+            return compute()
+        if self._lasting.get(name, (None,))[0] != version:
+            self._lasting[name] = version, compute()
+        value: Value = self._lasting[name][1]
+        return value
 
     def links(self, position: int) -> Links:
         return Links(self._db, position)

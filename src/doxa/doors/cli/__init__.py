@@ -10,13 +10,14 @@ from typing import Annotated
 import typer
 
 from doxa.core.errors import InputError, StorageError
-from doxa.doors.cli import beliefs, hosts, memories, personas, sessions, upkeep
+from doxa.doors.cli import beliefs, contention, hosts, memories, personas, sessions, upkeep
 from doxa.doors.cli.frame import Store, failure, group, show
 
 app = group("Memory for AI agents that knows what is still true.")
 app.add_typer(beliefs.app)
 app.add_typer(memories.app)
 app.add_typer(sessions.app)
+app.add_typer(contention.app)
 app.add_typer(personas.app)
 app.add_typer(hosts.app)
 app.add_typer(upkeep.app)

@@ -57,6 +57,7 @@ def learn(
     answers: Annotated[Ids, Option(metavar="ID", help="A question that it answers.")] = None,
     expires: Annotated[str | None, Option(metavar="DATE", help="When to hide it.")] = None,
     mask: Mask = True,
+    reason: Annotated[str | None, Option(help="Why it was rejected, or decided.")] = None,
     space: InSpace = "personal",
     ref: Annotated[str | None, Option(help="Where it came from: a file, a URL.")] = None,
     agent: Agent = None,
@@ -72,6 +73,7 @@ def learn(
                 at,
                 key,
                 ref,
+                reason,
                 expires,
                 not mask,
                 *links,
@@ -98,6 +100,7 @@ def learn(
         branch=here.branch,
         commit=here.commit,
         key=key,
+        reason=reason,
         depends_on=depends_on,
         supersedes=supersedes,
         refines=refines,
@@ -192,7 +195,8 @@ def audit(
     memory = store.open()
     with bar("Judging") as report:
         done = memory.audit(everything=everything, progress=report)
-    judged = f"Judged {render.count(done.judged, 'memory', 'memories')}"
+    memories = render.count(done.judged, "memory", "memories")
+    judged = f"Judged {memories} and {render.count(done.nominated, 'like pair')}"
     total = f"{judged}: {len(done.changed):,} changed, {done.waiting:,} still waiting."
     return Reply(done, [*render.listed("Changed", done.changed), total])
 

@@ -1,0 +1,118 @@
+"""A question's neighbourhood, and how much the memory disagrees with itself there."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+
+import numpy as np
+
+from doxa.core.records import Memory
+from doxa.core.words import Kind, Relation, Status
+from doxa.domain.memoric import DOMAINS, MemoricCode, MemoricCodes, NodeType, node_type
+from doxa.view.beliefs import Beliefs
+from doxa.view.entry import code
+from doxa.view.graph import touching
+from doxa.view.table import Array
+from doxa.view.view import View
+
+HOPS = 2
+_PATHS = (
+    Relation.ANSWERS,
+    Relation.CONTRADICTS,
+    Relation.SUPPORTS,
+    Relation.REFINES,
+    Relation.DEPENDS_ON,
+)
+
+
+@dataclass(frozen=True)
+class Coder:
+    """Gives a persona's memories their codes."""
+
+    view: View
+    hash_name: str = "simhash"
+    domains: Sequence[str] = DOMAINS
+
+    def __call__(self, memory: Memory, successor: str | None = None) -> MemoricCode:
+        """`successor` is the id of what directly replaced it."""
+        start = datetime.fromtimestamp(self.view.index.memories["recorded"][0], UTC)
+        return MemoricCode.encode(
+            memory.text,
+            memory.kind,
+            memory.confidence,
+            tags=memory.tags,
+            age=memory.recorded_at - start,
+            successor=successor,
+            hash_name=self.hash_name,
+            domains=self.domains,
+        )
+
+    def of(self, row: int, beliefs: Beliefs) -> MemoricCode:
+        heir = beliefs.state(beliefs.original(row)).heir
+        replaced = beliefs.status(row) is Status.SUPERSEDED
+        return self(self.view.memory(row, beliefs), self.view.id(heir) if replaced else None)
+
+
+class Neighbourhood:
+    """The live memories within two links of a question. `live` is a mask of those in sight."""
+
+    def __init__(self, view: View, beliefs: Beliefs, live: Array, question: int) -> None:
+        self.question = question
+        self.hops = {question: 0}
+        for hop in range(1, HOPS + 1):
+            for row in [row for row in self.hops if self.hops[row] == hop - 1]:
+                others = touching(beliefs.graph, row, *_PATHS).values()
+                self.hops |= {
+                    other: hop for other in others if live[other] and other not in self.hops
+                }
+        self._view, self._beliefs = view, beliefs
+
+    @cached_property
+    def memories(self) -> dict[int, Memory]:
+        return self._view.memories(self.hops, self._beliefs)
+
+    @cached_property
+    def claims(self) -> list[Memory]:
+        return [each for each in self.memories.values() if node_type(each.kind) is NodeType.CLAIM]
+
+    @cached_property
+    def disputes(self) -> set[frozenset[int]]:
+        edges = (
+            e for row in self.memories for e in self._beliefs.graph.out(row, Relation.CONTRADICTS)
+        )
+        return {frozenset((e.source, e.target)) for e in edges if e.target in self.memories}
+
+    @property
+    def decision(self) -> int | None:
+        """The latest decision that answers the question, which resolves it."""
+        answers = (e.source for e in self._beliefs.graph.into(self.question, Relation.ANSWERS))
+        kinds = self._view.index.memories["kind"]
+        decisive = [code(Kind.DECISION), code(Kind.AXIOM)]
+        sure = ~self._beliefs.table["staged"]
+        return max(
+            (r for r in answers if r in self.hops and kinds[r] in decisive and sure[r]),
+            default=None,
+        )
+
+    @property
+    def edge_signal(self) -> float:
+        sums = (sum(self.memories[row].confidence for row in pair) / 2 for pair in self.disputes)
+        return sum(sorted(sums)) / max(len(self.claims), 1)
+
+    def scatter(self, coder: Coder) -> float:
+        return MemoricCodes.of(map(coder, self.claims)).scatter()
+
+    def contention(self, coder: Coder, weight: float) -> float:
+        return (
+            (1 - weight) * self.edge_signal + weight * self.scatter(coder)
+            if weight
+            else self.edge_signal
+        )
+
+
+def open_questions(view: View, beliefs: Beliefs, live: Array) -> Iterable[Neighbourhood]:
+    """The newest first."""
+    rows = np.flatnonzero(live & (view.index.memories["kind"] == code(Kind.QUESTION)))[::-1]
+    around = (Neighbourhood(view, beliefs, live, row) for row in rows.tolist())
+    return (each for each in around if each.decision is None)

@@ -1,0 +1,70 @@
+"""Many codes at once, as NumPy columns."""
+
+from collections.abc import Iterable, Sequence
+from typing import Self
+
+import numpy as np
+
+from doxa.core.errors import InputError
+from doxa.domain.memoric.code import BITS, DOMAINS, LENGTH, SURE, MemoricCode, NodeType, domain_bits
+from doxa.view.table import Array
+
+
+class MemoricCodes:
+    """Every method takes time linear in the number of codes."""
+
+    def __init__(self, data: bytes) -> None:
+        if len(data) % LENGTH:
+            raise InputError(
+                f"Codes are {LENGTH} bytes each, and {len(data):,} bytes do not divide."
+            )
+        self._rows = rows = np.frombuffer(data, np.uint8).reshape(-1, LENGTH)
+        self.semantic = np.pad(rows[:, :6], ((0, 0), (2, 0))).view(">u8")[:, 0].astype(np.uint64)
+        self.type = rows[:, 6] >> 4
+        self.confidence = ((rows[:, 6] & 15) << 1 | rows[:, 7] >> 7).astype(np.int16)
+        self.domains = rows[:, 7] >> 1 & 63
+        self.stale = (rows[:, 7] & 1).astype(bool)
+        if (self.type > max(NodeType)).any():
+            raise InputError(f"The type {self.type.max()} is reserved. Types run from 0 to 4.")
+
+    @classmethod
+    def of(cls, codes: Iterable[MemoricCode]) -> Self:
+        return cls(b"".join(code.to_bytes() for code in codes))
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, place: int) -> MemoricCode:
+        return MemoricCode.from_bytes(self._rows[place].tobytes())
+
+    def to_bytes(self) -> bytes:
+        return self._rows.tobytes()
+
+    def in_domains(self, wanted: Iterable[str], domains: Sequence[str] = DOMAINS) -> Array:
+        """A mask of the codes that lie in any of these domains."""
+        names = [wanted] if isinstance(wanted, str) else list(wanted)
+        for name in set(names) - set(domains):
+            raise InputError(f"{name!r} is not a domain. They are: {', '.join(domains)}.")
+        return np.asarray(self.domains & domain_bits(names, domains) != 0)
+
+    def semantic_distances(self, code: MemoricCode) -> Array:
+        return np.asarray(np.bitwise_count(self.semantic ^ np.uint64(code.semantic)))
+
+    def epistemic_distances(self, code: MemoricCode) -> Array:
+        roles, sureness = self.type != code.type, np.abs(self.confidence - code.confidence) / SURE
+        distances = (2.0 * roles + 2.0 * sureness + self.semantic_distances(code) / BITS) / 5
+        return np.where(self.stale | code.stale, 0.0, np.minimum(distances, 1.0))
+
+    def scatter(self) -> float:
+        """No distance passes 1, so each term can be summed over all pairs from counts alone."""
+        live, pairs = ~self.stale, len(self) * (len(self) - 1) / 2
+        count = int(live.sum())
+        types = np.bincount(self.type[live])
+        ones = np.unpackbits(self._rows[live, :6], axis=1).sum(axis=0, dtype=np.int64)
+        below = np.cumsum(np.bincount(self.confidence[live]))
+        roles = (types * (count - types)).sum() / 2
+        sureness, words = (
+            (below * (count - below)).sum() / SURE,
+            (ones * (count - ones)).sum() / BITS,
+        )
+        return float((2 * roles + 2 * sureness + words) / 5 / pairs) if pairs else 0.0

@@ -1,0 +1,135 @@
+"""`Doxa.memoric`: codes, and the experiments that test them."""
+
+from collections.abc import Callable, Iterator
+from typing import Unpack
+
+import numpy as np
+
+from doxa.core.contention_records import Experiment
+from doxa.core.errors import InputError
+from doxa.core.records import Memory
+from doxa.core.words import Status
+from doxa.domain import rivals
+from doxa.domain.contention import Coder
+from doxa.domain.experiments import Distance, History, Result
+from doxa.domain.judge import Ruling, Verdict, judge
+from doxa.domain.memoric import HASHES, MemoricCode, MemoricCodes
+from doxa.domain.selection import wanted
+from doxa.service import reading
+from doxa.service.constitution import domains
+from doxa.service.context import Context
+from doxa.service.judging import Court
+from doxa.service.reading import Filters
+from doxa.text.passages import SIZE
+from doxa.view.view import View
+
+_SCORES = {Verdict.SAME: 0.0, Verdict.DISTINCT: 0.25, Verdict.UNSURE: 0.75, Verdict.SURE: 1.0}
+_CRITERIA: dict[str, tuple[str, Callable[[float], bool] | None]] = {
+    "disagreement": ("AUC > 0.7", lambda value: value > 0.7),
+    "track records": ("|r| > 0.6", lambda value: abs(value) > 0.6),
+    "routing": ("agreement > 0.9", lambda value: value > 0.9),
+    "collision probe": ("an AUC under 0.5 is inverted", None),
+}
+
+
+class Memoric:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    def code(self, memory_id: str, hash_name: str = "simhash") -> MemoricCode:
+        def look(view: View) -> MemoricCode:
+            row = reading.find(view, memory_id, self._context.caller)
+            if view.beliefs.status(row) is Status.FORGOTTEN:
+                raise InputError(f"Memory {view.id(row)} is forgotten, so it has no code.")
+            return Coder(view, hash_name, domains(view)).of(row, view.beliefs)
+
+        return self._context.persona.read(look)
+
+    def codes(
+        self, hash_name: str = "simhash", **filters: Unpack[Filters]
+    ) -> tuple[list[str], MemoricCodes]:
+        """The ids and codes of the current memories."""
+        selection = reading.select(filters)
+
+        def look(view: View) -> tuple[list[str], MemoricCodes]:
+            memories = view.memories(np.flatnonzero(wanted(view, selection))).values()
+            coder = Coder(view, hash_name, domains(view))
+            return [each.id for each in memories], MemoricCodes.of(map(coder, memories))
+
+        return self._context.persona.read(look)
+
+    @property
+    def domains(self) -> tuple[str, ...]:
+        return self._context.persona.read(domains)
+
+    def experiments(self) -> list[Experiment]:
+        """Each experiment under each hash and for the judge. Nothing is written."""
+        return self._context.persona.read(lambda view: list(self._run(view)))
+
+    def _run(self, view: View) -> Iterator[Experiment]:
+        history = History(view)
+        gathered: tuple[Callable[[Distance], Result], ...] = (
+            history.before_the_link(),
+            history.authors(),
+            history.stages(),
+            history.collisions(),
+        )
+        for name, trial in zip(_CRITERIA, gathered, strict=True):
+            probing = _CRITERIA[name][1] is None
+            for hash_name in HASHES:
+                yield _experiment(
+                    name, hash_name, trial(_by_code(view, hash_name, semantic=probing))
+                )
+            if probing:
+                yield _experiment(
+                    name, "confidence", trial(lambda a, b: abs(a.confidence - b.confidence))
+                )
+            yield _experiment(name, *self._by_judge(view, trial))
+
+    def _by_judge(self, view: View, trial: Callable[[Distance], Result]) -> tuple[str, Result]:
+        """The trial runs twice: first to learn which pairs the stance model must weigh."""
+        court, settings = Court(self._context, 0), self._context.settings
+        rulings: dict[tuple[str, str], Ruling] = {}
+
+        def distance(one: Memory, other: Memory) -> float:
+            if (pair := (one.id, other.id)) not in rulings:
+                first, second = (
+                    rivals.Statement.stored(view, reading.find(view, each)) for each in pair
+                )
+                short = max(len(one.text), len(other.text)) <= SIZE
+                likeness = rivals.cosine(first, second)
+                rulings[pair] = (
+                    judge(one.text, other.text, likeness, settings.same_claim_cosine)
+                    if short
+                    else Ruling()
+                )
+            return _SCORES[court.finding(rulings[pair]).verdict]
+
+        trial(distance)
+        court.weigh(rulings.values())
+        return "judge, rules only" if court.notices else "judge", trial(distance)
+
+
+def _by_code(view: View, hash_name: str, *, semantic: bool) -> Distance:
+    coder = Coder(view, hash_name)
+    known: dict[tuple[str, float], MemoricCode] = {}
+
+    def code(memory: Memory) -> MemoricCode:
+        if (key := (memory.id, memory.confidence)) not in known:
+            known[key] = coder(memory)
+        return known[key]
+
+    measure = MemoricCode.semantic_distance if semantic else MemoricCode.epistemic_distance
+    return lambda one, other: measure(code(one), code(other))
+
+
+def _experiment(name: str, measure: str, result: Result) -> Experiment:
+    criterion, passes = _CRITERIA[name]
+    if result.estimate is None:
+        return Experiment(name, measure, criterion, result.cases, None, None, "too thin")
+    value, low, high = (round(each, 3) for each in result.estimate)
+    if passes:
+        verdict = "passes" if passes(result.estimate.value) else "fails"
+    else:
+        verdict = "inverted" if high < 0.5 else "separates" if low > 0.5 else "no signal"
+    return Experiment(name, measure, criterion, result.cases, value, (low, high), verdict)
