@@ -17,7 +17,8 @@ from doxa.core.sqlite import Database
 from doxa.ledger.keys import Key
 from doxa.view import sessions
 
-LAYOUT = 4
+CACHE_KIB = 32_768
+LAYOUT = 5
 """Raise this with any change to the schema, the columns, or how text becomes terms."""
 
 # `memories` is only appended to, and erased by zeroing: see `Database.zero`. Rows of `parts` do
@@ -72,7 +73,8 @@ class ViewFile:
         self.key = key
         self._folder = folder
         self._patience = patience
-        self._pragmas = {"synchronous": "normal"}
+        # A page that has left the cache must be decrypted again, which slows a long cascade.
+        self._pragmas = {"synchronous": "normal", "cache_size": str(-CACHE_KIB)}
         if folder is None:
             self.db = self._database(None)
             return
