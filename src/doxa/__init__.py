@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from doxa.core.errors import (
+    AccessError,
+    BudgetError,
     DoxaError,
     ExtractionError,
     InputError,
@@ -11,6 +13,8 @@ from doxa.core.errors import (
     KeyringError,
     ModelError,
     NotFoundError,
+    PassportError,
+    PendingError,
     StorageError,
     VersionError,
 )
@@ -39,7 +43,9 @@ if TYPE_CHECKING:
     from doxa.service.keys import import_keys
 
 __all__ = [
+    "AccessError",
     "Answer",
+    "BudgetError",
     "Dispute",
     "Doxa",
     "DoxaError",
@@ -58,6 +64,8 @@ __all__ = [
     "ModelError",
     "NotFoundError",
     "Outcome",
+    "PassportError",
+    "PendingError",
     "Proof",
     "Revision",
     "Settings",

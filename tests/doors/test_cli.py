@@ -146,7 +146,7 @@ def test_every_command_and_option_has_help_and_every_command_is_in_the_manual(py
     for name, command in commands(typer.main.get_command(app)):
         assert command.help
         assert all(parameter.help for parameter in command.params), name
-        assert f"`doxa {name}" in manual
+        assert f"`doxa {name}" in manual, name
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
@@ -165,7 +165,7 @@ def test_at_a_terminal_an_import_shows_progress_and_forget_asks(tmp_path):
     assert "Importing c" in at_terminal("import", tmp_path / "c")
     [stored] = doxa_json("list")["memories"]
     for typed, left in ((b"n\n", 1), (b"y\n", 0)):
-        assert 'Forget "Hello"' in at_terminal("forget", stored["id"], typed=typed)
+        assert "Hello\r\nForget 1 memory" in at_terminal("forget", stored["id"], typed=typed)
         assert doxa_json("list")["total"] == left
 
 

@@ -66,4 +66,4 @@ def test_a_proof_is_checked_against_the_root_that_the_checker_trusts(plain):
 def test_a_forgotten_memory_cannot_be_proved(plain):
     gone = plain.forget(plain.learn("Gone").id)
     with pytest.raises(InputError, match="forgotten"):
-        plain.ledger.prove(gone.id)
+        plain.ledger.prove(gone.ids[0])

@@ -1,6 +1,6 @@
 import pytest
 
-from doxa import InputError
+from doxa import AccessError, DoxaError, InputError
 from tests.support import texts
 
 PERSONA = """\
@@ -87,7 +87,7 @@ def test_an_agent_proposes_and_only_the_operator_adopts(plain):
         lambda: agent.constitution.adopt(proposal.id),
         lambda: agent.constitution.set(PERSONA),
     ):
-        with pytest.raises(InputError, match="Only the operator"):
+        with pytest.raises(AccessError, match="Only the operator"):
             attempt()
     assert "## Constitution" not in agent.wake().text
     assert texts(plain.constitution.get().proposals) == [proposal.text]
@@ -110,6 +110,6 @@ def test_no_agent_can_put_back_or_erase_an_axiom(plain):
     agent.learn(dropped.text)
     agent.learn(dropped.text, kind="axiom")
     for verb, target in ((agent.restore, dropped), (agent.forget, name)):
-        with pytest.raises(InputError, match="Only the operator"):
+        with pytest.raises(DoxaError, match="the operator"):
             verb(target.id)
     assert texts(plain.constitution.get().axioms) == [name.text]

@@ -6,6 +6,7 @@ import apsw
 import pytest
 
 from doxa import Doxa, InputError, Turn
+from doxa.core.records import Copy
 from doxa.ledger.keys import parse
 from doxa.text.terms import term_id, terms
 from doxa.view.entry import label
@@ -106,7 +107,7 @@ def test_copies_in_other_memories_are_reported(memory):
     secret = memory.learn("Codeword is plumtrellis.")
     turns = [Turn("Ana", "I said the codeword is  Plumtrellis, right?"), Turn("Bo", "A codeword?")]
     ids = memory.ingest(turns, project="other").ids
-    assert memory.forget(secret.id).copies == ids[:1]
+    assert memory.forget(secret.id).copies == [Copy(ids[0], "turn")]
 
 
 def test_forgetting_twice_is_harmless_and_the_forgotten_cannot_move(memory):

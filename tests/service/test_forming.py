@@ -1,6 +1,6 @@
 import pytest
 
-from doxa import Doxa, ExtractionError, InputError, Turn
+from doxa import AccessError, Doxa, ExtractionError, Space, Turn
 from tests.support import FakeEmbedder, snapshot, statuses, texts
 
 RULE = "We always ship on Tuesdays"
@@ -146,7 +146,7 @@ def test_what_was_stored_on_purpose_expires_only_if_told_to(store, clock):
     store.learn("The fire exit is blocked", expires="2025-01-05", space="crisis")
     store.learn("The stairs are steep", kind="evidence")
     clock.day = "2030-01-01"
-    assert (store.recall("lift"), store.memories().total) == ([], 2)
+    assert (store.recall("lift"), store.memories(space=list(Space)).total) == ([], 2)
     store.learn("Any write does a little upkeep")
     assert statuses(store, lift) == ["expired"]
     store.restore(lift.id)
@@ -186,7 +186,7 @@ def test_capture_can_be_paused_or_switched_off_for_a_project(store):
     assert (captured("shop"), captured("blog")) == (False, True)
     store.capture.pause()
     assert not captured("blog")
-    with pytest.raises(InputError, match="Only the operator"):
+    with pytest.raises(AccessError, match="Only the operator"):
         store.as_agent("ana").capture.resume()
     store.capture.resume()
     store.capture.on("shop")
@@ -213,7 +213,7 @@ def test_an_agent_that_has_slept_stays_in_its_project_and_cannot_promote_its_own
 def test_wake_does_not_repeat_what_fell_or_was_forgotten_through_its_source(store):
     staged = trace(store, "I live in Paris")
     [turn] = store.forget(staged.id).copies
-    assert (store.get(turn).kind, "Paris" in store.as_agent("ana").wake().text) == ("turn", False)
+    assert (turn.place, "Paris" in store.as_agent("ana").wake().text) == ("turn", False)
     agent = session_of(store)
     agent.note(RULE)
     [noted] = agent.sleep().staged

@@ -2,7 +2,8 @@ import shutil
 
 import pytest
 
-from doxa import Doxa, InputError, NotFoundError
+from doxa import AccessError, Doxa, NotFoundError
+from doxa.core.records import Copy
 from tests.support import texts, view_file
 
 
@@ -21,7 +22,7 @@ def test_agents_see_each_others_notes_only_when_broadcast(store):
         with pytest.raises(NotFoundError):
             reach(private.id)
     for intrusion in (bo.read_notes, bo.sleep, bo.wake):
-        with pytest.raises(InputError, match="is ana's"):
+        with pytest.raises(AccessError, match="is ana's"):
             intrusion(session=first.id)
 
 
@@ -154,6 +155,6 @@ def test_sessions_go_out_as_turs_yaml_and_come_back_once(store, tmp_path, home):
 
 def test_a_note_can_be_forgotten_and_is_reported_as_a_copy(store):
     note = store.note("Codeword is plumtrellis")
-    assert store.forget(store.learn(note.text).id).copies == [note.id]
+    assert store.forget(store.learn(note.text).id).copies == [Copy(note.id, "spark")]
     store.forget(note.id)
     assert store.read_notes().notes == []

@@ -1,5 +1,7 @@
 """The limits on input, and the checks that turn a caller's values into clean ones."""
 
+import json
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
@@ -7,7 +9,7 @@ from datetime import date, datetime, time, timedelta, timezone
 from enum import StrEnum
 from itertools import islice
 from numbers import Integral, Real
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from doxa.core.errors import InputError
 
@@ -19,6 +21,7 @@ MAX_LABELS = 100  # tags on one memory, and attributes likewise
 MAX_LINKS = 10_000  # memories in one list of links
 MAX_BATCH = 100_000  # turns or statements in one call
 MAX_HITS = 10_000  # hits, or listed memories, in one call
+MAX_DEPTH = 32  # of nesting in JSON
 YEARS = range(1000, 9000)  # wide of the calendar's ends, so date arithmetic cannot overflow
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -100,6 +103,43 @@ def word(value: object, vocabulary: type[Word]) -> Word:
     except ValueError:
         what, known = vocabulary.__name__.lower(), ", ".join(vocabulary)
         raise InputError(f"{shown(value)} is not a {what}. Use one of: {known}.") from None
+
+
+def words(values: object, vocabulary: type[Word]) -> tuple[Word, ...]:
+    given = several(values, f"{vocabulary.__name__.lower()} names", MAX_LABELS)
+    return tuple(dict.fromkeys(word(each, vocabulary) for each in given))
+
+
+def document(value: object, what: str) -> Any:
+    """A copy of a JSON value, with its text repaired as in `text`."""
+    left = MAX_TEXT
+
+    def copied(each: object, depth: int) -> Any:
+        nonlocal left
+        left -= 1 + (len(each) if isinstance(each, str) else 0)
+        if left < 0 or depth > MAX_DEPTH:
+            limit = f"{MAX_TEXT:,} characters" if left < 0 else f"{MAX_DEPTH} levels of nesting"
+            raise InputError(f"The {what} is over the limit of {limit}. Shorten or split it.")
+        if isinstance(each, str):
+            return _string(each, what, MAX_TEXT)
+        if isinstance(each, Mapping) and all(isinstance(key, str) for key in each):
+            return {copied(key, depth): copied(each[key], depth + 1) for key in each}
+        if isinstance(each, list | tuple):
+            return [copied(item, depth + 1) for item in each]
+        if isinstance(each, int) and not -(2**63) <= each < 2**64:
+            raise InputError(f"The {what} holds a number of more than 64 bits. Give it as text.")
+        if isinstance(each, int | None) or (isinstance(each, float) and math.isfinite(each)):
+            return each
+        raise InputError(f"The {what} holds {shown(each)}, which is not JSON.")
+
+    return copied(value, 0)
+
+
+def spelling(value: Any) -> str:
+    """A JSON value as a person would type it: text as it is, and the rest as JSON."""
+    return (
+        value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
+    )
 
 
 def count(value: object, what: str, least: int = 1, most: int = 10**12) -> int:

@@ -13,6 +13,29 @@ class NotFoundError(DoxaError):
     """No memory has that id."""
 
 
+class AccessError(DoxaError):
+    """The caller's passport, or a space's policy, does not allow it. Nothing was written."""
+
+
+class PendingError(AccessError):
+    """It needs the operator, and waits in the queue as `request`."""
+
+    def __init__(self, message: str, request: str) -> None:
+        super().__init__(message, request)
+        self.request = request
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+class PassportError(AccessError):
+    """The passport is unknown, revoked or out of date."""
+
+
+class BudgetError(AccessError):
+    """The passport's calls for this hour are spent."""
+
+
 class KeyringError(DoxaError):
     """The key is missing, malformed, or not this store's."""
 

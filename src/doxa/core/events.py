@@ -8,11 +8,25 @@ This is the stored format. A new field needs a default; a new meaning needs a ne
 
 import secrets
 from datetime import datetime
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from msgspec import Struct
 
-from doxa.core.words import Act, Classification, Kind, Phase, Reason, Relation, Role, Space
+from doxa.core.words import (
+    Act,
+    Capability,
+    Classification,
+    Encoding,
+    Ending,
+    Kind,
+    Level,
+    Phase,
+    Reason,
+    Relation,
+    Role,
+    Space,
+    Surface,
+)
 
 ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 ID_LENGTH = 13
@@ -82,8 +96,19 @@ class MemoryMoved(Struct, frozen=True, tag="memory.moved"):
     stamp: Stamp
 
 
-class MemoryForgotten(Struct, frozen=True, tag="memory.forgotten"):
+class MemoryForgotten(Struct, frozen=True, omit_defaults=True, tag="memory.forgotten"):
+    """Its content, if it has any, is the reason."""
+
     id: str
+    stamp: Stamp
+    approved_by: tuple[str, ...] = ()
+    sources: tuple[str, ...] = ()
+    """Digests of where it came from, never of its text. An import skips those places."""
+
+
+class ReasonForgotten(Struct, frozen=True, tag="reason.forgotten"):
+    """It erases the content of events that added no memory."""
+
     stamp: Stamp
 
 
@@ -114,6 +139,80 @@ class CaptureSwitched(Struct, frozen=True, tag="capture.switched"):
     stamp: Stamp
 
 
+class Rights(Struct, frozen=True, omit_defaults=True):
+    level: Level
+    capabilities: tuple[Capability, ...]
+    spaces: tuple[Space, ...]
+    read_only: tuple[Space, ...] = ()
+    """More spaces, which it may read and not change."""
+    projects: tuple[str, ...] | None = None
+    """None is every project. Otherwise it reads global memory too, and does not change it."""
+    expires: datetime | None = None
+    budget: int | None = None
+    """Calls an hour."""
+
+
+class Policy(Struct, frozen=True, omit_defaults=True):
+    """What stays in force until a `PolicyEnded` names it."""
+
+    id: str
+    subject: str
+    stamp: Stamp
+
+
+class PassportIssued(Policy, frozen=True, tag="passport.issued"):
+    """Its subject is the holder's name."""
+
+    digest: str
+    """The SHA-256 of the token."""
+    rights: Rights
+
+
+class RequestFiled(Policy, frozen=True, tag="request.filed"):
+    """Its subject is the agent. Its content is the arguments, and is erased when it is decided."""
+
+    verb: str
+    spaces: tuple[Space, ...]
+    claimed: bool = False
+
+
+class ApprovalRemembered(Policy, frozen=True, tag="approval.remembered"):
+    """Its subject is the agent, and its content the reason."""
+
+    verb: str
+    spaces: tuple[Space, ...]
+    expires: datetime | None = None
+
+
+class Declassified(Policy, frozen=True, tag="memory.declassified"):
+    """Its subject is the memory's id, and its content the reason."""
+
+    surface: Surface
+    topic: str
+    was: Classification
+    becomes: Classification
+    expires: datetime | None = None
+    """With none, it is good for one use."""
+
+
+class ArchivistAdded(Policy, frozen=True, tag="archivist.added"):
+    """Its subject is the archivist's name, and its content the address."""
+
+    tier: Classification
+
+
+class CrisisSeeded(Policy, frozen=True, tag="crisis.seeded"):
+    """Its subject is the name of the runbook that was added."""
+
+
+class PolicyEnded(Struct, frozen=True, tag="policy.ended"):
+    """Its content, if it has any, is the reason."""
+
+    id: str
+    ending: Ending
+    stamp: Stamp
+
+
 Structure: TypeAlias = (
     PersonaCreated
     | MemoryAdded
@@ -123,7 +222,24 @@ Structure: TypeAlias = (
     | SessionStarted
     | SessionChanged
     | CaptureSwitched
+    | ReasonForgotten
+    | PassportIssued
+    | RequestFiled
+    | ApprovalRemembered
+    | Declassified
+    | ArchivistAdded
+    | CrisisSeeded
+    | PolicyEnded
 )
+
+
+class Payload(Struct, frozen=True):
+    encoding: Encoding
+    media_type: str
+    body: Any
+    """JSON. Sealed bytes are in base64."""
+    encryption: Any = None
+    """Whatever the caller needs to open what it sealed."""
 
 
 class Content(Struct, frozen=True, omit_defaults=True):
@@ -139,7 +255,12 @@ class Content(Struct, frozen=True, omit_defaults=True):
     branch: str | None = None
     commit: str | None = None
     fingerprint: str | None = None
-    """Recognises a turn that is ingested a second time."""
+    """Recognises what is stored a second time."""
+    artifact: str | None = None
+    """The caller's own name for the kind of an entry or an observation."""
+    payload: Payload | None = None
+    message_kind: str | None = None
+    correlation: str | None = None
 
 
 class Event(Struct, frozen=True):
@@ -148,3 +269,5 @@ class Event(Struct, frozen=True):
     structure: Structure
     content: Content | None = None
     erases: tuple[int, ...] = ()
+    audience: Classification = Classification.PERSONAL
+    """Whose key seals it."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import date, datetime
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 from doxa.core.words import Act, Classification, Kind, Outcome, Role, Space, Status
 
@@ -25,6 +25,10 @@ class Caller:
 
     name: str
     role: Role
+    passport: str | None = None
+    """The id of the passport that it showed."""
+    claimed: bool = False
+    """Only it vouches for its name, so a passport in that name can only narrow its rights."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,8 @@ class Statement:
     """When it is to be hidden: by default, never."""
     mask: bool = True
     """Whether secrets in it are masked."""
+    classification: str | None = None
+    """By default, its space's."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -261,13 +267,14 @@ class Formed:
 
 @dataclass(frozen=True)
 class Ingested:
-    """One id for each turn given, whether it was `added` or already `known`."""
+    """One id for each turn given: `added`, already `known`, or skipped as `forgotten`."""
 
     ids: list[str]
     added: int
     known: int
     notices: list[str]
     formed: Formed | None = None
+    forgotten: int = 0
 
 
 @dataclass(frozen=True)
@@ -292,15 +299,28 @@ class Imported:
     problems: list[Skipped]
     notices: list[str]
     staged: int = 0
+    forgotten: int = 0
+
+
+@dataclass(frozen=True)
+class Copy:
+    """Where a forgotten text lives on. For a `reason`, `id` is what the reason was given for."""
+
+    id: str
+    place: Literal["memory", "turn", "trace", "note", "spark", "promoted", "reason", "request"]
 
 
 @dataclass(frozen=True)
 class Forgotten:
-    """A receipt. `copies` are other memories that still hold the same text."""
+    """A receipt: the `ids` that were erased, or in a dry run would be."""
 
-    id: str
-    copies: list[str]
+    ids: list[str]
+    spaces: dict[Space, int]
+    copies: list[Copy]
+    doubted: list[str]
+    """The memories that rested on them."""
     scrub_pending: bool
+    dry_run: bool
 
 
 @dataclass(frozen=True)
@@ -308,7 +328,8 @@ class Verification:
     """Whether the ledger is whole. If not, `position` is the first event that is bad."""
 
     ok: bool
-    events: int
+    events: int | None
+    """An agent is told neither this nor the root."""
     anchored: bool
     root: str | None = None
     position: int | None = None

@@ -111,6 +111,8 @@ class Maintained:
     slept: int
     graduated: int
     expired: int
+    forgotten: int
+    """What was older than its space keeps."""
     embedded: int
     judged: int
     changed: int

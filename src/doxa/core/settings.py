@@ -16,6 +16,7 @@ from doxa.core import places
 from doxa.core.checks import shown
 from doxa.core.errors import InputError
 from doxa.core.files import decode
+from doxa.core.words import Space, Surface
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Span = Annotated[float, Meta(gt=0, le=1e6)]
@@ -26,6 +27,47 @@ Size = Annotated[int, Meta(ge=100, le=10**9)]
 _FITTED: dict[str, dict[str, float]] = json.loads(
     Path(__file__).with_name("weights.json").read_bytes()
 )
+
+
+class SpacePolicy(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """The defaults are the personal space's."""
+
+    replication: tuple[Surface, ...] = (Surface.DATABASE, Surface.ARCHIVE, Surface.EXPORT)
+    """Where its memories may be sent."""
+    retention_days: Annotated[float, Meta(ge=0, le=1e6)] = 0.0
+    """What has not been said again for this long is forgotten. At 0, nothing is."""
+    anonymise: bool = False
+    """Whether what is promoted into it loses its author, session and origin."""
+
+
+class _Community(SpacePolicy, frozen=True, kw_only=True):
+    replication: tuple[Surface, ...] = tuple(Surface)
+    quorum: Count = 1
+    """How many members must have approved a forget."""
+
+
+class _Public(SpacePolicy, frozen=True, kw_only=True):
+    replication: tuple[Surface, ...] = tuple(Surface)
+    anonymise: bool = True
+
+
+class _Crisis(SpacePolicy, frozen=True, kw_only=True):
+    replication: tuple[Surface, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.retention_days:
+            raise ValueError("Nothing expires in the crisis space, so it takes no retention_days")
+
+
+class SpacePolicies(Struct, frozen=True, forbid_unknown_fields=True):
+    personal: SpacePolicy = SpacePolicy()
+    community: _Community = _Community()
+    public: _Public = _Public()
+    crisis: _Crisis = _Crisis()
+
+    def of(self, space: Space) -> SpacePolicy:
+        policy: SpacePolicy = getattr(self, space)
+        return policy
 
 
 class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -114,6 +156,10 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     decision_lead: Share = 0.06
     """What a decision gains over an equally relevant claim: more than freshness and trust can."""
 
+    spaces: SpacePolicies = SpacePolicies()
+    modules: dict[str, Any] = field(default_factory=dict)
+    """The operator's observe rules, and overrides of those that modules declare."""
+
     @classmethod
     def load(cls, given: "Settings | Mapping[str, Any] | None" = None) -> Self:
         """A `Settings` stands alone. A mapping goes on top of the config file and environment."""
@@ -127,7 +173,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         for model in ("embedder", "stance"):
             if chosen := os.environ.get(f"DOXA_{model.upper()}"):
                 values[model] = chosen
-        return cls._checked({**values, **(given or {})}, "the settings")
+        return cls._checked(deep_merge(values, given or {}), "the settings")
 
     @classmethod
     def _checked(cls, values: dict[str, Any], source: str) -> Self:
@@ -149,6 +195,15 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
                         f"{', '.join(fitted)}."
                     )
         return msgspec.structs.replace(settings, **tables)
+
+
+def deep_merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    """Tables merge name by name. Any other value, a list included, replaces what was there."""
+    merged = dict(base)
+    for name, value in over.items():
+        both = isinstance(value, Mapping) and isinstance(merged.get(name), Mapping)
+        merged[name] = deep_merge(merged[name], value) if both else value
+    return merged
 
 
 def _read(file: Path) -> dict[str, Any]:

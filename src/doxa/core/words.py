@@ -1,5 +1,6 @@
 """The closed vocabularies. Each member compares equal to its text."""
 
+from collections.abc import Iterable
 from enum import StrEnum, auto
 
 
@@ -17,6 +18,8 @@ class Kind(StrEnum):
     TURN = auto()
     NOTE = auto()
     CONSTITUTION = auto()
+    ENTRY = auto()
+    OBSERVATION = auto()
 
 
 class Status(StrEnum):
@@ -29,6 +32,7 @@ class Status(StrEnum):
     UNSUPPORTED = auto()
     EXPIRED = auto()
     FORGOTTEN = auto()
+    QUARANTINED = auto()
 
 
 class Outcome(StrEnum):
@@ -44,9 +48,19 @@ class Role(StrEnum):
 
 
 class Classification(StrEnum):
+    """The tiers, from the loosest to the strictest."""
+
     PUBLIC = auto()
     COMMUNITY = auto()
     PERSONAL = auto()
+
+    @property
+    def rank(self) -> int:
+        return list(Classification).index(self)
+
+    @staticmethod
+    def strictest(tiers: "Iterable[Classification]") -> "Classification":
+        return max(tiers, key=lambda tier: tier.rank)
 
 
 class Space(StrEnum):
@@ -57,8 +71,57 @@ class Space(StrEnum):
 
     @property
     def classification(self) -> Classification:
-        """The tier stamped on what is written to this space."""
+        """The strictest tier that it holds, and the one stamped by default."""
         return Classification.PERSONAL if self is Space.CRISIS else Classification(self.value)
+
+
+class Level(StrEnum):
+    """An agent's autonomy."""
+
+    A0 = "A0"
+    A1 = "A1"
+    A2 = "A2"
+
+    @classmethod
+    def _missing_(cls, value: object) -> "Level | None":
+        return cls.__members__.get(str(value).upper())
+
+
+class Capability(StrEnum):
+    READ = auto()
+    WRITE = auto()
+    INDEX = auto()
+    CACHE = auto()
+    PROMOTE = auto()
+    FORGET = auto()
+    DECLASSIFY = auto()
+
+
+class Surface(StrEnum):
+    """A way out of the store."""
+
+    DATABASE = auto()
+    ARCHIVE = auto()
+    EXPORT = auto()
+    PUBLISH = auto()
+
+
+class Ending(StrEnum):
+    """How a passport, a request or the like came to an end."""
+
+    APPROVED = auto()
+    REJECTED = auto()
+    REVOKED = auto()
+    REPLACED = auto()
+    USED = auto()
+
+
+class Encoding(StrEnum):
+    """Of an entry's payload. What is sealed was sealed by the caller."""
+
+    JSON = "plaintext-json"
+    SEALED_JSON = "sealed-json-v1"
+    SEALED_BYTES = "sealed-bytes-v1"
 
 
 class Relation(StrEnum):
@@ -77,6 +140,7 @@ class Relation(StrEnum):
     COMPATIBLE = auto()
     REVIVES = auto()
     """It says again what someone else refuted."""
+    PROMOTED_TO = auto()
 
     # The rest are marks: links from a memory to itself.
     OUTRIGHT = auto()
@@ -91,6 +155,7 @@ class Relation(StrEnum):
     EXPIRED = auto()
     KEPT = auto()
     """Its expiry no longer applies."""
+    QUARANTINED = auto()
     FORGOTTEN = auto()
 
 
@@ -105,6 +170,8 @@ class Act(StrEnum):
     FORGET = auto()
     GRADUATE = auto()
     EXPIRE = auto()
+    PROMOTE = auto()
+    ACCEPT = auto()
 
 
 class Phase(StrEnum):
@@ -147,8 +214,11 @@ class Reason(StrEnum):
 RECALLED = frozenset({Status.ACTIVE, Status.STAGED, Status.CONTESTED, Status.DOUBTED})
 """The statuses that recall and listing show."""
 
-UNLISTED = frozenset({Kind.NOTE, Kind.CONSTITUTION})
+UNLISTED = frozenset({Kind.NOTE, Kind.CONSTITUTION, Kind.OBSERVATION})
 """Stored and forgotten as memories are, but never recalled or listed."""
+
+VERBATIM = frozenset({Kind.TURN, Kind.ENTRY})
+"""Recalled as they were given, and never judged."""
 
 CLAIMS = frozenset({Kind.FACT, Kind.PREFERENCE, Kind.RULE, Kind.INSIGHT, Kind.DECISION, Kind.AXIOM})
 """The kinds that say how things are. The others are records, which one claim cannot replace."""

@@ -4,13 +4,12 @@ from dataclasses import dataclass, field
 
 from doxa.core.errors import InputError
 from doxa.core.events import Link
-from doxa.core.words import Classification, Reason, Relation, Space, Status
+from doxa.core.words import Reason, Relation, Space, Status
 from doxa.view.cascade import settle
 from doxa.view.graph import Edge, Supposed, touching
 from doxa.view.view import GLOBAL, View
 
 CONFLICTS = Relation.CONTRADICTS, Relation.SUPERSEDES, Relation.SHADOWS
-_TIERS = list(Classification)
 
 
 @dataclass
@@ -57,7 +56,7 @@ class Amendment:
 
 def check_sight(view: View, project: int, space: Space, target: int) -> None:
     """A memory may be linked to its own scope or a wider one, so that no link leaks."""
-    theirs, tier = int(view.index.memories["project"][target]), view.added(target).classification
+    theirs, held = int(view.index.memories["project"][target]), view.added(target).space
     if view.beliefs.status(target) is Status.FORGOTTEN:
         raise InputError(f"Memory {view.id(target)} is forgotten, so nothing can be linked to it.")
     if theirs not in (project, GLOBAL):
@@ -65,9 +64,10 @@ def check_sight(view: View, project: int, space: Space, target: int) -> None:
             f"Memory {view.id(target)} belongs to the project {view.name(theirs)!r}, and only that "
             "project's memories can be linked to it. Work in that project, or move it to global."
         )
-    if _TIERS.index(tier) > _TIERS.index(space.classification):
+    if held.classification.rank > space.classification.rank:
         raise InputError(
-            f"Memory {view.id(target)} is {tier}, so a {space} memory cannot be linked to it."
+            f"Memory {view.id(target)} is {held}, so a {space} memory cannot be linked to it. "
+            "Promote it first, and link to the copy."
         )
 
 

@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from doxa.core.words import RECALLED, Delta, Kind, Relation, Status
+from doxa.core.words import RECALLED, VERBATIM, Delta, Kind, Relation, Status
 from doxa.domain import changes, notes
 from doxa.domain.blocks import LINE, Section, age, entry, quote
 from doxa.domain.changes import Shift
@@ -57,7 +57,7 @@ class _Shelf:
     def __init__(self, view: View, session: SessionRow, now: datetime) -> None:
         self._view = view
         self._live = wanted(view, Selection(session.project, now=now))
-        self._left = self._live & ~self.of(Kind.TURN)
+        self._left = self._live & ~self.of(*VERBATIM)
 
     def of(self, *kinds: Kind) -> Array:
         return np.isin(self._view.index.memories["kind"], [code(kind) for kind in kinds])
@@ -120,7 +120,7 @@ def _last_exchange(view: View, session: SessionRow) -> list[int]:
     if worked is None or worked.author != session.author or len(notes.written_in(view, worked)):
         return []
     columns, beliefs = view.index.memories, view.beliefs
-    turns = columns["captured"] & (columns["kind"] == code(Kind.TURN))
+    turns = view.in_sight & columns["captured"] & (columns["kind"] == code(Kind.TURN))
     last = np.flatnonzero(turns & (columns["session"] == label("session", worked.id)))[-2:].tolist()
 
     def sound(row: int) -> bool:

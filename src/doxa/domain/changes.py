@@ -7,9 +7,10 @@ import numpy as np
 from doxa.core.events import MemoryAdded, MemoryRevised, Structure
 from doxa.core.records import Memory
 from doxa.core.session_records import Difference
-from doxa.core.words import UNLISTED, Delta, Kind, Relation, Status
+from doxa.core.words import UNLISTED, VERBATIM, Delta, Relation, Status
+from doxa.domain.selection import ordinary
 from doxa.view.entry import code
-from doxa.view.view import GLOBAL, View
+from doxa.view.view import GLOBAL, UNSEEN, View
 
 _FALLS = {
     Status.SUPERSEDED: Delta.SUPERSEDED,
@@ -39,9 +40,9 @@ class Shift:
 
 
 def shifts(view: View, after: int, until: int, project: int | None) -> list[Shift]:
-    """The newest first. `project` is None for all. Turns and notes are not beliefs."""
+    """The newest first. `project` is None for all. Turns, entries and notes are not beliefs."""
     columns, span = view.index.memories, range(after + 1, until + 1)
-    listed = ~np.isin(columns["kind"], [code(kind) for kind in (Kind.TURN, *UNLISTED)])
+    listed = ordinary(view) & ~np.isin(columns["kind"], [code(k) for k in VERBATIM | UNLISTED])
     if project is not None:
         listed &= np.isin(columns["project"], (project, GLOBAL))
     new = np.flatnonzero(listed & (columns["position"] > after) & (columns["position"] <= until))
@@ -77,7 +78,7 @@ def difference(view: View, shift: Shift) -> Difference:
     if (
         shift.delta is Delta.REFUTED
         and event.content
-        and not isinstance(event.structure, MemoryAdded)
+        and isinstance(event.structure, MemoryRevised)
     ):
         cause += f": {event.content.text}"
     fell = [then(row, Status.UNSUPPORTED) for row in shift.fell]
@@ -88,6 +89,8 @@ def difference(view: View, shift: Shift) -> Difference:
 
 def _cause(view: View, shift: Shift, event: Structure) -> str:
     author, subject = event.stamp.author, getattr(event, "id", "")
+    if shift.delta is not Delta.DECAYED and not view.sees(view.row(subject) or 0):
+        return f"it is {shift.status} after a change to {UNSEEN}"
     if shift.delta is Delta.ADDED:
         captured = isinstance(event, MemoryAdded) and event.captured
         return f"formed from {author}'s session" if captured else f"learned by {author}"
@@ -95,7 +98,9 @@ def _cause(view: View, shift: Shift, event: Structure) -> str:
         return "its time ran out"
     if shift.delta is Delta.SUPERSEDED:
         edges = view.links(shift.position).into(shift.row, Relation.SUPERSEDES)
-        return f"{author} replaced it" + (f" with {view.id(edges[-1].source)}" if edges else "")
+        return f"{author} replaced it" + (
+            f" with {view.mention(edges[-1].source)}" if edges else ""
+        )
     if shift.delta is Delta.REFUTED:
         return f"refuted by {author}"
     act = (

@@ -1,7 +1,7 @@
 """What becomes of a memory's links when it changes project."""
 
 from doxa.core.errors import InputError
-from doxa.core.words import RECALLED, Kind, Reason, Relation, Status
+from doxa.core.words import RECALLED, UNLISTED, VERBATIM, Reason, Relation, Status
 from doxa.domain.amendment import Amendment
 from doxa.view.graph import touching
 from doxa.view.view import GLOBAL, View
@@ -19,9 +19,9 @@ def uproot(view: View, row: int, project: int) -> Amendment:
         )
         if base not in (leaner, GLOBAL) and view.beliefs.status(other) is not Status.FORGOTTEN:
             raise InputError(
-                f"{view.id(edge.source)} {edge.relation.replace('_', ' ')} {view.id(edge.target)}, "
-                "and could not see it after this move. A memory may lean only on its own "
-                "project's memories and on global ones."
+                f"{view.mention(edge.source)} {edge.relation.replace('_', ' ')} "
+                f"{view.mention(edge.target)}, and could not see it after this move. "
+                "A memory may lean only on its own project's memories and on global ones."
             )
     for edge, other in touching(graph, row, Relation.CONTRADICTS, Relation.SHADOWS).items():
         plan.undone.append(edge)
@@ -36,6 +36,6 @@ def uproot(view: View, row: int, project: int) -> Amendment:
         plan.undone += (
             e for e in graph.out(row, Relation.SUPERSEDES) if projects[e.target] != project
         )
-    if view.added(row).kind is not Kind.TURN and not graph.out(row, Relation.UNJUDGED):
+    if view.added(row).kind not in VERBATIM | UNLISTED and not graph.out(row, Relation.UNJUDGED):
         plan.mark(row, Relation.UNJUDGED)
     return plan

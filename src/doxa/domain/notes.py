@@ -61,6 +61,10 @@ def latest_handover(view: View, session: SessionRow) -> int | None:
     return int(rows[-1]) if len(rows) else None
 
 
+def is_hidden(view: View, row: int, reader: Caller) -> bool:
+    return not view.sees(row) or is_private(view, row, reader)
+
+
 def is_private(view: View, row: int, reader: Caller) -> bool:
     """Whether it is a note that its author did not mean this reader to see."""
     columns = view.index.memories
@@ -85,7 +89,9 @@ def as_note(view: View, row: int) -> Note:
 
 def _all(view: View) -> Array:
     columns = view.index.memories
-    return view.index.cached(
-        "notes",
-        lambda: np.flatnonzero((columns["kind"] == code(Kind.NOTE)) & (columns["passages"] > 0)),
-    )
+
+    def compute() -> Array:
+        kept = (columns["kind"] == code(Kind.NOTE)) & (columns["passages"] > 0)
+        return np.flatnonzero(kept & view.in_sight)
+
+    return view.index.cached(("notes", view.sight), compute)

@@ -8,7 +8,7 @@ import numpy as np
 
 from doxa.core.events import Content
 from doxa.core.settings import Settings
-from doxa.core.words import CLAIMS, RECALLED, UNLISTED, Kind, Reason, Space, Status
+from doxa.core.words import CLAIMS, RECALLED, UNLISTED, VERBATIM, Kind, Reason, Space, Status
 from doxa.domain.judge import Finding, Ruling, Verdict, judge
 from doxa.domain.memoric.hashes import simhash
 from doxa.domain.selection import marked
@@ -25,7 +25,7 @@ LEAST_COSINE = 0.3  # below this, a memory is nominated only by its words
 WINDOW = 20_000  # claims
 KEYED_WORDINGS = 20
 CIRCUMSTANCES = {"env", "environment", "platform", "os", "region", "tenant", "service", "section"}
-_GONE = [code(status) for status in (Status.SUPERSEDED, Status.FORGOTTEN)]
+_GONE = [code(status) for status in (Status.SUPERSEDED, Status.FORGOTTEN, Status.QUARANTINED)]
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def hearings(
 
     The author has said how it stands to the `linked` rows, so only a key can overrule that.
     """
-    if statement.kind in {Kind.TURN, *UNLISTED}:
+    if statement.kind in VERBATIM | UNLISTED:
         return {}
     columns = view.index.memories
     keyed, pool = set(_key_holders(view, statement)), _pool(view, statement)
@@ -174,7 +174,7 @@ def _pool(view: View, statement: Statement) -> Array:
     What is refuted, unsupported or expired is among them, since it may be said again, or restored.
     """
     columns = view.index.memories
-    pool = (columns["space"] == code(statement.space)) & ~columns["echo"]
+    pool = view.in_sight & (columns["space"] == code(statement.space)) & ~columns["echo"]
     pool &= ~np.isin(columns["status"], _GONE) & (columns["passages"] > 0)
     if statement.project != GLOBAL:
         pool &= np.isin(columns["project"], (statement.project, GLOBAL))

@@ -60,11 +60,14 @@ def visible(view: View, selection: Selection) -> Visible:
     project = None if selection.all_projects else view.number(selection.project)
     when = selection.true_at, selection.believed_at
     shown = RECALLED | ({Status.EXPIRED} if selection.include_expired else set())
+    shown |= {Status.QUARANTINED}.intersection(selection.statuses)
+    crisis = Space.CRISIS in selection.spaces
 
     def compute() -> Visible:
         beliefs = beliefs_at(view, *when)
         in_sight = (columns["passages"] > 0) & (True if beliefs.known is None else beliefs.known)
         in_sight &= ~np.isin(columns["kind"], [code(kind) for kind in UNLISTED])
+        in_sight &= view.in_sight if crisis else ordinary(view)
         if project is not None:
             in_sight &= (columns["project"] == project) | (columns["project"] == GLOBAL)
         statuses, echoes = beliefs.table["status"], beliefs.table["echo"]
@@ -80,13 +83,27 @@ def visible(view: View, selection: Selection) -> Visible:
         sizes = count, lengths.sum() / max(count, 1) or 1.0, sittings
         return Visible(beliefs, current, proxies, heirs, memories, passages, *sizes)
 
-    return index.cached(("visible", view.position, project, shown, *when), compute)
+    return index.cached(
+        ("visible", view.position, view.sight, crisis, project, shown, *when), compute
+    )
 
 
 def wanted(view: View, selection: Selection) -> Array:
     """A mask of the current memories that pass every filter, in any one of their wordings."""
-    columns, seen = view.index.memories, visible(view, selection)
-    mask = seen.memories
+    seen = visible(view, selection)
+    mask = filtered(view, seen.memories, selection)
+    echoes = seen.proxies[mask[seen.proxies] & seen.beliefs.table["echo"][seen.proxies]]
+    mask = (mask | marked(seen.beliefs.table["heir"][echoes], len(mask))) & seen.current
+    if selection.statuses:
+        mask &= np.isin(seen.beliefs.table["status"], [code(each) for each in selection.statuses])
+    if selection.now and not selection.include_expired and seen.beliefs.known is None:
+        mask[lapsed(view, selection.now, traces=False)] = False
+    return np.asarray(mask)
+
+
+def filtered(view: View, mask: Array, selection: Selection) -> Array:
+    """Those of `mask` whose own fields pass."""
+    columns = view.index.memories
     for column, words in (("kind", selection.kinds), ("space", selection.spaces)):
         if words:
             mask = mask & np.isin(columns[column], [code(word) for word in words])
@@ -100,13 +117,12 @@ def wanted(view: View, selection: Selection) -> Array:
     labels += [label("attribute", *pair) for pair in selection.attributes.items()]
     for rows in view.index.holders(labels) if labels else []:
         mask = mask & marked(rows, len(mask))
-    echoes = seen.proxies[mask[seen.proxies] & seen.beliefs.table["echo"][seen.proxies]]
-    mask = (mask | marked(seen.beliefs.table["heir"][echoes], len(mask))) & seen.current
-    if selection.statuses:
-        mask &= np.isin(seen.beliefs.table["status"], [code(each) for each in selection.statuses])
-    if selection.now and not selection.include_expired and seen.beliefs.known is None:
-        mask[lapsed(view, selection.now, traces=False)] = False
-    return np.asarray(mask)
+    return mask
+
+
+def ordinary(view: View) -> Array:
+    """A mask of what the caller may see, without the crisis space, which must be asked for."""
+    return np.asarray(view.in_sight & (view.index.memories["space"] != code(Space.CRISIS)))
 
 
 def marked(rows: Array, size: int) -> Array:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from doxa.core.checks import MAX_QUERY
 from doxa.core.errors import DoxaError, StorageError
-from doxa.core.words import UNLISTED, Kind
+from doxa.core.words import UNLISTED, VERBATIM, Kind
 
 if TYPE_CHECKING:
     from doxa import Doxa
@@ -104,7 +104,7 @@ def _start(memory: "Doxa", project: str | None) -> dict[str, Any]:
 
 def _enrich(memory: "Doxa", project: str | None, prompt: str) -> dict[str, Any] | None:
     """Beliefs only: turns would mostly be this very conversation."""
-    kinds = [kind for kind in Kind if kind not in {Kind.TURN, *UNLISTED}]
+    kinds = [kind for kind in Kind if kind not in VERBATIM | UNLISTED]
     block = memory.context(
         prompt[:MAX_QUERY],
         PROMPT_BUDGET,

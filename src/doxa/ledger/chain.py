@@ -2,9 +2,12 @@
 
 import hashlib
 import secrets
+from collections.abc import Collection
 from typing import Literal, TypeAlias
 
 import msgspec
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from msgspec import Struct
 
 from doxa.core.errors import IntegrityError, VersionError
@@ -32,7 +35,7 @@ class Header(Struct, frozen=True, omit_defaults=True):
     """The SHA-256 of the sealed structure, as `content` is of the sealed content."""
     content: str | None = None
     signer: str | None = None
-    """With `signature`, for ledgers that several people share. One keyholder leaves both out."""
+    """An Ed25519 public key. An event is signed if others hold the key that seals it."""
     signature: str | None = None
 
 
@@ -61,7 +64,9 @@ def part_key(key: Key, ledger: str, header: Header, part: Part) -> bytes:
     return key.derive(f"{part} {ledger} {header.id}")
 
 
-def seal_event(event: Event, key: Key, ledger: str, position: int, previous: str) -> Record:
+def seal_event(
+    event: Event, key: Key, ledger: str, position: int, previous: str, signer: Key | None = None
+) -> Record:
     tag = str(event.structure.__struct_config__.tag)
     header = Header(VERSION, position, previous, secrets.token_hex(16), tag, key.id, event.erases)
 
@@ -72,7 +77,12 @@ def seal_event(event: Event, key: Key, ledger: str, position: int, previous: str
     content = sealed("content", event.content) if event.content else None
     header = msgspec.structs.replace(header, content=digest(content) if content else None)
     structure = sealed("structure", event.structure)
-    encoded = msgspec.json.encode(msgspec.structs.replace(header, structure=digest(structure)))
+    header = msgspec.structs.replace(header, structure=digest(structure))
+    if signer:
+        header = msgspec.structs.replace(header, signer=signer.signer)
+        signature = signer.signing.sign(msgspec.json.encode(header))
+        header = msgspec.structs.replace(header, signature=signature.hex())
+    encoded = msgspec.json.encode(header)
     return Record(position, encoded, digest(encoded), structure, content)
 
 
@@ -102,6 +112,17 @@ def check_link(header: Header, position: int, previous: str) -> None:
         raise BadEventError(position, "the event is missing")
     if header.previous != previous:
         raise BadEventError(position, "it does not follow the event before it")
+
+
+def check_signature(header: Header, signers: Collection[str]) -> None:
+    if header.signer is None or header.signer not in signers:
+        raise BadEventError(header.position, "it was not signed by this store's keyholder")
+    signed = msgspec.json.encode(msgspec.structs.replace(header, signature=None))
+    try:
+        signer = Ed25519PublicKey.from_public_bytes(bytes.fromhex(header.signer))
+        signer.verify(bytes.fromhex(header.signature or ""), signed)
+    except (InvalidSignature, ValueError):
+        raise BadEventError(header.position, "its signature does not hold") from None
 
 
 def open_event(record: Record, header: Header, ledger: str, keys: dict[Part, bytes]) -> Event:

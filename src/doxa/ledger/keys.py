@@ -1,7 +1,8 @@
 """Keys, and the keyring that holds them.
 
 A store belongs to one family of keys. Rotation adds the family's next generation: new events are
-sealed under it, and old ones are never rewritten, so every generation must be kept.
+sealed under it, and old ones are never rewritten, so every generation must be kept. The community
+space has a family of its own, which a group can share.
 """
 
 import base64
@@ -15,6 +16,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDFExpand
 
@@ -34,9 +36,27 @@ class Key:
     purpose: str = "personal"
 
     @classmethod
-    def first(cls, secret: bytes) -> "Key":
+    def first(cls, secret: bytes, purpose: str = "personal") -> "Key":
         """The key that starts a family."""
-        return cls(cls("", 1, secret).id[:8], 1, secret)
+        return cls(cls("", 1, secret).id[:8], 1, secret, purpose)
+
+    @classmethod
+    def published(cls, name: str) -> "Key":
+        """The key that anyone can work out from the id of a store or a package."""
+        return cls.first(hashlib.sha256(f"doxa public {name}".encode()).digest(), "public")
+
+    @cached_property
+    def group(self) -> "Key":
+        """The community key of someone who has joined no group. It tells nothing of this one."""
+        return Key.first(self.derive("community key"), "community")
+
+    @cached_property
+    def signing(self) -> Ed25519PrivateKey:
+        return Ed25519PrivateKey.from_private_bytes(self.derive("signing"))
+
+    @cached_property
+    def signer(self) -> str:
+        return self.signing.public_key().public_bytes_raw().hex()
 
     def successor(self) -> "Key":
         return Key(self.family, self.generation + 1, secrets.token_bytes(32), self.purpose)
@@ -119,14 +139,21 @@ class Keyring:
         relatives = (key for key in self.keys() if key.family == member.family)
         return sorted({member, *relatives}, key=lambda key: (key.generation, key.id))
 
+    def of(self, purpose: str) -> list[Key]:
+        return [key for key in self.keys() if key.purpose == purpose]
+
+    def community(self, founding: Key) -> list[Key]:
+        """Every generation of the group's key. The group is the one that was joined last."""
+        return self.family([founding.group, *self.of("community")][-1])
+
     def start(self) -> bool:
         """Make sure that there is a key for a new store. True if one had to be made."""
-        if self.keys():
+        if self.of("personal"):
             return False
         with exclusively(self._writable()):
-            if self.keys():
+            if self.of("personal"):
                 return False
-            self._save([Key.first(secrets.token_bytes(32))])
+            self._save([*self.keys(), Key.first(secrets.token_bytes(32))])
         return True
 
     def add(self, keys: Iterable[Key]) -> list[Key]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from doxa.core.errors import IntegrityError, KeyringError
 from doxa.core.events import Event
+from doxa.core.words import Classification
 from doxa.ledger import chain
 from doxa.ledger.checkpoint import Checkpoint
 from doxa.ledger.keys import Key, Keyring
@@ -37,9 +38,20 @@ class Ledger:
         self.checkpoint = checkpoint
         self._keyring = keyring
         self._founding_key = founding_key
+        self._published = Key.published(name.partition("/")[0])
 
-    def current_key(self) -> Key:
-        return self._keyring.family(self._key(self._founding_key))[-1]
+    def current_key(self, audience: Classification = Classification.PERSONAL) -> Key:
+        founding = self._key(self._founding_key)
+        if audience is Classification.COMMUNITY:
+            return self._keyring.community(founding)[-1]
+        own = self._keyring.family(founding)[-1]
+        return own if audience is Classification.PERSONAL else self._published
+
+    def find_key(self, key_id: str) -> Key | None:
+        if key := self._keyring.find(key_id):
+            return key
+        derived = (self._published, *(each.group for each in self._keyring.of("personal")))
+        return next((key for key in derived if key.id == key_id), None)
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -57,12 +69,15 @@ class Ledger:
 
     def append(self, events: Sequence[Event]) -> range:
         """Add events, erase what they name, and return their positions."""
-        head, key = self.backend.head(), self.current_key()
+        head, own = self.backend.head(), self.current_key()
+        keys = {audience: self.current_key(audience) for audience in {e.audience for e in events}}
         positions = range(head.position + 1, head.position + 1 + len(events))
         previous = head.hash or chain.genesis(self.name)
         records = []
         for position, event in zip(positions, events, strict=True):
-            records.append(chain.seal_event(event, key, self.name, position, previous))
+            key = keys[event.audience]
+            signer = None if key == own else own
+            records.append(chain.seal_event(event, key, self.name, position, previous, signer))
             previous = records[-1].hash
         self.backend.append(records)
         self.backend.erase(target for event in events for target in event.erases)
@@ -97,6 +112,9 @@ class Ledger:
 
     def part_keys(self, header: chain.Header) -> dict[chain.Part, bytes]:
         key = self._key(header.key)
+        if key.purpose != "personal":
+            own = self._keyring.family(self._key(self._founding_key))
+            chain.check_signature(header, [each.signer for each in own])
         parts: list[chain.Part] = ["structure", "content"]
         return {part: chain.part_key(key, self.name, header, part) for part in parts}
 
@@ -143,7 +161,7 @@ class Ledger:
         return key.derive(f"vectors {self.name} {position} {model}")
 
     def _key(self, key_id: str) -> Key:
-        if key := self._keyring.find(key_id):
+        if key := self.find_key(key_id):
             return key
         raise KeyringError(
             f"This store has events sealed under key {key_id}, which is not in "

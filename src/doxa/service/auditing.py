@@ -8,7 +8,7 @@ import numpy as np
 from doxa.core.events import Event, MemoryRevised
 from doxa.core.progress import Report
 from doxa.core.records import Audited
-from doxa.core.words import RECALLED, Act, Kind, Relation
+from doxa.core.words import RECALLED, VERBATIM, Act, Kind, Relation
 from doxa.domain import formation, rivals
 from doxa.domain.judge import Finding, Ruling
 from doxa.domain.selection import Selection, wanted
@@ -27,17 +27,17 @@ def audit(context: Context, everything: bool, report: Report) -> Audited:
     def due(view: View) -> list[int]:
         if not everything:
             return unjudged(view)
-        kinds = tuple(kind for kind in Kind if kind is not Kind.TURN)
+        kinds = tuple(kind for kind in Kind if kind not in VERBATIM)
         return [
             int(row)
             for row in np.flatnonzero(wanted(view, Selection(all_projects=True, kinds=kinds)))
         ]
 
     notices = embedding.try_embed_all(context)
-    alike, swept = context.persona.read(lambda view: _sweep(view, everything))
-    audited = judge_again(context, context.persona.read(due), report, alike)
+    alike, swept = context.read(lambda view: _sweep(view, everything))
+    audited = judge_again(context, context.read(due), report, alike)
     if not audited.notices:
-        context.persona.read(lambda view: view.tallies.set_swept(swept))
+        context.read(lambda view: view.tallies.set_swept(swept))
     audited.notices[:0] = notices
     return audited
 
@@ -70,7 +70,7 @@ def judge_again(
         memories = [view.memory(row) for row in sorted(changed)]
         return Audited(len(rows), memories, len(unjudged(view)), court.notices, nominated)
 
-    return context.persona.read(sum_up)
+    return context.read(sum_up)
 
 
 def unjudged(view: View) -> list[int]:

@@ -3,16 +3,15 @@
 from msgspec.structs import replace
 
 from doxa.core import checks
-from doxa.core.errors import InputError
 from doxa.core.events import CaptureSwitched, Content, Event, Link, MemoryAdded, new_id
 from doxa.core.session_records import Capturing
-from doxa.core.words import Kind, Relation, Role, Space
+from doxa.core.words import Capability, Kind, Relation, Space
 from doxa.domain import gate
 from doxa.domain.lifecycle import lifetime
 from doxa.service import sessions
-from doxa.service.context import Context
 from doxa.service.masking import masked
 from doxa.service.persona import Change
+from doxa.service.verbs import Verbs, check_operator, needs
 from doxa.text.frames import unframed
 from doxa.view.entry import heard
 from doxa.view.sessions import EVERYWHERE
@@ -21,10 +20,8 @@ from doxa.view.view import View
 LONGEST = 20_000  # characters kept of one message; the rest is nearly always pasted matter
 
 
-class Capture:
-    def __init__(self, context: Context) -> None:
-        self._context = context
-
+class Capture(Verbs):
+    @needs(Capability.WRITE)
     def turn(
         self,
         speaker: str,
@@ -52,7 +49,7 @@ class Capture:
             row, stamp = sessions.own(view, context, chosen), context.stamp_in(chosen)
             [twins] = view.index.holders([heard(content)])
             resent = row.material in view.index.memories["position"][twins]  # a hook ran twice
-            stored[:] = [] if resent or not _is_on(view, row.project) else [memory_id]
+            stored[:] = [] if resent or not is_on(view, row.project) else [memory_id]
             added = MemoryAdded(
                 *(memory_id, Kind.TURN, Space.PERSONAL, Space.PERSONAL.classification, row.project),
                 confidence=1.0,
@@ -64,12 +61,17 @@ class Capture:
             )
             return Change([Event(added, content) for _ in stored])
 
-        context.persona.write(decide, context.stamp())
+        context.write(decide)
         return next(iter(stored), None)
 
     def state(self) -> Capturing:
-        off = self._context.persona.read(lambda view: view.sessions.switched_off())
-        return Capturing(EVERYWHERE in off, [s[1:] or None for s in off if s != EVERYWHERE])
+        off, near = self._context.read(
+            lambda view: (view.sessions.switched_off(), view.sight.projects)
+        )
+        projects = (scope[1:] or None for scope in off if scope != EVERYWHERE)
+        return Capturing(
+            EVERYWHERE in off, [p for p in projects if near is None or p in {None, *near}]
+        )
 
     def pause(self) -> Capturing:
         """Stop capture everywhere, until `resume`."""
@@ -84,14 +86,15 @@ class Capture:
     def on(self, project: str | None) -> Capturing:
         return self._switch(project, everywhere=False, capturing=True)
 
+    @needs(Capability.WRITE)
     def _switch(self, project: str | None, *, everywhere: bool, capturing: bool) -> Capturing:
         context = self._context
-        if capturing and context.caller.role is not Role.OPERATOR:
-            raise InputError("Only the operator can switch capture back on.")
+        if capturing:
+            check_operator(context, "switch capture back on")
         event = CaptureSwitched(checks.project(project), everywhere, capturing, context.stamp())
-        context.persona.write(lambda view: Change([Event(event)]), event.stamp)
+        context.write(lambda view: Change([Event(event)]))
         return self.state()
 
 
-def _is_on(view: View, project: str | None) -> bool:
+def is_on(view: View, project: str | None) -> bool:
     return {EVERYWHERE, f":{project or ''}"}.isdisjoint(view.sessions.switched_off())

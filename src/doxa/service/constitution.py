@@ -12,7 +12,7 @@ from doxa.core.events import Content, Event, MemoryAdded, MemoryRevised, new_id
 from doxa.core.files import read_small
 from doxa.core.records import Learned, Memory, Statement
 from doxa.core.session_records import Charter
-from doxa.core.words import Act, Kind, Relation, Role, Space
+from doxa.core.words import Act, Capability, Kind, Relation, Space
 from doxa.domain import blocks
 from doxa.domain.amendment import Amendment
 from doxa.domain.memoric import DOMAINS
@@ -21,6 +21,7 @@ from doxa.service import learning, reading
 from doxa.service.context import Context
 from doxa.service.masking import masked
 from doxa.service.persona import Change
+from doxa.service.verbs import Verbs, check_operator, needs
 from doxa.view.entry import code
 from doxa.view.view import View
 
@@ -37,15 +38,16 @@ name: {name}
 """
 
 
-class Constitution:
+class Constitution(Verbs):
     """Each statement of the document is also a global memory of the kind `axiom`.
 
     That is how recall and `ask` find it, and how an agent's contradiction of it shows.
     """
 
     def __init__(self, context: Context) -> None:
-        self._context = replace(context, session=None)
+        super().__init__(replace(context, session=None))
 
+    @needs(Capability.READ)
     def get(self, project: str | None = None) -> Charter:
         selection = Selection(checks.project(project), kinds=(Kind.AXIOM,))
 
@@ -60,7 +62,7 @@ class Constitution:
                 len(versions), versions[-1].text if versions else blank, axioms, proposals
             )
 
-        return self._context.persona.read(look)
+        return self._context.read(look)
 
     def block(self, project: str | None = None) -> str:
         """The axioms in force, framed for a prompt."""
@@ -70,9 +72,10 @@ class Constitution:
         section = blocks.Section("Constitution", lines, len(axioms))
         return blocks.compose(heading, [section], checks.MAX_QUERY)[0]
 
+    @needs(Capability.READ)
     def versions(self) -> list[Memory]:
         """Each document that was loaded, oldest first."""
-        return self._context.persona.read(_versions)
+        return self._context.read(_versions)
 
     def load(self, path: places.Place) -> Charter:
         file = places.source(path)
@@ -102,7 +105,7 @@ class Constitution:
         learning.learn_many(context, statements, None, Space.PERSONAL)
         dropped = [memory.id for key, memory in self._held().items() if key not in wanted_now]
         content, notices = masked(Content(document))
-        context.persona.write(lambda view: self._record(view, content, dropped), context.stamp())
+        context.write(lambda view: self._record(view, content, dropped))
         return replace(self.get(), notices=notices)
 
     def adopt(self, memory_id: str) -> Learned:
@@ -131,8 +134,7 @@ class Constitution:
         return Change(events)
 
     def _check_operator(self, act: str) -> None:
-        if self._context.caller.role is not Role.OPERATOR:
-            raise InputError(f'Only the operator can {act}. To propose, learn with kind="axiom".')
+        check_operator(self._context, f'{act}. To propose, learn with kind="axiom"')
 
 
 def domains(view: View) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from doxa.core.records import Memory
 from doxa.core.words import Kind, Relation
 from doxa.domain import blocks, standing
 from doxa.domain.contention import Coder, Neighbourhood, open_questions
-from doxa.domain.selection import Selection, marked, wanted
+from doxa.domain.selection import Selection, marked, ordinary, wanted
 from doxa.service import reading
 from doxa.service.constitution import domains
 from doxa.service.context import Context
@@ -31,7 +31,7 @@ def contention(
         ranked = sorted(found, key=lambda each: -each.contention(coder, weight))
         return [_contended(context, each, coder, weight) for each in ranked[:limit]]
 
-    return context.persona.read(look)
+    return context.read(look)
 
 
 def brief(
@@ -65,11 +65,11 @@ def brief(
             asked.id, text, shown, omitted, contended.contention, contended.escalate, domain, best
         )
 
-    return context.persona.read(look)
+    return context.read(look)
 
 
 def authors(context: Context) -> list[TrackRecord]:
-    return context.persona.read(_records)
+    return context.read(_records)
 
 
 def _records(view: View) -> list[TrackRecord]:
@@ -78,7 +78,8 @@ def _records(view: View) -> list[TrackRecord]:
     tagged = view.index.holders([label("tag", domain) for domain in named])
     masks = {domain: marked(rows, len(columns)) for domain, rows in zip(named, tagged, strict=True)}
     counts: Counter[tuple[str, str | None, bool]] = Counter()
-    for row, held in standing.verdicts(view).items():
+    seen = ordinary(view)
+    for row, held in (each for each in standing.verdicts(view).items() if seen[each[0]]):
         author = view.name(columns["author"][row]) or ""
         counts.update((author, each, held) for each in (None, *(d for d in named if masks[d][row])))
     found = [
@@ -139,7 +140,9 @@ def _line(item: BriefItem) -> str:
 def _question(context: Context, question: str, project: str | None) -> Memory:
     """By its id, or else by its words."""
     question = checks.text(question, "question", checks.MAX_QUERY).strip()
-    if context.persona.read(lambda view: view.row(question.lower())) is not None:
+    if context.read(
+        lambda view: (row := view.row(question.lower())) is not None and view.sees(row)
+    ):
         found = reading.get(context, question)
         if found.kind is not Kind.QUESTION or not found.text:
             raise InputError(f"{found.id} is no question. `doxa contention` lists them.")

@@ -1,17 +1,24 @@
-"""What every verb works with."""
+"""What every verb works with. Each read and write passes the access check here."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import TypeVar
+
+import msgspec
 
 from doxa.core import checks
 from doxa.core.events import Stamp
 from doxa.core.records import Caller
 from doxa.core.settings import Settings
+from doxa.domain.access import Access, audiences
 from doxa.models.embedder import Embedder
 from doxa.models.stance import StanceModel
-from doxa.service.persona import Persona
+from doxa.service.persona import Change, Persona
 from doxa.service.store import Store
+from doxa.view.view import View
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -24,6 +31,34 @@ class Context:
     stance: StanceModel
     clock: Callable[[], datetime]
     session: str | None = None
+    verb: str | None = None
+    """Of a call that can wait in the queue."""
+    approved: bool = False
+    guarded: bool = True
+
+    def read(self, look: Callable[[View], Result]) -> Result:
+        """Call `look` on a view that shows only what the caller may see."""
+        return self.persona.read(lambda view: self._within_sight(view, look))
+
+    def write(self, decide: Callable[[View], Change]) -> range:
+        """Append what `decide` makes of that view, if the caller may. Returns the positions."""
+
+        def checked(view: View) -> Change:
+            change = decide(view)
+            if self.guarded:
+                self.access(view).check_events(change.events)
+            addressed = zip(change.events, audiences(view, change.events), strict=True)
+            events = [msgspec.structs.replace(event, audience=tier) for event, tier in addressed]
+            return replace(change, events=events)
+
+        return self.persona.write(lambda view: self._within_sight(view, checked), self.stamp())
+
+    def access(self, view: View) -> Access:
+        return Access(view, self.caller, self.now(), self.verb, self.approved)
+
+    def unguarded(self) -> "Context":
+        """For Doxa's own work on the way, such as upkeep. The caller must see nothing of it."""
+        return replace(self, guarded=False)
 
     def now(self) -> datetime:
         return checks.moment(self.clock(), "The clock's time")
@@ -33,3 +68,9 @@ class Context:
 
     def stamp_in(self, session: str | None) -> Stamp:
         return Stamp(self.caller.name, self.caller.role, self.now(), session)
+
+    def _within_sight(self, view: View, look: Callable[[View], Result]) -> Result:
+        if not self.guarded:
+            return look(view)
+        with view.seen_with(self.access(view).sight(self.settings)):
+            return look(view)

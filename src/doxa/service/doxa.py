@@ -1,6 +1,5 @@
 """The library's front: one persona's memory."""
 
-import copy
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -35,32 +34,43 @@ from doxa.core.records import (
 )
 from doxa.core.session_records import Check, Maintained
 from doxa.core.settings import Settings
-from doxa.core.words import Role
+from doxa.core.words import Capability, Role
 from doxa.models.embedder import Embedder, load_embedder
 from doxa.models.stance import StanceModel, load_stance
 from doxa.service import (
     auditing,
-    changing,
     contending,
     embedding,
     explaining,
+    forgetting,
     health,
     ingesting,
     learning,
     maintaining,
+    moving,
     reading,
     revising,
 )
+from doxa.service.approvals import Approvals
+from doxa.service.archives import Archives
 from doxa.service.constitution import Constitution
 from doxa.service.context import Context
+from doxa.service.crisis import Crisis
+from doxa.service.entries import Entries
 from doxa.service.forming import Extractor
 from doxa.service.integrity import Integrity
 from doxa.service.keys import Keys
 from doxa.service.memoric import Memoric
+from doxa.service.observations import Observations
+from doxa.service.observer import Observer
+from doxa.service.passports import Passports, holder
 from doxa.service.persona import Persona
+from doxa.service.quarantine import Quarantine
 from doxa.service.reading import Filters
 from doxa.service.session_verbs import SessionVerbs
+from doxa.service.spaces import Spaces
 from doxa.service.store import open_store
+from doxa.service.verbs import check_operator, needs, operator_only
 
 log = logging.getLogger("doxa")
 
@@ -98,12 +108,13 @@ class Doxa(SessionVerbs):
         store = open_store(home, key, key_file, checkpoints, create=create)
         store.founding_key()
         opened = Persona(store, name, embedding.model_name(embedder), embedder.width, settings)
-        self._context = Context(store, opened, caller, settings, embedder, stance, clock)
+        super().__init__(Context(store, opened, caller, settings, embedder, stance, clock))
         self.notices = [store.notice] if store.notice else []
         """What the user should be told about opening the store."""
         for notice in self.notices:
             log.warning("%s", notice)
 
+    @needs(Capability.WRITE, "learn")
     def learn(
         self,
         text: str,
@@ -128,6 +139,7 @@ class Doxa(SessionVerbs):
         answers: Ids = None,
         expires: Moment | None = None,
         mask: bool = True,
+        classification: str | None = None,
     ) -> Learned:
         """Store a statement, durably, and say what it did to the beliefs that it met.
 
@@ -153,11 +165,13 @@ class Doxa(SessionVerbs):
             answers=answers,
             expires=expires,
             mask=mask,
+            classification=classification,
         )
         learned = learning.learn(self._context, statement, project, space)
         maintaining.step_if_due(self._context)
         return learned
 
+    @needs(Capability.WRITE)
     def learn_many(
         self,
         statements: Iterable[Statement | str],
@@ -168,6 +182,7 @@ class Doxa(SessionVerbs):
         """Learn each in turn, with the models' work done in batches."""
         return learning.learn_many(self._context, statements, project, space)
 
+    @needs(Capability.WRITE)
     def learn_file(
         self,
         path: places.Place,
@@ -179,6 +194,7 @@ class Doxa(SessionVerbs):
         """Learn each line of a file: plain text, or a JSON object of `learn`'s options."""
         return learning.learn_file(self._context, places.source(path), project, space, progress)
 
+    @needs(Capability.WRITE)
     def ingest(
         self,
         turns: Iterable[Turn],
@@ -188,17 +204,19 @@ class Doxa(SessionVerbs):
         form: bool = False,
         extractor: Extractor | None = None,
         mask: bool = True,
+        classification: str | None = None,
     ) -> Ingested:
         """Store turns in order, one memory each. A turn with a `ref` is never stored twice.
 
         `form` also stages the beliefs in them, as found by the gate or by an `extractor`.
         """
         ingested = ingesting.ingest(
-            self._context, turns, project, space, extractor or bool(form), mask
+            self._context, turns, project, space, extractor or bool(form), mask, classification
         )
         maintaining.step_if_due(self._context)
         return ingested
 
+    @needs(Capability.WRITE)
     def import_chat(
         self,
         path: places.Place,
@@ -216,6 +234,7 @@ class Doxa(SessionVerbs):
             self._context, file, project, space, day_first, progress, form, mask
         )
 
+    @needs(Capability.READ)
     def recall(
         self,
         query: str,
@@ -232,6 +251,7 @@ class Doxa(SessionVerbs):
         """
         return reading.recall(self._context, query, filters, limit, budget, now, explain)
 
+    @needs(Capability.READ)
     def ask(
         self,
         question: str,
@@ -244,47 +264,57 @@ class Doxa(SessionVerbs):
         """The memories that ground an answer, or an abstention."""
         return reading.ask(self._context, question, filters, budget, now, explain)
 
+    @needs(Capability.READ)
     def get(self, memory_id: str) -> Memory:
         """One memory in full, whatever its project or status."""
         return reading.get(self._context, memory_id)
 
+    @needs(Capability.READ)
     def why(self, memory_id: str) -> Why:
         """A memory with its premises, dependants, rivals and history."""
         return explaining.why(self._context, memory_id)
 
+    @needs(Capability.READ)
     def disputes(self, project: str | None = None, *, all_projects: bool = False) -> list[Dispute]:
         """The open disputes, the latest first."""
         selection = reading.select({"project": project, "all_projects": all_projects})
         return explaining.disputes(self._context, selection)
 
+    @needs(Capability.WRITE, "refute")
     def refute(
         self, memory_id: str, reason: str | None = None, *, dry_run: bool = False
     ) -> Revision:
         """Mark a memory false. Whatever loses its last justification falls with it."""
         return revising.refute(self._context, memory_id, reason, dry_run)
 
+    @needs(Capability.WRITE, "restore")
     def restore(self, memory_id: str, *, dry_run: bool = False) -> Revision:
         """Undo a refutation, a supersession, an objection or a merge."""
         return revising.restore(self._context, memory_id, dry_run)
 
+    @needs(Capability.WRITE, "confirm")
     def confirm(self, memory_id: str, *, dry_run: bool = False) -> Revision:
         """Say that a doubted or unsupported memory still holds."""
         return revising.confirm(self._context, memory_id, dry_run)
 
+    @needs(Capability.WRITE, "settle")
     def settle(
         self, memory_id: str, rival: str | None = None, *, both: bool = False, dry_run: bool = False
     ) -> Revision:
         """Let a memory replace its rival, by default all that it has. Or say that `both` hold."""
         return revising.settle(self._context, memory_id, rival, both, dry_run)
 
+    @needs(Capability.WRITE, "supersede")
     def supersede(self, memory_id: str, by: str, *, dry_run: bool = False) -> Revision:
         """Replace one stored memory with another."""
         return revising.supersede(self._context, memory_id, by, dry_run)
 
+    @operator_only
     def audit(self, *, everything: bool = False, progress: Report = silent) -> Audited:
         """Judge the memories that had to wait for a model, or else every one."""
         return auditing.audit(self._context, everything, progress)
 
+    @needs(Capability.READ)
     def contention(
         self,
         project: str | None = None,
@@ -297,6 +327,7 @@ class Doxa(SessionVerbs):
         selection = reading.select({"project": project, "all_projects": all_projects})
         return contending.contention(self._context, selection, memoric_weight, limit)
 
+    @needs(Capability.READ)
     def brief(
         self,
         question: str,
@@ -308,49 +339,79 @@ class Doxa(SessionVerbs):
         """What bears on a question, given by its id or its words, and where to send it."""
         return contending.brief(self._context, question, project, budget, memoric_weight)
 
+    @needs(Capability.READ)
     def authors(self) -> list[TrackRecord]:
         return contending.authors(self._context)
 
+    @needs(Capability.READ)
     def memories(self, limit: int = 50, offset: int = 0, **filters: Unpack[Filters]) -> Page:
         """List memories, the last stored first."""
         return reading.memories(self._context, filters, limit, offset)
 
+    @needs(Capability.READ)
     def projects(self) -> list[Project]:
         return reading.projects(self._context)
 
+    @operator_only
     def personas(self) -> list[str]:
         """The names of the store's personas that have been written to."""
         return sorted(self._context.store.personas(self.settings.lock_timeout))
 
+    @needs(Capability.WRITE, "move")
     def move(self, memory_id: str, project: str | None) -> Memory:
         """Put a memory in another project, or with None make it global."""
-        return changing.move(self._context, memory_id, project)
+        return moving.move(self._context, memory_id, project)
 
-    def forget(self, memory_id: str) -> Forgotten:
-        """Erase a memory's content for good. The ledger keeps only that it existed."""
-        return changing.forget(self._context, memory_id)
+    @needs(Capability.FORGET, "forget")
+    def forget(self, memory_id: Ids, **options: Unpack[forgetting.Options]) -> Forgotten:
+        """Erase one memory's content for good, or several's. The ledger keeps that they existed."""
+        return forgetting.forget(self._context, memory_id, options)
+
+    @needs(Capability.FORGET, "forget_where")
+    def forget_where(self, **where: Unpack[forgetting.Where]) -> Forgotten:
+        """Erase all that meets the filters, or `everything`."""
+        return forgetting.forget_where(self._context, where)
 
     def verify(self) -> Verification:
         """Check every event of the ledger, and that none has been cut off."""
-        return self.ledger.verify()
+        if self.caller.role is Role.OPERATOR:
+            return self.ledger.verify()
+        return replace(Integrity(self._context).verify(), events=None, root=None)
 
+    @operator_only
     def reindex(self, *, progress: Report = silent) -> int:
         """Embed every memory that has no vector from this embedder, and return how many."""
         return embedding.embed_all(self._context, progress)
 
-    def as_agent(self, name: str) -> Self:
-        """A handle on the same open store that acts as an agent, whatever the name."""
-        handle = copy.copy(self)
-        caller = Caller(checks.name(name, "agent's name"), Role.AGENT)
-        if caller.name.casefold() == Role.OPERATOR:
-            caller = replace(caller, name=f"{caller.name} (agent)")
-        handle._context = replace(self._context, caller=caller, session=None)
-        return handle
+    def as_agent(self, name: str, *, claimed: bool = False) -> Self:
+        """A handle on the same open store that acts as an agent, whatever the name.
 
+        It has the rights of that name's passport. If the agent itself has `claimed` the name,
+        it has no more than a local agent's default.
+        """
+        name = checks.name(name, "agent's name")
+        if self.caller.role is Role.AGENT and name == self.caller.name:
+            return self._with(replace(self._context, session=None))
+        check_operator(self._context, "act under another name")
+        name += " (agent)" if name.casefold() == Role.OPERATOR else ""
+        caller = Caller(name, Role.AGENT, claimed=claimed)
+        return self._with(replace(self._context, caller=caller, session=None))
+
+    def with_passport(self, token: str) -> Self:
+        """A handle on the same open store that acts as the holder of this token."""
+        caller = holder(self._context, token)
+        return self._with(replace(self._context, caller=caller, session=None))
+
+    @property
+    def caller(self) -> Caller:
+        return self._context.caller
+
+    @operator_only
     def maintain(self, *, progress: Report = silent) -> Maintained:
         """Do at once all the upkeep that otherwise happens in small steps."""
         return maintaining.maintain(self._context, progress)
 
+    @operator_only
     def doctor(self) -> list[Check]:
         return list(health.examine(self._context))
 
@@ -359,14 +420,55 @@ class Doxa(SessionVerbs):
         return Constitution(self._context)
 
     @property
+    def spaces(self) -> Spaces:
+        return Spaces(self._context)
+
+    @property
+    def passports(self) -> Passports:
+        return Passports(self._context)
+
+    @property
+    def approvals(self) -> Approvals:
+        return Approvals(self._context, self._with)
+
+    @property
+    def entries(self) -> Entries:
+        return Entries(self._context)
+
+    @property
+    def observations(self) -> Observations:
+        return Observations(self._context)
+
+    def observer(
+        self, modules: Mapping[str, Any] | None = None, *, project: str | None = None
+    ) -> Observer:
+        """Compile the observe rules, with any that the host's own `modules` declare."""
+        return Observer(self._context, modules, project)
+
+    @property
+    @operator_only
+    def crisis(self) -> Crisis:
+        return Crisis(self._context)
+
+    @property
+    def quarantine(self) -> Quarantine:
+        return Quarantine(self._context)
+
+    @property
+    def archives(self) -> Archives:
+        return Archives(self._context)
+
+    @property
     def memoric(self) -> Memoric:
         return Memoric(self._context)
 
     @property
+    @operator_only
     def keys(self) -> Keys:
         return Keys(self._context)
 
     @property
+    @operator_only
     def ledger(self) -> Integrity:
         return Integrity(self._context)
 

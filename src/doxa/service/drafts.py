@@ -6,8 +6,8 @@ from datetime import datetime
 from doxa.core import checks
 from doxa.core.errors import InputError
 from doxa.core.events import Content
-from doxa.core.records import Memory, Statement
-from doxa.core.words import UNLISTED, Kind, Relation
+from doxa.core.records import Caller, Memory, Statement
+from doxa.core.words import UNLISTED, Classification, Kind, Relation
 from doxa.service.masking import masked
 
 _OWED = {Kind.REJECTED: "reason", Kind.EVIDENCE: "ref"}
@@ -30,6 +30,16 @@ class Source:
 
 
 @dataclass(frozen=True)
+class Origin:
+    """Who first said what is being copied in. If it is being promoted, from which memory."""
+
+    author: Caller
+    session: str | None = None
+    promoted: str | None = None
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
 class Draft:
     content: Content
     kind: Kind
@@ -40,6 +50,9 @@ class Draft:
     notices: list[str]
     source: Source | None = None
     packed: bytes | None = None
+    classification: Classification | None = None
+    quarantined: bool = False
+    origin: Origin | None = None
 
 
 def drafted(statement: object) -> Draft:
@@ -64,10 +77,15 @@ def drafted(statement: object) -> Draft:
     }
     at = None if statement.at is None else checks.moment(statement.at, "at")
     confidence = checks.share(statement.confidence, "confidence")
-    if (kind := checks.word(statement.kind, Kind)) in UNLISTED:
-        raise InputError(f"A {kind} has a verb of its own, and cannot be learned.")
+    if (kind := checks.word(statement.kind, Kind)) in {*UNLISTED, Kind.ENTRY}:
+        raise InputError(f"The kind {kind} has a verb of its own, and cannot be learned.")
     expires = None if statement.expires is None else checks.moment(statement.expires, "expires")
     content, notices = masked(content) if statement.mask else (content, [])
     if kind in _OWED and not getattr(content, _OWED[kind]):
         notices.append(f"It has no {_OWED[kind]}, which a later reader will want.")
-    return Draft(content, kind, confidence, at, links, expires, notices)
+    tier = optional_tier(statement.classification)
+    return Draft(content, kind, confidence, at, links, expires, notices, classification=tier)
+
+
+def optional_tier(given: object) -> Classification | None:
+    return None if given is None else checks.word(given, Classification)

@@ -46,10 +46,10 @@ def embed_new(embedder: Embedder, contents: Sequence[Content]) -> tuple[list[byt
 
 def work_off_backlog(context: Context) -> list[str]:
     """Embed some of what was stored without this model, and say how much is left."""
-    if context.persona.read(_backlog) and context.store.writable:
+    if context.read(_backlog) and context.store.writable:
         with suppress(StorageError, IntegrityError, ModelError):  # a search must not fail on this
             _embed_some(context)
-    if context.persona.read(_backlog):
+    if context.read(_backlog):
         return degraded(
             "Some memories have no vector from this embedder yet, and are found by keyword only. "
             "`doxa reindex` embeds them all."
@@ -59,11 +59,11 @@ def work_off_backlog(context: Context) -> list[str]:
 
 def embed_all(context: Context, report: Report) -> int:
     """Embed the whole backlog, and return its size."""
-    total = left = context.persona.read(_backlog)
+    total = left = context.read(_backlog)
     while left:
         report(max(total - left, 0), total)
         _embed_some(context)
-        left = context.persona.read(_backlog)
+        left = context.read(_backlog)
     return total
 
 
@@ -77,17 +77,18 @@ def try_embed_all(context: Context) -> list[str]:
 
 
 def _backlog(view: View) -> int:
-    return len(view.index.unembedded())
+    return int(view.in_sight[view.index.unembedded()].sum())
 
 
 def _embed_some(context: Context) -> None:
     def newest(view: View) -> dict[str, Memory]:
         rows = view.index.unembedded()[::-1]
+        rows = rows[view.in_sight[rows]]
         sizes = np.cumsum(view.index.memories["passages"][rows])
         rows = rows[: sizes.searchsorted(context.settings.embed_backlog) + 1]
         return {memory.id: memory for memory in view.memories(rows).values()}
 
-    waiting = context.persona.read(newest)
+    waiting = context.read(newest)
     packed = dict(zip(waiting, _pack(context.embedder, list(waiting.values())), strict=True))
 
     def decide(view: View) -> Change:
@@ -97,7 +98,7 @@ def _embed_some(context: Context) -> None:
         positions = view.index.memories["position"]
         return Change(late_vectors={int(positions[row]): data for row, data in rows.items()})
 
-    context.persona.write(decide, context.stamp())
+    context.write(decide)
 
 
 def _pack(embedder: Embedder, bodies: Sequence[Content | Memory]) -> list[bytes]:

@@ -7,7 +7,7 @@ import numpy as np
 from doxa.core.events import MemoryAdded, MemoryForgotten, MemoryMoved, MemoryRevised
 from doxa.core.records import Caller, Dispute, Memory, Step, Why
 from doxa.core.words import Act, Relation, Status
-from doxa.domain.notes import is_private
+from doxa.domain.notes import is_hidden
 from doxa.domain.selection import Selection, wanted
 from doxa.service.context import Context
 from doxa.service.reading import find
@@ -26,12 +26,13 @@ _INVERSES = {
     Relation.FORMED_FROM: "gave_rise_to",
     Relation.COMPATIBLE: "compatible",
     Relation.REVIVES: "revived_by",
+    Relation.PROMOTED_TO: "promoted_from",
 }
 _ACTS = {MemoryAdded: Act.LEARN, MemoryMoved: Act.MOVE, MemoryForgotten: Act.FORGET}
 
 
 def why(context: Context, memory_id: str) -> Why:
-    return context.persona.read(
+    return context.read(
         lambda view: _Account(view, context.caller).of(find(view, memory_id, context.caller))
     )
 
@@ -46,10 +47,10 @@ def disputes(context: Context, selection: Selection) -> list[Dispute]:
                 rivals = edge.relation is Relation.CONTRADICTS
                 rows = sorted({row, other} if rivals else {row}, key=lambda r: (at[r], r))[::-1]
                 reason = records.dispute(view, edge, rows[-1] if rivals else other, beliefs)
-                found[edge] = Dispute([view.memory(each) for each in rows], reason)
+                found[edge] = Dispute(list(view.memories(rows).values()), reason)
         return [found[edge] for edge in sorted(found, key=lambda edge: -edge.since)]
 
-    return context.persona.read(look)
+    return context.read(look)
 
 
 class _Account:
@@ -68,7 +69,7 @@ class _Account:
             links.setdefault(inverse, []).extend(self._sources(row, relation))
         return Why(
             memory=view.memory(asked),
-            premises=[self._memories(each) for each in premises],
+            premises=[seen for each in premises if (seen := self._memories(each))],
             dependants=self._memories(self._sources(row, Relation.DEPENDS_ON)),
             rivals=self._memories(view.beliefs.rivals(row)),
             successors=self._memories(self._sources(row, Relation.SUPERSEDES)),
@@ -92,10 +93,17 @@ class _Account:
             assert isinstance(done, MemoryAdded | MemoryRevised | MemoryMoved | MemoryForgotten)
             act = done.act if isinstance(done, MemoryRevised) else _ACTS[type(done)]
             status = changes.get(max((p for p in changes if p <= position), default=0))
-            note = event.content.text if act is Act.REFUTE and event.content else None
+            note = event.content.text if event.content and act is not Act.LEARN else None
             author, time = done.stamp.author, done.stamp.time
-            steps.append(Step(time, author, act, done.id, status or Status.ACTIVE, note))
+            if self._is_open(done):
+                steps.append(Step(time, author, act, done.id, status or Status.ACTIVE, note))
         return steps
+
+    def _is_open(self, done: MemoryAdded | MemoryRevised | MemoryMoved | MemoryForgotten) -> bool:
+        """Whether the caller may see what the act was aimed at."""
+        promoted = isinstance(done, MemoryRevised) and done.act is Act.PROMOTE
+        copies = [link.target for link in getattr(done, "links", ())] if promoted else []
+        return all(self._view.sees(self._view.row(each) or 0) for each in (done.id, *copies))
 
     def _targets(self, row: int, relation: Relation) -> list[int]:
         return [edge.target for edge in self._graph.out(row, relation)]
@@ -104,7 +112,7 @@ class _Account:
         return [edge.source for edge in self._graph.into(row, relation)]
 
     def _memories(self, rows: list[int]) -> list[Memory]:
-        rows = [row for row in dict.fromkeys(rows) if not is_private(self._view, row, self._caller)]
+        rows = [row for row in dict.fromkeys(rows) if not is_hidden(self._view, row, self._caller)]
         return [self._view.memory(row) for row in self._newest(rows)]
 
     def _newest(self, items: list[Item]) -> list[Item]:

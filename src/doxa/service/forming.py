@@ -38,7 +38,7 @@ def sleep(
     extractor: Extractor | None,
 ) -> Slept:
     """What the agent hands in is stored first, and the session ends, whatever happens after."""
-    row = context.persona.read(lambda view: sessions.own(view, context, session))
+    row = context.read(lambda view: sessions.own(view, context, session))
     within = replace(context, session=row.id)
     if handover is not None:
         checks.text(handover, "handover note")
@@ -63,17 +63,23 @@ def distil(
         row, columns = sessions.find(view, session), view.index.memories
         read = 0 if extractor else row.distilled  # the gate may have got there first
         mine = (columns["session"] == label("session", row.id)) & (columns["position"] > read)
+        mine &= view.in_sight
         turns = (columns["kind"] == code(Kind.TURN)) & columns["captured"]
         rows = np.flatnonzero(mine & (turns | (columns["kind"] == code(Kind.NOTE))))[:most]
         upto = int(columns["position"][rows].max(initial=0))
         upto = upto if upto > row.distilled else 0
         return Caller(row.author, Role(row.role)), rows.tolist(), upto
 
-    author, rows, upto = context.persona.read(unread)
-    formed = form(replace(context, caller=author, session=session), rows, extractor)
+    author, rows, upto = context.read(unread)
+    as_author = (
+        context
+        if author.name == context.caller.name
+        else replace(context, caller=author).unguarded()
+    )
+    formed = form(replace(as_author, session=session), rows, extractor)
     if upto:
         done = Event(SessionChanged(session, Phase.DISTILLED, context.stamp(), upto=upto))
-        context.persona.write(lambda view: Change([done]), context.stamp())
+        context.write(lambda view: Change([done]))
     return formed
 
 
@@ -81,7 +87,7 @@ def form(context: Context, rows: Sequence[int], extractor: Extractor | None) -> 
     """Run again on the same sources, it forms only what is missing."""
     formed = Formed([], 0, [], 0, [])
     for row in rows:
-        source = context.persona.read(lambda view, row=row: _source(view, row))  # type: ignore[misc]
+        source = context.read(lambda view, row=row: _source(view, row))  # type: ignore[misc]
         if source is None:
             continue
         sifted = list(_extract(extractor, source) if extractor else _sift(context, source))
@@ -164,7 +170,7 @@ def _unsaid(context: Context, memories: Iterable[Statement | str] | None) -> lis
         stated = rows[own & ~columns["captured"][rows]].tolist()
         return any(view.beliefs.status(row) in RECALLED for row in stated)
 
-    return context.persona.read(lambda view: [each for each in given if not said(view, each)])
+    return context.read(lambda view: [each for each in given if not said(view, each)])
 
 
 def _was_last_word(context: Context, session: str, handover: str) -> bool:

@@ -33,7 +33,7 @@ def examine(context: Context) -> Iterator[Check]:
     anchored = result.anchored or not result.events
     remedy = None if anchored else "This machine has no checkpoint. Run `doxa verify --accept`."
     yield Check("ledger", f"Whole, with {result.events:,} events.", remedy)
-    yield from context.persona.read(lambda view: list(_contents(view, context)))
+    yield from context.read(lambda view: list(_contents(view, context)))
     for model in (each for each in models(context.settings) if each.selected):
         remedy = None if model.ready else "Run `doxa models pull`."
         yield Check(

@@ -15,16 +15,18 @@ from doxa.core.errors import InputError
 from doxa.core.events import Content, Event, MemoryAdded, MemoryRevised, new_id
 from doxa.core.progress import Report
 from doxa.core.records import Formed, Imported, Ingested, Skipped, Turn
-from doxa.core.words import Act, Kind, Space
+from doxa.core.words import Act, Classification, Kind, Space
 from doxa.domain import lifecycle
 from doxa.domain.amendment import Amendment, same_scope
+from doxa.domain.erasure import sources
+from doxa.domain.spaces import tier_in
 from doxa.formats.chat import read_chat
 from doxa.service import embedding, forming
 from doxa.service.context import Context
+from doxa.service.drafts import optional_tier
 from doxa.service.forming import Extractor
 from doxa.service.masking import masked
 from doxa.service.persona import Change
-from doxa.service.reading import find
 from doxa.text.passages import SIZE
 from doxa.view.entry import heard, label
 from doxa.view.table import Array
@@ -62,9 +64,11 @@ def ingest(
     space: str,
     form: Extractor | bool,
     mask: bool,
+    classification: str | None,
 ) -> Ingested:
     """Every turn is checked before any is stored."""
     writer = _Writer(context, checks.project(project), checks.word(space, Space))
+    writer.tier = tier_in(writer.space, optional_tier(classification))
     drafts = []
     for number, turn in enumerate(checks.several(turns, "turns", checks.MAX_BATCH), 1):
         try:
@@ -73,7 +77,7 @@ def ingest(
             raise InputError(f"Turn {number}: {error} No turn was stored.") from None
     ids = [memory_id for batch in _batches(drafts) for memory_id in writer.store(batch)]
     formed = _form(context, ids, None if isinstance(form, bool) else form) if form else None
-    return Ingested(ids, writer.added, writer.known, list(writer.notices), formed)
+    return Ingested(ids, writer.added, writer.known, list(writer.notices), formed, writer.forgotten)
 
 
 def import_chat(
@@ -108,17 +112,30 @@ def import_chat(
     for batch in _batches(drafts()):
         ids = writer.store(batch)
         staged += len(_form(context, ids, None).staged) if form else 0
-    if not writer.added + writer.known:
+    if not writer.added + writer.known + writer.forgotten:
         cause = f"Line {problems[0].line}: {problems[0].reason}" if problems else "It is empty."
         raise InputError(
             f"No line of {file} is a turn. {cause} "
             'Each line should look like {"speaker": "Ana", "text": "Hello", "at": "2024-03-01"}.'
         )
-    return Imported(writer.added, writer.known, skipped, problems, list(writer.notices), staged)
+    return Imported(
+        writer.added,
+        writer.known,
+        skipped,
+        problems,
+        list(writer.notices),
+        staged,
+        writer.forgotten,
+    )
 
 
 def _form(context: Context, ids: list[str], extractor: Extractor | None) -> Formed:
-    rows = context.persona.read(lambda view: [find(view, each) for each in dict.fromkeys(ids)])
+    def in_sight(view: View) -> list[int]:
+        return [
+            row for row in map(view.row, dict.fromkeys(ids)) if row is not None and view.sees(row)
+        ]
+
+    rows = context.read(in_sight)
     return forming.form(context, rows, extractor)
 
 
@@ -167,15 +184,18 @@ class _Writer:
     context: Context
     project: str | None
     space: Space
+    tier: Classification | None = None
     added: int = 0
     known: int = 0
+    forgotten: int = 0
     notices: dict[str, None] = field(default_factory=dict)
 
     def store(self, batch: Sequence[_Draft]) -> list[str]:
         """Store the turns that are new, and return an id for each turn."""
         context, stamp = self.context, self.context.stamp()
-        stored = context.persona.read(lambda view: self._stored(view, batch))
+        stored = context.read(lambda view: self._stored(view, batch))
         new = [i for i, draft in enumerate(batch) if draft.content.fingerprint not in stored]
+        buried: list[str] = []
         packed, notices = embedding.embed_new(context.embedder, [batch[i].content for i in new])
         self.notices |= dict.fromkeys([*notices, *(n for i in new for n in batch[i].notices)])
         vectors = dict(zip(new, packed, strict=False))
@@ -186,6 +206,7 @@ class _Writer:
             stored = self._stored(view, batch)  # again: another process may be importing too
             ids.clear()
             events.clear()
+            buried.clear()
             with_events = {}
             plan = Amendment(view)
             captured = view.index.holders([heard(draft.content) for draft in batch])
@@ -197,12 +218,16 @@ class _Writer:
                 if content.fingerprint in stored:
                     ids.append(stored[content.fingerprint])
                     continue
+                if grave := self._grave(view, content, at):
+                    ids.append(grave)
+                    buried.append(grave)
+                    continue
                 ids.append(new_id())
                 if content.fingerprint:
                     stored[content.fingerprint] = ids[-1]
                 if i in vectors:
                     with_events[len(events)] = vectors[i]
-                tier = self.space.classification
+                tier = self.tier or self.space.classification
                 added = MemoryAdded(
                     ids[-1], Kind.TURN, self.space, tier, self.project, 1.0, at or stamp.time, stamp
                 )
@@ -212,10 +237,18 @@ class _Writer:
             )
             return Change(events + kept, with_events)
 
-        context.persona.write(decide, stamp)
+        context.write(decide)
         self.added += len(events)
-        self.known += len(batch) - len(events)
+        self.known += len(batch) - len(events) - len(buried)
+        self.forgotten += len(buried)
+        if buried:
+            self.notices["Turns from a source that was forgotten were skipped."] = None
         return ids
+
+    def _grave(self, view: View, content: Content, at: datetime | None) -> str | None:
+        """The id of the forgotten turn that came from the same place."""
+        found = map(view.policies.buried, sources(content, self.project, at))
+        return next(filter(None, found), None)
 
     def _captured(self, view: View, rows: Array) -> list[int]:
         """The same turn, captured here before. Importing it on purpose makes it durable."""
@@ -227,6 +260,7 @@ class _Writer:
 
     def _stored(self, view: View, batch: Sequence[_Draft]) -> dict[str | None, str]:
         """The ids of the turns that this project and space hold already, by fingerprint."""
+        self.context.access(view).check_writing(self.space, self.project)
         prints = [draft.content.fingerprint for draft in batch if draft.content.fingerprint]
         holders = view.index.holders([label("fingerprint", each) for each in prints])
         return {

@@ -7,7 +7,8 @@ from doxa.core import checks, places
 from doxa.core.errors import InputError
 from doxa.core.records import Verification
 from doxa.core.settings import Settings
-from doxa.core.words import Kind, Status
+from doxa.core.words import Kind, Status, Surface
+from doxa.domain.spaces import check_replication
 from doxa.ledger import proofs
 from doxa.ledger.proofs import Proof
 from doxa.ledger.verify import verify
@@ -37,7 +38,7 @@ class Integrity:
     """`Doxa.ledger`: checks and proofs."""
 
     def __init__(self, context: Context) -> None:
-        self._persona = context.persona
+        self._context, self._persona = context, context.persona
 
     def verify(self) -> Verification:
         with self._persona.ledger() as ledger:
@@ -50,7 +51,11 @@ class Integrity:
             if not result.ok:
                 return result
             ledger.checkpoint.reset(ledger.backend.head())
-            return replace(result, anchored=result.events > 0)
+            return replace(result, anchored=bool(result.events))
+
+    def erasures(self) -> int:
+        """A number that grows with every forget. Whoever caches replies should watch it."""
+        return self._context.read(lambda view: view.policies.erasures())
 
     def prove(self, memory_id: str) -> Proof:
         """A proof that reveals this memory, and nothing of any other."""
@@ -59,10 +64,11 @@ class Integrity:
             row = find(view, memory_id)
             if view.memory(row).status is Status.FORGOTTEN:
                 raise InputError("That memory is forgotten, so its content cannot be proved.")
+            check_replication(self._context.settings, view.added(row).space, Surface.EXPORT)
             return int(view.index.memories["position"][row])
 
         with self._persona.ledger() as ledger:
-            return proofs.prove(ledger, self._persona.read(position))
+            return proofs.prove(ledger, self._context.read(position))
 
 
 def check_proof(proof: Proof | str, root: str) -> Proved:

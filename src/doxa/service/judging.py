@@ -42,7 +42,7 @@ class Court:
             return decide(view, findings, bool(unheard))
 
         while True:
-            positions = self._context.persona.write(attempt, self._context.stamp())
+            positions = self._context.write(attempt)
             if not waiting:
                 return positions
             self.weigh(waiting)

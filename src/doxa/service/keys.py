@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from doxa.core import checks, places
+from doxa.core.errors import InputError
+from doxa.core.words import Classification, Space
 from doxa.ledger import keys
 from doxa.service.context import Context
 
@@ -24,23 +26,37 @@ class Keys:
         self._store = context.store
         self._persona = context.persona
 
-    def info(self) -> KeyInfo:
-        ids = [key.id for key in self._family()]
+    def info(self, space: str = "personal") -> KeyInfo:
+        ids = [key.id for key in self._family(space)]
         return KeyInfo(self._store.keyring.file, ids[-1], ids)
 
-    def export(self) -> str:
-        """Every generation, as text for a key file, `import_keys` or `DOXA_KEY`."""
-        return keys.export(self._family())
+    def export(self, space: str | None = None) -> str:
+        """Every generation, as text for a key file, `import_keys` or `DOXA_KEY`.
 
-    def rotate(self) -> KeyInfo:
+        With `space="community"` it is the group's key alone, to give to a member.
+        """
+        if space is not None:
+            return keys.export(self._family(space))
+        return keys.export([*self._family("personal"), *self._store.keyring.of("community")])
+
+    def rotate(self, space: str = "personal") -> KeyInfo:
         """Seal new events under a new key. Older events keep theirs: back the key file up again."""
         self._persona.read(lambda view: None)  # refuses a keyring that lacks a later generation
-        self._store.keyring.add([self._family()[-1].successor()])
+        family = self._family(space)
+        self._store.keyring.add([*family, family[-1].successor()])
         self._persona.read(lambda view: None)  # replaces the view that the old key opens
-        return self.info()
+        return self.info(space)
 
-    def _family(self) -> list[keys.Key]:
-        return self._store.keyring.family(self._store.founding_key())
+    def _family(self, space: str) -> list[keys.Key]:
+        tier = checks.word(space, Space).classification
+        if tier is Classification.PUBLIC:
+            raise InputError("The public space's key is no secret. Name personal or community.")
+        keyring, founding = self._store.keyring, self._store.founding_key()
+        return (
+            keyring.family(founding)
+            if tier is Classification.PERSONAL
+            else keyring.community(founding)
+        )
 
 
 def import_keys(exported: str, key_file: places.Place | None = None) -> list[str]:

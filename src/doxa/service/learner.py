@@ -7,9 +7,9 @@ from datetime import datetime
 import numpy as np
 
 from doxa.core import checks
-from doxa.core.events import Event, MemoryAdded, Stamp, new_id
-from doxa.core.records import Learned, Statement
-from doxa.core.words import CLAIMS, Kind, Relation, Role, Space
+from doxa.core.events import Content, Event, Link, MemoryAdded, MemoryRevised, Stamp, new_id
+from doxa.core.records import Caller, Learned, Statement
+from doxa.core.words import CLAIMS, UNLISTED, Act, Classification, Kind, Relation, Role, Space
 from doxa.domain import formation, rivals
 from doxa.domain.amendment import check_sight
 from doxa.domain.authority import Voice
@@ -17,6 +17,7 @@ from doxa.domain.conflicts import Formation, Side
 from doxa.domain.formation import Trace
 from doxa.domain.judge import Finding, Ruling
 from doxa.domain.lifecycle import lifetime
+from doxa.domain.spaces import copies_left_standing, tier_in
 from doxa.service import embedding
 from doxa.service.context import Context
 from doxa.service.drafts import Draft, drafted
@@ -27,6 +28,7 @@ from doxa.view.entry import label
 from doxa.view.table import Array, best
 from doxa.view.view import View
 
+_INPUTS = Relation.DEPENDS_ON, Relation.REFINES, Relation.FORMED_FROM
 BATCH = 64  # statements whose model work is done together
 
 
@@ -38,8 +40,9 @@ class Learner:
 
     def checked(self, given: object) -> Draft:
         draft = drafted(Statement(given) if isinstance(given, str) else given)
+        tier_in(self._space, draft.classification)
         if draft.links:
-            self._context.persona.read(lambda view: self._stated(view, draft))
+            self._context.read(lambda view: self._stated(view, draft))
         return draft
 
     def learn(self, drafts: Sequence[Draft]) -> Iterator[Learned]:
@@ -49,7 +52,7 @@ class Learner:
         """In order, each in a write of its own, since each is judged against those before it."""
         for start in range(0, len(drafts), BATCH):
             batch = list(drafts[start : start + BATCH])
-            contents = [draft.content for draft in batch]
+            contents = [draft.content for draft in batch if batch[0].kind not in UNLISTED]
             vectors, notices = embedding.embed_new(self._context.embedder, contents)
             for place, packed in enumerate(vectors):
                 batch[place] = replace(batch[place], packed=packed)
@@ -71,31 +74,40 @@ class Learner:
                 likely += self._court.unheard(rulings)[: settings.judge_model_pairs]
             return likely
 
-        self._court.weigh(self._context.persona.read(foresee))
+        self._court.weigh(self._context.read(foresee))
 
     def _store(self, draft: Draft, notices: list[str]) -> Learned | None:
         context, memory_id = self._context, new_id()
         plans: list[Formation] = []
 
         def hear(view: View) -> dict[int, Ruling]:
+            if (
+                context.guarded and not draft.quarantined
+            ):  # before any refusal could tell of what is there
+                context.access(view).check_writing(self._space, self._project)
             linked = [row for rows in self._stated(view, draft).values() for row in rows]
             statement = self._statement(view, draft, context.now())
             return rivals.hearings(view, statement, linked, context.settings)
 
         def decide(view: View, findings: dict[int, Finding], provisional: bool) -> Change:
             stamp = context.stamp()  # under the lock, so that times follow the order of writes
-            plan = self._plan(view, draft, stamp, findings, provisional)
+            said = stamp
+            if origin := draft.origin:
+                said = Stamp(origin.author.name, origin.author.role, stamp.time, origin.session)
+            plan = self._plan(view, draft, said, findings, provisional)
             plans[:] = [] if plan is None else [plan]
-            events = [Event(self._added(memory_id, draft, stamp, p), draft.content) for p in plans]
+            events = [Event(self._added(memory_id, draft, said, p), draft.content) for p in plans]
+            if events and origin and origin.promoted:
+                link = Link(origin.promoted, Relation.PROMOTED_TO, memory_id)
+                promotion = MemoryRevised(origin.promoted, Act.PROMOTE, stamp, (link,))
+                events.append(Event(promotion, Content(origin.reason) if origin.reason else None))
             return Change(events, {0: draft.packed} if events and draft.packed else {})
 
         positions = self._court.write(hear, decide)
         if not plans:
             return None
         notices = [*draft.notices, *notices, *self._court.notices, *plans[0].notices]
-        return context.persona.read(
-            lambda view: _reply(view, memory_id, plans[0], positions, notices)
-        )
+        return context.read(lambda view: _reply(view, memory_id, plans[0], positions, notices))
 
     def _plan(
         self,
@@ -106,12 +118,12 @@ class Learner:
         provisional: bool,
     ) -> Formation | None:
         statement, source = self._statement(view, draft, stamp.time), draft.source
-        if source and len(
-            view.index.holders([label("fingerprint", draft.content.fingerprint or "")])[0]
-        ):
+        if draft.content.fingerprint and len(fingerprinted(view, draft.content.fingerprint)):
             return None
         proposed = draft.kind is Kind.AXIOM and (bool(source) or stamp.role is not Role.OPERATOR)
-        voice = replace(Voice.of_caller(self._context.caller), explicit=not (source or proposed))
+        voice = replace(
+            Voice.of_caller(Caller(stamp.author, stamp.role)), explicit=not (source or proposed)
+        )
         side = Side(statement.row, voice, statement.at, draft.at is not None, draft.content.text)
         trace = (
             Trace(source.memory.session or source.memory.conversation, source.trusted)
@@ -122,11 +134,12 @@ class Learner:
             view, statement, side, self._stated(view, draft), findings, stamp.time, trace
         )
         if plan is not None and plan.row == statement.row:
-            blind = draft.packed is None and draft.kind in CLAIMS
+            blind = (draft.packed is None or view.sight.blind) and draft.kind in CLAIMS
             marks = {
                 Relation.UNJUDGED: provisional or blind,
                 Relation.STAGED: source,
                 Relation.PROPOSED: proposed,
+                Relation.QUARANTINED: draft.quarantined,
             }
             for relation in (each for each in marks if marks[each]):
                 plan.mark(plan.row, relation)
@@ -137,11 +150,15 @@ class Learner:
         expires = draft.expires
         if draft.source:  # counted from capture, not from sleep
             expires = draft.source.memory.recorded_at + lifetime(draft.kind, self._context.settings)
+        inputs = (edge.target for edge in plan.made if edge[0] == plan.row and edge[1] in _INPUTS)
+        tiers = [plan.view.added(row).classification for row in inputs]
         return MemoryAdded(
             id=memory_id,
             kind=draft.kind,
             space=self._space,
-            classification=self._space.classification,
+            classification=Classification.strictest(
+                [tier_in(self._space, draft.classification), *tiers]
+            ),
             project=self._project,
             confidence=draft.confidence,
             at=draft.at or stamp.time,
@@ -177,6 +194,10 @@ class Learner:
         return stated
 
 
+def fingerprinted(view: View, fingerprint: str) -> Array:
+    return view.index.holders([label("fingerprint", fingerprint)])[0]
+
+
 def _nearest(
     statement: rivals.Statement, others: list[rivals.Statement], count: int
 ) -> list[rivals.Statement]:
@@ -194,8 +215,8 @@ def _reply(
     return Learned(
         **vars(memory),
         outcome=plan.outcome,
-        related=[view.memory(row) for row in plan.related],
-        affected=[view.memory(row) for row in sorted(others)],
+        related=[view.memory(row) for row in plan.related if view.sees(row)],
+        affected=list(view.memories(sorted(others)).values()),
         reinforcement=memory_id if memory.id != memory_id else None,
-        notices=notices,
+        notices=notices + copies_left_standing(view, positions),
     )

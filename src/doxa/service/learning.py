@@ -73,5 +73,13 @@ def learn_traces(
         digest = hashlib.blake2b(draft.content.text.encode(), digest_size=12).hexdigest()
         content = msgspec.structs.replace(draft.content, fingerprint=f"{origin.id}-{digest}")
         links = draft.links | {Relation.FORMED_FROM: [origin.id]}
-        drafts.append(replace(draft, content=content, links=links, source=source))
+        drafts.append(
+            replace(
+                draft,
+                content=content,
+                links=links,
+                source=source,
+                classification=origin.classification,
+            )
+        )
     return list(Learner(context, origin.project, origin.space).attempt(drafts))

@@ -11,29 +11,32 @@ from doxa.core.errors import InputError
 from doxa.core.events import Content, Event
 from doxa.core.files import read_small, write_private
 from doxa.core.session_records import Session
-from doxa.core.words import Phase
+from doxa.core.words import Capability, Phase, Space, Surface
 from doxa.domain import notes
+from doxa.domain.spaces import check_replication
 from doxa.service import sessions
 from doxa.service.context import Context
 from doxa.service.masking import masked
 from doxa.service.persona import Change
 from doxa.service.sessions import Host
+from doxa.service.verbs import Verbs, needs
 from doxa.view.view import View
 
 if TYPE_CHECKING:
     from doxa.formats.tur import SessionFile
 
 
-class Lineage:
+class Lineage(Verbs):
     def __init__(self, context: Context) -> None:
-        self._context = context
-        self._read = context.persona.read
+        super().__init__(context)
+        self._read = context.read
 
     def get(self, session: str) -> Session:
         return self._read(
             lambda view: sessions.describe(view, sessions.find(view, session), self._context.caller)
         )
 
+    @needs(Capability.READ)
     def latest(
         self, project: str | None = None, *, all_projects: bool = False, limit: int = 20
     ) -> list[Session]:
@@ -41,7 +44,8 @@ class Lineage:
         project, limit = checks.project(project), checks.count(limit, "limit", most=checks.MAX_HITS)
 
         def look(view: View) -> list[Session]:
-            rows = view.sessions.listed(project, all_projects, limit)
+            listed = view.sessions.listed(project, all_projects, -1 if view.sight.agent else limit)
+            rows = [row for row in listed if sessions.is_in_sight(view, row)][:limit]
             return [sessions.describe(view, row, self._context.caller) for row in rows]
 
         return self._read(look)
@@ -63,7 +67,9 @@ class Lineage:
         """The open session that this process's hooks keep, if there is one."""
 
         def look(view: View) -> Session | None:
-            rows = (row for row in view.sessions.unfinished() if row.open)
+            rows = (
+                r for r in view.sessions.unfinished() if r.open and sessions.is_in_sight(view, r)
+            )
             row = next((row for row in rows if process in msgspec.json.decode(row.hosts)), None)
             return row and sessions.describe(view, row, self._context.caller)
 
@@ -73,6 +79,7 @@ class Lineage:
         """Only record the end. Maintenance puts it to sleep later."""
         sessions.change(self._context, session, Phase.ENDED)
 
+    @needs(Capability.READ)
     def export(self, session: str, folder: places.Place) -> Path:
         """Write `sessions/<id>.yaml` under a folder. It is not encrypted."""
         from doxa.formats import tur
@@ -82,11 +89,13 @@ class Lineage:
             written = (notes.as_note(view, each) for each in notes.written_in(view, row))
             return tur.SessionFile(row.id, row.parent, [(note.at, note.text) for note in written])
 
+        check_replication(self._context.settings, Space.PERSONAL, Surface.EXPORT)
         exported = self._read(look)
         file = places.path(folder) / "sessions" / f"{exported.id}.yaml"
         write_private(file, tur.write_session(exported).encode())
         return file
 
+    @needs(Capability.WRITE)
     def load(self, path: places.Place, project: str | None = None) -> list[Session]:
         """Load a file, or a folder of them, parents first. Loading again adds only new notes."""
         from doxa.formats import tur
@@ -144,6 +153,6 @@ class Lineage:
                     )
             return Change(events)
 
-        context.persona.write(decide, context.stamp())
+        context.write(decide)
         self.end(session)
         return session

@@ -1,4 +1,4 @@
-"""Age, distil, re-embed, audit and compact: all at once, or a small step on the way."""
+"""Age, forget, distil, re-embed, audit and compact: all at once, or a small step on the way."""
 
 import logging
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from doxa.core.session_records import Maintained
 from doxa.core.words import Act, Phase, Relation
 from doxa.domain import lifecycle
 from doxa.domain.amendment import Amendment
-from doxa.service import auditing, forming
+from doxa.service import auditing, forgetting, forming
 from doxa.service.context import Context
 from doxa.service.persona import Change
 from doxa.view.sessions import SessionRow
@@ -24,24 +24,30 @@ INTERVAL = 3600  # seconds between the steps that ride on other writes
 
 
 def maintain(context: Context, report: Report) -> Maintained:
+    context = context.unguarded()
+    forgotten = forgetting.enforce_retention(context, None)
     slept = _sleep_overdue(context, None, None)
     graduated, expired = _age(context, None)
-    waiting = context.persona.read(lambda view: len(view.index.unembedded()))
+    waiting = context.read(lambda view: len(view.index.unembedded()))
     audited = auditing.audit(context, False, report)
-    embedded = waiting - context.persona.read(lambda view: len(view.index.unembedded()))
+    embedded = waiting - context.read(lambda view: len(view.index.unembedded()))
     freed = context.persona.compact()
     counts = audited.judged, len(audited.changed)
-    return Maintained(slept, graduated, expired, embedded, *counts, freed, audited.notices)
+    return Maintained(
+        slept, graduated, expired, forgotten, embedded, *counts, freed, audited.notices
+    )
 
 
 def step(context: Context) -> list[str]:
     """A failure here must not fail the call that it rides on, and must not go unseen."""
+    context = context.unguarded()
     try:
         if context.store.writable:
+            forgetting.enforce_retention(context, AGED)
             _sleep_overdue(context, SESSIONS, SOURCES)
             _age(context, AGED)
             if context.settings.judge_model_pairs:
-                rows = context.persona.read(auditing.unjudged)[-AUDITED:]
+                rows = context.read(auditing.unjudged)[-AUDITED:]
                 auditing.judge_again(context, rows, silent)
     except DoxaError as error:
         log.warning("Maintenance will try again later. %s", error)
@@ -51,7 +57,7 @@ def step(context: Context) -> list[str]:
 
 def step_if_due(context: Context) -> None:
     now = context.now().timestamp()
-    if context.persona.read(lambda view: view.tallies.chores_due(now, INTERVAL)):
+    if context.read(lambda view: view.tallies.chores_due(now, INTERVAL)):
         step(context)
 
 
@@ -62,7 +68,7 @@ def overdue(view: View, context: Context) -> list[SessionRow]:
 
 
 def _sleep_overdue(context: Context, sessions: int | None, sources: int | None) -> int:
-    due = context.persona.read(lambda view: overdue(view, context))
+    due = context.read(lambda view: overdue(view, context))
 
     def end(view: View) -> Change:
         crashed = (row for row in overdue(view, context) if row.open)
@@ -71,7 +77,7 @@ def _sleep_overdue(context: Context, sessions: int | None, sources: int | None) 
         )
 
     if any(row.open for row in due):
-        context.persona.write(end, context.stamp())
+        context.write(end)
     unread = [row for row in due if row.material > row.distilled][:sessions]
     for row in unread:
         forming.distil(context, row.id, None, sources)
@@ -87,7 +93,7 @@ def _age(context: Context, most: int | None) -> tuple[int, int]:
         return lifecycle.lapsed(view, context.now())[:most]
 
     graduated = _apply(context, Act.GRADUATE, useful, lifecycle.graduate)
-    context.persona.read(lambda view: view.tallies.clear_uses(graduated))
+    context.read(lambda view: view.tallies.clear_uses(graduated))
     expired = _apply(
         context, Act.EXPIRE, lapsed, lambda plan, row: plan.mark(row, Relation.EXPIRED)
     )
@@ -101,7 +107,7 @@ def _apply(
     amend: Callable[[Amendment, int], None],
 ) -> list[int]:
     """One event for all the rows, so that upkeep does not swell the ledger."""
-    rows = context.persona.read(choose)
+    rows = context.read(choose)
 
     def decide(view: View) -> Change:
         rows[:], plan = choose(view), Amendment(view)
@@ -113,5 +119,5 @@ def _apply(
         )
 
     if rows:
-        context.persona.write(decide, context.stamp())
+        context.write(decide)
     return rows

@@ -1,5 +1,7 @@
 """Take secrets out of content before it is embedded or stored."""
 
+from typing import Any
+
 from msgspec.structs import replace
 
 from doxa.core.events import Content
@@ -25,4 +27,26 @@ def masked(content: Content) -> tuple[Content, list[str]]:
         ref=content.ref and clean(content.ref),
         conversation=content.conversation and clean(content.conversation),
     )
-    return cleaned, [f"Masked before storing: {', '.join(dict.fromkeys(kinds))}."] if kinds else []
+    return cleaned, _notice(kinds)
+
+
+def masked_document(document: Any) -> tuple[Any, list[str]]:
+    """The same for JSON, in which a name can show that its value is a secret."""
+    kinds: list[str] = []
+
+    def clean(value: Any, name: str | None = None) -> Any:
+        if isinstance(value, dict):
+            return {clean(key): clean(each, key) for key, each in value.items()}
+        if isinstance(value, list | tuple):
+            return [clean(each, name) for each in value]
+        if not isinstance(value, str):
+            return value
+        text, found = secrets.mask(value) if name is None else secrets.mask_value(name, value)
+        kinds.extend(found)
+        return text
+
+    return clean(document), _notice(kinds)
+
+
+def _notice(kinds: list[str]) -> list[str]:
+    return [f"Masked before storing: {', '.join(dict.fromkeys(kinds))}."] if kinds else []

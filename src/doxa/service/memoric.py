@@ -8,7 +8,7 @@ import numpy as np
 from doxa.core.contention_records import Experiment
 from doxa.core.errors import InputError
 from doxa.core.records import Memory
-from doxa.core.words import Status
+from doxa.core.words import Capability, Status
 from doxa.domain import rivals
 from doxa.domain.contention import Coder
 from doxa.domain.experiments import Distance, History, Result
@@ -17,9 +17,9 @@ from doxa.domain.memoric import HASHES, MemoricCode, MemoricCodes
 from doxa.domain.selection import wanted
 from doxa.service import reading
 from doxa.service.constitution import domains
-from doxa.service.context import Context
 from doxa.service.judging import Court
 from doxa.service.reading import Filters
+from doxa.service.verbs import Verbs, needs, operator_only
 from doxa.text.passages import SIZE
 from doxa.view.view import View
 
@@ -32,10 +32,8 @@ _CRITERIA: dict[str, tuple[str, Callable[[float], bool] | None]] = {
 }
 
 
-class Memoric:
-    def __init__(self, context: Context) -> None:
-        self._context = context
-
+class Memoric(Verbs):
+    @needs(Capability.READ)
     def code(self, memory_id: str, hash_name: str = "simhash") -> MemoricCode:
         def look(view: View) -> MemoricCode:
             row = reading.find(view, memory_id, self._context.caller)
@@ -43,8 +41,9 @@ class Memoric:
                 raise InputError(f"Memory {view.id(row)} is forgotten, so it has no code.")
             return Coder(view, hash_name, domains(view)).of(row, view.beliefs)
 
-        return self._context.persona.read(look)
+        return self._context.read(look)
 
+    @needs(Capability.READ)
     def codes(
         self, hash_name: str = "simhash", **filters: Unpack[Filters]
     ) -> tuple[list[str], MemoricCodes]:
@@ -56,15 +55,16 @@ class Memoric:
             coder = Coder(view, hash_name, domains(view))
             return [each.id for each in memories], MemoricCodes.of(map(coder, memories))
 
-        return self._context.persona.read(look)
+        return self._context.read(look)
 
     @property
     def domains(self) -> tuple[str, ...]:
-        return self._context.persona.read(domains)
+        return self._context.read(domains)
 
+    @operator_only
     def experiments(self) -> list[Experiment]:
         """Each experiment under each hash and for the judge. Nothing is written."""
-        return self._context.persona.read(lambda view: list(self._run(view)))
+        return self._context.read(lambda view: list(self._run(view)))
 
     def _run(self, view: View) -> Iterator[Experiment]:
         history = History(view)

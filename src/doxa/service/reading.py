@@ -106,24 +106,29 @@ def count_uses(context: Context, hits: Sequence[Hit]) -> None:
         view.tallies.count_uses(rows)
 
     if used:
-        context.persona.read(count)
+        context.read(count)
 
 
 def get(context: Context, memory_id: str) -> Memory:
-    return context.persona.read(lambda view: view.memory(find(view, memory_id, context.caller)))
+    return context.read(lambda view: view.memory(find(view, memory_id, context.caller)))
 
 
 def memories(context: Context, filters: Filters, limit: int, offset: int) -> Page:
     selection = replace(select(filters), now=context.now())
-    limit = checks.count(limit, "limit", most=checks.MAX_HITS)
-    offset = checks.count(offset, "offset", least=0)
+    part = page(limit, offset)
 
     def look(view: View) -> Page:
+        check_place(context, view, selection)
         rows = np.flatnonzero(wanted(view, selection))[::-1]
-        page = view.memories(rows[offset : offset + limit], visible(view, selection).beliefs)
-        return Page(list(page.values()), len(rows))
+        listed = view.memories(rows[part], visible(view, selection).beliefs)
+        return Page(list(listed.values()), len(rows))
 
-    return context.persona.read(look)
+    return context.read(look)
+
+
+def page(limit: int, offset: int) -> slice:
+    start = checks.count(offset, "offset", least=0)
+    return slice(start, start + checks.count(limit, "limit", most=checks.MAX_HITS))
 
 
 def projects(context: Context) -> list[Project]:
@@ -132,18 +137,23 @@ def projects(context: Context) -> list[Project]:
         counted = zip(*np.unique(numbers, return_counts=True), strict=True)
         return [Project(view.name(number), int(count)) for number, count in counted]
 
-    return sorted(context.persona.read(look), key=lambda project: project.name or "")
+    return sorted(context.read(look), key=lambda project: project.name or "")
 
 
-def find(view: View, memory_id: str, reader: Caller | None = None) -> int:
+def find(view: View, memory_id: object, reader: Caller | None = None) -> int:
     """A memory's row, by its id as a person or a model would copy it."""
     row = view.row(checks.text(memory_id, "id", checks.MAX_NAME).strip().lower())
-    if row is None or (reader and is_private(view, row, reader)):
+    if row is None or not view.sees(row) or (reader and is_private(view, row, reader)):
         raise NotFoundError(
             f"No memory has the id {checks.shown(memory_id)}. Recall or list memories to see "
             "their ids, and check the persona."
         )
     return row
+
+
+def check_place(context: Context, view: View, selection: Selection) -> None:
+    """An empty answer from a place that the caller may not read would mislead it."""
+    context.access(view).check_reading(selection.spaces, selection.project)
 
 
 def _search(
@@ -163,10 +173,11 @@ def _search(
     query = Query.read(text, vector, moment)
 
     def look(view: View) -> tuple[Result, int]:
+        check_place(context, view, selection)
         found = search(view, query, selection, limit, context.settings)
         return finish(found), expired_matches(view, query, selection)
 
-    result, expired = context.persona.read(look)
+    result, expired = context.read(look)
     if expired:
         notices.append(f"Expired memories also match ({expired:,}). Include them to see them.")
     return result, notices, expired
@@ -187,14 +198,12 @@ def select(filters: Filters) -> Selection:
         else checks.moment(given, name, end_of_day=True)
         for name in ("until", "true_at", "believed_at")
     )
-    kinds = checks.several(filters.get("kind"), "kinds", checks.MAX_LABELS)
-    spaces = checks.several(filters.get("space"), "spaces", checks.MAX_LABELS)
-    statuses = checks.several(filters.get("status"), "statuses", checks.MAX_LABELS)
+    statuses = checks.words(filters.get("status"), Status)
     selection = Selection(
         project=checks.project(filters.get("project")),
         all_projects=bool(filters.get("all_projects")),
-        kinds=tuple(checks.word(kind, Kind) for kind in kinds),
-        spaces=tuple(checks.word(space, Space) for space in spaces),
+        kinds=checks.words(filters.get("kind"), Kind),
+        spaces=checks.words(filters.get("space"), Space),
         tags=checks.tags(filters.get("tags")),
         attributes=checks.attributes(filters.get("attributes")),
         author=None if author is None else checks.name(author, "author"),
@@ -202,7 +211,7 @@ def select(filters: Filters) -> Selection:
         until=until,
         true_at=true_at,
         believed_at=believed_at,
-        statuses=tuple(checks.word(status, Status) for status in statuses),
+        statuses=statuses,
         include_expired=bool(filters.get("include_expired")) or Status.EXPIRED in statuses,
     )
     if selection.since and selection.until and selection.since > selection.until:

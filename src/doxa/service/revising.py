@@ -12,6 +12,7 @@ from doxa.core.words import Act, Relation, Status
 from doxa.domain import revision
 from doxa.domain.amendment import Amendment
 from doxa.domain.authority import Voice
+from doxa.domain.spaces import copies_left_standing
 from doxa.service.context import Context
 from doxa.service.masking import masked
 from doxa.service.persona import Change
@@ -82,7 +83,9 @@ def _revise(
             if split
             else reach.pop(original, view.beliefs.status(row))
         )
-        affected = [replace(view.memory(r), status=s, reason=None) for r, s in reach.items()]
+        affected = [
+            replace(view.memory(r), status=s, reason=None) for r, s in reach.items() if view.sees(r)
+        ]
         return Revision(view.id(row), status, affected, True, plan.notices)
 
     def decide(view: View) -> Change:
@@ -95,10 +98,11 @@ def _revise(
     def report(view: View) -> Revision:
         [(row, plan)] = plans
         others = [each for each in view.changed_in(positions) if each != view.beliefs.original(row)]
-        affected = [view.memory(each) for each in others]
-        return Revision(view.id(row), view.beliefs.status(row), affected, False, plan.notices)
+        notices = plan.notices + copies_left_standing(view, positions)
+        affected = list(view.memories(others).values())
+        return Revision(view.id(row), view.beliefs.status(row), affected, False, notices)
 
     if dry_run:
-        return context.persona.read(foresee)
-    positions = context.persona.write(decide, context.stamp())
-    return context.persona.read(report)
+        return context.read(foresee)
+    positions = context.write(decide)
+    return context.read(report)

@@ -1,6 +1,5 @@
 """The part of `Doxa` that concerns sessions."""
 
-import copy
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Self, Unpack
@@ -8,23 +7,23 @@ from typing import Self, Unpack
 from doxa.core import checks
 from doxa.core.records import Moment, Statement
 from doxa.core.session_records import Block, Diff, Note, Notes, Session, Slept, Woken
+from doxa.core.words import Capability
 from doxa.service import forming, maintaining, sessions, waking
 from doxa.service.capturing import Capture
-from doxa.service.context import Context
 from doxa.service.forming import Extractor
 from doxa.service.lineage import Lineage
 from doxa.service.reading import Filters
+from doxa.service.verbs import Verbs, needs
 
 
-class SessionVerbs:
+class SessionVerbs(Verbs):
     """`wake` and `start_session` put a handle in a session, until the next one starts.
 
     A verb without `session` uses the handle's, or else its author's latest in `project`. For
     several sessions at once, give each its own handle, with `in_session` or `as_agent`.
     """
 
-    _context: Context
-
+    @needs(Capability.READ)
     def wake(
         self,
         project: str | None = None,
@@ -45,6 +44,7 @@ class SessionVerbs:
         self._context = replace(self._context, session=started)
         return self.sessions.get(started)
 
+    @needs(Capability.WRITE)
     def note(
         self,
         text: str,
@@ -63,6 +63,7 @@ class SessionVerbs:
             context, text, chosen, broadcast=broadcast, handover=handover, mask=mask
         )
 
+    @needs(Capability.READ)
     def read_notes(
         self,
         include_previous: bool = False,
@@ -77,6 +78,7 @@ class SessionVerbs:
             return Notes([], 0)
         return sessions.read_notes(self._context, chosen, include_previous, budget)
 
+    @needs(Capability.WRITE)
     def sleep(
         self,
         memories: Iterable[Statement | str] | None = None,
@@ -93,6 +95,7 @@ class SessionVerbs:
         )
         return forming.sleep(context, chosen, memories, handover, extractor)
 
+    @needs(Capability.READ)
     def diff(
         self,
         since: Moment | None = None,
@@ -108,6 +111,7 @@ class SessionVerbs:
 
     diff_memories = diff
 
+    @needs(Capability.READ)
     def context(
         self,
         query: str,
@@ -126,11 +130,8 @@ class SessionVerbs:
 
     def in_session(self, session: str) -> Self:
         """A handle on the same open store that acts in this session."""
-        handle = copy.copy(self)
-        handle._context = replace(
-            self._context, session=sessions.resolve(self._context, session, None)
-        )
-        return handle
+        chosen = sessions.resolve(self._context, session, None)
+        return self._with(replace(self._context, session=chosen))
 
     @property
     def session(self) -> str | None:

@@ -7,7 +7,7 @@ from datetime import datetime
 import msgspec
 
 from doxa.core import checks
-from doxa.core.errors import InputError, NotFoundError
+from doxa.core.errors import AccessError, NotFoundError
 from doxa.core.events import (
     Content,
     Event,
@@ -54,6 +54,7 @@ def start(
     project, chosen = checks.project(project), [new_id()]
 
     def decide(view: View) -> Change:
+        context.access(view).check_reading((), project)
         if host and (known := view.sessions.by_handle(host.handle)):
             chosen[:] = [known.id]
             return Change()
@@ -64,7 +65,7 @@ def start(
         started = SessionStarted(chosen[0], project, before and before.id, stamp, *known_as)
         return Change([Event(started)])
 
-    context.persona.write(decide, context.stamp())
+    context.write(decide)
     return chosen[0]
 
 
@@ -87,7 +88,7 @@ def latest(
         last = view.sessions.latest(context.caller.name, checks.project(project))
         return last.id if last and (last.open or not open_only) else None
 
-    return context.persona.read(look)
+    return context.read(look)
 
 
 def change(context: Context, session: str, phase: Phase, processes: tuple[int, ...] = ()) -> None:
@@ -99,7 +100,7 @@ def change(context: Context, session: str, phase: Phase, processes: tuple[int, .
         hosts = processes or msgspec.json.decode(row.hosts, type=tuple[int, ...])
         return Change([Event(SessionChanged(row.id, phase, stamp, hosts=hosts))])
 
-    context.persona.write(decide, context.stamp())
+    context.write(decide)
 
 
 def note(
@@ -115,8 +116,8 @@ def note(
         added = note_event(own(view, context, session), stamp, stamp.time, broadcast, handover)
         return Change([Event(added, content)])
 
-    context.persona.write(decide, context.stamp())
-    return replace(context.persona.read(lambda view: notes.as_note(view, rows[0])), notices=notices)
+    context.write(decide)
+    return replace(context.read(lambda view: notes.as_note(view, rows[0])), notices=notices)
 
 
 def note_event(
@@ -151,22 +152,31 @@ def read_notes(context: Context, session: str, previous: bool, budget: int | Non
             kept.append(note)
         return Notes(kept[::-1], len(rows) - len(kept))
 
-    return context.persona.read(look)
+    return context.read(look)
 
 
 def find(view: View, session: str) -> SessionRow:
     row = view.sessions.get(checks.text(session, "session id", checks.MAX_NAME).strip().lower())
-    if row is None:
+    if row is None or not is_in_sight(view, row):
         raise NotFoundError(
             f"No session has the id {checks.shown(session)}. `doxa session list` shows them."
         )
     return row
 
 
+def is_in_sight(view: View, row: SessionRow) -> bool:
+    """Other authors' sessions belong to the personal space."""
+    sight = view.sight
+    near = sight.projects is None or row.project in (None, *sight.projects)
+    return near and (
+        row.author == sight.agent or (Space.PERSONAL in sight.spaces and not sight.blind)
+    )
+
+
 def own(view: View, context: Context, session: str) -> SessionRow:
     row = find(view, session)
     if context.caller.role is not Role.OPERATOR and row.author != context.caller.name:
-        raise InputError(
+        raise AccessError(
             f"Session {row.id} is {row.author}'s. To follow on from it, wake with it as the parent."
         )
     return row

@@ -141,7 +141,8 @@ def _create(home: Path, keyring: Keyring) -> tuple[Manifest, bool]:
         if manifest := _read_manifest(home):
             return manifest, False
         made_key = keyring.start()
-        manifest = Manifest(FORMAT, secrets.token_hex(16), keyring.family(keyring.keys()[0])[-1].id)
+        key = keyring.family(keyring.of("personal")[0])[-1]
+        manifest = Manifest(FORMAT, secrets.token_hex(16), key.id)
         write_private(file, msgspec.json.encode(manifest) + b"\n")
     return manifest, made_key
 

@@ -33,7 +33,7 @@ def wake(
         same = held and held.open and not parent and project in (None, held.project)
         return held if same else None
 
-    resumed = context.persona.read(resumable)
+    resumed = context.read(resumable)
     chosen = resumed.id if resumed else sessions.start(context, project, parent)
     if resumed and not resumed.open:
         sessions.change(context, chosen, Phase.WOKE)
@@ -51,7 +51,7 @@ def wake(
             row.id, row.project, row.parent, bool(resumed), described.spark, text, omitted, []
         )
 
-    return context.persona.read(look)
+    return context.read(look)
 
 
 def context_for(
@@ -113,7 +113,7 @@ def diff(
         shown = [changes.difference(view, shift) for shift in found[:limit]]
         return Diff(shown, len(found) - len(shown))
 
-    return context.persona.read(look)
+    return context.read(look)
 
 
 def _news(

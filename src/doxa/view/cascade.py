@@ -14,7 +14,7 @@ from doxa.view.graph import Edge, Graph, touching
 
 NO_HEIR = -1
 _GROUNDS = Relation.DEPENDS_ON, Relation.OUTRIGHT, Relation.REFUTED
-_FALLS = Relation.FORGOTTEN, Relation.REFUTED, Relation.EXPIRED
+_FALLS = Relation.FORGOTTEN, Relation.REFUTED, Relation.EXPIRED, Relation.QUARANTINED
 _WATCHERS = Relation.DEPENDS_ON, Relation.REFINES, Relation.REVIVES
 
 
@@ -118,8 +118,9 @@ class Deriver:
     def _fall(self, row: int) -> Status | None:
         """How it left default recall, if it has."""
         marks = {e.relation for e in self._graph.out(row, *_FALLS)}
-        if marks - {Relation.EXPIRED}:
-            return Status.FORGOTTEN if Relation.FORGOTTEN in marks else Status.REFUTED
+        for relation in (Relation.FORGOTTEN, Relation.QUARANTINED, Relation.REFUTED):
+            if relation in marks:
+                return Status(relation)
         if self._graph.into(row, Relation.SUPERSEDES):
             return Status.SUPERSEDED
         if marks:

@@ -1,5 +1,6 @@
 """What the index keeps of one memory."""
 
+import json
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from typing import Any
 
 from numpy.typing import DTypeLike
 
+from doxa.core import checks
 from doxa.core.events import Content, MemoryAdded
 from doxa.core.words import Kind, Role, Space, Status
 from doxa.text.cues import cues
@@ -68,6 +70,11 @@ def heard(content: Content) -> int:
     return label("heard", content.conversation or "", content.speaker or "", content.text.strip())
 
 
+def field(name: str, value: Any) -> int:
+    """Marks the observations whose field has this value, or one that is spelled the same."""
+    return label("field", name, checks.spelling(value))
+
+
 def wording(text: str) -> str:
     """Equal for texts that are identical but for spacing, a full stop or an opening capital."""
     words = unicodedata.normalize("NFC", text).split() or [""]
@@ -115,7 +122,9 @@ class IndexEntry:
             known["conversation"] = label("conversation", content.conversation or "")
             known["speaker"] = label("speaker", (content.speaker or "").casefold())
         labels = set(_labels(content))
-        if added.kind is not Kind.TURN:
+        if added.kind is Kind.OBSERVATION:
+            labels.update(field(*pair) for pair in json.loads(content.text).items())
+        elif added.kind is not Kind.TURN:
             labels.add(label("wording", wording(content.text)))
         elif added.captured:
             labels.add(heard(content))
@@ -127,7 +136,8 @@ def _labels(content: Content) -> Iterator[int]:
     yield from (label("attribute", *pair) for pair in content.attributes.items())
     if content.speaker and content.speaker.casefold() not in ROLES:
         yield from (label("said by", term) for term in terms(content.speaker))
-    if content.key:
-        yield label("key", content.key)
-    if content.fingerprint:
-        yield label("fingerprint", content.fingerprint)
+    for name in ("key", "fingerprint", "artifact", "message_kind", "correlation"):
+        if value := getattr(content, name):
+            yield label(name, value)
+    if content.reason:
+        yield label("reasoned")

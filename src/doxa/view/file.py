@@ -15,7 +15,7 @@ from doxa.core.errors import StorageError
 from doxa.core.files import exclusively
 from doxa.core.sqlite import Database
 from doxa.ledger.keys import Key
-from doxa.view import sessions
+from doxa.view import policies, sessions
 
 CACHE_KIB = 32_768
 LAYOUT = 5
@@ -25,6 +25,7 @@ LAYOUT = 5
 # move, so a page of padding pushes their data into overflow pages, which stay put until freed.
 SCHEMA = f"""
 {sessions.SCHEMA};
+{policies.SCHEMA};
 CREATE TABLE state (position INTEGER, hash TEXT, vector_serial INTEGER, passages INTEGER);
 INSERT INTO state VALUES (0, NULL, 0, 0);
 CREATE TABLE names (number INTEGER PRIMARY KEY, name TEXT NOT NULL);

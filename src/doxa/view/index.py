@@ -21,7 +21,7 @@ from doxa.view.sittings import Sittings
 from doxa.view.table import Array, Table, spans
 
 SEGMENT_SIZE = 4096  # passages; it bounds what a forget rewrites
-CACHE_SIZE = 16
+CACHE_SIZE = 32
 
 Name: TypeAlias = Literal["memories", "passages", "postings"]
 Value = TypeVar("Value")

@@ -38,17 +38,19 @@ def memory(view: "View", row: int, beliefs: Beliefs) -> Memory:
     # Another process may have forgotten it since the index was loaded.
     status = Status.FORGOTTEN if content is None else beliefs.status(row)
     content, original = content or Content(""), beliefs.original(row)
-    rivals = [view.id(rival) for rival in beliefs.rivals(original)]
+    heir = beliefs.current(np.array([row]))[0] if status is Status.SUPERSEDED else None
+    rivals = [view.id(rival) for rival in beliefs.rivals(original) if view.sees(rival)]
     gained = view.settings.reinforce_confidence * int(beliefs.table["support"][row])
-    replaced = status is Status.SUPERSEDED
     return Memory(
         id=added.id,
         text=content.text,
         status=status,
-        reason=_reason(view, original, beliefs, status, rivals) or content.reason,
-        successor=view.id(beliefs.current(np.array([row]))[0]) if replaced else None,
+        reason=_tombstone(view, row)
+        if status is Status.FORGOTTEN
+        else _reason(view, original, beliefs, status, rivals) or content.reason,
+        successor=view.id(heir) if heir is not None and view.sees(heir) else None,
         rivals=rivals,
-        reinforces=view.id(original) if original != row else None,
+        reinforces=view.id(original) if original != row and view.sees(original) else None,
         kind=added.kind,
         key=content.key,
         project=view.name(view.index.memories["project"][row]),
@@ -74,11 +76,13 @@ def dispute(view: "View", edge: Edge, other: int, beliefs: Beliefs) -> str:
     if edge.relation is Relation.OBJECTED:
         return _declared(view, edge, "Disputed")
     if edge.relation is Relation.REVIVES:
-        return f"It repeats {view.id(other)}. {refutation(view, other, beliefs)}"
-    return f"It conflicts with {view.id(other)}: {BECAUSE[edge.reason]}."
+        return f"It repeats {view.mention(other)}. {refutation(view, other, beliefs)}"
+    return f"It conflicts with {view.mention(other)}: {BECAUSE[edge.reason]}."
 
 
 def refutation(view: "View", row: int, beliefs: Beliefs) -> str:
+    if not view.sees(row):
+        return "That was refuted."
     return _declared(view, beliefs.graph.out(row, Relation.REFUTED)[-1], "Refuted")
 
 
@@ -90,22 +94,32 @@ def _reason(
             return refutation(view, row, beliefs)
         case Status.SUPERSEDED:
             edge = beliefs.graph.into(row, Relation.SUPERSEDES)[-1]
-            return f"Superseded by {view.id(edge.source)}: {BECAUSE[edge.reason]}."
+            return f"Superseded by {view.mention(edge.source)}: {BECAUSE[edge.reason]}."
         case Status.CONTESTED:
             edges = list(beliefs.derived.disputes(row).items())[-RIVALS_NAMED:]
             return " ".join(dispute(view, edge, other, beliefs) for edge, other in edges)
         case Status.DOUBTED if not beliefs.derived.doubts(row):
             formed = beliefs.derived.outdated(row)[-1]
-            return f"It gave rise to {view.id(formed)}, which {_fate(view, formed, beliefs)}."
+            return f"It gave rise to {view.mention(formed)}, which {_fate(view, formed, beliefs)}."
         case Status.STAGED if beliefs.graph.out(row, Relation.PROPOSED):
             return "It is a proposal, until the operator adopts it."
         case Status.DOUBTED | Status.UNSUPPORTED:
             fallen = beliefs.derived.doubts(row)
             # Of its fallen premises, one that was shown false says the most.
             premise = min(fallen, key=lambda premise: bool(beliefs.table["grounded"][premise]))
-            return f"It rests on {view.id(premise)}, which {_fate(view, premise, beliefs)}."
+            return f"It rests on {view.mention(premise)}, which {_fate(view, premise, beliefs)}."
+        case Status.QUARANTINED:
+            return "It came with no classification, and waits for the operator to accept it."
         case Status.ACTIVE if rivals:
             return f"In its project, it overrides {', '.join(rivals[-RIVALS_NAMED:])}."
+    return None
+
+
+def _tombstone(view: "View", row: int) -> str | None:
+    for edge in view.beliefs.graph.out(row, Relation.FORGOTTEN)[:1]:
+        approvers = getattr(view.event(edge.since).structure, "approved_by", ())
+        approval = f", with the approval of {', '.join(approvers)}," if approvers else ""
+        return _declared(view, edge, f"Forgotten{approval}")
     return None
 
 
@@ -118,7 +132,7 @@ def _mortal(row: int, added: MemoryAdded, beliefs: Beliefs) -> bool:
 def _fate(view: "View", row: int, beliefs: Beliefs) -> str:
     status = beliefs.status(row)
     if status is Status.SUPERSEDED:
-        return f"was superseded by {view.id(beliefs.table['heir'][row])}"
+        return f"was superseded by {view.mention(beliefs.table['heir'][row])}"
     return "has lost its support" if status is Status.UNSUPPORTED else f"was {status}"
 
 

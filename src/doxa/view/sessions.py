@@ -29,6 +29,7 @@ CREATE TABLE deeds (session TEXT, position INTEGER, PRIMARY KEY (session, positi
 CREATE TABLE switches (scope TEXT PRIMARY KEY, capturing INTEGER);
 CREATE TABLE uses (row INTEGER PRIMARY KEY, count INTEGER);
 CREATE TABLE sweep (row INTEGER);
+CREATE TABLE calls (name TEXT PRIMARY KEY, hour INTEGER, count INTEGER);
 CREATE TABLE chores (time REAL)
 """
 EVERYWHERE = "*"
@@ -151,6 +152,17 @@ class Tallies:
 
     def set_swept(self, rows: int) -> None:
         self._write("REPLACE INTO sweep (rowid, row) VALUES (1, ?)", rows)
+
+    def count_call(self, name: str, hour: int) -> int:
+        """How many calls an agent has now made in this hour."""
+        return int(
+            self._db.value(
+                "INSERT INTO calls VALUES (?1, ?2, 1) ON CONFLICT DO UPDATE"
+                " SET count = iif(hour = ?2, count + 1, 1), hour = ?2 RETURNING count",
+                name,
+                hour,
+            )
+        )
 
     def chores_due(self, now: float, interval: float) -> bool:
         """True once in each interval, from the first time that it is asked."""

@@ -1,6 +1,7 @@
 """One persona's current state: replayed from the ledger, saved, and read."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
 
@@ -30,9 +31,13 @@ from doxa.view.entry import IndexEntry
 from doxa.view.file import ViewDamagedError, ViewFile
 from doxa.view.graph import Edge, Links, mark
 from doxa.view.index import Index, Part
+from doxa.view.policies import Policies
 from doxa.view.sessions import Sessions, Tallies
+from doxa.view.sight import EVERYTHING, Sight
+from doxa.view.table import Array
 
 GLOBAL = 0  # the number of the project None
+UNSEEN = "a memory out of your sight"
 LONG_REPLAY = 5000  # events: worth a progress bar
 
 Value = TypeVar("Value")
@@ -55,6 +60,9 @@ class View:
         self.file = file
         self.index = index
         self.sessions, self.tallies = Sessions(file.db), Tallies(file.db)
+        self.policies = Policies(file.db)
+        self.sight = EVERYTHING
+        """What the present caller may see."""
         self._db = file.db
         self._ledger = ledger
         self._model = model
@@ -74,6 +82,28 @@ class View:
             ("beliefs", self.position),
             lambda: Beliefs(self.links(self.position), self.index.memories),
         )
+
+    @contextmanager
+    def seen_with(self, sight: Sight) -> Iterator[None]:
+        before, self.sight = self.sight, sight
+        try:
+            yield
+        finally:
+            self.sight = before
+
+    @property
+    def in_sight(self) -> Array:
+        """A mask of the memories that the caller may see."""
+        return self.index.cached(
+            self.sight, lambda: self.sight.mask(self.index.memories, self.number)
+        )
+
+    def sees(self, row: int) -> bool:
+        return self.sight == EVERYTHING or bool(self.in_sight[row])
+
+    def mention(self, row: int) -> str:
+        """A memory's id, for a message to the caller."""
+        return self.id(row) if self.sees(row) else UNSEEN
 
     def while_links_last(self, name: str, compute: Callable[[], Value]) -> Value:
         """A value that holds until a link changes."""
@@ -135,8 +165,8 @@ class View:
         return records.memory(self, int(row), beliefs or self.beliefs)
 
     def memories(self, rows: Iterable[int], beliefs: Beliefs | None = None) -> dict[int, Memory]:
-        """By row, in the order given, without any that has been forgotten."""
-        read = ((int(row), self.memory(row, beliefs)) for row in rows)
+        """By row, in the order given, without any that is forgotten or out of sight."""
+        read = ((int(row), self.memory(row, beliefs)) for row in rows if self.sees(row))
         return {row: memory for row, memory in read if memory.status is not Status.FORGOTTEN}
 
     def event(self, position: int) -> Event:
@@ -216,6 +246,7 @@ class View:
         if not isinstance(event, MemoryAdded):
             self._db.run("INSERT INTO times VALUES (?, ?)", position, event.stamp.time.timestamp())
         self.sessions.apply(position, event)
+        self.policies.apply(position, entry.event)
         match event:
             case MemoryAdded() | MemoryRevised() if event.links or event.undone:
                 self._amend(position, self._edges(event.links), self._edges(event.undone))

@@ -44,7 +44,9 @@ _TYPES = {
     Kind.QUESTION: NodeType.QUESTION,
     Kind.REJECTED: NodeType.REJECTED,
     **dict.fromkeys((Kind.DECISION, Kind.AXIOM), NodeType.DECISION),
-    **dict.fromkeys((Kind.EVIDENCE, Kind.EVENT, Kind.TURN), NodeType.EVIDENCE),
+    **dict.fromkeys(
+        (Kind.EVIDENCE, Kind.EVENT, Kind.TURN, Kind.ENTRY, Kind.OBSERVATION), NodeType.EVIDENCE
+    ),
 }
 
 

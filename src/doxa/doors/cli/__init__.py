@@ -10,16 +10,38 @@ from typing import Annotated
 import typer
 
 from doxa.core.errors import InputError, StorageError
-from doxa.doors.cli import beliefs, contention, hosts, memories, personas, sessions, upkeep
+from doxa.doors.cli import (
+    access,
+    archives,
+    beliefs,
+    contention,
+    crisis,
+    forgetting,
+    hosts,
+    memories,
+    observations,
+    personas,
+    serving,
+    sessions,
+    spaces,
+    upkeep,
+)
 from doxa.doors.cli.frame import Store, failure, group, show
 
 app = group("Memory for AI agents that knows what is still true.")
 app.add_typer(beliefs.app)
 app.add_typer(memories.app)
+app.add_typer(forgetting.app)
 app.add_typer(sessions.app)
 app.add_typer(contention.app)
 app.add_typer(personas.app)
+app.add_typer(spaces.app)
+app.add_typer(access.app)
+app.add_typer(observations.app)
+app.add_typer(archives.app, name="archive")
+app.add_typer(crisis.app)
 app.add_typer(hosts.app)
+app.add_typer(serving.app)
 app.add_typer(upkeep.app)
 
 

@@ -15,9 +15,9 @@ from doxa.core.words import UNLISTED, Kind, Outcome
 from doxa.doors.cli import options, render
 from doxa.doors.cli.frame import Reply, Store, command, group
 from doxa.doors.cli.options import (
-    Agent,
     AllProjects,
     Attributes,
+    DryRun,
     Global,
     Id,
     InSpace,
@@ -28,7 +28,6 @@ from doxa.doors.cli.options import (
 
 app = group()
 
-DryRun = Annotated[bool, Option("--dry-run", help="Show what would change, and change nothing.")]
 Ids = list[str] | None
 
 
@@ -40,7 +39,8 @@ def learn(
     project: Project = None,
     is_global: Global = False,
     kind: Annotated[
-        str, Option(help=f"One of: {', '.join(k for k in Kind if k not in UNLISTED)}.")
+        str,
+        Option(help=f"One of: {', '.join(k for k in Kind if k not in {*UNLISTED, Kind.ENTRY})}."),
     ] = "fact",
     tags: Tags = None,
     attributes: Attributes = None,
@@ -59,8 +59,8 @@ def learn(
     mask: Mask = True,
     reason: Annotated[str | None, Option(help="Why it was rejected, or decided.")] = None,
     space: InSpace = "personal",
+    classification: Annotated[str | None, Option(help="Its tier. [default: its space's]")] = None,
     ref: Annotated[str | None, Option(help="Where it came from: a file, a URL.")] = None,
-    agent: Agent = None,
 ) -> Reply:
     """Store a statement, and say what it reinforced, replaced or disputes."""
     if file is not None:
@@ -75,6 +75,7 @@ def learn(
                 ref,
                 reason,
                 expires,
+                classification,
                 not mask,
                 *links,
                 kind != "fact",
@@ -82,12 +83,12 @@ def learn(
             )
         ):
             raise InputError("With --file, a statement and its options go on a line of the file.")
-        return _learn_file(store, file, project, is_global, space, agent)
+        return _learn_file(store, file, project, is_global, space)
     if text is None:
         raise InputError("Give a statement, or --file PATH. Add --help to see the options.")
     text = checks.text(read_small(Path("-"), checks.MAX_TEXT).rstrip() if text == "-" else text)
     here = options.workspace(project, is_global, writing=True)
-    learned = store.open(agent).learn(
+    learned = store.open().learn(
         text,
         project=here.project,
         kind=kind,
@@ -109,6 +110,7 @@ def learn(
         answers=answers,
         expires=expires,
         mask=mask,
+        classification=classification,
     )
     return Reply(learned, render.learned(learned))
 
@@ -143,22 +145,21 @@ def refute(
     memory_id: Id,
     reason: Annotated[str | None, Option(help="Why it is false.")] = None,
     dry_run: DryRun = False,
-    agent: Agent = None,
 ) -> Reply:
     """Mark a memory false, and withdraw what rested on it."""
-    return _revised(store.open(agent).refute(memory_id, reason, dry_run=dry_run))
+    return _revised(store.open().refute(memory_id, reason, dry_run=dry_run))
 
 
 @command(app)
-def restore(store: Store, memory_id: Id, dry_run: DryRun = False, agent: Agent = None) -> Reply:
+def restore(store: Store, memory_id: Id, dry_run: DryRun = False) -> Reply:
     """Undo a refutation, a supersession, an objection or a merge."""
-    return _revised(store.open(agent).restore(memory_id, dry_run=dry_run))
+    return _revised(store.open().restore(memory_id, dry_run=dry_run))
 
 
 @command(app)
-def confirm(store: Store, memory_id: Id, dry_run: DryRun = False, agent: Agent = None) -> Reply:
+def confirm(store: Store, memory_id: Id, dry_run: DryRun = False) -> Reply:
     """Say that a doubted or unsupported memory still holds."""
-    return _revised(store.open(agent).confirm(memory_id, dry_run=dry_run))
+    return _revised(store.open().confirm(memory_id, dry_run=dry_run))
 
 
 @command(app)
@@ -168,10 +169,9 @@ def settle(
     rival: Annotated[str | None, Argument(help="[default: all its rivals]")] = None,
     both: Annotated[bool, Option("--both", help="Both are true: keep both.")] = False,
     dry_run: DryRun = False,
-    agent: Agent = None,
 ) -> Reply:
     """Decide a dispute, or overrule the judge."""
-    return _revised(store.open(agent).settle(memory_id, rival, both=both, dry_run=dry_run))
+    return _revised(store.open().settle(memory_id, rival, both=both, dry_run=dry_run))
 
 
 @command(app)
@@ -180,10 +180,9 @@ def supersede(
     memory_id: Annotated[str, Argument(metavar="ID", help="The memory that no longer holds.")],
     by: Annotated[str, Option(metavar="ID", help="The memory that replaces it.")],
     dry_run: DryRun = False,
-    agent: Agent = None,
 ) -> Reply:
     """Replace one stored memory with another."""
-    return _revised(store.open(agent).supersede(memory_id, by, dry_run=dry_run))
+    return _revised(store.open().supersede(memory_id, by, dry_run=dry_run))
 
 
 @command(app)
@@ -202,9 +201,9 @@ def audit(
 
 
 def _learn_file(
-    store: Store, file: Path, project: str | None, is_global: bool, space: str, agent: str | None
+    store: Store, file: Path, project: str | None, is_global: bool, space: str
 ) -> Reply:
-    into, memory = options.workspace(project, is_global, writing=True).project, store.open(agent)
+    into, memory = options.workspace(project, is_global, writing=True).project, store.open()
     with bar(f"Learning {render.printable(file.name)}") as report:
         done = memory.learn_file(file, project=into, space=space, progress=report)
     counts = Counter(each.outcome for each in done.learned)

@@ -26,6 +26,8 @@ EXIT_CODES: dict[type[errors.DoxaError], int] = {
     errors.VersionError: 6,
     errors.StorageError: 7,
     errors.ModelError: 8,
+    errors.PendingError: 10,
+    errors.AccessError: 9,
 }
 
 
@@ -35,6 +37,7 @@ class Store:
 
     home: Path | None = None
     persona: str | None = None
+    agent: str | None = None
     opened: ExitStack = field(default_factory=ExitStack)
 
     @property
@@ -43,11 +46,18 @@ class Store:
             (os.environ.get("DOXA_PERSONA") or "default") if self.persona is None else self.persona
         )
 
-    def open(self, agent: str | None = None, *, create: bool = True) -> "Doxa":
+    def open(self, *, create: bool = True) -> "Doxa":
         from doxa import Doxa
 
         memory = self.opened.enter_context(Doxa(self.home, self.persona_name, create=create))
-        return memory if agent is None else memory.as_agent(agent)
+        if token := os.environ.get("DOXA_PASSPORT"):
+            memory = memory.with_passport(token)
+        return memory if self.agent is None else memory.as_agent(self.agent)
+
+    def check_operator(self) -> None:
+        """For a command that works without opening the store, which would otherwise decide."""
+        if self.agent is not None or os.environ.get("DOXA_PASSPORT"):
+            raise errors.AccessError("Only the operator can do this, with no --as and no passport.")
 
 
 @dataclass(frozen=True)
@@ -73,6 +83,7 @@ def _shared(
     context: typer.Context,
     home: Annotated[Path | None, typer.Option(help="The data folder. [env: DOXA_HOME]")] = None,
     persona: Annotated[str | None, typer.Option(help="The persona. [env: DOXA_PERSONA]")] = None,
+    agent: Annotated[str | None, typer.Option("--as", help="Act as this agent.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Only its signature is used: the options that every command takes."""
@@ -88,11 +99,12 @@ def command(
             context: typer.Context,
             home: Path | None,
             persona: str | None,
+            agent: str | None,
             as_json: bool,
             **own: Any,
         ) -> None:
             outer: Store = context.find_root().obj
-            store = Store(home or outer.home, outer.persona if persona is None else persona)
+            store = Store(home or outer.home, outer.persona if persona is None else persona, agent)
             try:
                 with store.opened:
                     reply = function(store, **own)
@@ -127,7 +139,9 @@ def failure(error: errors.DoxaError) -> Reply:
     """Tell the user on standard error, and give the reply for a program."""
     print(f"doxa: {printable(str(error))}", file=sys.stderr)
     kind = next((kind for kind in EXIT_CODES if isinstance(error, kind)), errors.DoxaError)
-    return Reply({"error": kind.__name__, "message": str(error)}, [], EXIT_CODES.get(kind, 1))
+    request = {"request": error.request} if isinstance(error, errors.PendingError) else {}
+    fields = {"error": kind.__name__, "message": str(error), **request}
+    return Reply(fields, [], EXIT_CODES.get(kind, 1))
 
 
 def show(reply: Reply, *, as_json: bool) -> int:

@@ -1,4 +1,4 @@
-"""The commands that import, find and remove memories."""
+"""The commands that import, find and move memories."""
 
 from pathlib import Path
 from typing import Annotated
@@ -8,9 +8,8 @@ from typer import Argument, Option
 from doxa.core.errors import InputError
 from doxa.core.progress import bar
 from doxa.doors.cli import options, render
-from doxa.doors.cli.frame import Reply, Store, command, confirm, group
+from doxa.doors.cli.frame import Reply, Store, command, group
 from doxa.doors.cli.options import (
-    Agent,
     AllProjects,
     Attributes,
     Author,
@@ -193,24 +192,6 @@ def move(store: Store, memory_id: Id, project: Project = None, is_global: Global
     return Reply(memory, [f"{memory.id} is now in {render.scope(target)}."])
 
 
-@command(app)
-def forget(
-    store: Store,
-    memory_id: Id,
-    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask first.")] = False,
-) -> Reply:
-    """Erase a memory for good."""
-    memory = store.open()
-    confirm(f'Forget "{render.line(memory.get(memory_id), width=200)}" for good?', yes)
-    receipt = memory.forget(memory_id)
-    lines = [f"Forgot {receipt.id}."]
-    if receipt.copies:
-        lines.append(f"The same text is still in: {', '.join(receipt.copies)}.")
-    if receipt.scrub_pending:
-        lines.append("Scrub pending: another process is reading. A later command will finish it.")
-    return Reply(receipt, lines)
-
-
 @command(app, "import")
 def import_file(
     store: Store,
@@ -223,10 +204,9 @@ def import_file(
     ] = None,
     form: Annotated[bool, Option("--form", help="Also stage the beliefs in the turns.")] = False,
     mask: Mask = True,
-    agent: Agent = None,
 ) -> Reply:
     """Store the turns of a chat file. Run it again to resume."""
-    into, memory = options.workspace(project, is_global, writing=True).project, store.open(agent)
+    into, memory = options.workspace(project, is_global, writing=True).project, store.open()
     with bar(f"Importing {render.printable(path.name)}") as report:
         done = memory.import_chat(
             path,

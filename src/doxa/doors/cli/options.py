@@ -18,7 +18,6 @@ Id = Annotated[str, Argument(metavar="ID", help="A memory's id.")]
 Project = Annotated[str | None, Option(help="The project. [default: this git repository]")]
 Global = Annotated[bool, Option("--global", help="Global memory, which every project sees.")]
 AllProjects = Annotated[bool, Option("--all-projects", help="Every project, and global memory.")]
-Agent = Annotated[str | None, Option("--as", help="Act as this agent, not as the operator.")]
 InSpace = Annotated[str, Option(help=f"One of: {', '.join(Space)}.")]
 Tags = Annotated[list[str] | None, Option("--tag", help="A tag. May be repeated.")]
 Attributes = Annotated[
@@ -32,6 +31,17 @@ Until = Annotated[str | None, Option(metavar="DATE", help="Only up to and includ
 Budget = Annotated[int | None, Option(help="The most characters of text in all the hits.")]
 Now = Annotated[str | None, Option(metavar="TIME", help='The time that "yesterday" counts from.')]
 Explain = Annotated[bool, Option("--explain", help="Show the signals behind the result.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Show what would change, and change nothing.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask first.")]
+Reason = Annotated[str | None, Option(help="Why. It is recorded.")]
+Limit = Annotated[int, Option("--limit", "-n", help="The most to show.")]
+Offset = Annotated[int, Option(help="How many to skip.")]
+ApprovedBy = Annotated[
+    list[str] | None,
+    Option(metavar="NAME", help="A member who approved a community forget. May be repeated."),
+]
+Ids = Annotated[list[str] | None, Argument(metavar="[ID]...", help="[default: all that match]")]
+Topic = Annotated[str | None, Option(help="Apply the declassifications for this topic.")]
 Mask = Annotated[bool, Option(help="Mask passwords, keys and card numbers.")]
 Statuses = Annotated[
     list[str] | None, Option("--status", help="Only this status. May be repeated.")
@@ -83,6 +93,23 @@ def filters(
         "believed_at": believed_at,
         "status": statuses,
         "include_expired": include_expired,
+    }
+
+
+def sent(
+    ids: list[str] | None,
+    tags: list[str] | None,
+    spaces: list[str] | None,
+    project: str | None,
+    is_global: bool,
+    all_projects: bool,
+) -> "Filters":
+    """Ids name their memories in any project."""
+    named = ids and project is None and not (is_global or all_projects)
+    return {
+        "tags": tags,
+        "space": spaces,
+        **({} if named else scope(project, is_global, all_projects)),
     }
 
 

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
 
 from doxa.core.records import Degraded, Dispute, Hit, Learned, Memory, Signal, Why
-from doxa.core.words import Kind, Outcome, Status
+from doxa.core.words import Kind, Outcome, Space, Status
 
 LISTED = 20  # memories in one list; --json has them all
 
@@ -26,6 +27,14 @@ def count(number: int, one: str, many: str | None = None) -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
+def minute(time: datetime) -> str:
+    return f"{time.astimezone():%Y-%m-%d %H:%M}"
+
+
+def withheld(number: int) -> list[str]:
+    return [f"{number:,} more were withheld by their space or their tier."] if number else []
+
+
 def line(memory: Memory, width: int | None = None) -> str:
     """Who said what, on one line."""
     text = " ".join(f"{memory.speaker + ':' if memory.speaker else ''} {memory.text}".split())
@@ -43,6 +52,7 @@ def summary(memory: Memory, width: int | None = None) -> Iterator[str]:
         memory.kind,
         None if memory.kind is Kind.TURN else f"by {memory.author}",
         memory.project or "global",
+        None if memory.space is Space.PERSONAL else memory.space,
         memory.ref and f"ref {memory.ref}",
         " ".join(f"#{tag}" for tag in memory.tags),
     ]

@@ -12,7 +12,7 @@ from doxa.core.records import Sifted
 from doxa.core.session_records import Difference, Session
 from doxa.doors.cli import options, render
 from doxa.doors.cli.frame import Reply, Store, command, group
-from doxa.doors.cli.options import Agent, AllProjects, Global, Mask, Now, Project
+from doxa.doors.cli.options import AllProjects, Global, Mask, Now, Project
 
 app = group()
 session = group("Start, list, export and load sessions.")
@@ -36,11 +36,10 @@ def wake(
     budget: Size = None,
     project: Project = None,
     is_global: Global = False,
-    agent: Agent = None,
 ) -> Reply:
     """Start a session, and say where things stand."""
     here = options.workspace(project, is_global, writing=True).project
-    woken = store.open(agent).wake(here, session=resume, parent=parent, budget=budget)
+    woken = store.open().wake(here, session=resume, parent=parent, budget=budget)
     return Reply(woken, [woken.text])
 
 
@@ -70,12 +69,11 @@ def note(
     project: Project = None,
     is_global: Global = False,
     mask: Mask = True,
-    agent: Agent = None,
 ) -> Reply:
     """Append to the session's scratchpad."""
     text = read_small(Path("-"), checks.MAX_TEXT).rstrip() if text == "-" else text
     here = options.workspace(project, is_global, writing=True).project
-    kept = store.open(agent).note(
+    kept = store.open().note(
         text, broadcast=broadcast, handover=handover, session=chosen, project=here, mask=mask
     )
     return Reply(kept, [f"Added {kept.id} to session {kept.session}.", *kept.notices])
@@ -91,13 +89,10 @@ def read_notes(
     chosen: InSession = None,
     project: Project = None,
     is_global: Global = False,
-    agent: Agent = None,
 ) -> Reply:
     """Show the session's notes, and the project's broadcasts."""
     here = options.workspace(project, is_global).project
-    read = store.open(agent).read_notes(
-        include_previous, budget=budget, session=chosen, project=here
-    )
+    read = store.open().read_notes(include_previous, budget=budget, session=chosen, project=here)
     lines = [
         f"{n.id}  {n.at:%Y-%m-%d %H:%M}  {n.author}: {' '.join(n.text.split())}" for n in read.notes
     ]
@@ -117,11 +112,10 @@ def sleep(
     chosen: InSession = None,
     project: Project = None,
     is_global: Global = False,
-    agent: Agent = None,
 ) -> Reply:
     """End the session, and stage what is worth keeping from it."""
     here = options.workspace(project, is_global, writing=True).project
-    slept = store.open(agent).sleep(memories, handover=handover, session=chosen, project=here)
+    slept = store.open().sleep(memories, handover=handover, session=chosen, project=here)
     total = (
         f"Session {slept.session} has ended: {len(slept.learned):,} learned, "
         f"{len(slept.staged):,} staged, {slept.known:,} known, {slept.dropped:,} dropped."
@@ -140,11 +134,10 @@ def diff(
     project: Project = None,
     is_global: Global = False,
     all_projects: AllProjects = False,
-    agent: Agent = None,
 ) -> Reply:
     """Show what changed: by default, since the parent session."""
     scope = options.scope(project, is_global, all_projects)
-    found = store.open(agent).diff(
+    found = store.open().diff(
         since,
         until,
         session=chosen,
@@ -165,11 +158,10 @@ def start(
     parent: Parent = None,
     project: Project = None,
     is_global: Global = False,
-    agent: Agent = None,
 ) -> Reply:
     """Start a session without waking."""
     here = options.workspace(project, is_global, writing=True).project
-    started = store.open(agent).start_session(here, parent=parent)
+    started = store.open().start_session(here, parent=parent)
     return Reply(started, [_session(started)])
 
 
@@ -205,11 +197,10 @@ def load(
     path: Annotated[Path, Argument(help="A session's YAML file, or a folder of them.")],
     project: Project = None,
     is_global: Global = False,
-    agent: Agent = None,
 ) -> Reply:
     """Load sessions from Tur's YAML."""
     here = options.workspace(project, is_global, writing=True).project
-    loaded = store.open(agent).sessions.load(path, here)
+    loaded = store.open().sessions.load(path, here)
     return Reply({"sessions": loaded}, map(_session, loaded))
 
 

@@ -16,6 +16,8 @@ from doxa.doors.cli.frame import EXIT_CODES, Reply, Store, command, group
 
 MAX_DOCUMENT = 5_000_000  # characters in a proof or a key export
 
+KeyOf = Annotated[str, Option(help="personal or community.")]
+
 app = group()
 key = group("Show, export, import and rotate the key.")
 models = group("List and fetch the models.")
@@ -72,8 +74,8 @@ def verify(
     if without_key:
         result = verify_without_key(store.home, store.persona_name)
     else:
-        ledger = store.open(create=False).ledger
-        result = ledger.accept() if accept else ledger.verify()
+        memory = store.open(create=False)
+        result = memory.ledger.accept() if accept else memory.verify()
     return Reply(result, _verdict(result), 0 if result.ok else EXIT_CODES[IntegrityError])
 
 
@@ -110,16 +112,15 @@ def reindex(store: Store) -> Reply:
 @command(app)
 def settings(store: Store) -> Reply:
     """Print the settings in force, as a config file."""
+    import msgspec
+    import tomlkit
+
     from doxa import Settings
     from doxa.core.places import config_file
 
     loaded = Settings.load()
-    lines = [f"# Read from {config_file()}, if that exists."]
-    for name in loaded.__struct_fields__:
-        value = getattr(loaded, name)
-        named = value.items() if isinstance(value, dict) else [(None, value)]
-        lines += [f"{name}{f'.{part}' if part else ''} = {json.dumps(v)}" for part, v in named]
-    return Reply(loaded, lines)
+    document = tomlkit.dumps(json.loads(msgspec.json.encode(loaded)))
+    return Reply(loaded, [f"# Read from {config_file()}, if that exists.", *document.splitlines()])
 
 
 @command(app)
@@ -127,19 +128,18 @@ def mcp(
     store: Store,
     project: Annotated[str | None, Option(help="[default: the host's git repository]")] = None,
     folder: Annotated[Path | None, Option(help="The project's folder. [default: this one]")] = None,
-    agent: Annotated[str | None, Option("--as", help="The author. [default: the client]")] = None,
 ) -> None:
-    """Serve MCP on standard input and output."""
+    """Serve MCP on standard input and output, as the agent that --as or else the client names."""
     from doxa.doors.mcp import serve
 
     folder = folder or Path(os.environ.get("CLAUDE_PROJECT_DIR") or ".")
-    serve(store.home, store.persona_name, folder, project, agent)
+    serve(store.home, store.persona_name, folder, project, store.agent)
 
 
 @command(key)
-def show(store: Store) -> Reply:
+def show(store: Store, space: KeyOf = "personal") -> Reply:
     """Say where the key is, and which one is in use."""
-    info = store.open(create=False).keys.info()
+    info = store.open(create=False).keys.info(space)
     where = f"Keys are in {info.file}." if info.file else "Keys come from DOXA_KEY."
     return Reply(info, [where, f"In use: {info.current}, generation {len(info.generations)}."])
 
@@ -148,17 +148,21 @@ def show(store: Store) -> Reply:
 def export(
     store: Store,
     file: Annotated[Path | None, Argument(help="A new file. [default: standard output]")] = None,
+    space: Annotated[
+        str | None, Option(help="community: only the group's key, for a member.")
+    ] = None,
 ) -> Reply:
     """Write out the store's keys, to back up or to move."""
     from doxa.core.files import write_private
 
-    exported = store.open(create=False).keys.export()
+    exported = store.open(create=False).keys.export(space)
     if file is None or str(file) == "-":
         return Reply({"keys": exported}, exported.splitlines())
     if os.path.lexists(file):
         raise InputError(f"{file} exists, and may hold another key. Choose a new name.")
     write_private(file.absolute(), exported.encode())
-    return Reply({"file": file}, [f"Wrote the keys to {file}. Whoever has it can read the store."])
+    opens = f"the {space} space" if space == "community" else "the store"
+    return Reply({"file": file}, [f"Wrote the keys to {file}. Whoever has it can read {opens}."])
 
 
 @command(key, "import")
@@ -169,14 +173,15 @@ def import_keys(
     """Add exported keys to the key file. None is removed."""
     import doxa
 
+    store.check_operator()
     added = doxa.import_keys(read_small(file, MAX_DOCUMENT))
     return Reply({"added": added}, [f"Added {render.count(len(added), 'new key')}."])
 
 
 @command(key)
-def rotate(store: Store) -> Reply:
+def rotate(store: Store, space: KeyOf = "personal") -> Reply:
     """Seal all that is written from now on under a new key."""
-    info = store.open(create=False).keys.rotate()
+    info = store.open(create=False).keys.rotate(space)
     advice = f"Back up {info.file} again: older backups cannot open what is written from now on."
     return Reply(info, [f"The key is now {info.current}.", advice])
 
@@ -212,6 +217,8 @@ def pull(
 def _verdict(result: Verification) -> list[str]:
     if not result.ok:
         return [f"The ledger is bad at position {result.position}: {result.problem}."]
+    if result.events is None:
+        return ["The ledger is whole."]
     if not result.events:
         return ["The ledger is empty. If it should not be, check the persona's name."]
     lines = [

@@ -15,7 +15,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
 
 from doxa.core import checks
-from doxa.core.errors import DoxaError
+from doxa.core.errors import DoxaError, PendingError
 from doxa.doors.mcp.connection import Connection
 from doxa.doors.mcp.session_tools import SessionTools
 from doxa.doors.mcp.tools import Tools
@@ -64,7 +64,7 @@ def serve(
     def constitution() -> str:
         """The persona's identity, principles and axioms."""
         project = connection.workspace("project", "").project
-        return connection.store().constitution.block(project)
+        return connection.as_agent(None).constitution.block(project)
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         # The SDK diverts stray output only while it serves. Buffered, it would come out afterwards.
@@ -109,6 +109,8 @@ def _replying(tool: Callable[Arguments, dict[str, Any]]) -> Callable[Arguments, 
     def reply(*args: Arguments.args, **kwargs: Arguments.kwargs) -> CallToolResult:
         try:
             result = tool(*args, **kwargs)
+        except PendingError as pending:
+            result = {"status": "waiting", "request": pending.request, "notices": [str(pending)]}
         except DoxaError as error:
             raise ToolError(str(error)) from error
         text = json.dumps(result, ensure_ascii=False, separators=(",", ":"), default=_minute)

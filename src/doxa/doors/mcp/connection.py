@@ -34,9 +34,8 @@ class Connection:
         self._agent = agent
         self._store: Doxa | None = None
         self._session: Session | None = None
-        self._chosen = (
-            False  # the agent named this session, so only a new one of the hooks' displaces it
-        )
+        # The agent named this session, so only a new one of the hooks' displaces it.
+        self._chosen = False
         self._hooked: str | None = None
         self._visits: dict[str | None, str] = {}
         self._lock = threading.RLock()
@@ -60,13 +59,24 @@ class Connection:
         store, client = self.store(), context.session.client_params
         with self._lock:
             hooked = store.sessions.of_process(os.getppid())
-            if hooked and self._agent in (None, hooked.author):
+            if hooked and self._vouched() in (None, hooked.author):
                 if not self._chosen or hooked.id != self._hooked:
                     self._session, self._chosen = hooked, False
                 self._hooked = hooked.id
             if self._session:
-                return store.as_agent(self._session.author).in_session(self._session.id)
-        return store.as_agent(self._agent or (client and client.client_info.name) or "agent")
+                return self.as_agent(self._session.author).in_session(self._session.id)
+        return self.as_agent(client.client_info.name if client else None)
+
+    def as_agent(self, claimed: str | None) -> "Doxa":
+        """A passport or `--as` names the agent. Otherwise it is who it claims to be."""
+        store = self.store()
+        if token := os.environ.get("DOXA_PASSPORT"):
+            holder = store.with_passport(token)
+            return holder.as_agent(self._agent or holder.caller.name)
+        return store.as_agent(self._agent or claimed or "agent", claimed=not self._agent)
+
+    def _vouched(self) -> str | None:
+        return self.as_agent(None).caller.name if os.environ.get("DOXA_PASSPORT") else self._agent
 
     def in_session(self, context: Context, project: str) -> "Doxa":
         """With a session started if need be. The agent's latest may be another window's."""

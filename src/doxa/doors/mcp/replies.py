@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from doxa.core.records import Hit, Memory, Sifted, Why
+from doxa.core.records import Forgotten, Hit, Memory, Sifted, Why
 from doxa.core.session_records import Difference
+from doxa.core.words import Space
 
 TAGS_SHOWN = 10
 LISTED = 10  # memories in each list of a reply
@@ -25,6 +26,7 @@ def brief(hit: Hit) -> dict[str, Any]:
         "ref",
     )
     fields = {name: getattr(hit, name) for name in (*shown, "truncated")}
+    fields["space"] = None if hit.space is Space.PERSONAL else hit.space
     return present(fields | {"tags": hit.tags[:TAGS_SHOWN]}) | {"score": round(hit.score, 2)}
 
 
@@ -60,6 +62,14 @@ def present(fields: dict[str, Any]) -> dict[str, Any]:
 def difference(each: Difference) -> dict[str, Any]:
     memory = {"id": each.memory.id, "text": _cut(each.memory.text)}
     return {"change": each.change, **memory, "cause": _cut(each.cause)} | lists({"fell": each.fell})
+
+
+def receipt(done: Forgotten) -> dict[str, Any]:
+    lists: dict[str, list[Any]] = {"ids": done.ids, "doubted": done.doubted}
+    lists["copies"] = [vars(each) for each in done.copies]
+    totals = {f"{name}_total": len(each) for name, each in lists.items() if len(each) > LISTED}
+    cut = present({name: each[:LISTED] for name, each in lists.items()})
+    return {"ids": []} | cut | totals | {"scrub_pending": done.scrub_pending}
 
 
 def sifted(sentences: list[Sifted]) -> list[dict[str, Any]]:

@@ -50,6 +50,7 @@ class Tools:
         supports: Words = [],
         contradicts: Words = [],
         answers: Words = [],
+        space: Annotated[str, Field(description="personal, unless asked to share")] = "",
         scope: Literal["project", "global"] = "project",
         project: Project = "",
     ) -> dict[str, Any]:  # fmt: skip
@@ -65,6 +66,7 @@ class Tools:
             confidence=confidence,
             at=at or None,
             ref=ref,
+            space=space or "personal",
             branch=here.branch,
             commit=here.commit,
             key=key or None,
@@ -150,18 +152,26 @@ class Tools:
     def revise(
         self,
         context: Context,
-        action: Literal["refute", "restore", "supersede", "settle", "keep_both", "confirm"],
+        action: Literal[
+            "refute", "restore", "supersede", "settle", "keep_both", "confirm", "promote"
+        ],
         id: Text,
-        other: Annotated[Text, Field(description="The second memory's id")] = "",
-        reason: Annotated[Text, Field(description="For refute: why it is false")] = "",
+        other: Annotated[Text, Field(description="The second memory's id, or a space")] = "",
+        reason: Annotated[Text, Field(description="Why, for refute and promote")] = "",
         dry_run: bool = False,
     ) -> dict[str, Any]:
         """refute: id is false, and what rests on it falls. restore: undo a refutation, replacement
         or reinforcement. supersede: other replaces id. settle: id wins its dispute. keep_both: id
-        and its rival are both true. confirm: a doubted id still holds."""
+        and its rival are both true. confirm: a doubted id still holds. promote: ask to copy id
+        to the other space."""
         memory, rival = self._memory(context), other or None
         if action == "supersede" and not other:
             raise InputError("Give other, the id of its successor, or call learn with supersedes.")
+        if action == "promote":
+            if dry_run:
+                raise InputError("A promotion has no dry run. It waits for the operator.")
+            copy = memory.spaces.promote(id, other, reason)
+            return replies.present({"id": copy.id, "space": copy.space, "notices": copy.notices})
         revision = {
             "refute": partial(memory.refute, id, reason),
             "restore": partial(memory.restore, id),
@@ -174,9 +184,23 @@ class Tools:
         reply |= replies.lists({"affected": revision.affected})
         return reply | replies.present({"notices": revision.notices})
 
-    def forget(self, context: Context, id: Text) -> dict[str, Any]:
-        """Erase a memory for good. Only for what must not be kept, such as a secret."""
-        return vars(self._memory(context).forget(id))
+    def forget(
+        self,
+        context: Context,
+        id: Text = "",
+        matching: Annotated[Text, Field(description="Instead, all that holds this text")] = "",
+        copies: Annotated[bool, Field(description="Its copies too")] = False,
+    ) -> dict[str, Any]:
+        """Erase a memory for good. Only for what must not be kept, such as a secret. Anything
+        but your own, by id, waits for the user's approval."""
+        if bool(id) == bool(matching):
+            raise InputError("Give either id or matching. Nothing was forgotten.")
+        memory = self._memory(context)
+        if id:
+            return replies.receipt(memory.forget(id, copies=copies))
+        return replies.receipt(
+            memory.forget_where(matching=matching, copies=copies, all_projects=True)
+        )
 
     def _within(self, scope: str, project: str) -> "Filters":
         return {"project": self._workspace(scope, project).project, "all_projects": scope == "all"}

@@ -1,0 +1,163 @@
+"""What a forget takes, and who may ask for it."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, time
+
+import msgspec
+import numpy as np
+
+from doxa.core.errors import AccessError
+from doxa.core.events import Content, Event, MemoryForgotten, Stamp
+from doxa.core.settings import Settings
+from doxa.core.words import Kind, Level, Space, Status
+from doxa.domain.access import Access
+from doxa.domain.copies import holds, phrase
+from doxa.domain.notes import is_private
+from doxa.domain.selection import marked
+from doxa.view.entry import code, label
+from doxa.view.view import View
+
+ARCHIVED = "archived "  # begins the fingerprint of what came from an archive
+
+
+@dataclass(frozen=True)
+class Criteria:
+    """A memory must meet them all. A project's forget spares global memory."""
+
+    project: str | None
+    all_projects: bool
+    spaces: tuple[Space, ...]
+    kinds: tuple[Kind, ...]
+    tags: tuple[str, ...]
+    author: str | None
+    since: datetime | None
+    until: datetime | None
+    matching: str | None
+    conversation: str | None
+
+
+@dataclass(frozen=True)
+class Grounds:
+    """What the stricter spaces ask of a forget."""
+
+    reason: str | None = None
+    approved_by: tuple[str, ...] = ()
+    override: bool = False
+
+
+def chosen(access: Access, criteria: Criteria) -> list[int]:
+    """Whatever their status, and notes and observations too."""
+    view, columns = access.view, access.view.index.memories
+    mask = view.in_sight & (columns["passages"] > 0)
+    if not criteria.all_projects:
+        mask &= columns["project"] == view.number(criteria.project)
+    for column, words in (("space", criteria.spaces), ("kind", criteria.kinds or tuple(Kind))):
+        mask &= np.isin(columns[column], [code(word) for word in words])
+    if criteria.author is not None:
+        mask &= columns["author"] == view.number(criteria.author)
+    mask &= columns["at"] >= (criteria.since.timestamp() if criteria.since else -np.inf)
+    mask &= columns["at"] <= (criteria.until.timestamp() if criteria.until else np.inf)
+    if criteria.conversation is not None:
+        said = columns["conversation"] == label("conversation", criteria.conversation)
+        [observed] = view.index.holders([label("correlation", criteria.conversation)])
+        mask &= said | marked(observed, len(mask))
+    for rows in view.index.holders([label("tag", tag) for tag in criteria.tags]):
+        mask &= marked(rows, len(mask))
+    found = [
+        row for row in np.flatnonzero(mask).tolist() if not is_private(view, row, access.caller)
+    ]
+    if criteria.matching is None:
+        return found
+    sought = phrase(criteria.matching, whole=False)
+    return [row for row in found if holds(view.content(row), sought)]
+
+
+def with_wordings(view: View, rows: Iterable[int]) -> list[int]:
+    """A reinforcement says the same, so it goes with what it reinforces."""
+    every = (each for row in rows for each in view.beliefs.wordings(row))
+    return [row for row in dict.fromkeys(every) if view.index.memories["passages"][row]]
+
+
+def check_policy(
+    access: Access, rows: Sequence[int], grounds: Grounds, settings: Settings, *, wide: bool
+) -> None:
+    """All of them may go, or none does."""
+    view, columns = access.view, access.view.index.memories
+    spaces = [space for space in Space if code(space) in columns["space"][rows]]
+    if access.rights and not access.approved:
+        _check_agent(access, rows, spaces, grounds, wide=wide)
+    if Space.CRISIS in spaces:
+        if access.rights:
+            raise AccessError("Only the operator changes the crisis space.")
+        if not (grounds.override and grounds.reason):
+            raise AccessError(
+                "The crisis space forgets only by an override with a reason. Nothing was forgotten."
+            )
+    quorum = settings.spaces.community.quorum
+    if (
+        Space.COMMUNITY in spaces
+        and len({name.casefold() for name in grounds.approved_by}) < quorum
+    ):
+        example = next(row for row in rows if columns["space"][row] == code(Space.COMMUNITY))
+        raise AccessError(
+            f"{view.id(example)} is the community's, which forgets only on the group's approval. "
+            f"Name at least {quorum} who approved, or leave that space out. Nothing was forgotten."
+        )
+
+
+def events(view: View, rows: Sequence[int], grounds: Grounds, stamp: Stamp) -> Iterator[Event]:
+    """Each erases a memory's content, and the reasons that were given for acts on it."""
+    reason = Content(grounds.reason) if grounds.reason else None
+    echoes = view.beliefs.table["echo"]
+    for row in sorted(rows, key=lambda row: not echoes[row]):
+        added, content = view.added(row), view.content(row) or Content("")
+        origins = []
+        if added.kind is Kind.TURN:
+            origins = sources(
+                content, added.project, None if added.at == added.stamp.time else added.at
+            )
+        if content.fingerprint and content.fingerprint.startswith(ARCHIVED):
+            origins.append(content.fingerprint)
+        approvers = grounds.approved_by if added.space is Space.COMMUNITY else ()
+        erases = int(view.index.memories["position"][row]), *view.policies.reasons(added.id)
+        yield Event(MemoryForgotten(added.id, stamp, approvers, tuple(origins)), reason, erases)
+
+
+def sources(content: Content, project: str | None, at: datetime | None) -> list[str]:
+    """Digests of a turn's place. A ref such as "3" means little outside its project or its time."""
+    when = at and at.replace(tzinfo=None)
+    places: list[tuple[object, ...]] = []
+    if content.ref is not None:
+        places.append(("ref", content.conversation, content.ref, project))
+        places += [("dated ref", content.conversation, content.ref, when)] if when else []
+    elif content.fingerprint and when and when.time() != time.min:  # a file's line, with no ref
+        places.append(("said", content.conversation, content.speaker, when, project))
+    return [hashlib.sha256(msgspec.json.encode(place)).hexdigest()[:32] for place in places]
+
+
+def _check_agent(
+    access: Access, rows: Sequence[int], spaces: list[Space], grounds: Grounds, *, wide: bool
+) -> None:
+    """By itself, an agent forgets only its own personal memories, and only by id."""
+    view, columns, rights = access.view, access.view.index.memories, access.rights
+    if grounds.approved_by or grounds.override:
+        raise AccessError("Only the operator can record a group's approval, or override.")
+    if Space.CRISIS in spaces or not rights:
+        return
+    governing = np.isin(columns["kind"][rows], (code(Kind.AXIOM), code(Kind.CONSTITUTION)))
+    governing &= ~columns["staged"][[view.beliefs.original(row) for row in rows]]
+    if governing.any():
+        access.need_operator("Forgetting part of the constitution", spaces, afresh=True)
+    if Space.COMMUNITY in spaces:
+        access.need_operator("Forgetting in the community space", spaces, afresh=True)
+    own = columns["author"][rows] == view.number(access.caller.name)
+    if wide or not own.all() or Space.PUBLIC in spaces or rights.level is Level.A0:
+        named = (view.name(number) for number in set(columns["project"][rows].tolist()))
+        outside = rights.projects is not None and not set(named) <= set(rights.projects)
+        access.need_operator("This forget", spaces, afresh=outside or not rows)
+        return
+    for row in rows:
+        if view.beliefs.status(row) is not Status.QUARANTINED:
+            access.check_writing(Space.PERSONAL, view.name(columns["project"][row]))

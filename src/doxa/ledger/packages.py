@@ -1,0 +1,89 @@
+"""An archive's package: memories sealed one by one, and a manifest of their hashes."""
+
+import base64
+import binascii
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from doxa.core.errors import IntegrityError
+from doxa.core.events import Content
+from doxa.core.words import Classification, Kind, Role, Space
+from doxa.ledger.chain import digest, newer
+from doxa.ledger.keys import Key
+from doxa.ledger.sealing import seal, unseal
+
+FORMAT = 1
+
+
+class Item(Struct, frozen=True, omit_defaults=True):
+    id: str
+    """In the store where it was first written."""
+    kind: Kind
+    space: Space
+    classification: Classification
+    project: str | None
+    author: str
+    role: Role
+    confidence: float
+    at: datetime
+    content: Content
+    expires: datetime | None = None
+
+
+class Manifest(Struct, frozen=True):
+    """It is not sealed, so an archivist can check a package that it cannot read."""
+
+    format: int
+    id: str
+    key: str
+    sha256: str
+    items: list[str]
+    """The SHA-256 of each line."""
+
+
+class Package(NamedTuple):
+    manifest: Manifest
+    body: bytes
+
+
+def pack(package_id: str, items: Sequence[Item], key: Key) -> Package:
+    secret = key.derive(f"package {package_id}")
+    lines = [
+        base64.b64encode(seal(secret, msgspec.json.encode(item), _place(number, len(items))))
+        for number, item in enumerate(items)
+    ]
+    body = b"".join(line + b"\n" for line in lines)
+    return Package(Manifest(FORMAT, package_id, key.id, digest(body), [*map(digest, lines)]), body)
+
+
+def read_manifest(data: bytes) -> Manifest:
+    try:
+        manifest = msgspec.json.decode(data, type=Manifest)
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise IntegrityError(f"Its manifest is damaged ({error}).") from None
+    if manifest.format > FORMAT:
+        raise newer(f"Its manifest has format {manifest.format}")
+    return manifest
+
+
+def unpack(package: Package, key: Key) -> list[Item]:
+    manifest, lines = package.manifest, package.body.splitlines()
+    if digest(package.body) != manifest.sha256 or [*map(digest, lines)] != manifest.items:
+        raise IntegrityError("It does not match the hashes in its manifest.")
+    secret = key.derive(f"package {manifest.id}")
+    try:
+        opened = (
+            unseal(secret, base64.b64decode(line), _place(n, len(lines)))
+            for n, line in enumerate(lines)
+        )
+        return [msgspec.json.decode(plain or b"", type=Item) for plain in opened]
+    except (binascii.Error, msgspec.DecodeError, RecursionError):
+        raise IntegrityError("It was changed after it was sealed.") from None
+
+
+def _place(number: int, count: int) -> bytes:
+    return f"{number} of {count}".encode()

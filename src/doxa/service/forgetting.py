@@ -1,0 +1,236 @@
+"""The verbs that erase."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypedDict
+
+import numpy as np
+
+from doxa.core import checks
+from doxa.core.errors import InputError
+from doxa.core.events import (
+    ArchivistAdded,
+    Content,
+    Event,
+    PolicyEnded,
+    ReasonForgotten,
+    RequestFiled,
+    Stamp,
+)
+from doxa.core.records import Copy, Forgotten, Ids, Moment
+from doxa.core.words import RECALLED, Ending, Relation, Space
+from doxa.domain import copies, erasure
+from doxa.domain.access import Access, retained_since
+from doxa.domain.erasure import Criteria, Grounds
+from doxa.service import reading
+from doxa.service.context import Context
+from doxa.service.masking import masked
+from doxa.service.persona import Change
+from doxa.view.sight import overdue
+from doxa.view.view import View
+
+_ORDINARY = Space.PERSONAL, Space.COMMUNITY, Space.PUBLIC
+
+
+class Options(TypedDict, total=False):
+    copies: bool
+    """Also take what the receipt would list as copies."""
+    reason: str | None
+    approved_by: Ids
+    """The members who agreed, for the community space."""
+    override: bool
+    """With a reason, for the crisis space."""
+    dry_run: bool
+
+
+class Where(Options, total=False):
+    """A memory must meet all that are given."""
+
+    tags: str | Sequence[str] | None
+    author: str | None
+    since: Moment | None
+    until: Moment | None
+    matching: str | None
+    """Text that it holds anywhere, in any case."""
+    conversation: str | None
+    kind: str | Sequence[str] | None
+    space: str | Sequence[str] | None
+    """Any of these. The crisis space is spared unless it is named, or there is an override."""
+    everything: bool
+    """In place of a filter: all that the project, or with `all_projects` the persona, holds."""
+    project: str | None
+    all_projects: bool
+
+
+_FILTERS = "tags", "author", "since", "until", "matching", "conversation", "kind"
+
+
+def forget(context: Context, ids: Ids, options: Options) -> Forgotten:
+    """Forgetting twice is harmless, and finishes a scrub that was pending."""
+    _check_names(options, Options)
+    given = checks.several(ids, "ids", checks.MAX_LINKS)
+    if not given:
+        raise InputError("Give the id of a memory to forget.")
+
+    def choose(access: Access) -> list[int]:
+        return [reading.find(access.view, each, context.caller) for each in given]
+
+    return _erase(context, choose, options, None)
+
+
+def forget_where(context: Context, where: Where) -> Forgotten:
+    _check_names(where, Where)
+    criteria = _criteria(where)
+
+    def choose(access: Access) -> list[int]:
+        access.check_reading(criteria.spaces if where.get("space") else (), criteria.project)
+        return erasure.chosen(access, criteria)
+
+    whole = where.get("everything") and criteria.all_projects and not where.get("space")
+    return _erase(context, choose, where, criteria, whole=bool(whole))
+
+
+def enforce_retention(context: Context, most: int | None) -> int:
+    """The operator's setting stands in for any approval."""
+    retained, context = retained_since(context.settings, context.now()), context.unguarded()
+    grounds, rows = Grounds("It was older than its space keeps."), []
+
+    def due(view: View) -> list[int]:
+        found = np.flatnonzero(overdue(view.index.memories, retained))[:most]
+        return erasure.with_wordings(view, found.tolist())
+
+    def decide(view: View) -> Change:
+        rows.extend(due(view))
+        return Change(list(erasure.events(view, rows, grounds, context.stamp_in(None))))
+
+    if len(retained) and len(context.read(due)):
+        context.write(decide)
+    return len(set(rows))
+
+
+def _erase(
+    context: Context,
+    choose: Callable[[Access], list[int]],
+    options: Options,
+    criteria: Criteria | None,
+    *,
+    whole: bool = False,
+) -> Forgotten:
+    grounds, dry_run, receipts = _grounds(options), bool(options.get("dry_run")), []
+    matching = criteria.matching if criteria else None
+    wide = bool(criteria or options.get("copies"))
+
+    def plan(view: View) -> tuple[list[int], dict[int, Copy]]:
+        access = context.access(view)
+        rows, taken = erasure.with_wordings(view, choose(access)), {}
+        found = copies.find(view, rows, matching, context.caller)
+        if options.get("copies"):
+            rows, taken = erasure.with_wordings(view, [*rows, *found.rows]), found.positions
+            found = copies.find(view, rows, None, context.caller)  # theirs, in turn
+            found.positions = {p: copy for p, copy in found.positions.items() if p not in taken}
+        if whole and access.is_operator:
+            taken, found = _reasons(view), copies.Copies(found.rows)
+        if not dry_run:
+            erasure.check_policy(access, rows, grounds, context.settings, wide=wide)
+        receipts.append(_receipt(view, rows, found.listed(), dry_run))
+        return rows, taken
+
+    def decide(view: View) -> Change:
+        (rows, taken), stamp = plan(view), context.stamp()
+        events = list(erasure.events(view, rows, grounds, stamp))
+        erased = {position for event in events for position in event.erases}
+        rest = {position: copy for position, copy in taken.items() if position not in erased}
+        return Change([*events, *_erase_reasons(rest, stamp)])
+
+    if dry_run:
+        context.read(plan)
+        return receipts[-1]
+    enforce_retention(context, None)  # what it has hidden would be missed
+    context.write(decide)
+    return replace(receipts[-1], scrub_pending=context.persona.scrub_pending)
+
+
+def _receipt(view: View, rows: list[int], left: list[Copy], dry_run: bool) -> Forgotten:
+    beliefs = view.beliefs
+    leaning = (
+        e.source
+        for row in rows
+        for e in beliefs.graph.into(row, Relation.DEPENDS_ON, Relation.REFINES)
+    )
+    doubted = [
+        r
+        for r in sorted(set(leaning) - set(rows))
+        if view.sees(r) and beliefs.status(r) in RECALLED
+    ]
+    seen = [row for row in rows if view.sees(row)]
+    spaces = Counter(view.added(row).space for row in seen)
+    ids, resting = ([view.id(row) for row in each] for each in (seen, doubted))
+    return Forgotten(ids, dict(spaces), left, resting, False, dry_run)
+
+
+def _reasons(view: View) -> dict[int, Copy]:
+    """All but those that hold an address."""
+    waiting = {filed.position for filed in view.policies.in_force(RequestFiled)}
+    kept = {filed.position for filed in view.policies.in_force(ArchivistAdded)}
+    return {
+        position: Copy(subject, "request" if position in waiting else "reason")
+        for position, subject in view.policies.reasons().items()
+        if position not in kept
+    }
+
+
+def _erase_reasons(taken: dict[int, Copy], stamp: Stamp) -> list[Event]:
+    """A request is nothing without its arguments, so it ends."""
+    requests = (copy.id for copy in taken.values() if copy.place == "request")
+    ended = [Event(PolicyEnded(each, Ending.REJECTED, stamp)) for each in requests]
+    return [*ended, Event(ReasonForgotten(stamp), erases=tuple(taken))] if taken else []
+
+
+def _grounds(options: Options) -> Grounds:
+    reason = checks.optional(options.get("reason"), "reason")
+    members = checks.several(options.get("approved_by"), "approvers", checks.MAX_LABELS)
+    return Grounds(
+        reason and masked(Content(reason))[0].text,
+        tuple(dict.fromkeys(checks.name(each, "approver's name") for each in members)),
+        bool(options.get("override")),
+    )
+
+
+def _criteria(where: Where) -> Criteria:
+    """An empty filter is most likely a variable that was never set."""
+    given = {name: value for name in (*_FILTERS, "space") if (value := where.get(name)) is not None}
+    selection = reading.select(
+        {k: v for k, v in where.items() if k in reading.Filters.__annotations__}  # type: ignore[arg-type]
+    )
+    emptied = {"tags": selection.tags, "kind": selection.kinds, "space": selection.spaces}
+    for name in given:
+        if not emptied.get(name, True):
+            raise InputError(f"The filter {name} is empty, so nothing was forgotten.")
+    if bool(given.keys() - {"space"}) == bool(where.get("everything")):
+        raise InputError(
+            f"Say what to forget: either by {', '.join(_FILTERS)}, or else everything. "
+            "Nothing was forgotten."
+        )
+    matching, conversation = (
+        checks.text(given[name], name, checks.MAX_QUERY).strip() if name in given else None
+        for name in ("matching", "conversation")
+    )
+    return Criteria(
+        selection.project,
+        selection.all_projects,
+        selection.spaces or (tuple(Space) if where.get("override") else _ORDINARY),
+        selection.kinds,
+        selection.tags,
+        selection.author,
+        selection.since,
+        selection.until,
+        matching,
+        conversation,
+    )
+
+
+def _check_names(given: Options, known: type) -> None:
+    for name in given.keys() - known.__annotations__.keys():
+        options = ", ".join(known.__annotations__)
+        raise InputError(f"{checks.shown(name)} is not an option of forget. They are: {options}.")

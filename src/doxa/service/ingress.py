@@ -1,0 +1,52 @@
+"""The way in for entries and observations, which other programs write."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeVar
+
+import msgspec
+
+from doxa.core import checks
+from doxa.core.words import Space
+from doxa.service.context import Context
+from doxa.service.drafts import Draft
+from doxa.service.learner import Learner, fingerprinted
+from doxa.service.reading import find
+from doxa.view.view import View
+
+Result = TypeVar("Result")
+
+WANTED_SPACE = "quarantine/space"  # the attribute that says where its writer meant it to go
+
+
+def admit(
+    context: Context,
+    draft: Draft,
+    space: str,
+    project: str | None,
+    describe: Callable[[View, int], Result],
+) -> Result:
+    """With no classification it is personal, and quarantined. With a `ref` it is stored once."""
+    wanted, project, content = checks.word(space, Space), checks.project(project), draft.content
+    context.read(lambda view: context.access(view).check_writing(wanted, project))
+    if content.ref is not None:
+        identity = msgspec.json.encode(
+            [context.caller.name, wanted, project, draft.kind, content.ref]
+        )
+        content = msgspec.structs.replace(
+            content, fingerprint=hashlib.sha256(identity).hexdigest()[:32]
+        )
+    if draft.classification is None:
+        attributes = content.attributes | {WANTED_SPACE: wanted.value}
+        content, wanted = msgspec.structs.replace(content, attributes=attributes), Space.PERSONAL
+    draft = replace(draft, content=content, quarantined=draft.classification is None)
+    [learned] = Learner(context, project, wanted).attempt([draft])
+
+    def look(view: View) -> Result:
+        row = (
+            find(view, learned.id) if learned else fingerprinted(view, content.fingerprint or "")[0]
+        )
+        return describe(view, int(row))
+
+    return context.unguarded().read(look)  # its writer may not read the personal space

@@ -1,0 +1,52 @@
+"""Put an agent's call in the operator's queue."""
+
+from typing import Any
+
+import msgspec
+
+from doxa.core.errors import AccessError, InputError, PendingError
+from doxa.core.events import Content, Event, RequestFiled, new_id
+from doxa.core.words import Capability
+from doxa.domain.access import NeedsOperatorError
+from doxa.service.context import Context
+from doxa.service.masking import masked_document
+from doxa.service.persona import Change
+from doxa.view.view import View
+
+MOST_WAITING = 200  # requests of one agent
+
+
+def file(
+    context: Context,
+    verb: str,
+    capability: Capability,
+    arguments: dict[str, Any],
+    need: NeedsOperatorError,
+) -> PendingError:
+    """The same call made again is the same request."""
+    try:
+        plain = msgspec.to_builtins({k: v for k, v in arguments.items() if v is not None})
+    except TypeError as error:
+        raise InputError(
+            f"{need} To wait for that, its arguments must be plain: {error}."
+        ) from None
+    if capability is Capability.WRITE and arguments.get("mask", True):
+        plain, _ = masked_document(plain)
+    content = Content(msgspec.json.encode(plain, order="sorted").decode())
+    caller, chosen = context.caller, [new_id()]
+
+    def decide(view: View) -> Change:
+        waiting = view.policies.in_force(RequestFiled, caller.name)
+        for filed in waiting:
+            if filed.policy.verb == verb and view.event(filed.position).content == content:
+                chosen[:] = [filed.policy.id]
+                return Change()
+        if len(waiting) >= MOST_WAITING:
+            raise AccessError(
+                f"{need} {caller.name} has {MOST_WAITING} requests waiting, which is the limit."
+            )
+        known = chosen[0], caller.name, context.stamp_in(None)
+        return Change([Event(RequestFiled(*known, verb, need.spaces, caller.claimed), content)])
+
+    context.write(decide)
+    return PendingError(f"{need} It waits as request {chosen[0]}: see `doxa approvals`.", chosen[0])

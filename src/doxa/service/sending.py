@@ -1,0 +1,150 @@
+"""What may leave the store, the record that it did, and the plain files that it leaves in."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from doxa.core import checks
+from doxa.core.errors import AccessError, InputError
+from doxa.core.events import Event, PolicyEnded
+from doxa.core.files import write_private
+from doxa.core.records import Ids
+from doxa.core.space_records import Sent
+from doxa.core.words import RECALLED, UNLISTED, Classification, Ending, Kind, Space, Status, Surface
+from doxa.domain.selection import wanted
+from doxa.domain.spaces import check_replication, clearance
+from doxa.service import reading
+from doxa.service.context import Context
+from doxa.service.observations import recorded
+from doxa.service.persona import Change
+from doxa.service.reading import Filters
+from doxa.view.entry import code
+from doxa.view.view import View
+
+_SHOWN = "id", "text", "kind", "status", "key", "tags", "attributes", "confidence", "at"
+_ORIGIN = "project", "author", "speaker", "conversation", "ref"
+
+
+@dataclass
+class Consignment:
+    """The rows that may go, each with the tier at which it goes."""
+
+    tiers: dict[int, Classification] = field(default_factory=dict)
+    withheld: int = 0
+    spent: list[Event] = field(default_factory=list)
+    """These end the declassifications that were good for one use."""
+
+
+def consign(
+    context: Context,
+    view: View,
+    ids: Ids,
+    filters: Filters,
+    surface: Surface,
+    audience: Classification,
+    topic: str | None,
+) -> Consignment:
+    """What a filter finds and may not go is counted. What is named and may not go is an error."""
+    found, stamp, named = Consignment(), context.stamp_in(None), ids is not None
+    topic = None if topic is None else checks.name(topic, "topic")
+    for row in _rows(context, view, ids, filters, surface):
+        added = view.added(row)
+        allowed = surface in context.settings.spaces.of(added.space).replication
+        used = clearance(view, row, surface, audience, topic, stamp.time) if allowed else None
+        if used is None and named:
+            check_replication(context.settings, added.space, surface)
+            raise AccessError(
+                f"{added.id} is classified {added.classification}, and the audience {audience}. "
+                f"Declassify it for {surface}, and name that topic. Nothing was sent."
+            )
+        if used is None:
+            found.withheld += 1
+            continue
+        found.tiers[row] = used[-1].becomes if used else added.classification
+        once = (each for each in used if each.expires is None)
+        found.spent += [Event(PolicyEnded(each.id, Ending.USED, stamp)) for each in once]
+    return found
+
+
+def write_out(
+    context: Context,
+    file: Path,
+    ids: Ids,
+    filters: Filters,
+    surface: Surface,
+    audience: Classification,
+    topic: str | None,
+) -> Sent:
+    """The file is written under the lock, so nothing in it was forgotten before it was sent."""
+    sent: list[Sent] = []
+    if file.exists():
+        raise InputError(f"{file} exists. Choose a new name.")
+
+    def decide(view: View) -> Change:
+        found = consign(context, view, ids, filters, surface, audience, topic)
+        lines = [_line(context, view, row, tier, audience) for row, tier in found.tiers.items()]
+        graves = _tombstones(view) if surface is Surface.PUBLISH else []
+        write_private(file, b"".join(msgspec.json.encode(each) + b"\n" for each in lines + graves))
+        sent.append(Sent([line["id"] for line in lines], found.withheld, len(graves)))
+        fields = {"audience": audience, "topic": topic, "memories": len(lines), "to": str(file)}
+        return Change([*found.spent, recorded(context, f"{surface}ed", fields)])
+
+    try:
+        context.write(decide)
+    except BaseException:
+        if sent:  # nothing leaves unrecorded
+            file.unlink(missing_ok=True)
+        raise
+    return sent[-1]
+
+
+def _rows(
+    context: Context, view: View, ids: Ids, filters: Filters, surface: Surface
+) -> Sequence[int]:
+    if ids is None:
+        selection = replace(reading.select(filters), now=context.now())
+        for space in selection.spaces:
+            check_replication(context.settings, space, surface)
+        return [
+            r
+            for r in np.flatnonzero(wanted(view, selection)).tolist()
+            if view.beliefs.status(r) in RECALLED
+        ]
+    if any(filters.values()):
+        raise InputError("Give either ids or filters, not both.")
+    given = checks.several(ids, "ids", checks.MAX_LINKS)
+    rows = [view.beliefs.original(reading.find(view, each)) for each in given]
+    for memory in map(view.memory, rows):
+        if memory.status not in RECALLED or memory.kind in UNLISTED - {Kind.OBSERVATION}:
+            what = memory.status if memory.status not in RECALLED else f"a {memory.kind}"
+            raise InputError(f"{memory.id} is {what}, so it cannot be sent. Nothing was.")
+    return list(dict.fromkeys(rows))
+
+
+def is_anonymous(context: Context, space: Space, audience: Classification) -> bool:
+    """What leaves its space for a wider audience is stripped as a promotion there would be."""
+    wider = audience.rank < space.classification.rank
+    return wider and context.settings.spaces.of(Space(audience)).anonymise
+
+
+def _line(
+    context: Context, view: View, row: int, tier: Classification, audience: Classification
+) -> dict[str, Any]:
+    memory, content = view.memory(row), view.content(row)
+    names = _SHOWN if is_anonymous(context, memory.space, audience) else _SHOWN + _ORIGIN
+    line = {name: getattr(memory, name) for name in names} | {"classification": tier}
+    if content and content.artifact:
+        line |= {"artifact_kind": content.artifact, "payload": content.payload}
+    return {name: value for name, value in line.items() if value not in (None, [], {})}
+
+
+def _tombstones(view: View) -> list[dict[str, Any]]:
+    """So that whoever holds an earlier publication can drop them too."""
+    columns = view.index.memories
+    gone = (columns["space"] == code(Space.PUBLIC)) & (columns["status"] == code(Status.FORGOTTEN))
+    graves = map(view.memory, np.flatnonzero(gone).tolist())
+    return [{"id": each.id, "status": each.status, "reason": each.reason} for each in graves]

@@ -1,0 +1,80 @@
+"""What stands before every verb: the caller's capability, its budget, and the queue."""
+
+import copy
+import inspect
+from collections.abc import Callable
+from dataclasses import replace
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar, cast
+
+from doxa.core.errors import AccessError
+from doxa.core.words import Capability, Role
+from doxa.domain.access import NeedsOperatorError
+from doxa.service import queueing
+from doxa.service.context import Context
+from doxa.view.view import View
+
+Arguments = ParamSpec("Arguments")
+Holder = TypeVar("Holder", bound="Verbs")
+Method = TypeVar("Method", bound=Callable[..., Any])
+Result = TypeVar("Result")
+
+
+class Verbs:
+    """A group of verbs."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    def _with(self, context: Context) -> Self:
+        handle = copy.copy(self)
+        handle._context = context
+        return handle
+
+
+def needs(capability: Capability, queued_as: str | None = None) -> Callable[[Method], Method]:
+    """With `queued_as`, its path from a `Doxa`, a call can wait for the operator."""
+
+    def decorate(method: Method) -> Method:
+        @wraps(method)
+        def verb(holder: Verbs, /, *args: Any, **kwargs: Any) -> Any:
+            context = holder._context
+            if context.caller.role is Role.OPERATOR:
+                return method(holder, *args, **kwargs)
+            context.read(lambda view: _admit(context, view, capability))
+            if queued_as is None:
+                return method(holder, *args, **kwargs)
+            try:
+                return method(holder._with(replace(context, verb=queued_as)), *args, **kwargs)
+            except NeedsOperatorError as need:
+                names = list(inspect.signature(method).parameters)[1:]
+                given = dict(zip(names, args, strict=False)) | kwargs
+                raise queueing.file(context, queued_as, capability, given, need) from None
+
+        return cast(Method, verb)
+
+    return decorate
+
+
+def operator_only(
+    method: Callable[Concatenate[Holder, Arguments], Result],
+) -> Callable[Concatenate[Holder, Arguments], Result]:
+    @wraps(method)
+    def verb(holder: Holder, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        check_operator(holder._context, f"use {method.__qualname__.lower().removeprefix('doxa.')}")
+        return method(holder, *args, **kwargs)
+
+    return verb
+
+
+def check_operator(context: Context, act: str) -> None:
+    if context.caller.role is not Role.OPERATOR:
+        raise AccessError(f"Only the operator can {act}.")
+    if context.caller.passport:  # without one no view is needed, and the store may be damaged
+        context.read(lambda view: None)
+
+
+def _admit(context: Context, view: View, capability: Capability) -> None:
+    access = context.access(view)
+    access.require(capability)
+    access.spend()
