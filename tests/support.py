@@ -9,8 +9,9 @@ from datetime import datetime
 
 import apsw
 import numpy as np
+import pytest
 
-from doxa import ModelError
+from doxa import ModelError, PendingError
 
 DOXA = [sys.executable, "-m", "doxa"]
 
@@ -126,3 +127,10 @@ class Calendar:
 
     def __call__(self):
         return datetime.fromisoformat(f"{self.day}T12:00")
+
+
+def request_of(verb, *arguments, **options):
+    """The id under which a call waits for the operator."""
+    with pytest.raises(PendingError) as waiting:
+        verb(*arguments, **options)
+    return waiting.value.request

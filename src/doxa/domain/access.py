@@ -74,7 +74,7 @@ class Access:
         if rights is None:
             return Sight(retained_since=retained)
         projects = None if rights.projects is None else frozenset(rights.projects)
-        blind = not (self.has(Capability.READ) or self.has(Capability.CACHE))
+        blind = not (self.approved or self.has(Capability.READ) or self.has(Capability.CACHE))
         spaces = frozenset(rights.spaces + rights.read_only)
         return Sight(spaces, projects, self.caller.name, blind, retained)
 

@@ -78,6 +78,7 @@ class Constitution(Verbs):
         return self._context.read(_versions)
 
     def load(self, path: places.Place) -> Charter:
+        self._check_operator("change the constitution")
         file = places.source(path)
         try:
             return self.set(read_small(file, checks.MAX_TEXT))

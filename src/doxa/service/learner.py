@@ -8,6 +8,7 @@ import numpy as np
 
 from doxa.core import checks
 from doxa.core.events import Content, Event, Link, MemoryAdded, MemoryRevised, Stamp, new_id
+from doxa.core.progress import silent
 from doxa.core.records import Caller, Learned, Statement
 from doxa.core.words import CLAIMS, UNLISTED, Act, Classification, Kind, Relation, Role, Space
 from doxa.domain import formation, rivals
@@ -18,7 +19,7 @@ from doxa.domain.formation import Trace
 from doxa.domain.judge import Finding, Ruling
 from doxa.domain.lifecycle import lifetime
 from doxa.domain.spaces import copies_left_standing, tier_in
-from doxa.service import embedding
+from doxa.service import auditing, embedding
 from doxa.service.context import Context
 from doxa.service.drafts import Draft, drafted
 from doxa.service.judging import Court
@@ -107,7 +108,12 @@ class Learner:
         if not plans:
             return None
         notices = [*draft.notices, *notices, *self._court.notices, *plans[0].notices]
-        return context.read(lambda view: _reply(view, memory_id, plans[0], positions, notices))
+        reply, blind = context.read(
+            lambda view: (_reply(view, memory_id, plans[0], positions, notices), view.sight.blind)
+        )
+        if blind and draft.kind in CLAIMS:  # it has yet to meet what its author may not read
+            auditing.judge_again(context.unguarded(), [plans[0].row], silent)
+        return reply
 
     def _plan(
         self,
