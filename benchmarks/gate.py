@@ -18,6 +18,7 @@ from scipy.stats import binomtest
 from benchmarks import datasets, report
 from doxa import Turn
 from doxa.domain.gate import BAR, Source, sift
+from doxa.formats.sources import source_of
 from doxa.formats.transcripts import read_claude_code, read_codex
 
 LABELS = Path(__file__).with_name("cases") / "gate.tsv"
@@ -87,7 +88,7 @@ def _turns(data: Path) -> Iterator[tuple[str, Turn]]:
             yield from (("BEAM", turn) for turn in case.turns)
     for folder, read in {"claude_code": read_claude_code, "codex": read_codex}.items():
         for file in sorted((data / "formats" / folder).glob("*.jsonl")):
-            yield from (("transcripts", turn) for turn in read(file))
+            yield from (("transcripts", turn) for turn in read(source_of(file)))
 
 
 def _figures(counts: Mapping[Stratum, Count]) -> tuple[str, str]:

@@ -45,6 +45,8 @@ class Stamp(Struct, frozen=True, omit_defaults=True):
     role: Role
     time: datetime
     session: str | None = None
+    batch: str | None = None
+    """The import that it was part of."""
 
 
 class Link(Struct, frozen=True, omit_defaults=True):
@@ -205,6 +207,18 @@ class CrisisSeeded(Policy, frozen=True, tag="crisis.seeded"):
     """Its subject is the name of the runbook that was added."""
 
 
+class ImportStarted(Policy, frozen=True, tag="import.started"):
+    """Its subject is a digest of what was asked for, and its content the paths."""
+
+    project: str | None
+    space: Space
+
+
+class ImportUndone(Struct, frozen=True, tag="import.undone"):
+    id: str
+    stamp: Stamp
+
+
 class PolicyEnded(Struct, frozen=True, tag="policy.ended"):
     """Its content, if it has any, is the reason."""
 
@@ -229,6 +243,8 @@ Structure: TypeAlias = (
     | Declassified
     | ArchivistAdded
     | CrisisSeeded
+    | ImportStarted
+    | ImportUndone
     | PolicyEnded
 )
 
@@ -261,6 +277,11 @@ class Content(Struct, frozen=True, omit_defaults=True):
     payload: Payload | None = None
     message_kind: str | None = None
     correlation: str | None = None
+    heading: str | None = None
+    document: str | None = None
+    """A digest of the identity of the edited file that it was imported from."""
+    place: str | None = None
+    """A digest of what its source calls it."""
 
 
 class Event(Struct, frozen=True):

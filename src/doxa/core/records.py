@@ -104,6 +104,8 @@ class Memory:
     session: str | None
     tags: list[str]
     attributes: dict[str, str]
+    heading: str | None
+    """Of the section that it was imported from."""
     speaker: str | None
     conversation: str | None
     ref: str | None

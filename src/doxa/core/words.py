@@ -114,6 +114,7 @@ class Ending(StrEnum):
     REVOKED = auto()
     REPLACED = auto()
     USED = auto()
+    FINISHED = auto()
 
 
 class Encoding(StrEnum):
@@ -155,6 +156,8 @@ class Relation(StrEnum):
     EXPIRED = auto()
     KEPT = auto()
     """Its expiry no longer applies."""
+    RETIRED = auto()
+    """The file that it came from has stopped saying it."""
     QUARANTINED = auto()
     FORGOTTEN = auto()
 
@@ -172,6 +175,9 @@ class Act(StrEnum):
     EXPIRE = auto()
     PROMOTE = auto()
     ACCEPT = auto()
+    LINK = auto()
+    RETIRE = auto()
+    UNDO = auto()
 
 
 class Phase(StrEnum):

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 from doxa.core.errors import InputError
 from doxa.core.progress import Report, silent
 from doxa.core.records import Turn
+from doxa.formats.items import Source
 from doxa.formats.lines import json_object, read_lines
 from doxa.formats.times import date_order, read_time
 
@@ -15,10 +15,10 @@ _AT = re.compile(rf'"\s*(?:{"|".join(_TIME_FIELDS)})\s*"\s*:\s*"([^"]{{,100}})"'
 
 
 def read_chat(
-    file: Path, day_first: bool | None, report: Report
+    file: Source, day_first: bool | None, report: Report
 ) -> Iterator[tuple[int, Turn | InputError]]:
     """Each line's number, and its turn or what is wrong with it."""
-    if day_first is None and file.is_file():
+    if day_first is None:
         day_first = date_order(
             found[1]
             for _, line in read_lines(file, silent)

@@ -3,14 +3,12 @@
 import codecs
 import io
 import json
-import os
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from doxa.core.errors import InputError
-from doxa.core.files import open_source
 from doxa.core.progress import Report
+from doxa.formats.items import Source
 
 MAX_LINE = 8_000_000  # characters: room for the longest text, with every character escaped
 
@@ -23,12 +21,17 @@ _MARKS = {
 _ARCHIVES = {b"PK\3\4": "a zip archive", b"\x1f\x8b": "a gzip archive", b"%PDF": "a PDF"}
 
 
-def read_lines(file: Path, report: Report) -> Iterator[tuple[int, str | InputError]]:
-    """Each line that is not blank, with its number. One that is too long gives an error."""
+def read_lines(
+    file: Source, report: Report, *, verbatim: bool = False
+) -> Iterator[tuple[int, str | InputError]]:
+    """Each line that is not blank, trimmed, with its number. One that is too long gives an error.
+
+    `verbatim` keeps the blank ones, and all of each but its ending.
+    """
     try:
-        with open_source(file) as stream:
-            size = os.fstat(stream.fileno()).st_size
-            encoding = _encoding(stream.peek(4)[:4], file)
+        with file.open() as stream:
+            encoding = _encoding(stream.read(4), file.name)
+            stream.seek(0)
             errors = "surrogateescape" if encoding == "utf-8" else "replace"
             with io.TextIOWrapper(stream, encoding, errors) as text:
                 for number, line in enumerate(iter(lambda: text.readline(MAX_LINE), ""), 1):
@@ -36,11 +39,13 @@ def read_lines(file: Path, report: Report) -> Iterator[tuple[int, str | InputErr
                         while (rest := text.readline(MAX_LINE)) and not rest.endswith("\n"):
                             pass
                         yield number, InputError(f"It has over {MAX_LINE:,} characters.")
+                    elif verbatim:
+                        yield number, _mend(line).rstrip("\n").strip("\ufeff\x1a")
                     elif line := _mend(line).strip().strip("\ufeff\x1a"):
                         yield number, line
-                    report(stream.tell() if size else 0, size)
+                    report(stream.tell(), file.size)
     except OSError as error:
-        raise InputError(f"Cannot read {file}: {error.strerror}. Check the path.") from None
+        raise InputError(f"Cannot read {file.name}: {error.strerror}. Check the path.") from None
 
 
 def json_object(line: str) -> dict[str, Any]:
@@ -59,7 +64,7 @@ def json_object(line: str) -> dict[str, Any]:
     return {name.strip().lower(): value for name, value in record.items()}
 
 
-def _encoding(start: bytes, file: Path) -> str:
+def _encoding(start: bytes, file: str) -> str:
     for mark, what in _ARCHIVES.items():
         if start.startswith(mark):
             raise InputError(f"{file} is {what}, not text. Give the file inside it.")

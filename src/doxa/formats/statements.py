@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import fields
-from pathlib import Path
 
 from doxa.core.checks import MAX_NAME, shown
 from doxa.core.errors import InputError
 from doxa.core.progress import silent
 from doxa.core.records import Statement
+from doxa.formats.items import Source
 from doxa.formats.lines import json_object, read_lines
 from doxa.formats.times import read_time
 
@@ -19,13 +19,13 @@ _LAYOUT = re.compile(r"[-=*_\s]+|```\w*|//\s.*")  # a rule, a fence or a comment
 _FIELDS = [field.name for field in fields(Statement)]
 
 
-def read_statements(file: Path) -> Iterator[tuple[int, Statement | InputError]]:
+def read_statements(file: Source) -> Iterator[tuple[int, Statement | InputError]]:
     """Each line's number, and its statement or what is wrong with it."""
     section: dict[str, str] = {}
     for number, line in read_lines(file, silent):
         if line in ("[", "{", "[{"):
             raise InputError(
-                f"Line {number} of {file} starts JSON that spans lines. Give one object a line."
+                f"Line {number} of {file.name} starts JSON that spans lines. Give one object a line."
             )
         try:
             if isinstance(line, InputError):

@@ -9,6 +9,7 @@ from typing import Any
 from doxa.core.errors import InputError
 from doxa.core.progress import silent
 from doxa.core.records import Turn
+from doxa.formats.items import Source
 from doxa.formats.lines import json_object, read_lines
 from doxa.formats.times import read_time
 from doxa.text.frames import unframed
@@ -21,7 +22,7 @@ _CODEX_EVENTS = {"user_message": "user", "agent_message": "assistant"}
 _CODEX_REQUEST = "## My request for Codex:"  # the editor extension puts its context before this
 
 
-def read_claude_code(file: Path) -> Iterator[Turn]:
+def read_claude_code(file: Source) -> Iterator[Turn]:
     """A turn's ref is its line's `uuid`, which a resumed session repeats."""
     seen: set[str] = set()
     for number, record in _records(file):
@@ -30,16 +31,16 @@ def read_claude_code(file: Path) -> Iterator[Turn]:
             continue
         if any(map(record.get, _NOT_SPOKEN)) or message.get("model") == "<synthetic>":
             continue
-        conversation = _string(record.get("sessionid")) or file.stem
+        conversation = _string(record.get("sessionid")) or Path(file.name).stem
         ref = _string(record.get("uuid")) or f"{conversation}:{number}"
         if ref not in seen and (text := _said(message.get("content"))):
             seen.add(ref)
             yield Turn(speaker, text, _time(record), conversation, ref)
 
 
-def read_codex(file: Path) -> Iterator[Turn]:
+def read_codex(file: Source) -> Iterator[Turn]:
     """Codex writes a message twice, as an item and as an event. The first of the two is read."""
-    conversation = file.stem
+    conversation = Path(file.name).stem
     unpaired: tuple[str, str, bool] | None = None
     for number, record in _records(file):
         payload = record.get("payload", record)  # early versions had no envelope
@@ -67,7 +68,7 @@ def _codex_message(payload: dict[str, Any]) -> tuple[str, str]:
     return speaker, text.split(_CODEX_REQUEST, 1)[-1].strip() if speaker == "user" else text
 
 
-def _records(file: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+def _records(file: Source) -> Iterator[tuple[int, dict[str, Any]]]:
     for number, line in read_lines(file, silent):
         if isinstance(line, str):
             with suppress(InputError):

@@ -8,7 +8,7 @@ from typing import TypeVar
 import msgspec
 
 from doxa.core import checks
-from doxa.core.events import Stamp
+from doxa.core.events import Event, ImportStarted, Stamp
 from doxa.core.records import Caller
 from doxa.core.settings import Settings
 from doxa.domain.access import Access, audiences
@@ -34,6 +34,8 @@ class Context:
     verb: str | None = None
     """Of a call that can wait in the queue."""
     approved: bool = False
+    batch: Event | None = None
+    """The start of the import under way. It is appended with the first change, if there is one."""
     guarded: bool = True
 
     def read(self, look: Callable[[View], Result]) -> Result:
@@ -47,6 +49,7 @@ class Context:
             change = decide(view)
             if self.guarded:
                 self.access(view).check_events(change.events)
+            change = self._in_batch(view, change)
             addressed = zip(change.events, audiences(view, change.events), strict=True)
             events = [msgspec.structs.replace(event, audience=tier) for event, tier in addressed]
             return replace(change, events=events)
@@ -67,7 +70,21 @@ class Context:
         return self.stamp_in(self.session)
 
     def stamp_in(self, session: str | None) -> Stamp:
-        return Stamp(self.caller.name, self.caller.role, self.now(), session)
+        return Stamp(self.caller.name, self.caller.role, self.now(), session, self.batch_id)
+
+    @property
+    def batch_id(self) -> str | None:
+        started = self.batch and self.batch.structure
+        return started.id if isinstance(started, ImportStarted) else None
+
+    def _in_batch(self, view: View, change: Change) -> Change:
+        if (
+            self.batch
+            and change.events
+            and not view.policies.get(ImportStarted, self.batch_id or "")
+        ):
+            return replace(change, events=[*change.events, self.batch])
+        return change
 
     def _within_sight(self, view: View, look: Callable[[View], Result]) -> Result:
         if not self.guarded:

@@ -21,6 +21,7 @@ from doxa.domain.amendment import Amendment, same_scope
 from doxa.domain.erasure import sources
 from doxa.domain.spaces import tier_in
 from doxa.formats.chat import read_chat
+from doxa.formats.sources import source_of
 from doxa.service import embedding, forming
 from doxa.service.context import Context
 from doxa.service.drafts import optional_tier
@@ -98,7 +99,7 @@ def import_chat(
 
     def drafts() -> Iterator[_Draft]:
         nonlocal skipped
-        for line, turn in read_chat(file, day_first, report):
+        for line, turn in read_chat(source_of(file), day_first, report):
             try:
                 if isinstance(turn, InputError):
                     raise turn

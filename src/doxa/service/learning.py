@@ -12,6 +12,7 @@ from doxa.core.errors import InputError, NotFoundError
 from doxa.core.progress import Report
 from doxa.core.records import Learned, LearnedFile, Skipped, Statement
 from doxa.core.words import Relation
+from doxa.formats.sources import source_of
 from doxa.formats.statements import read_statements
 from doxa.service.context import Context
 from doxa.service.drafts import Source, drafted
@@ -42,7 +43,7 @@ def learn_file(
 ) -> LearnedFile:
     """A bad line costs only that line."""
     learner, drafts, problems = Learner(context, project, space), [], []
-    for line, statement in read_statements(file):
+    for line, statement in read_statements(source_of(file)):
         try:
             if isinstance(statement, InputError):
                 raise statement

@@ -64,6 +64,7 @@ def memory(view: "View", row: int, beliefs: Beliefs) -> Memory:
         session=added.stamp.session,
         tags=list(content.tags),
         attributes=content.attributes,
+        heading=content.heading,
         speaker=content.speaker,
         conversation=content.conversation,
         ref=content.ref,
