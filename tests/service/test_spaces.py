@@ -139,7 +139,8 @@ def test_a_declassification_lowers_one_tier_for_one_surface_and_topic(store, clo
     def sent(topic="news", verb=store.spaces.publish, **options):
         name = f"{next(count)}.jsonl"
         verb(name, topic=topic, **options)
-        return [line["text"] for line in lines(name) if line["text"] != "We have a logo"]
+        said = [line["text"] for line in lines(name) if "text" in line]
+        return [text for text in said if text != "We have a logo"]
 
     once = store.spaces.declassify(team.id, "publish", "news")
     assert (once.was, once.becomes, once.mode) == ("community", "public", "once")

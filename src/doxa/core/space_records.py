@@ -110,6 +110,8 @@ class Sent:
     ids: list[str]
     withheld: int
     tombstones: int
+    left_out: list[Space] = field(default_factory=list)
+    """The spaces that hold some of those, and whose replication forbids an export."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,6 @@
-"""What may leave the store, the record that it did, and the plain files that it leaves in."""
+"""What may leave the store, the record that it did, and publications."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ import numpy as np
 from doxa.core import checks
 from doxa.core.errors import AccessError, InputError
 from doxa.core.events import Event, PolicyEnded
-from doxa.core.files import write_private
+from doxa.core.files import disk_errors, write_private
 from doxa.core.records import Ids
 from doxa.core.space_records import Sent
 from doxa.core.words import RECALLED, UNLISTED, Classification, Ending, Kind, Space, Status, Surface
@@ -49,9 +49,23 @@ def consign(
     topic: str | None,
 ) -> Consignment:
     """What a filter finds and may not go is counted. What is named and may not go is an error."""
-    found, stamp, named = Consignment(), context.stamp_in(None), ids is not None
+    rows = _rows(context, view, ids, filters, surface)
+    return clear(context, view, rows, surface, audience, topic, named=ids is not None)
+
+
+def clear(
+    context: Context,
+    view: View,
+    rows: Iterable[int],
+    surface: Surface,
+    audience: Classification,
+    topic: str | None,
+    *,
+    named: bool,
+) -> Consignment:
+    found, stamp = Consignment(), context.stamp_in(None)
     topic = None if topic is None else checks.name(topic, "topic")
-    for row in _rows(context, view, ids, filters, surface):
+    for row in rows:
         added = view.added(row)
         allowed = surface in context.settings.spaces.of(added.space).replication
         used = clearance(view, row, surface, audience, topic, stamp.time) if allowed else None
@@ -70,28 +84,20 @@ def consign(
     return found
 
 
-def write_out(
-    context: Context,
-    file: Path,
-    ids: Ids,
-    filters: Filters,
-    surface: Surface,
-    audience: Classification,
-    topic: str | None,
-) -> Sent:
+def publish(context: Context, file: Path, ids: Ids, filters: Filters, topic: str | None) -> Sent:
     """The file is written under the lock, so nothing in it was forgotten before it was sent."""
     sent: list[Sent] = []
-    if file.exists():
-        raise InputError(f"{file} exists. Choose a new name.")
+    audience = Classification.PUBLIC
+    check_new(file)
 
     def decide(view: View) -> Change:
-        found = consign(context, view, ids, filters, surface, audience, topic)
+        found = consign(context, view, ids, filters, Surface.PUBLISH, audience, topic)
         lines = [_line(context, view, row, tier, audience) for row, tier in found.tiers.items()]
-        graves = _tombstones(view) if surface is Surface.PUBLISH else []
+        graves = _tombstones(view)
         write_private(file, b"".join(msgspec.json.encode(each) + b"\n" for each in lines + graves))
         sent.append(Sent([line["id"] for line in lines], found.withheld, len(graves)))
         fields = {"audience": audience, "topic": topic, "memories": len(lines), "to": str(file)}
-        return Change([*found.spent, recorded(context, f"{surface}ed", fields)])
+        return Change([*found.spent, recorded(context, "published", fields)])
 
     try:
         context.write(decide)
@@ -100,6 +106,12 @@ def write_out(
             file.unlink(missing_ok=True)
         raise
     return sent[-1]
+
+
+def check_new(file: Path) -> None:
+    with disk_errors(file):
+        if file.exists():
+            raise InputError(f"{file} exists. Choose a new name.")
 
 
 def _rows(
@@ -114,11 +126,15 @@ def _rows(
             for r in np.flatnonzero(wanted(view, selection)).tolist()
             if view.beliefs.status(r) in RECALLED
         ]
+    return named_rows(view, ids, filters)
+
+
+def named_rows(view: View, ids: Ids, filters: Filters, *, current: bool = True) -> list[int]:
     if any(filters.values()):
         raise InputError("Give either ids or filters, not both.")
     given = checks.several(ids, "ids", checks.MAX_LINKS)
     rows = [view.beliefs.original(reading.find(view, each)) for each in given]
-    for memory in map(view.memory, rows):
+    for memory in map(view.memory, rows if current else ()):
         if memory.status not in RECALLED or memory.kind in UNLISTED - {Kind.OBSERVATION}:
             what = memory.status if memory.status not in RECALLED else f"a {memory.kind}"
             raise InputError(f"{memory.id} is {what}, so it cannot be sent. Nothing was.")

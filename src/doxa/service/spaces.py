@@ -2,14 +2,15 @@
 
 from collections import Counter
 from datetime import UTC, datetime
-from typing import Unpack
+from typing import BinaryIO, Unpack
 
 import numpy as np
 
 from doxa.core import checks, places
+from doxa.core.progress import Report, silent
 from doxa.core.records import Ids, Learned, Moment
 from doxa.core.space_records import Declassification, Sent, SpaceIndex, SpaceInfo
-from doxa.core.words import Capability, Classification, Kind, Space, Surface
+from doxa.core.words import Capability, Classification, Kind, Space
 from doxa.domain.selection import Selection, wanted
 from doxa.service import promoting, sending
 from doxa.service.reading import Filters
@@ -85,16 +86,24 @@ class Spaces(Verbs):
     @operator_only
     def export(
         self,
-        path: places.Place,
+        path: places.Place | BinaryIO,
         ids: Ids = None,
         *,
+        format: str | None = None,  # noqa: A002 - the word that users expect
         audience: str = "personal",
         topic: str | None = None,
+        progress: Report = silent,
         **filters: Unpack[Filters],
     ) -> Sent:
-        """Write the current memories that this audience may see, as plain JSON Lines."""
-        way = Surface.EXPORT, checks.word(audience, Classification), topic
-        return sending.write_out(self._context, places.path(path), ids, filters, *way)
+        """Write what this audience may see to a new file or a stream. With no filter, all of it.
+
+        `jsonl` has the history, and loads into another store. `markdown` and `csv` list what is
+        current. By default the file's extension decides.
+        """
+        from doxa.service import exporting
+
+        order = exporting.Order(ids, filters, checks.word(audience, Classification), topic)
+        return exporting.export(self._context, path, format, order, progress)
 
     @operator_only
     def publish(
@@ -105,9 +114,8 @@ class Spaces(Verbs):
         topic: str | None = None,
         **filters: Unpack[Filters],
     ) -> Sent:
-        """The same for everyone, with the public space's tombstones."""
-        way = Surface.PUBLISH, Classification.PUBLIC, topic
-        return sending.write_out(self._context, places.path(path), ids, filters, *way)
+        """Write the current memories that anyone may see, and the public space's tombstones."""
+        return sending.publish(self._context, places.path(path), ids, filters, topic)
 
 
 def _index(view: View, space: Space) -> SpaceIndex:

@@ -1,10 +1,12 @@
 """The commands that move memories across spaces, and out of the store."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from doxa.core import progress
 from doxa.doors.cli import forgetting, options, render
 from doxa.doors.cli.frame import Reply, Store, command, group
 from doxa.doors.cli.options import (
@@ -93,23 +95,46 @@ def declassifications(
 @command(app)
 def export(
     store: Store,
-    file: NewFile,
+    file: Annotated[
+        str, Argument(help="A new file, which is not encrypted, or - for standard output.")
+    ],
     ids: Ids = None,
+    form: Annotated[
+        str | None,
+        Option("--format", help="jsonl, markdown or csv. [default: by the extension, or jsonl]"),
+    ] = None,
     audience: Annotated[
         str, Option(help="The strictest tier that its readers may see.")
     ] = "personal",
     topic: Topic = None,
+    kinds: options.Kinds = None,
     tags: Tags = None,
+    author: options.Author = None,
     spaces: Spaces = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    statuses: options.Statuses = None,
     project: Project = None,
     is_global: Global = False,
     all_projects: AllProjects = False,
-) -> Reply:
-    """Write the current memories as JSON Lines."""
+) -> Reply | None:
+    """Write memories out: with their history as JSON Lines, or as Markdown or CSV."""
     filters = options.sent(ids, tags, spaces, project, is_global, all_projects)
-    return _sent(
-        store.open().spaces.export(file, ids, audience=audience, topic=topic, **filters), file
-    )
+    filters |= {"kind": kinds, "author": author, "since": since, "until": until, "status": statuses}
+    held, piped = store.open(create=False).spaces, file == "-"
+    with progress.bar("Exporting", shown=not piped) as report:
+        to = sys.stdout.buffer if piped else file
+        sent = held.export(
+            to, ids, format=form, audience=audience, topic=topic, progress=report, **filters
+        )
+    lines = _sent(sent, "standard output" if piped else file)
+    if not (ids or all_projects):
+        shared = "" if filters["project"] is None else " and global memory"
+        lines.append(f"That is {options.named(filters)}{shared}. --all-projects takes everything.")
+    if not piped:
+        return Reply(sent, lines)
+    print(*map(render.printable, lines), sep="\n", file=sys.stderr)
+    return None
 
 
 @command(app)
@@ -126,7 +151,8 @@ def publish(
 ) -> Reply:
     """Write what anyone may see as JSON Lines, with the tombstones."""
     filters = options.sent(ids, tags, spaces, project, is_global, all_projects)
-    return _sent(store.open().spaces.publish(file, ids, topic=topic, **filters), file)
+    sent = store.open().spaces.publish(file, ids, topic=topic, **filters)
+    return Reply(sent, _sent(sent, str(file)))
 
 
 @command(quarantine, "list")
@@ -172,7 +198,11 @@ def _lowering(fact: "Declassification") -> str:
     return f'{fact.id}  [{fact.state}] {step}, for {fact.surface} on "{fact.topic}", {lasts}'
 
 
-def _sent(sent: "Sent", file: Path) -> Reply:
+def _sent(sent: "Sent", file: str) -> list[str]:
     graves = f" and {render.count(sent.tombstones, 'tombstone')}" if sent.tombstones else ""
     lines = [f"Wrote {render.count(len(sent.ids), 'memory', 'memories')}{graves} to {file}."]
-    return Reply(sent, lines + render.withheld(sent.withheld))
+    left_out = [
+        f"The {space} space was left out: spaces.{space}.replication does not include export."
+        for space in sent.left_out
+    ]
+    return lines + render.withheld(sent.withheld) + left_out

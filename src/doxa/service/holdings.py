@@ -1,0 +1,143 @@
+"""What a ledger holds, by the names that an export uses: ids and times, and never positions."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TypeAlias
+
+from doxa.core.events import (
+    Event,
+    Link,
+    MemoryAdded,
+    MemoryForgotten,
+    MemoryMoved,
+    MemoryRevised,
+    SessionChanged,
+    SessionStarted,
+)
+from doxa.core.words import Kind, Relation, Space
+from doxa.formats.history import Made
+from doxa.ledger.ledger import PAGE, Entry
+from doxa.service.context import Context
+
+Ends: TypeAlias = tuple[str, Relation, str]
+
+LEANING = Relation.DEPENDS_ON, Relation.REFINES, Relation.SUPPORTS, Relation.ANSWERS
+
+
+def ends(link: Link | Made) -> Ends:
+    return link.source, link.relation, link.target
+
+
+def entries(context: Context, after: int, until: int) -> Iterator[Entry]:
+    """A stretch of the ledger. Nothing is held between one page and the next."""
+    while after < until:
+        with context.persona.ledger() as ledger:
+            page = ledger.read(after, ledger.hash_at(after), min(until - after, PAGE))
+        yield from page
+        after = page[-1].position if page else until
+
+
+@dataclass(slots=True)
+class Held:
+    position: int
+    kind: Kind
+    space: Space
+    project: str | None
+    wordless: bool
+    forgotten: bool = False
+
+
+class Holdings:
+    """It keeps no words. A load applies what it plans to append, so a dry run needs no ledger."""
+
+    def __init__(self) -> None:
+        self.position = 0
+        self.memories: dict[str, Held] = {}
+        self.sessions: set[str] = set()
+        self.buried: set[str] = set()
+        self.acts: Counter[tuple[str, str | None, datetime]] = Counter()
+        """Moves by their project, and changes of a session by their phase."""
+        self.made: dict[Ends, dict[int, datetime]] = {}
+        """Every position at which a link was made, with its time."""
+        self._ended: set[tuple[Ends, int]] = set()
+        self._heirs: dict[str, dict[tuple[Ends, int], str]] = defaultdict(dict)
+        self._echoes: Counter[str] = Counter()
+
+    def apply(self, position: int, event: Event) -> None:
+        self.position, done = position, event.structure
+        match done:
+            case MemoryAdded():
+                scope = done.kind, done.space, done.project
+                self.memories[done.id] = Held(position, *scope, event.content is None)
+            case MemoryMoved():
+                self.memories[done.id].project = done.project
+                self.acts[done.id, done.project, done.stamp.time] += 1
+            case MemoryForgotten():
+                self._forget(done)
+            case SessionStarted():
+                self.sessions.add(done.id)
+            case SessionChanged():
+                self.acts[done.id, done.phase, done.stamp.time] += 1
+        if isinstance(done, MemoryAdded | MemoryRevised):
+            for link in done.undone:
+                self.undo(ends(link), link.since)
+            for link in done.links:
+                self.make(ends(link), position, done.stamp.time)
+
+    def made_at(self, link: Ends, time: datetime) -> list[int]:
+        return [since for since, when in self.made.get(link, {}).items() if when == time]
+
+    def in_force(self, link: Ends, since: int) -> bool:
+        return since in self.made.get(link, ()) and (link, since) not in self._ended
+
+    def make(self, link: Ends, position: int, time: datetime) -> None:
+        if position not in self.made.setdefault(link, {}):
+            self.made[link][position] = time
+            if pair := _succession(link):
+                self._heirs[pair[0]][link, position] = pair[1]
+                self._echoes[link[2]] += link[1] is Relation.REINFORCES
+
+    def undo(self, link: Ends, since: int) -> None:
+        if self.in_force(link, since):
+            self._ended.add((link, since))
+            if pair := _succession(link):
+                del self._heirs[pair[0]][link, since]
+                self._echoes[link[2]] -= link[1] is Relation.REINFORCES
+
+    def would_tangle(self, link: Ends) -> bool:
+        """Heirs form no circle, and a reinforcement has one original, which is no reinforcement."""
+        source, relation, target = link
+        if relation is Relation.REINFORCES and (
+            self._echoes[source] or self._reinforcing(source) or self._reinforcing(target)
+        ):
+            return True
+        if not (pair := _succession(link)):
+            return False
+        reached, waiting = {pair[1]}, [pair[1]]
+        while waiting:
+            new = set(self._heirs.get(waiting.pop(), {}).values()) - reached
+            reached |= new
+            waiting += new
+        return pair[0] in reached
+
+    def _reinforcing(self, memory_id: str) -> list[tuple[Ends, int]]:
+        return [
+            made for made in self._heirs.get(memory_id, ()) if made[0][1] is Relation.REINFORCES
+        ]
+
+    def _forget(self, done: MemoryForgotten) -> None:
+        held = self.memories[done.id]
+        held.wordless = held.forgotten = True
+        self.buried.update(done.sources)
+        for link, since in self._reinforcing(done.id):
+            self.undo(link, since)
+
+
+def _succession(link: Ends) -> tuple[str, str] | None:
+    """A memory and the heir that this link gives it."""
+    source, relation, target = link
+    return {Relation.SUPERSEDES: (target, source), Relation.REINFORCES: (source, target)}.get(
+        relation
+    )

@@ -1,0 +1,174 @@
+"""Load an export: append the events that it tells of, and that this store lacks."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from doxa.core.errors import InputError
+from doxa.core.events import Event, MemoryAdded, MemoryForgotten
+from doxa.core.progress import Report, silent
+from doxa.core.records import Skipped
+from doxa.core.words import CLAIMS, UNLISTED, Space
+from doxa.formats import history
+from doxa.formats.history import Standing, Stored, Told
+from doxa.formats.items import Source
+from doxa.service import embedding, standings
+from doxa.service.context import Context
+from doxa.service.holdings import Holdings, entries
+from doxa.service.persona import Change
+from doxa.service.verbs import check_operator
+from doxa.service.vetting import Vetted, Vetting, content_of
+from doxa.view.view import View
+
+BATCH = 500  # lines in one write. A long text counts as one line for each `SIZE` characters.
+SIZE = 2000
+PROBLEMS_SHOWN = 1000
+
+recognises = history.recognises
+
+
+@dataclass(frozen=True)
+class Reloaded:
+    """The first three count memories with words, notes and observations among them."""
+
+    added: int
+    known: int
+    forgotten: int
+    """Skipped, because this store forgot them."""
+    tombstones: int
+    sessions: int
+    changes: int
+    """Revisions, moves, forgets and the like that were new."""
+    skipped: int
+    problems: list[Skipped]
+    """The first of those."""
+    still_held: list[str]
+    """The file says that these were forgotten. Only a forget here erases them."""
+    notices: list[str]
+
+
+def reload(
+    context: Context, source: Source, *, dry_run: bool = False, report: Report = silent
+) -> Reloaded:
+    """Run again, after an interruption or with a later export, it adds only what is missing."""
+    check_operator(context, "load an export")
+    return _Load(context, dry_run).run(source, report)
+
+
+class _Load:
+    def __init__(self, context: Context, dry_run: bool) -> None:
+        self._context, self._dry_run = context, dry_run
+        self._holdings = Holdings()
+        self._total = Vetted()
+        self._notices: dict[str, None] = {}
+        self._in_file: set[str] = set()
+        self._standings: list[Standing] = []
+        self._strangers: dict[Space, set[str]] = defaultdict(set)
+        """The claims here that the file has not named so far."""
+
+    def run(self, source: Source, report: Report) -> Reloaded:
+        self._catch_up(self._context.read(lambda view: view.position))
+        for memory_id, held in self._holdings.memories.items():
+            if held.kind in CLAIMS and not held.wordless:
+                self._strangers[held.space].add(memory_id)
+        for batch in self._batches(source, report):
+            self._load(batch)
+        counts, still_held = self._total.counts, list(dict.fromkeys(self._total.still_held))
+        if not self._dry_run:
+            self._context.write(self._bury)
+            told = self._standings, self._holdings, self._in_file
+            counts["changes"] += standings.uphold(self._context, *told)
+        if still_held:
+            self._notices[
+                f"The file says that {len(still_held):,} of the memories here were forgotten. "
+                f"A file erases nothing, so forget them yourself: {' '.join(still_held[:20])}"
+            ] = None
+        names = "added", "known", "forgotten", "tombstones", "sessions", "changes", "skipped"
+        return Reloaded(
+            **{name: counts[name] for name in names},
+            problems=self._total.problems,
+            still_held=still_held,
+            notices=list(self._notices),
+        )
+
+    def _batches(self, source: Source, report: Report) -> Iterator[list[tuple[int, Told]]]:
+        batch, size = [], 0
+        for number, line in history.read(source, report):
+            if isinstance(line, InputError):
+                self._complain([Skipped(number, str(line))])
+            elif isinstance(line, Standing):
+                self._standings.append(line)
+            elif isinstance(line, Stored) and line.id in self._in_file:
+                self._complain([Skipped(number, f"An earlier line has the id {line.id} too.")])
+            else:
+                batch.append((number, line))
+                size += 1 + len(getattr(line, "text", None) or "") // SIZE
+                if isinstance(line, Stored):
+                    self._in_file.add(line.id)
+                    self._strangers[line.space].discard(line.id)
+            if size >= BATCH:
+                yield batch
+                batch, size = [], 0
+        yield batch
+
+    def _load(self, batch: list[tuple[int, Told]]) -> None:
+        context, results = self._context, list[Vetted]()
+        strangers = {space for space, ids in self._strangers.items() if ids}
+        packed = {} if self._dry_run else self._embed(batch)
+
+        def vet() -> list[Event]:
+            results[:] = [Vetting(self._holdings, context.stamp_in(None), strangers).vet(batch)]
+            return results[0].events
+
+        def decide(view: View) -> Change:
+            self._catch_up(view.position)
+            if not view.position:
+                self._holdings.position = 1  # the first write starts with the persona's creation
+            events = vet()
+            vectors = {
+                which: packed[added.id]
+                for which, event in enumerate(events)
+                if isinstance(added := event.structure, MemoryAdded)
+                and event.content
+                and added.id in packed
+            }
+            return Change(events, vectors)
+
+        if self._dry_run:
+            vet()
+        else:
+            context.write(decide)
+        self._total.counts += results[0].counts
+        self._total.still_held += results[0].still_held
+        self._complain(results[0].problems)
+
+    def _embed(self, batch: list[tuple[int, Told]]) -> dict[str, bytes]:
+        new = {
+            line.id: content
+            for _, line in batch
+            if isinstance(line, Stored) and line.kind not in UNLISTED
+            if line.id not in self._holdings.memories and (content := content_of(line))
+        }
+        vectors, notices = embedding.embed_new(self._context.embedder, list(new.values()))
+        self._notices |= dict.fromkeys(notices)
+        return dict(zip(new, vectors, strict=False))
+
+    def _bury(self, view: View) -> Change:
+        """Forget what came with no words, if no line has done so."""
+        self._catch_up(view.position)
+        stamp, held = self._context.stamp_in(None), self._holdings.memories.items()
+        unburied = (memory_id for memory_id, each in held if each.wordless and not each.forgotten)
+        return Change([Event(MemoryForgotten(memory_id, stamp)) for memory_id in unburied])
+
+    def _catch_up(self, position: int) -> None:
+        """With other writers. Holdings that are ahead took in a plan that was never appended."""
+        if self._holdings.position > position:
+            self._holdings = Holdings()
+        for entry in entries(self._context, self._holdings.position, position):
+            self._holdings.apply(entry.position, entry.event)
+
+    def _complain(self, problems: list[Skipped]) -> None:
+        self._total.counts += Counter(skipped=len({each.line for each in problems}))
+        if problems:
+            shown = sorted([*self._total.problems, *problems], key=lambda each: each.line)
+            self._total.problems = shown[:PROBLEMS_SHOWN]
