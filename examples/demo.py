@@ -8,7 +8,7 @@ from doxa import Doxa
 
 
 def main(memory: Doxa) -> None:
-    imported = memory.import_chat(Path(__file__).with_name("chat.jsonl"), project="shop")
+    imported = memory.import_files(Path(__file__).with_name("chat.jsonl"), project="shop")
     port = memory.learn("The API runs on port 8080", project="shop")
     memory.learn("Probe localhost:8080/healthz", depends_on=[port.id], project="shop")
     print(f"Stored {imported.added} turns of a chat, a fact, and a conclusion from it.")

@@ -54,7 +54,7 @@ def write(file, turns):
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(plain, file, saved):
     file.write_bytes(saved)
-    assert plain.import_chat(file).skipped == 0
+    assert plain.import_files(file).skipped == 0
     read = [
         {
             "speaker": m.speaker,
@@ -87,15 +87,15 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(plain, file, saved):
 )
 def test_a_time_may_be_spelled_in_any_way_that_has_one_meaning(plain, file, local_zone, at):
     local_zone("UTC0")
-    plain.import_chat(write(file, [{"text": "Hello", "at": at}]))
+    plain.import_files(write(file, [{"text": "Hello", "at": at}]))
     assert plain.memories().memories[0].at == datetime(2024, 3, 13, 14, 30, tzinfo=UTC)
 
 
 def test_an_ambiguous_date_names_the_option_that_settles_it(plain, file):
     write(file, [{"text": "Hello", "at": "03/04/2025"}])
     with pytest.raises(InputError, match=r"Line 1.*03/04/2025.*--day-first"):
-        plain.import_chat(file)
-    plain.import_chat(file, day_first=True)
+        plain.import_files(file)
+    plain.import_files(file, day_first=True)
     assert plain.memories().memories[0].at.month == 4
 
 
@@ -115,7 +115,7 @@ def test_a_bad_line_costs_only_itself_and_is_reported(plain, file, monkeypatch):
         "x" * 500_000: "over 200,000 characters",
     }
     file.write_text("\n".join(['{"text": "first"}', *bad, '{"text": "last"}']))
-    done = plain.import_chat(file)
+    done = plain.import_files(file)
     assert (texts(plain.memories().memories), done.skipped) == (["last", "first"], len(bad))
     for line, (problem, cause) in enumerate(zip(done.problems, bad.values(), strict=True), 2):
         assert (problem.line, cause in problem.reason) == (line, True)
@@ -135,13 +135,13 @@ def test_a_file_that_is_no_chat_is_a_clear_error(plain, file, contents, cause):
     if contents:
         file.write_bytes(contents)
     with pytest.raises(InputError, match=cause):
-        plain.import_chat(file)
+        plain.import_files(file)
 
 
 def test_importing_again_adds_only_what_is_new_and_keeps_true_repeats(plain, file):
     turns = [{"speaker": "Ana", "text": "ok"}] * 3 + TURNS
-    assert plain.import_chat(write(file, turns)).added == 5
-    grown = plain.import_chat(write(file.with_name("renamed"), [*turns, turns[0]]))
+    assert plain.import_files(write(file, turns)).added == 5
+    grown = plain.import_files(write(file.with_name("renamed"), [*turns, turns[0]]))
     assert (grown.added, grown.known) == (1, 5)
 
 
@@ -155,9 +155,9 @@ def test_an_interrupted_import_resumes_without_embedding_twice(file):
     embedder = FakeEmbedder()
     with Doxa(embedder=embedder) as memory:
         with pytest.raises(KeyboardInterrupt):
-            memory.import_chat(file, progress=interrupt)
+            memory.import_files(file, progress=interrupt)
         kept = memory.memories().total
-        resumed = memory.import_chat(file)
+        resumed = memory.import_files(file)
         assert 0 < kept == resumed.known == 700 - resumed.added
         assert texts(memory.memories(700).memories)[::-1] == [f"Crate {n}" for n in range(700)]
     assert len(embedder.embedded) == 700
@@ -165,18 +165,18 @@ def test_an_interrupted_import_resumes_without_embedding_twice(file):
 
 def test_one_plain_date_settles_the_order_for_the_whole_file(plain, file):
     write(file, [{"text": "a", "timestamp": "03/04/2025"}, {"text": "b", "at": "13/04/2025"}])
-    assert plain.import_chat(file).skipped == 0
+    assert plain.import_files(file).skipped == 0
     assert [memory.at.month for memory in plain.memories().memories] == [4, 4]
-    [problem] = plain.import_chat(file, day_first=False, project="other").problems
+    [problem] = plain.import_files(file, day_first=False, project="other").problems
     assert "cannot be read with the month first" in problem.reason
 
 
 def test_the_same_short_reply_to_another_question_is_another_turn(plain, file):
     for question in ("Ship on Monday?", "Drop the old table?"):
-        assert plain.import_chat(write(file, [{"text": question}, {"text": "Yes."}])).added == 2
+        assert plain.import_files(write(file, [{"text": question}, {"text": "Yes."}])).added == 2
 
 
 def test_a_turn_that_was_moved_is_not_imported_again(plain, file):
-    plain.import_chat(write(file, TURNS), project="shop")
+    plain.import_files(write(file, TURNS), project="shop")
     plain.move(plain.memories(project="shop").memories[0].id, None)
-    assert plain.import_chat(file, project="shop").added == 0
+    assert plain.import_files(file, project="shop").added == 0

@@ -198,8 +198,8 @@ def test_an_import_skips_a_forgotten_source_by_its_ref_and_never_by_its_text(pla
         '{"text": "One", "ref": "a", "at": "2024-03-01T09:00"}\n'
         '{"text": "Two", "at": "2024-03-01T09:01"}\n'
     )
-    plain.import_chat(file, project="chat")
+    plain.import_files(file, project="chat")
     plain.forget_where(everything=True, project="chat")
-    assert plain.import_chat(file, project="chat", form=True).forgotten == 2
-    plain.import_chat(file, project="elsewhere")
+    assert plain.import_files(file, project="chat", form=True).forgotten == 2
+    plain.import_files(file, project="elsewhere")
     assert texts(plain.memories(project="elsewhere").memories) == ["Two"]

@@ -214,11 +214,6 @@ class ImportStarted(Policy, frozen=True, tag="import.started"):
     space: Space
 
 
-class ImportUndone(Struct, frozen=True, tag="import.undone"):
-    id: str
-    stamp: Stamp
-
-
 class PolicyEnded(Struct, frozen=True, tag="policy.ended"):
     """Its content, if it has any, is the reason."""
 
@@ -244,7 +239,6 @@ Structure: TypeAlias = (
     | ArchivistAdded
     | CrisisSeeded
     | ImportStarted
-    | ImportUndone
     | PolicyEnded
 )
 

@@ -281,8 +281,15 @@ class Ingested:
 
 @dataclass(frozen=True)
 class Skipped:
-    line: int
+    """With no `line`, it is the whole file."""
+
+    line: int | None
     reason: str
+    file: str | None = None
+
+    def __str__(self) -> str:
+        place = [self.file, None if self.line is None else f"line {self.line}"]
+        return f"{', '.join(filter(None, place))}: {self.reason}"
 
 
 @dataclass(frozen=True)
@@ -291,17 +298,52 @@ class LearnedFile:
     problems: list[Skipped]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Imported:
-    """Counts for one file. `problems` describes the first of the `skipped` lines."""
+    """`problems` describes the first of those that were `skipped`, or left out as `forgotten`."""
 
+    id: str | None
+    """None if it changed nothing."""
+    formats: dict[str, int]
+    """How many files were read as each."""
     added: int
     known: int
+    superseded: int
+    """Of those added, how many replaced a memory, as `contested` counts those in dispute."""
+    contested: int
+    retired: int
+    staged: int
+    forgotten: int
     skipped: int
+    ignored: int
+    """Files in a folder or an archive that are of other kinds."""
     problems: list[Skipped]
     notices: list[str]
-    staged: int = 0
-    forgotten: int = 0
+    dry_run: bool
+
+
+@dataclass(frozen=True)
+class Import:
+    id: str
+    paths: list[str]
+    project: str | None
+    space: Space
+    author: str
+    at: datetime
+    memories: int
+    state: str
+    """`finished`, `unfinished` or `undone`."""
+
+
+@dataclass(frozen=True)
+class Undone:
+    id: str
+    erased: list[str]
+    restored: list[str]
+    kept: list[str]
+    """Others have stated these since."""
+    scrub_pending: bool
+    dry_run: bool
 
 
 @dataclass(frozen=True)

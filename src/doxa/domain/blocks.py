@@ -44,7 +44,8 @@ def entry(memory: Memory, size: int = LINE) -> str:
     )
     marks += ["a proposal"] if proposed else []
     status = f" ({', '.join(marks)})" if marks else ""
-    said = f"{memory.speaker}: {memory.text}" if memory.speaker else memory.text
+    lead = memory.speaker or memory.heading
+    said = f"{lead}: {memory.text}" if lead else memory.text
     return f"- [{memory.id}] {memory.at:%Y-%m-%d}{status} {quote(said, size)}"
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from doxa.core.events import MemoryAdded, MemoryRevised, Structure
 from doxa.core.records import Memory
 from doxa.core.session_records import Difference
-from doxa.core.words import UNLISTED, VERBATIM, Delta, Relation, Status
+from doxa.core.words import UNLISTED, VERBATIM, Act, Delta, Relation, Status
 from doxa.domain.selection import ordinary
 from doxa.view.entry import code
 from doxa.view.view import GLOBAL, UNSEEN, View
@@ -95,7 +95,7 @@ def _cause(view: View, shift: Shift, event: Structure) -> str:
         captured = isinstance(event, MemoryAdded) and event.captured
         return f"formed from {author}'s session" if captured else f"learned by {author}"
     if shift.delta is Delta.DECAYED:
-        return "its time ran out"
+        return "it was retired" if getattr(event, "act", None) is Act.RETIRE else "its time ran out"
     if shift.delta is Delta.SUPERSEDED:
         edges = view.links(shift.position).into(shift.row, Relation.SUPERSEDES)
         return f"{author} replaced it" + (

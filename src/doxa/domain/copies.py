@@ -145,7 +145,8 @@ def _texts(content: Content | None) -> Iterator[str]:
         with suppress(msgspec.DecodeError, RecursionError):
             waiting.append(msgspec.json.decode(content.text))
     if content:
-        waiting[0].pop("fingerprint", None)
+        for name in ("fingerprint", "document", "place"):
+            waiting[0].pop(name, None)
         waiting[0].get("payload", {}).pop("encoding", None)
         waiting += content.attributes
     while waiting:

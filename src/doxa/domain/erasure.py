@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from doxa.core.errors import AccessError
-from doxa.core.events import Content, Event, MemoryForgotten, Stamp
+from doxa.core.events import Content, Event, MemoryAdded, MemoryForgotten, Stamp
 from doxa.core.settings import Settings
 from doxa.core.words import Kind, Level, Space, Status
 from doxa.domain.access import Access
@@ -107,34 +107,54 @@ def check_policy(
         )
 
 
-def events(view: View, rows: Sequence[int], grounds: Grounds, stamp: Stamp) -> Iterator[Event]:
+def events(
+    view: View, rows: Sequence[int], grounds: Grounds, stamp: Stamp, *, bury: bool = True
+) -> Iterator[Event]:
     """Each erases a memory's content, and the reasons that were given for acts on it."""
     reason = Content(grounds.reason) if grounds.reason else None
     echoes = view.beliefs.table["echo"]
     for row in sorted(rows, key=lambda row: not echoes[row]):
         added, content = view.added(row), view.content(row) or Content("")
-        origins = []
-        if added.kind is Kind.TURN:
-            origins = sources(
-                content, added.project, None if added.at == added.stamp.time else added.at
-            )
-        if content.fingerprint and content.fingerprint.startswith(ARCHIVED):
-            origins.append(content.fingerprint)
+        origins = _origins(added, content) if bury else []
         approvers = grounds.approved_by if added.space is Space.COMMUNITY else ()
         erases = int(view.index.memories["position"][row]), *view.policies.reasons(added.id)
         yield Event(MemoryForgotten(added.id, stamp, approvers, tuple(origins)), reason, erases)
 
 
 def sources(content: Content, project: str | None, at: datetime | None) -> list[str]:
-    """Digests of a turn's place. A ref such as "3" means little outside its project or its time."""
+    """Digests of the place that a turn or an imported claim has in its source."""
     when = at and at.replace(tzinfo=None)
     places: list[tuple[object, ...]] = []
-    if content.ref is not None:
+    if content.place:
+        places.append(("place", content.place))
+        if content.document:  # the lines above it may come and go
+            places.append(("piece", content.document, content.heading, len(content.text)))
+    elif content.ref is not None:  # a ref such as "3" means little outside its project or its time
         places.append(("ref", content.conversation, content.ref, project))
         places += [("dated ref", content.conversation, content.ref, when)] if when else []
     elif content.fingerprint and when and when.time() != time.min:  # a file's line, with no ref
         places.append(("said", content.conversation, content.speaker, when, project))
-    return [hashlib.sha256(msgspec.json.encode(place)).hexdigest()[:32] for place in places]
+    return list(map(_digest, places))
+
+
+def overheard(content: Content) -> str:
+    """A captured turn has no ref, yet its transcript may be imported later."""
+    return _digest(("heard", content.conversation, content.speaker, len(content.text.strip())))
+
+
+def _origins(added: MemoryAdded, content: Content) -> list[str]:
+    found = (
+        [content.fingerprint]
+        if content.fingerprint and content.fingerprint.startswith(ARCHIVED)
+        else []
+    )
+    if added.kind is Kind.TURN or content.place:
+        found += sources(content, added.project, None if added.at == added.stamp.time else added.at)
+    return [*found, overheard(content)] if added.kind is Kind.TURN and added.captured else found
+
+
+def _digest(place: tuple[object, ...]) -> str:
+    return hashlib.sha256(msgspec.json.encode(place)).hexdigest()[:32]
 
 
 def _check_agent(

@@ -13,6 +13,7 @@ from doxa.view.entry import label
 from doxa.view.graph import Edge, touching
 from doxa.view.view import View
 
+_GONE = Status.SUPERSEDED, Status.FORGOTTEN
 _OPERATOR_DECIDED = "The operator replaced it, so both are contested until the operator settles it."
 
 
@@ -90,6 +91,14 @@ def settle(view: View, row: int, rival: int | None, voice: Voice) -> Amendment:
     plan.undone += beliefs.graph.into(row, Relation.SUPERSEDES)
     for loser in dict.fromkeys(line[-1] if each in line else each for each in rivals):
         _overrule(plan, row, loser, voice)
+    return plan
+
+
+def follow(view: View, winner: int, loser: int, voice: Voice) -> Amendment:
+    """A file says that one replaced the other. The successor may have been replaced since."""
+    plan = Amendment(view)
+    if loser not in _heirs(view, winner) and view.beliefs.status(loser) not in _GONE:
+        _overrule(plan, winner, loser, voice)
     return plan
 
 

@@ -122,7 +122,7 @@ def is_claim(view: View) -> Array:
 def rule(old: Statement, new: Statement, settings: Settings, *, same_slot: bool = False) -> Ruling:
     """Keys and identical text need no judge. Only claims can conflict."""
     texts = old.content.text, new.content.text
-    if old.keys and new.keys and old.keys.isdisjoint(new.keys):
+    if (old.keys and new.keys and old.keys.isdisjoint(new.keys)) or _differ(old, new, {"user"}):
         return Ruling()
     identical = wording(texts[0]) == wording(texts[1])
     if same_slot and not identical:
@@ -137,7 +137,12 @@ def rule(old: Statement, new: Statement, settings: Settings, *, same_slot: bool 
     asks = any(text.rstrip().endswith("?") for text in texts)
     if asks and not all(text.rstrip().endswith("?") for text in texts):
         return Ruling()
-    ruling = ruling.hedged() if _other_circumstance(old.content, new.content) else ruling
+    if old.content.document and new.content.document:  # files say their pieces all at once
+        same_file = old.content.document == new.content.document
+        ruling = ruling.only(Verdict.SURE).hedged() if same_file else ruling
+    sections = old.content.heading, new.content.heading
+    elsewhere = _differ(old, new, CIRCUMSTANCES) or (all(sections) and len(set(sections)) > 1)
+    ruling = ruling.hedged() if elsewhere else ruling
     return ruling if new.kind in CLAIMS and not asks else ruling.only(Verdict.SAME)
 
 
@@ -148,10 +153,10 @@ def keys_of(view: View, row: int) -> frozenset[str]:
     return frozenset(content.key for content in contents if content and content.key)
 
 
-def _other_circumstance(old: Content, new: Content) -> bool:
+def _differ(old: Statement, new: Statement, names: set[str]) -> bool:
     """An attribute such as `env` may say what the text leaves out."""
-    names = old.attributes.keys() & new.attributes.keys() & CIRCUMSTANCES
-    return any(old.attributes[name] != new.attributes[name] for name in names)
+    before, now = old.content.attributes, new.content.attributes
+    return any(before[name] != now[name] for name in before.keys() & now.keys() & names)
 
 
 def _other_occasion(old: Statement, new: Statement) -> bool:

@@ -44,6 +44,7 @@ from doxa.service import (
     explaining,
     forgetting,
     health,
+    importing,
     ingesting,
     learning,
     maintaining,
@@ -58,6 +59,7 @@ from doxa.service.context import Context
 from doxa.service.crisis import Crisis
 from doxa.service.entries import Entries
 from doxa.service.forming import Extractor
+from doxa.service.imports import Imports
 from doxa.service.integrity import Integrity
 from doxa.service.keys import Keys
 from doxa.service.memoric import Memoric
@@ -217,22 +219,9 @@ class Doxa(SessionVerbs):
         return ingested
 
     @needs(Capability.WRITE)
-    def import_chat(
-        self,
-        path: places.Place,
-        *,
-        project: str | None = None,
-        space: str = "personal",
-        day_first: bool | None = None,
-        form: bool = False,
-        mask: bool = True,
-        progress: Report = silent,
-    ) -> Imported:
-        """Store the turns of a JSON Lines file. `day_first` settles dates such as 03/04/2025."""
-        file = places.source(path)
-        return ingesting.import_chat(
-            self._context, file, project, space, day_first, progress, form, mask
-        )
+    def import_files(self, *paths: places.Place, **options: Unpack[importing.Options]) -> Imported:
+        """Bring in files, folders and zip archives of any known format. Again, it adds nothing."""
+        return importing.import_files(self._context, paths, options)
 
     @needs(Capability.READ)
     def recall(
@@ -453,6 +442,10 @@ class Doxa(SessionVerbs):
     @property
     def quarantine(self) -> Quarantine:
         return Quarantine(self._context)
+
+    @property
+    def imports(self) -> Imports:
+        return Imports(self._context)
 
     @property
     def archives(self) -> Archives:

@@ -102,7 +102,7 @@ def _embed_some(context: Context) -> None:
 
 
 def _pack(embedder: Embedder, bodies: Sequence[Content | Memory]) -> list[bytes]:
-    pieces = [passages.searched(body.text, body.speaker) for body in bodies]
+    pieces = [passages.searched(body.text, body.speaker or body.heading) for body in bodies]
     if not pieces:
         return []
     vectors = _embed(embedder, [piece for each in pieces for piece in each])

@@ -33,15 +33,18 @@ from doxa.view.view import View
 _ORDINARY = Space.PERSONAL, Space.COMMUNITY, Space.PUBLIC
 
 
-class Options(TypedDict, total=False):
-    copies: bool
-    """Also take what the receipt would list as copies."""
+class Consent(TypedDict, total=False):
     reason: str | None
     approved_by: Ids
     """The members who agreed, for the community space."""
     override: bool
     """With a reason, for the crisis space."""
     dry_run: bool
+
+
+class Options(Consent, total=False):
+    copies: bool
+    """Also take what the receipt would list as copies."""
 
 
 class Where(Options, total=False):
@@ -117,7 +120,7 @@ def _erase(
     *,
     whole: bool = False,
 ) -> Forgotten:
-    grounds, dry_run, receipts = _grounds(options), bool(options.get("dry_run")), []
+    grounds, dry_run, receipts = grounds_of(options), bool(options.get("dry_run")), []
     matching = criteria.matching if criteria else None
     wide = bool(criteria or options.get("copies"))
 
@@ -187,7 +190,7 @@ def _erase_reasons(taken: dict[int, Copy], stamp: Stamp) -> list[Event]:
     return [*ended, Event(ReasonForgotten(stamp), erases=tuple(taken))] if taken else []
 
 
-def _grounds(options: Options) -> Grounds:
+def grounds_of(options: Consent) -> Grounds:
     reason = checks.optional(options.get("reason"), "reason")
     members = checks.several(options.get("approved_by"), "approvers", checks.MAX_LABELS)
     return Grounds(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 
 import numpy as np
 
@@ -10,11 +11,22 @@ from doxa.core import checks
 from doxa.core.events import Content, Event, Link, MemoryAdded, MemoryRevised, Stamp, new_id
 from doxa.core.progress import silent
 from doxa.core.records import Caller, Learned, Statement
-from doxa.core.words import CLAIMS, UNLISTED, Act, Classification, Kind, Relation, Role, Space
+from doxa.core.words import (
+    CLAIMS,
+    UNLISTED,
+    Act,
+    Classification,
+    Kind,
+    Outcome,
+    Relation,
+    Role,
+    Space,
+)
 from doxa.domain import formation, rivals
 from doxa.domain.amendment import check_sight
 from doxa.domain.authority import Voice
 from doxa.domain.conflicts import Formation, Side
+from doxa.domain.editions import unretired
 from doxa.domain.formation import Trace
 from doxa.domain.judge import Finding, Ruling
 from doxa.domain.lifecycle import lifetime
@@ -43,7 +55,7 @@ class Learner:
         draft = drafted(Statement(given) if isinstance(given, str) else given)
         tier_in(self._space, draft.classification)
         if draft.links:
-            self._context.read(lambda view: self._stated(view, draft))
+            self._context.read(lambda view: self.stated(view, draft))
         return draft
 
     def learn(self, drafts: Sequence[Draft]) -> Iterator[Learned]:
@@ -51,6 +63,24 @@ class Learner:
 
     def attempt(self, drafts: Sequence[Draft]) -> Iterator[Learned | None]:
         """In order, each in a write of its own, since each is judged against those before it."""
+        return (self._store(draft, notices) for draft, notices in self._prepared(drafts))
+
+    def foresee(self, drafts: Sequence[Draft]) -> Iterator[Outcome]:
+        """What each would do to the store as it stands. They do not meet one another."""
+        context = self._context
+        for draft, _ in self._prepared(drafts):
+            rulings = context.read(partial(self._hear, draft=draft))
+            self._court.weigh(
+                self._court.unheard(rulings.values())[: context.settings.judge_model_pairs]
+            )
+            findings = {row: self._court.finding(ruling) for row, ruling in rulings.items()}
+            said = self._said(draft, context.stamp())
+            plan = context.read(
+                partial(self._plan, draft=draft, stamp=said, findings=findings, provisional=False)
+            )
+            yield plan.outcome if plan else Outcome.REINFORCED
+
+    def _prepared(self, drafts: Sequence[Draft]) -> Iterator[tuple[Draft, list[str]]]:
         for start in range(0, len(drafts), BATCH):
             batch = list(drafts[start : start + BATCH])
             contents = [draft.content for draft in batch if batch[0].kind not in UNLISTED]
@@ -59,7 +89,22 @@ class Learner:
                 batch[place] = replace(batch[place], packed=packed)
             if len(batch) > 1:
                 self._weigh_ahead(batch)
-            yield from (self._store(draft, notices) for draft in batch)
+            yield from ((draft, notices) for draft in batch)
+
+    def _hear(self, view: View, draft: Draft) -> dict[int, Ruling]:
+        context = self._context
+        if context.guarded and not draft.quarantined:  # before an error could tell what is there
+            context.access(view).check_writing(self._space, self._project)
+        linked = [row for rows in self.stated(view, draft).values() for row in rows]
+        statement = self._statement(view, draft, context.now())
+        return rivals.hearings(view, statement, linked, context.settings)
+
+    def _said(self, draft: Draft, stamp: Stamp) -> Stamp:
+        if (origin := draft.origin) is None:
+            return stamp
+        return Stamp(
+            origin.author.name, origin.author.role, stamp.time, origin.session, stamp.batch
+        )
 
     def _weigh_ahead(self, batch: list[Draft]) -> None:
         """Give the model at once what the batch is likely to ask of it."""
@@ -81,20 +126,9 @@ class Learner:
         context, memory_id = self._context, new_id()
         plans: list[Formation] = []
 
-        def hear(view: View) -> dict[int, Ruling]:
-            if (
-                context.guarded and not draft.quarantined
-            ):  # before any refusal could tell of what is there
-                context.access(view).check_writing(self._space, self._project)
-            linked = [row for rows in self._stated(view, draft).values() for row in rows]
-            statement = self._statement(view, draft, context.now())
-            return rivals.hearings(view, statement, linked, context.settings)
-
         def decide(view: View, findings: dict[int, Finding], provisional: bool) -> Change:
             stamp = context.stamp()  # under the lock, so that times follow the order of writes
-            said = stamp
-            if origin := draft.origin:
-                said = Stamp(origin.author.name, origin.author.role, stamp.time, origin.session)
+            said, origin = self._said(draft, stamp), draft.origin
             plan = self._plan(view, draft, said, findings, provisional)
             plans[:] = [] if plan is None else [plan]
             events = [Event(self._added(memory_id, draft, said, p), draft.content) for p in plans]
@@ -104,7 +138,7 @@ class Learner:
                 events.append(Event(promotion, Content(origin.reason) if origin.reason else None))
             return Change(events, {0: draft.packed} if events and draft.packed else {})
 
-        positions = self._court.write(hear, decide)
+        positions = self._court.write(partial(self._hear, draft=draft), decide)
         if not plans:
             return None
         notices = [*draft.notices, *notices, *self._court.notices, *plans[0].notices]
@@ -124,7 +158,7 @@ class Learner:
         provisional: bool,
     ) -> Formation | None:
         statement, source = self._statement(view, draft, stamp.time), draft.source
-        if draft.content.fingerprint and len(fingerprinted(view, draft.content.fingerprint)):
+        if draft.content.fingerprint and unretired(view, "fingerprint", draft.content.fingerprint):
             return None
         proposed = draft.kind is Kind.AXIOM and (bool(source) or stamp.role is not Role.OPERATOR)
         voice = replace(
@@ -137,7 +171,7 @@ class Learner:
             else None
         )
         plan = formation.form(
-            view, statement, side, self._stated(view, draft), findings, stamp.time, trace
+            view, statement, side, self.stated(view, draft), findings, stamp.time, trace
         )
         if plan is not None and plan.row == statement.row:
             blind = (draft.packed is None or view.sight.blind) and draft.kind in CLAIMS
@@ -186,7 +220,7 @@ class Learner:
             row, draft.content, draft.kind, self._space, project, at, vector, keys
         )
 
-    def _stated(self, view: View, draft: Draft) -> dict[Relation, list[int]]:
+    def stated(self, view: View, draft: Draft) -> dict[Relation, list[int]]:
         reader = None if draft.source else self._context.caller
         stated = {
             relation: list(

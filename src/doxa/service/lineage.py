@@ -1,14 +1,11 @@
 """`Doxa.sessions`: list sessions, find a host's, and move them to and from Tur's files."""
 
-from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 
 from doxa.core import checks, places
 from doxa.core.errors import InputError
-from doxa.core.events import Content, Event
 from doxa.core.files import read_small, write_private
 from doxa.core.session_records import Session
 from doxa.core.words import Capability, Phase, Space, Surface
@@ -16,14 +13,10 @@ from doxa.domain import notes
 from doxa.domain.spaces import check_replication
 from doxa.service import sessions
 from doxa.service.context import Context
-from doxa.service.masking import masked
-from doxa.service.persona import Change
+from doxa.service.session_files import load_sessions
 from doxa.service.sessions import Host
 from doxa.service.verbs import Verbs, needs
 from doxa.view.view import View
-
-if TYPE_CHECKING:
-    from doxa.formats.tur import SessionFile
 
 
 class Lineage(Verbs):
@@ -100,59 +93,13 @@ class Lineage(Verbs):
         """Load a file, or a folder of them, parents first. Loading again adds only new notes."""
         from doxa.formats import tur
 
-        source, waiting = places.source(path), {}
+        source, files = places.source(path), []
         for file in sorted(source.rglob("*.y*ml")) if source.is_dir() else [source]:
             try:
                 if file.stem != "persona":
-                    read = tur.read_session(read_small(file, tur.MAX_SIZE))
-                    waiting[read.id] = read
+                    files.append(tur.read_session(read_small(file, tur.MAX_SIZE)))
             except InputError as error:
                 raise InputError(f"{file}: {error} No session was loaded.") from None
-        if not waiting:
+        if not files:
             raise InputError(f"{source} holds no session's YAML file.")
-        loaded = []
-        while waiting:
-            ready = [each for each in waiting.values() if each.parent not in waiting]
-            for each in ready or list(waiting.values())[:1]:  # a cycle is broken anywhere
-                loaded.append(self._load(waiting.pop(each.id), project))
-        return [self.get(each) for each in loaded]
-
-    def _load(self, read: "SessionFile", project: str | None) -> str:
-        context = self._context
-
-        def host(name: str) -> Host:
-            return Host(f"file {project} {name}")
-
-        def known(name: str | None) -> str | None:
-            def look(view: View) -> str | None:
-                row = view.sessions.get(name) or view.sessions.by_handle(host(name or "").handle)
-                return row and row.id
-
-            return self._read(look) if name else None
-
-        if known(read.id) == read.id:
-            return read.id  # it was exported from here, and the ledger knows better
-        session = sessions.start(context, project, known(read.parent), host(read.id), inherit=False)
-
-        def decide(view: View) -> Change:
-            row, stamp = sessions.own(view, context, session), context.stamp()
-            held = Counter(notes.as_note(view, each).text for each in notes.written_in(view, row))
-            events = []
-            for place, (at, text) in enumerate(read.notes, 1):
-                content, _ = masked(Content(checks.text(text, "note")))
-                held[content.text] -= 1
-                if held[content.text] < 0:
-                    time = checks.moment(at, "timestamp") if at else stamp.time
-                    events.append(
-                        Event(
-                            sessions.note_event(
-                                row, stamp, time, handover=place == len(read.notes)
-                            ),
-                            content,
-                        )
-                    )
-            return Change(events)
-
-        context.write(decide)
-        self.end(session)
-        return session
+        return [self.get(each.session) for each in load_sessions(self._context, files, project)]

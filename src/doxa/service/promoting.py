@@ -151,7 +151,9 @@ def _standing(view: View, memory_id: str, caller: Caller, done: str) -> int:
 
 def _copy(view: View, row: int, target: Space, reason: str | None, *, anonymise: bool) -> Draft:
     added, memory = view.added(row), view.memory(row)
-    content = msgspec.structs.replace(view.content(row) or Content(""), fingerprint=None)
+    content = msgspec.structs.replace(
+        view.content(row) or Content(""), fingerprint=None, document=None, place=None
+    )
     content, notices = anonymised(content) if anonymise else content, list[str]()
     if target.classification is not Classification.PERSONAL and not content.artifact:
         content, notices = masked(content)  # its author may have opted out

@@ -25,9 +25,9 @@ def passages(text: str) -> list[str]:
     return pieces or [text]
 
 
-def searched(text: str, speaker: str | None) -> list[str]:
-    """The passages as they are indexed. "I moved" says who only with its speaker in front."""
-    return [f"{speaker}: {piece}" if speaker else piece for piece in passages(text)]
+def searched(text: str, lead: str | None) -> list[str]:
+    """The passages as they are indexed, after their speaker or heading, which "I moved" needs."""
+    return [f"{lead}: {piece}" if lead else piece for piece in passages(text)]
 
 
 def _cut(window: str) -> int:

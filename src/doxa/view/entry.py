@@ -111,7 +111,7 @@ class IndexEntry:
         }
         if content is None:
             return cls(known, [], set(), None)
-        pieces = searched(content.text, content.speaker)
+        pieces = searched(content.text, content.speaker or content.heading)
         passages = [Counter(map(term_id, terms(piece))) for piece in pieces]
         named = dict.fromkeys(periods(content.text, added.at.date()))
         days = [(period.first.toordinal(), period.last.toordinal()) for period in named]
@@ -136,7 +136,15 @@ def _labels(content: Content) -> Iterator[int]:
     yield from (label("attribute", *pair) for pair in content.attributes.items())
     if content.speaker and content.speaker.casefold() not in ROLES:
         yield from (label("said by", term) for term in terms(content.speaker))
-    for name in ("key", "fingerprint", "artifact", "message_kind", "correlation"):
+    for name in (
+        "key",
+        "fingerprint",
+        "artifact",
+        "message_kind",
+        "correlation",
+        "document",
+        "place",
+    ):
         if value := getattr(content, name):
             yield label(name, value)
     if content.reason:

@@ -58,6 +58,15 @@ class Links:
         """Those that have ended, too."""
         return self._select(f"{_among(relations)} AND since <= ?1")
 
+    def joined(self, source: int, relation: Relation, target: int) -> bool:
+        """Whether that link was ever made."""
+        edges = self._select(
+            f"source = ?2 AND +target = ?3 AND {_among((relation,))} AND since <= ?1",
+            source,
+            target,
+        )
+        return bool(edges)
+
     def positions(self, row: int, *relations: Relation) -> set[int]:
         """Where this memory's own links began and ended."""
         query = f"SELECT since, until FROM links WHERE source = ? AND {_among(relations)}"

@@ -109,6 +109,8 @@ def _reason(
             # Of its fallen premises, one that was shown false says the most.
             premise = min(fallen, key=lambda premise: bool(beliefs.table["grounded"][premise]))
             return f"It rests on {view.mention(premise)}, which {_fate(view, premise, beliefs)}."
+        case Status.EXPIRED if beliefs.graph.out(row, Relation.RETIRED):
+            return "The file that it came from no longer says it."
         case Status.QUARANTINED:
             return "It came with no classification, and waits for the operator to accept it."
         case Status.ACTIVE if rivals:

@@ -77,7 +77,7 @@ class Sessions:
         return self._select("(open OR material > distilled)")
 
     def positions(self, session_id: str) -> set[int]:
-        """Where in the ledger it acted."""
+        """Where in the ledger a session acted, or an import."""
         rows = self._db.run("SELECT position FROM deeds WHERE session = ?", session_id)
         return {position for (position,) in rows}
 
@@ -89,6 +89,8 @@ class Sessions:
 
     def apply(self, position: int, event: Structure) -> None:
         stamp, run = event.stamp, self._db.run
+        if stamp.batch:
+            run("INSERT INTO deeds VALUES (?, ?)", stamp.batch, position)
         match event:
             case SessionStarted():
                 known = event.id, stamp.author, stamp.role.value, event.project, event.parent

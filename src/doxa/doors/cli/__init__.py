@@ -18,6 +18,7 @@ from doxa.doors.cli import (
     crisis,
     forgetting,
     hosts,
+    imports,
     memories,
     observations,
     personas,
@@ -31,6 +32,7 @@ from doxa.doors.cli.frame import Store, failure, group, show
 app = group("Memory for AI agents that knows what is still true.")
 app.add_typer(beliefs.app)
 app.add_typer(memories.app)
+app.add_typer(imports.app)
 app.add_typer(forgetting.app)
 app.add_typer(sessions.app)
 app.add_typer(contention.app)

@@ -1,12 +1,10 @@
-"""The commands that import, find and move memories."""
+"""The commands that find and move memories."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from doxa.core.errors import InputError
-from doxa.core.progress import bar
 from doxa.doors.cli import options, render
 from doxa.doors.cli.frame import Reply, Store, command, group
 from doxa.doors.cli.options import (
@@ -19,9 +17,7 @@ from doxa.doors.cli.options import (
     Explain,
     Global,
     Id,
-    InSpace,
     Kinds,
-    Mask,
     Now,
     Project,
     Since,
@@ -190,37 +186,3 @@ def move(store: Store, memory_id: Id, project: Project = None, is_global: Global
         raise InputError("This is not a git repository. Say where: --project NAME, or --global.")
     memory = store.open().move(memory_id, target)
     return Reply(memory, [f"{memory.id} is now in {render.scope(target)}."])
-
-
-@command(app, "import")
-def import_file(
-    store: Store,
-    path: Annotated[Path, Argument(help="JSON Lines: speaker, text, at, conversation, ref.")],
-    project: Project = None,
-    is_global: Global = False,
-    space: InSpace = "personal",
-    day_first: Annotated[
-        bool | None, Option("--day-first/--month-first", help="How to read 03/04/2025.")
-    ] = None,
-    form: Annotated[bool, Option("--form", help="Also stage the beliefs in the turns.")] = False,
-    mask: Mask = True,
-) -> Reply:
-    """Store the turns of a chat file. Run it again to resume."""
-    into, memory = options.workspace(project, is_global, writing=True).project, store.open()
-    with bar(f"Importing {render.printable(path.name)}") as report:
-        done = memory.import_chat(
-            path,
-            project=into,
-            space=space,
-            day_first=day_first,
-            form=form,
-            mask=mask,
-            progress=report,
-        )
-    lines = [f"Skipped line {problem.line}: {problem.reason}" for problem in done.problems]
-    lines.append(
-        f"Added {render.count(done.added, 'turn')} to {render.scope(into)}; "
-        f"{done.known:,} already known, {done.skipped:,} skipped."
-    )
-    lines += [f"Staged {render.count(done.staged, 'belief')}."] if form else []
-    return Reply({**vars(done), "project": into}, [*lines, *render.notices(done.notices)])

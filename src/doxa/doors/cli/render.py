@@ -37,7 +37,8 @@ def withheld(number: int) -> list[str]:
 
 def line(memory: Memory, width: int | None = None) -> str:
     """Who said what, on one line."""
-    text = " ".join(f"{memory.speaker + ':' if memory.speaker else ''} {memory.text}".split())
+    lead = memory.speaker or memory.heading
+    text = " ".join(f"{lead + ':' if lead else ''} {memory.text}".split())
     return text if width is None or len(text) <= width else text[: width - 1] + "…"
 
 

@@ -21,6 +21,7 @@ def brief(hit: Hit) -> dict[str, Any]:
         "kind",
         "at",
         "speaker",
+        "heading",
         "author",
         "project",
         "ref",

@@ -1,0 +1,255 @@
+"""Store the claims of imported files: each once, with edits, fates and the links among them."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple
+
+import msgspec
+
+from doxa.core import checks
+from doxa.core.events import Content, Event, MemoryRevised
+from doxa.core.records import Caller, Degraded
+from doxa.core.words import Act, Outcome, Relation, Role, Space
+from doxa.domain import editions, revision
+from doxa.domain.amendment import Amendment, same_scope
+from doxa.domain.authority import Voice
+from doxa.domain.erasure import sources
+from doxa.formats.items import Claim, Source, Tie
+from doxa.service.context import Context
+from doxa.service.drafts import Draft, Origin, drafted
+from doxa.service.learner import Learner
+from doxa.service.masking import masked
+from doxa.service.persona import Change
+from doxa.service.tally import Tally
+from doxa.view.view import View
+
+
+class Piece(NamedTuple):
+    line: int
+    draft: Draft
+    fate: str | None
+
+    @property
+    def content(self) -> Content:
+        return self.draft.content
+
+
+@dataclass
+class ClaimWriter:
+    context: Context
+    project: str | None
+    space: Space
+    tally: Tally
+    mask: bool
+    revive: bool
+    repeats: Counter[bytes] = field(default_factory=Counter)
+    """Of the file that is being read. In A, B, A the second A is news."""
+
+    def digest(self, *parts: object) -> str:
+        return hashlib.sha256(msgspec.json.encode([self.project, self.space, *parts])).hexdigest()[
+            :24
+        ]
+
+    def document(self, source: Source) -> str | None:
+        return source.identity and self.digest("document", source.identity)
+
+    def piece(self, line: int, claim: Claim, source: Source, *, edited: bool) -> Piece:
+        draft, caller = drafted(replace(claim.statement, mask=self.mask)), self.context.caller
+        if draft.links:
+            self.context.read(
+                lambda view: Learner(self.context, self.project, self.space).stated(view, draft)
+            )
+        heading = checks.optional(claim.heading and claim.heading[: checks.MAX_NAME], "heading")
+        heading = masked(Content(heading))[0].text if heading and self.mask else heading
+        document, content = self.document(source) if edited else None, draft.content
+        said = (
+            document,
+            heading,
+            content.text,
+            content.key,
+            content.attributes,
+            draft.kind,
+            draft.at and draft.at.replace(tzinfo=None),
+        )
+        identity = bytes.fromhex(self.digest(*said))
+        self.repeats[identity] += 1
+        content = msgspec.structs.replace(
+            content,
+            heading=heading,
+            document=document,
+            place=claim.place and self.digest("place", claim.place),
+            fingerprint=f"{identity.hex()}-{self.repeats[identity]}",
+        )
+        if edited and draft.at is None and source.modified:  # what was learned since is newer
+            draft = replace(
+                draft, at=min(checks.moment(source.modified, "Its date"), self.context.now())
+            )
+        if claim.author and caller.role is Role.OPERATOR:
+            name = checks.name(claim.author, "author")
+            name += " (imported)" if name.casefold() == Role.OPERATOR else ""
+            draft = replace(draft, origin=Origin(Caller(name, Role.AGENT)))
+        return Piece(line, replace(draft, content=content), claim.fate)
+
+    def store(self, pieces: Sequence[Piece]) -> None:
+        self._learn(
+            self.context.read(lambda view: self._unburied(view, self._unknown(view, pieces)))
+        )
+        self._apply_fates([each for each in pieces if each.fate])
+
+    def store_edition(self, pieces: Sequence[Piece], document: str, *, whole: bool) -> None:
+        """All that a file now says. Unless some of it could not be read, the rest is retired."""
+
+        def compare(view: View) -> tuple[list[Piece], list[int], int]:
+            said = {each.content.fingerprint for each in pieces}
+            held = (
+                (row, view.content(row))
+                for row in editions.unretired(view, "document", document)
+                if view.sees(row)
+            )
+            removed = {row: old for row, old in held if old and old.fingerprint not in said}
+            new = self._unknown(view, pieces)
+            edits = editions.pair(removed, [each.content for each in new])
+            changed = [self._as_edit(view, new[index], row) for index, row in edits.items()]
+            fresh = self._unburied(view, [each for i, each in enumerate(new) if i not in edits])
+            dropped = len(removed) - len(edits) if whole else 0
+            return (
+                sorted(changed + fresh, key=lambda each: each.line),
+                [*(removed if whole else edits.values())],
+                dropped,
+            )
+
+        new, gone, dropped = self.context.read(compare)
+        self._learn(new)
+        self._apply_fates([each for each in pieces if each.fate])
+        self.tally.counts["retired"] += dropped
+        if gone:
+            self._amend(Act.RETIRE, lambda view: editions.retire(view, gone, self._voice))
+
+    def tie(self, ties: Sequence[Tie]) -> list[Tie]:
+        """Make each link that was never made. Returns those with an end that is not here."""
+        loose: list[Tie] = []
+
+        def resolved(view: View) -> Iterator[tuple[int, Relation, int]]:
+            loose.clear()
+            for tie in ties:
+                source, target = (self._at(view, place) for place in (tie.source, tie.target))
+                if source is None or target is None:
+                    loose.append(tie)
+                elif source != target and not view.links(view.position).joined(
+                    source, tie.relation, target
+                ):
+                    yield source, tie.relation, target
+
+        def link(view: View) -> Amendment:
+            plan = Amendment(view)
+            for source, relation, target in resolved(view):
+                if relation is not Relation.SUPERSEDES:
+                    plan.link(source, relation, target)
+            return plan
+
+        self._amend(Act.LINK, link)
+        for source, relation, target in self.context.read(lambda view: list(resolved(view))):
+            if relation is Relation.SUPERSEDES:  # each on its own, so that no cycle can form
+                done = self._amend(
+                    Act.SETTLE,
+                    partial(revision.follow, winner=source, loser=target, voice=self._voice),
+                )
+                self.tally.counts["superseded"] += done
+        return loose
+
+    @property
+    def _voice(self) -> Voice:
+        return Voice.of_caller(self.context.caller)
+
+    def _unknown(self, view: View, pieces: Sequence[Piece]) -> list[Piece]:
+        new = [
+            p
+            for p in pieces
+            if not editions.unretired(view, "fingerprint", p.content.fingerprint or "")
+        ]
+        self.tally.counts["known"] += len(pieces) - len(new)
+        return new
+
+    def _unburied(self, view: View, pieces: list[Piece]) -> list[Piece]:
+        kept = []
+        for each in pieces:
+            places = sources(each.content, self.project, None) if each.content.place else []
+            if not self.revive and any(map(view.policies.buried, places)):
+                self.tally.skip_forgotten(each.line)
+            else:
+                kept.append(each)
+        return kept
+
+    def _as_edit(self, view: View, piece: Piece, row: int) -> Piece:
+        """If others have stated the old claim too, the judge decides what becomes of it."""
+        if same_scope(view, view.number(self.project), self.space, row) and editions.stands_alone(
+            view, row
+        ):
+            return piece._replace(
+                draft=replace(piece.draft, links={Relation.SUPERSEDES: [view.id(row)]})
+            )
+        return piece
+
+    def _learn(self, pieces: Sequence[Piece]) -> None:
+        learner, drafts = Learner(self.context, self.project, self.space), [p.draft for p in pieces]
+        if self.tally.dry_run:
+            outcomes = list(learner.foresee(drafts))
+        else:
+            outcomes = []
+            for learned in learner.attempt(drafts):
+                outcomes.append(learned.outcome if learned else Outcome.REINFORCED)
+                self.tally.tell(n for n in (learned.notices if learned else ()) if is_general(n))
+        for outcome in outcomes:
+            self.tally.counts["known" if outcome is Outcome.REINFORCED else "added"] += 1
+            self.tally.counts[outcome] += outcome in (Outcome.SUPERSEDED, Outcome.CONTESTED)
+
+    def _apply_fates(self, pieces: Sequence[Piece]) -> None:
+        """Only once, so that whoever restores one is not overruled by the next import."""
+
+        def plan_for(view: View) -> Amendment:
+            plan, beliefs = Amendment(view), view.beliefs
+            for piece in pieces:
+                mark = Relation.REFUTED if piece.fate == "refuted" else Relation.EXPIRED
+                for row in editions.unretired(view, "fingerprint", piece.content.fingerprint or ""):
+                    once = view.links(view.position).joined(row, mark, row)
+                    if (
+                        not once
+                        and beliefs.original(row) == row
+                        and editions.stands_alone(view, row)
+                    ):
+                        plan.mark(row, mark)
+            return plan
+
+        if pieces:
+            self._amend(Act.RETIRE, plan_for)
+
+    def _at(self, view: View, place: str) -> int | None:
+        rows = editions.unretired(view, "place", self.digest("place", place))
+        row = view.beliefs.original(rows[-1]) if rows else None
+        here = (
+            row is not None
+            and view.sees(row)
+            and same_scope(view, view.number(self.project), self.space, row)
+        )
+        return row if here else None
+
+    def _amend(self, act: Act, planner: Callable[[View], Amendment]) -> bool:
+        def decide(view: View) -> Change:
+            plan = planner(view)
+            self.tally.tell(plan.notices)
+            if not plan:
+                return Change()
+            subject = view.id([*plan.made, *plan.undone][0].source)
+            return Change([Event(MemoryRevised(subject, act, self.context.stamp(), *plan.links()))])
+
+        if self.tally.dry_run:
+            return bool(self.context.read(decide).events)
+        return bool(self.context.write(decide))
+
+
+def is_general(notice: str) -> bool:
+    """What concerns one statement alone would drown the report."""
+    return isinstance(notice, Degraded) or notice.startswith("Masked")
