@@ -67,6 +67,8 @@ def test_the_numpy_path_equals_the_scalar_one(codes, probe):
     assert many.epistemic_distances(probe).tolist() == [c.epistemic_distance(probe) for c in codes]
     assert many.scatter() == pytest.approx(MemoricCode.scatter(codes))
     assert many.in_domains(DOMAINS[2:4]).tolist() == [bool(c.domains & 0b001100) for c in codes]
+    assert list(many[many.in_domains(DOMAINS[2])]) == [c for c in codes if c.domains & 0b100]
+    assert (list(many[1:3]), MemoricCode.scatter(many)) == (codes[1:3], MemoricCode.scatter(codes))
 
 
 def test_a_hundred_thousand_codes_scatter_without_visiting_their_pairs():
@@ -92,6 +94,19 @@ def test_a_hundred_thousand_codes_scatter_without_visiting_their_pairs():
         (lambda: MemoricCode.encode("a", confidence=1.01), "from 0 to 1"),
         (lambda: MemoricCode.encode("a", hash_name="md5"), "not a hash"),
         (lambda: MemoricCodes(b"").in_domains("cooking"), "not a domain"),
+        (lambda: MemoricCode.encode(None), "text must be a str"),
+        (lambda: MemoricCode.encode(b"x"), "text must be a str"),
+        (lambda: MemoricCode.encode("x", age=3), "age must be a timedelta"),
+        (lambda: MemoricCode.encode("x", successor=3), "successor must be a str"),
+        (lambda: MemoricCode.encode("x", hash_name=[]), "name must be a str"),
+        (lambda: MemoricCode.encode("x", domains=list("abcdefg")), "more than 6 domains"),
+        (lambda: MemoricCode(0, 1, 3).decode("today"), "start must be a datetime"),
+        (lambda: MemoricCode(0, 1, 3).semantic_distance("x"), "must be a MemoricCode"),
+        (lambda: MemoricCode(0, 1, 3).epistemic_distance("x"), "must be a MemoricCode"),
+        (lambda: MemoricCodes(b"").epistemic_distances("x"), "must be a MemoricCode"),
+        (lambda: MemoricCodes.of(["x"]), "must be a MemoricCode"),
+        (lambda: MemoricCodes("abcdefghijkl"), "from bytes"),
+        (lambda: MemoricCodes(bytes(12))[[True, False]], "no place, slice or mask"),
     ],
 )
 def test_a_bad_code_is_a_clear_error(attempt, cause):

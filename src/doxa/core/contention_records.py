@@ -69,6 +69,12 @@ class Experiment:
     value: float | None
     interval: tuple[float, float] | None
     verdict: str
+    sides: tuple[int, int] | None = None
+    """Of an AUC's cases: how many had a contradiction, and how many had none."""
+
+    @property
+    def sample(self) -> str:
+        return "+".join(map(str, self.sides or [self.cases]))
 
     @property
     def figure(self) -> str:

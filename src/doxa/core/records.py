@@ -176,7 +176,7 @@ class Dispute:
 
 @dataclass(frozen=True)
 class Audited:
-    """How many memories were judged, and what came of it. `waiting` still need a model."""
+    """How many memories were judged, and what came of it. `waiting` need another audit."""
 
     judged: int
     changed: list[Memory]

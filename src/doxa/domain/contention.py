@@ -54,6 +54,22 @@ class Coder:
         return self(self.view.memory(row, beliefs), self.view.id(heir) if replaced else None)
 
 
+def lineage(beliefs: Beliefs, row: int) -> list[int]:
+    """A memory, and all that it has come to replace."""
+    line, heirs = [row], beliefs.table["heir"]
+    for each in line:
+        replaced = {edge.target for edge in beliefs.graph.out(each, Relation.SUPERSEDES)}
+        line += sorted(other for other in replaced - {row} if heirs[other] == each)
+    return line
+
+
+def linked(beliefs: Beliefs, row: int, *relations: Relation) -> list[int]:
+    """The memories one link away, where a successor stands in for what it replaced."""
+    ends = (touching(beliefs.graph, each, *relations) for each in lineage(beliefs, row))
+    others = np.array([other for edges in ends for other in edges.values()], int)
+    return [int(other) for other in beliefs.current(others)]
+
+
 class Neighbourhood:
     """The live memories within two links of a question. `live` is a mask of those in sight."""
 
@@ -62,7 +78,7 @@ class Neighbourhood:
         self.hops = {question: 0}
         for hop in range(1, HOPS + 1):
             for row in [row for row in self.hops if self.hops[row] == hop - 1]:
-                others = touching(beliefs.graph, row, *_PATHS).values()
+                others = linked(beliefs, row, *_PATHS)
                 self.hops |= {
                     other: hop for other in others if live[other] and other not in self.hops
                 }
@@ -84,21 +100,32 @@ class Neighbourhood:
         return {frozenset((e.source, e.target)) for e in edges if e.target in self.memories}
 
     @property
-    def decision(self) -> int | None:
-        """The latest decision that answers the question, which resolves it."""
-        answers = (e.source for e in self._beliefs.graph.into(self.question, Relation.ANSWERS))
-        kinds = self._view.index.memories["kind"]
-        decisive = [code(Kind.DECISION), code(Kind.AXIOM)]
-        sure = ~self._beliefs.table["staged"]
-        return max(
-            (r for r in answers if r in self.hops and kinds[r] in decisive and sure[r]),
-            default=None,
+    def resolved(self) -> bool:
+        return self._decision is not None and not self.deadlocked
+
+    @property
+    def deadlocked(self) -> bool:
+        """Another decision contradicts the latest."""
+        return self._decision is not None and any(
+            self._decision in pair and all(map(self._decides, pair)) for pair in self.disputes
         )
+
+    @cached_property
+    def _decision(self) -> int | None:
+        """The latest decision that answers the question."""
+        answers = linked(self._beliefs, self.question, Relation.ANSWERS)
+        return max(filter(self._decides, self.hops.keys() & answers), default=None)
+
+    def _decides(self, row: int) -> bool:
+        decisive = code(Kind.DECISION), code(Kind.AXIOM)
+        kind = self._view.index.memories["kind"][row]
+        return kind in decisive and not self._beliefs.table["staged"][row]
 
     @property
     def edge_signal(self) -> float:
+        """Rounded, so that a signal at the threshold does not fall just short of it."""
         sums = (sum(self.memories[row].confidence for row in pair) / 2 for pair in self.disputes)
-        return sum(sorted(sums)) / max(len(self.claims), 1)
+        return round(sum(sorted(sums)) / max(len(self.claims), 1), 12)
 
     def scatter(self, coder: Coder) -> float:
         return MemoricCodes.of(map(coder, self.claims)).scatter()
@@ -115,4 +142,4 @@ def open_questions(view: View, beliefs: Beliefs, live: Array) -> Iterable[Neighb
     """The newest first."""
     rows = np.flatnonzero(live & (view.index.memories["kind"] == code(Kind.QUESTION)))[::-1]
     around = (Neighbourhood(view, beliefs, live, row) for row in rows.tolist())
-    return (each for each in around if each.decision is None)
+    return (each for each in around if not each.resolved)

@@ -9,31 +9,33 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, islice
+from math import comb
 from statistics import fmean
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from doxa.core.records import Memory
-from doxa.core.words import RECALLED, Kind, Relation, Status
+from doxa.core.words import RECALLED, Kind, Relation
 from doxa.domain import standing, statistics
-from doxa.domain.contention import Neighbourhood, open_questions
+from doxa.domain.contention import Neighbourhood, lineage, open_questions
 from doxa.domain.memoric import NodeType, node_type
 from doxa.domain.statistics import Estimate
 from doxa.view.beliefs import Beliefs
+from doxa.view.cascade import NO_HEIR
 from doxa.view.entry import code
 from doxa.view.view import View
 
 FEWEST = 10  # cases on each side, or stages
 FEWEST_AUTHORS = 5
 MOST = 1000  # questions, or pairs on each side; more are sampled
-CLAIMS = 6  # of one question
+PAIRS = 100  # of one question, where each must be visited; more are sampled
 STAGES, TOP, ROUTED = 20, 3, 10
 
 _KINDS = list(Kind)
 Item = TypeVar("Item")
-Distance = Callable[[Memory, Memory], float]
-"""How far two memories disagree, by some measure."""
+Spread = Callable[[Sequence[Memory]], float]
+"""How far two or more memories disagree, by some measure."""
 
 
 class Result(NamedTuple):
@@ -41,6 +43,7 @@ class Result(NamedTuple):
 
     cases: int
     estimate: Estimate | None = None
+    sides: tuple[int, int] | None = None
 
 
 @dataclass(frozen=True)
@@ -50,13 +53,12 @@ class Groups:
     disputed: list[list[Memory]]
     peaceful: list[list[Memory]]
 
-    def __call__(self, distance: Distance) -> Result:
-        sides, cases = (self.disputed, self.peaceful), len(self.disputed) + len(self.peaceful)
-        if min(map(len, sides)) < FEWEST:
-            return Result(cases)
-        return Result(
-            cases, statistics.auc(*([_spread(g, distance) for g in side] for side in sides))
-        )
+    def __call__(self, spread: Spread) -> Result:
+        sides = len(self.disputed), len(self.peaceful)
+        if min(sides) < FEWEST:
+            return Result(sum(sides), None, sides)
+        scores = ([*map(spread, side)] for side in (self.disputed, self.peaceful))
+        return Result(sum(sides), statistics.auc(*scores), sides)
 
 
 @dataclass(frozen=True)
@@ -65,13 +67,13 @@ class Authors:
 
     cases: list[tuple[list[tuple[Memory, Memory, bool]], float]]
 
-    def __call__(self, distance: Distance) -> Result:
+    def __call__(self, spread: Spread) -> Result:
         if len(self.cases) < FEWEST_AUTHORS:
             return Result(len(self.cases))
 
         def reliability(pairs: list[tuple[Memory, Memory, bool]]) -> float:
             bad, good = (
-                [distance(a, b) for a, b, held in pairs if held is side] for side in (False, True)
+                [spread((a, b)) for a, b, held in pairs if held is side] for side in (False, True)
             )
             return fmean(bad) - fmean(good)
 
@@ -85,13 +87,13 @@ class Stages:
 
     stages: list[list[tuple[float, list[Memory]]]]
 
-    def __call__(self, distance: Distance) -> Result:
+    def __call__(self, spread: Spread) -> Result:
         if len(self.stages) < FEWEST:
             return Result(len(self.stages))
         agreed = []
         for questions in self.stages:
             third = sorted(signal for signal, _ in questions)[-TOP]
-            routed = sorted(questions, key=lambda each: -_spread(each[1], distance))[:TOP]
+            routed = sorted(questions, key=lambda each: -spread(each[1]))[:TOP]
             agreed.append(fmean(signal >= third for signal, _ in routed))  # a tie agrees
         return Result(len(self.stages), statistics.share(agreed))
 
@@ -102,9 +104,10 @@ class History:
         self._chance = random.Random(0)
         columns = view.index.memories
         self._kept = (columns["passages"] > 0) & ~columns["echo"]
-        self._questions = np.flatnonzero(
-            self._kept & (columns["kind"] == code(Kind.QUESTION))
-        ).tolist()
+        questions = self._kept & (columns["kind"] == code(Kind.QUESTION))
+        rows = np.flatnonzero(questions)
+        latest = view.beliefs.current(rows)
+        self._questions = rows[(latest == rows) | ~questions[latest]].tolist()  # each only once
         # A dispute that was settled still happened. One that was declared void did not.
         void = {frozenset(e[:3:2]) for e in view.links(view.position).all(Relation.COMPATIBLE)}
         self._clashes: dict[frozenset[int], int] = {}
@@ -115,13 +118,15 @@ class History:
 
     def before_the_link(self) -> Groups:
         """Each question's claims as they stood before the first link among them was made."""
-        groups = Groups([], [])
+        groups, clashes = Groups([], []), defaultdict(list)
+        for pair in self._clashes:
+            clashes[min(pair)].append(pair)
         for question in self._sample(self._questions, MOST):
-            rows = [row for row in self._answers(question) if self._type(row) is NodeType.CLAIM]
-            times = [self._clashes.get(frozenset(pair)) for pair in combinations(rows[:50], 2)]
-            first = min(filter(None, times), default=None)
+            rows = {row for row in self._answers(question) if self._type(row) is NodeType.CLAIM}
+            times = (self._clashes[pair] for row in rows for pair in clashes[row] if pair <= rows)
+            first = min(times, default=None)
             position = first or self._view.position + 1
-            claims = [claim for row in rows if (claim := self._as_of(row, position))][:CLAIMS]
+            claims = [claim for row in sorted(rows) if (claim := self._as_of(row, position))]
             if len(claims) > 1:
                 (groups.disputed if first else groups.peaceful).append(claims)
         return groups
@@ -144,8 +149,8 @@ class History:
         view, verdicts = self._view, standing.verdicts(self._view)
         pairs: dict[str, list[tuple[Memory, Memory, bool]]] = defaultdict(list)
         for question in self._sample(self._questions, MOST):
-            answers = {row: self._stated(row) for row in self._answers(question)[-2 * CLAIMS :]}
-            for (row, claim), (later, outcome) in combinations(answers.items(), 2):
+            answers = [(row, self._stated(row)) for row in self._answers(question)]
+            for (row, claim), (later, outcome) in some_pairs(answers):
                 decided = node_type(outcome.kind) is NodeType.DECISION
                 failed = outcome.kind is Kind.REJECTED or view.beliefs.status(later) not in RECALLED
                 if (
@@ -173,20 +178,26 @@ class History:
             shown = np.isin(beliefs.table["status"], [code(status) for status in RECALLED])
             found = open_questions(view, beliefs, known & shown & self._kept)
             several: list[Neighbourhood] = list(islice((q for q in found if q.claims[1:]), ROUTED))
-            routed = [(each.edge_signal, each.claims[:CLAIMS]) for each in several]
+            routed = [(each.edge_signal, each.claims) for each in several]
             ranked = sorted(signal for signal, _ in routed)
             yield routed if len(routed) > TOP and ranked[-TOP] > ranked[0] else []
 
     def _answers(self, question: int) -> list[int]:
-        edges = self._view.beliefs.graph.into(question, Relation.ANSWERS)
-        return sorted({edge.source for edge in edges if self._kept[edge.source]})
+        """All that ever answered it in any wording, and each of their successors."""
+        beliefs, found = self._view.beliefs, set()
+        for wording in lineage(beliefs, question):
+            for edge in beliefs.graph.into(wording, Relation.ANSWERS):
+                row = edge.source
+                while row != NO_HEIR and row not in found:
+                    found.add(row)
+                    row = beliefs.state(row).heir
+        return sorted(row for row in found if self._kept[row])
 
     def _as_of(self, row: int, position: int) -> Memory | None:
         """As it was before that event had any effect. None if it was not there, or had fallen."""
         view = self._view
-        changes = [each for each in view.history(row).items() if each[0] < position]
-        fallen = max(changes, default=(0, Status.ACTIVE))[1] not in RECALLED
-        if fallen or view.index.memories["position"][row] > position:
+        later = view.index.memories["position"][row] > position
+        if later or not standing.stood(view, row, position - 1):
             return None
         repeats = len(view.links(position - 1).into(row, Relation.REINFORCES))
         claim = self._stated(row)
@@ -206,5 +217,10 @@ class History:
         return items if len(items) <= most else self._chance.sample(items, most)
 
 
-def _spread(memories: Sequence[Memory], distance: Distance) -> float:
-    return fmean(distance(one, other) for one, other in combinations(memories, 2))
+def some_pairs(items: Sequence[Item]) -> list[tuple[Item, Item]]:
+    """Every pair, each in order. Of too many, a random sample that is the same each time."""
+    if comb(len(items), 2) <= PAIRS:
+        return list(combinations(items, 2))
+    chance = random.Random(0)
+    drawn = (sorted(chance.sample(range(len(items)), 2)) for _ in range(PAIRS))
+    return [(items[one], items[other]) for one, other in drawn]

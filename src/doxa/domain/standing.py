@@ -1,11 +1,16 @@
-"""Track records: whose claims have held up."""
+"""Track records: whose claims have held up.
 
-from collections import Counter
+Any agent may make or undo a link, so each one is weighed by who did that.
+"""
+
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from doxa.core.words import RECALLED, Kind, Relation, Role, Status
+from doxa.core.events import Stamp
+from doxa.core.words import RECALLED, Act, Kind, Relation, Role, Status
 from doxa.domain.memoric import NodeType, node_type
 from doxa.view.graph import Edge, touching
 from doxa.view.table import Array
@@ -14,13 +19,23 @@ from doxa.view.view import View
 _KINDS = list(Kind)
 
 
+class _Blow(NamedTuple):
+    """A link that refuted its target, or that ended its dispute with `victors`."""
+
+    edge: Edge
+    victors: frozenset[int] = frozenset()
+
+
 def record(good: int, bad: int) -> float:
     return (1 + good) / (2 + good + bad)
 
 
-def verdicts(view: View) -> dict[int, bool]:
-    """For each claim that has been put to a test, whether it held."""
-    return view.while_links_last("verdicts", lambda: _verdicts(view))
+def verdicts(view: View, seen: Array | None = None) -> dict[int, bool]:
+    """For each claim that has been put to a test, whether it held. Only the `seen` rows count."""
+    if seen is not None and not seen.all():
+        return _verdicts(view, seen)
+    everything = np.ones(len(view.index.memories), bool)
+    return view.while_links_last("verdicts", lambda: _verdicts(view, everything))
 
 
 def records(view: View, rows: Array) -> Array:
@@ -35,40 +50,112 @@ def records(view: View, rows: Array) -> Array:
     return np.array([record(counts[a, True], counts[a, False]) for a in authors[rows].tolist()])
 
 
-def _verdicts(view: View) -> dict[int, bool]:
+def disowned(view: View, row: int) -> bool:
+    """Its own author had it forgotten."""
+    marks = view.beliefs.graph.out(row, Relation.FORGOTTEN)
+    return any(_stamp(view, edge.since).author == _author(view, row) for edge in marks)
+
+
+def _verdicts(view: View, seen: Array) -> dict[int, bool]:
     links = view.links(view.position)
-    good = links.all(Relation.SUPPORTS, Relation.REINFORCES, Relation.DEPENDS_ON)
-    found = {edge.target: True for edge in good if _vouches(view, edge)}
-    found |= {edge.source: False for edge in links.all(Relation.REFUTED)}
-    found |= dict.fromkeys(_losers(view), False)
-    return {row: held for row, held in found.items() if _type(view, row) is NodeType.CLAIM}
+    backing = links.all(Relation.SUPPORTS, Relation.REINFORCES, Relation.DEPENDS_ON)
+    backed = {e.target: e.since for e in backing if seen[e.source] and _vouches(view, e)}
+    blows = list(_in_effect(view, list(_blows(view)), backed))
+    struck = {edge.target: edge.since for edge, _ in blows}
+    found = dict.fromkeys(backed, True)
+    for edge, victors in blows:
+        if not victors or any(struck.get(each, 0) <= edge.since for each in victors):
+            found[edge.target] = False
+    return {r: held for r, held in found.items() if seen[r] and _type(view, r) is NodeType.CLAIM}
 
 
 def _vouches(view: View, edge: Edge) -> bool:
     """Another author backs it, on purpose, and with something that has not been shown false."""
-    columns = view.index.memories
-    speaker = int(columns["position"].searchsorted(edge.since))  # the wording that made the link
-    if speaker == len(columns) or columns["position"][speaker] != edge.since:
-        speaker = edge.source
     if edge.relation is Relation.DEPENDS_ON and _type(view, edge.source) is not NodeType.DECISION:
         return False
-    other = columns["author"][speaker] != columns["author"][edge.target]
     sound = view.beliefs.status(edge.source) in {*RECALLED, Status.SUPERSEDED}
-    return bool(other and sound and not columns["captured"][speaker])
+    return sound and _backer(view, edge) not in (None, _author(view, edge.target))
 
 
-def _losers(view: View) -> Iterator[int]:
-    """A fact that merely went out of date lost nothing. Nor does one that its rival struck down."""
-    columns, links = view.index.memories, view.links(view.position)
-    for edge in links.all(Relation.SUPERSEDES):
-        winner, loser = edge.source, edge.target
-        if columns["author"][winner] == columns["author"][loser] or not columns["grounded"][winner]:
-            continue
-        before = view.links(edge.since - 1)
-        if winner in touching(before, loser, Relation.CONTRADICTS).values():
-            judge = view.event(edge.since).structure.stamp
-            if judge.role is Role.OPERATOR or judge.author != view.name(columns["author"][winner]):
-                yield loser
+def _backer(view: View, edge: Edge) -> str | None:
+    """Who meant this link. None if it was captured, or followed from a write about another."""
+    columns, beliefs = view.index.memories, view.beliefs
+    speaker = int(columns["position"].searchsorted(edge.since))
+    if speaker == len(columns) or columns["position"][speaker] != edge.since:
+        event = view.event(edge.since).structure
+        if getattr(event, "act", None) is Act.CONFIRM:
+            return event.stamp.author
+        speaker = edge.source  # a fold or a split only files what that wording said
+    meant = beliefs.original(speaker) == beliefs.original(edge.source)
+    return _author(view, speaker) if meant and not columns["captured"][speaker] else None
+
+
+def _blows(view: View) -> Iterator[_Blow]:
+    """All that were ever dealt by the operator, or by an agent with no side in the dispute."""
+    links, opponents = view.links(view.position), defaultdict(set)
+    falls = links.ever(Relation.REFUTED, Relation.SUPERSEDES)
+    clashes = links.ever(Relation.CONTRADICTS)
+    for edge in [*falls, *clashes]:
+        opponents[edge.target].add((edge.source, edge.since))
+    for edge in clashes:  # who contradicts a claim after striking it had a side, too
+        opponents[edge.target].add((edge.source, 0))
+        opponents[edge.source].add((edge.target, edge.since))
+    disputed = {row for edge in clashes for row in (edge.source, edge.target)}
+    for edge in falls:
+        refuted, row = edge.relation is Relation.REFUTED, edge.target
+        victors = _victors(view, edge) if row in disputed and not refuted else frozenset()
+        if refuted or victors:
+            event = view.event(edge.since).structure
+            rivals = {_author(view, other) for other, since in opponents[row] if since < edge.since}
+            partial = event.stamp.author in rivals - {_author(view, row)}
+            judged = event.stamp.role is Role.OPERATOR or not partial
+            if judged and getattr(event, "act", None) is not Act.AUDIT:
+                yield _Blow(edge, victors)
+
+
+def _victors(view: View, edge: Edge) -> frozenset[int]:
+    """The rivals that its replacement left standing. With none, it merely went out of date."""
+    if _author(view, edge.source) == _author(view, edge.target):
+        return frozenset()
+    before, after = view.links(edge.since - 1), view.links(edge.since)
+    rivals = touching(before, edge.target, Relation.CONTRADICTS, Relation.SUPERSEDES).values()
+    disputed = touching(after, edge.source, Relation.CONTRADICTS).values()
+    return frozenset(row for row in {*rivals} - {*disputed} if stood(view, row, edge.since))
+
+
+def _in_effect(view: View, blows: list[_Blow], backed: dict[int, int]) -> Iterator[_Blow]:
+    """One that the claim's author undid still counts, until someone else speaks for the claim."""
+    cleared, ends = Counter(backed), {edge: _end(view, edge) for edge, _ in blows}
+    for edge, end in ends.items():
+        if end and _stamp(view, end).author != _author(view, edge.target):
+            cleared[edge.target] = max(cleared[edge.target], end)
+    for blow in blows:
+        row, since = blow.edge.target, blow.edge.since
+        if not ends[blow.edge] or (
+            since > cleared[row] and _stamp(view, since).author != _author(view, row)
+        ):
+            yield blow
+
+
+def stood(view: View, row: int, position: int) -> bool:
+    """Whether it was believed just after that event."""
+    changes = (each for each in view.history(row).items() if each[0] <= position)
+    return max(changes, default=(0, Status.ACTIVE))[1] in RECALLED
+
+
+def _end(view: View, edge: Edge) -> int | None:
+    """The position of the event that undid it."""
+    own = edge.source, edge.relation
+    later = sorted(at for at in view.links(view.position).positions(*own) if at > edge.since)
+    return next((at for at in later if edge not in view.links(at).out(*own)), None)
+
+
+def _stamp(view: View, position: int) -> Stamp:
+    return view.event(position).structure.stamp
+
+
+def _author(view: View, row: int) -> str | None:
+    return view.name(view.index.memories["author"][row])
 
 
 def _type(view: View, row: int) -> NodeType:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -38,15 +39,24 @@ def audit(context: Context, everything: bool, report: Report) -> Audited:
     audited = judge_again(context, context.read(due), report, alike)
     if not audited.notices:
         context.read(lambda view: view.tallies.set_swept(swept))
-    audited.notices[:0] = notices
-    return audited
+    left = context.read(lambda view: _claims_from(view, swept))
+    notices += audited.notices
+    if left:
+        notices.append(
+            f"One audit searches {SWEPT:,} claims for hidden disagreement, which leaves "
+            f"{len(left):,}. Audit again, or audit everything."
+        )
+    return replace(audited, waiting=len({*left, *context.read(unjudged)}), notices=notices)
+
+
+def _claims_from(view: View, start: int) -> list[int]:
+    return [start + int(row) for row in np.flatnonzero(rivals.is_claim(view)[start:])]
 
 
 def _sweep(view: View, everything: bool) -> tuple[dict[int, list[int]], int]:
     """Nominate by simhash, for the claims that no audit on this machine has looked at."""
     start = 0 if everything else view.tallies.swept()
-    rows = (start + np.flatnonzero(rivals.is_claim(view)[start:])).tolist()
-    rows = rows if everything else rows[:SWEPT]
+    rows = _claims_from(view, start)[: None if everything else SWEPT]
     return rivals.lookalikes(view, rows, view.settings), rows[-1] + 1 if rows else start
 
 

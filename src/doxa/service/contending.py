@@ -1,15 +1,17 @@
 """The verbs that say what is disputed, and whom to trust."""
 
 from collections import Counter
-from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
 
 from doxa.core import checks
 from doxa.core.contention_records import Brief, BriefItem, Contended, TrackRecord
 from doxa.core.errors import InputError, NotFoundError
 from doxa.core.records import Memory
-from doxa.core.words import Kind, Relation
+from doxa.core.words import Kind, Relation, Status
 from doxa.domain import blocks, standing
-from doxa.domain.contention import Coder, Neighbourhood, open_questions
+from doxa.domain.contention import Coder, Neighbourhood, lineage, open_questions
 from doxa.domain.selection import Selection, marked, ordinary, wanted
 from doxa.service import reading
 from doxa.service.constitution import domains
@@ -19,6 +21,7 @@ from doxa.view.view import View
 
 _ORDER = Kind.DECISION, Kind.AXIOM, Kind.FACT, Kind.EVIDENCE, Kind.REJECTED
 ITEM = 400  # characters of one memory in a brief
+_TITLE = "Disputes first"
 
 
 def contention(
@@ -45,24 +48,22 @@ def brief(
 
     def look(view: View) -> Brief:
         live = wanted(view, Selection(asked.project or checks.project(project)))
-        row, named = view.beliefs.original(reading.find(view, asked.id)), domains(view)
+        row, named = _as_now_worded(view, reading.find(view, asked.id)), domains(view)
         around, coder = Neighbourhood(view, view.beliefs, live, row), Coder(view, domains=named)
-        items = list(_items(view, around, coder))
+        items = [_item(view, around, coder, each) for each in _ordered(around)]
         contended = _contended(context, around, coder, weight)
-        heading = f"Question [{asked.id}]: {blocks.quote(asked.text, min(ITEM, budget // 4))}"
-        section = blocks.Section("Disputes first", map(_line, items), len(items))
-        text, omitted = blocks.compose(heading, [section], budget)
-        tags = Counter(
-            tag for each in around.memories.values() for tag in each.tags if tag in named
-        )
-        domain = next(
-            (tag for tag in asked.tags if tag in named),
-            max(tags, key=tags.__getitem__, default=None),
-        )
-        best = next((each for each in _records(view) if each.domain == domain and each.good), None)
-        shown = items[: len(items) - omitted]
+        text, shown = _fitted(contended.question, items, budget)
+        domain = _domain(view, around, named)
+        proven = (each for each in _records(view) if each.record > standing.record(0, 0))
         return Brief(
-            asked.id, text, shown, omitted, contended.contention, contended.escalate, domain, best
+            question=contended.question.id,
+            text=text,
+            items=items[:shown],
+            omitted=len(items) - shown,
+            contention=contended.contention,
+            escalate=contended.escalate,
+            domain=domain,
+            best=next((each for each in proven if each.domain == domain), None),
         )
 
     return context.read(look)
@@ -78,10 +79,14 @@ def _records(view: View) -> list[TrackRecord]:
     tagged = view.index.holders([label("tag", domain) for domain in named])
     masks = {domain: marked(rows, len(columns)) for domain, rows in zip(named, tagged, strict=True)}
     counts: Counter[tuple[str, str | None, bool]] = Counter()
-    seen = ordinary(view)
-    for row, held in (each for each in standing.verdicts(view).items() if seen[each[0]]):
+    disowned: Counter[str] = Counter()
+    for row, held in standing.verdicts(view, ordinary(view)).items():
         author = view.name(columns["author"][row]) or ""
         counts.update((author, each, held) for each in (None, *(d for d in named if masks[d][row])))
+        disowned[author] += not held and standing.disowned(view, row)
+    # Forgetting erases a claim's tags. So that it never pays, the claim counts in every domain.
+    for author, domain in {key[:2] for key in counts if key[1]}:
+        counts[author, domain, False] += disowned[author]
     found = [
         TrackRecord(author, domain, good, bad, round(standing.record(good, bad), 4))
         for author, domain in dict.fromkeys(key[:2] for key in counts)
@@ -92,6 +97,7 @@ def _records(view: View) -> list[TrackRecord]:
 
 def _contended(context: Context, around: Neighbourhood, coder: Coder, weight: float) -> Contended:
     score = around.contention(coder, weight)
+    hot = score >= context.settings.escalation_contention
     return Contended(
         question=coder.view.memory(around.question),
         contention=score,
@@ -99,42 +105,85 @@ def _contended(context: Context, around: Neighbourhood, coder: Coder, weight: fl
         scatter=around.scatter(coder),
         claims=len(around.claims),
         disputes=len(around.disputes),
-        escalate=around.decision is None and score >= context.settings.escalation_contention,
+        escalate=around.deadlocked or (hot and not around.resolved),
     )
 
 
-def _items(view: View, around: Neighbourhood, coder: Coder) -> Iterator[BriefItem]:
-    disputed = {row for pair in around.disputes for row in pair}
+def _as_now_worded(view: View, question: int) -> int:
+    latest = view.memories(view.beliefs.current(np.array([question])))
+    asked = (row for row, memory in latest.items() if memory.kind is Kind.QUESTION)
+    return next(asked, view.beliefs.original(question))
+
+
+def _domain(view: View, around: Neighbourhood, named: tuple[str, ...]) -> str | None:
+    """The question's, or else the commonest around it."""
+    wordings = view.memories(lineage(view.beliefs, around.question)).values()
+    nearby = Counter(tag for each in around.memories.values() for tag in each.tags)
+    tags = [*(tag for each in wordings for tag in each.tags), *dict(nearby.most_common())]
+    return next((tag for tag in tags if tag in named), None)
+
+
+def _ordered(around: Neighbourhood) -> list[int]:
+    """Dispute by dispute, and then the rest."""
 
     def precedence(row: int) -> tuple[bool, int, int, int]:
-        kind = around.memories[row].kind
-        rank = _ORDER.index(kind if kind in _ORDER else Kind.FACT)
-        return row not in disputed, around.hops[row], rank, -row
+        memory = around.memories[row]
+        rank = _ORDER.index(memory.kind if memory.kind in _ORDER else Kind.FACT)
+        return memory.status is not Status.CONTESTED, around.hops[row], rank, -row
 
-    for row in sorted(around.memories.keys() - {around.question}, key=precedence):
-        memory, content = around.memories[row], view.content(row)
-        backed = (edge.target for edge in view.beliefs.graph.out(row, Relation.SUPPORTS))
-        yield BriefItem(
-            id=memory.id,
-            text=blocks.quote(memory.text, ITEM),
-            kind=memory.kind,
-            status=memory.status,
-            confidence=memory.confidence,
-            rivals=memory.rivals,
-            supports=[view.id(each) for each in backed if each in around.memories],
-            reason=content.reason if content else None,  # the status's may name an author
-            source=memory.ref,
-            code=coder(memory).to_base64(),
-        )
+    pairs = (sorted(pair, key=precedence) for pair in around.disputes)
+    disputed = chain(*sorted(pairs, key=lambda pair: [*map(precedence, pair)]))
+    rows = dict.fromkeys([*disputed, *sorted(around.memories, key=precedence)])
+    return [row for row in rows if row != around.question]
+
+
+def _item(view: View, around: Neighbourhood, coder: Coder, row: int) -> BriefItem:
+    memory, content = around.memories[row], view.content(row)
+    backed = (edge.target for edge in view.beliefs.graph.out(row, Relation.SUPPORTS))
+    return BriefItem(
+        id=memory.id,
+        text=blocks.quote(memory.text, ITEM),
+        kind=memory.kind,
+        status=memory.status,
+        confidence=memory.confidence,
+        rivals=memory.rivals,
+        supports=[view.id(each) for each in backed if each in around.memories],
+        reason=content.reason if content else None,  # the status's may name an author
+        source=memory.ref,
+        code=coder(memory).to_base64(),
+    )
+
+
+def _fitted(question: Memory, items: list[BriefItem], budget: int) -> tuple[str, int]:
+    """The text, and how many items it shows. It never shows just one side of a dispute."""
+    heading = f"Question [{question.id}]: {blocks.quote(question.text, min(ITEM, budget // 4))}"
+
+    def compose(lines: list[str]) -> tuple[str, int]:
+        text, omitted = blocks.compose(heading, [blocks.Section(_TITLE, lines, len(items))], budget)
+        return text, len(items) - omitted
+
+    width = (budget - len(compose([""])[0]) - 1) // 2  # so that any two lines fit
+    lines = [blocks.quote(_line(item), width) for item in items]
+    text, shown = compose(lines)
+    if 0 < shown < len(items):
+        last, rivals = items[shown - 1], set(items[shown - 1].rivals)
+        if last.id in items[shown].rivals and rivals.isdisjoint(e.id for e in items[:shown]):
+            return compose(lines[: shown - 1])
+    return text, shown
 
 
 def _line(item: BriefItem) -> str:
-    marks = [item.kind, f"{item.confidence:.2f}"]
-    marks += [f"against {', '.join(item.rivals[:3])}"] if item.rivals else []
-    marks += [f"supports {', '.join(item.supports[:3])}"] if item.supports else []
-    asides = {"because": item.reason, "source": item.source}
+    """The asides come last, since a tight budget cuts a line's end."""
+    status = [] if item.status is Status.ACTIVE else [item.status]
+    marks = ", ".join([item.kind, *status, f"{item.confidence:.2f}"])
+    asides = {
+        "against": ", ".join(item.rivals[:3]),
+        "supports": ", ".join(item.supports[:3]),
+        "because": item.reason,
+        "source": item.source,
+    }
     tail = "".join(f" ({name}: {blocks.quote(text)})" for name, text in asides.items() if text)
-    return f"- [{item.id}] ({', '.join(marks)}) {item.text}{tail}"
+    return f"- [{item.id}] ({marks}) {item.text}{tail}"
 
 
 def _question(context: Context, question: str, project: str | None) -> Memory:

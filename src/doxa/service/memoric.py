@@ -1,6 +1,7 @@
 """`Doxa.memoric`: codes, and the experiments that test them."""
 
 from collections.abc import Callable, Iterator
+from statistics import fmean
 from typing import Unpack
 
 import numpy as np
@@ -11,7 +12,7 @@ from doxa.core.records import Memory
 from doxa.core.words import Capability, Status
 from doxa.domain import rivals
 from doxa.domain.contention import Coder
-from doxa.domain.experiments import Distance, History, Result
+from doxa.domain.experiments import History, Result, Spread, some_pairs
 from doxa.domain.judge import Ruling, Verdict, judge
 from doxa.domain.memoric import HASHES, MemoricCode, MemoricCodes
 from doxa.domain.selection import wanted
@@ -68,7 +69,7 @@ class Memoric(Verbs):
 
     def _run(self, view: View) -> Iterator[Experiment]:
         history = History(view)
-        gathered: tuple[Callable[[Distance], Result], ...] = (
+        gathered: tuple[Callable[[Spread], Result], ...] = (
             history.before_the_link(),
             history.authors(),
             history.stages(),
@@ -81,12 +82,11 @@ class Memoric(Verbs):
                     name, hash_name, trial(_by_code(view, hash_name, semantic=probing))
                 )
             if probing:
-                yield _experiment(
-                    name, "confidence", trial(lambda a, b: abs(a.confidence - b.confidence))
-                )
+                gap = _by_pairs(lambda one, other: abs(one.confidence - other.confidence))
+                yield _experiment(name, "confidence", trial(gap))
             yield _experiment(name, *self._by_judge(view, trial))
 
-    def _by_judge(self, view: View, trial: Callable[[Distance], Result]) -> tuple[str, Result]:
+    def _by_judge(self, view: View, trial: Callable[[Spread], Result]) -> tuple[str, Result]:
         """The trial runs twice: first to learn which pairs the stance model must weigh."""
         court, settings = Court(self._context, 0), self._context.settings
         rulings: dict[tuple[str, str], Ruling] = {}
@@ -105,12 +105,16 @@ class Memoric(Verbs):
                 )
             return _SCORES[court.finding(rulings[pair]).verdict]
 
-        trial(distance)
+        trial(spread := _by_pairs(distance))
         court.weigh(rulings.values())
-        return "judge, rules only" if court.notices else "judge", trial(distance)
+        return "judge, rules only" if court.notices else "judge", trial(spread)
 
 
-def _by_code(view: View, hash_name: str, *, semantic: bool) -> Distance:
+def _by_pairs(distance: Callable[[Memory, Memory], float]) -> Spread:
+    return lambda memories: fmean(distance(*pair) for pair in some_pairs(memories))
+
+
+def _by_code(view: View, hash_name: str, *, semantic: bool) -> Spread:
     coder = Coder(view, hash_name)
     known: dict[tuple[str, float], MemoricCode] = {}
 
@@ -119,17 +123,22 @@ def _by_code(view: View, hash_name: str, *, semantic: bool) -> Distance:
             known[key] = coder(memory)
         return known[key]
 
-    measure = MemoricCode.semantic_distance if semantic else MemoricCode.epistemic_distance
-    return lambda one, other: measure(code(one), code(other))
+    if semantic:
+        return _by_pairs(lambda one, other: code(one).semantic_distance(code(other)))
+    return lambda memories: MemoricCodes.of(map(code, memories)).scatter()
 
 
 def _experiment(name: str, measure: str, result: Result) -> Experiment:
     criterion, passes = _CRITERIA[name]
     if result.estimate is None:
-        return Experiment(name, measure, criterion, result.cases, None, None, "too thin")
+        return Experiment(
+            name, measure, criterion, result.cases, None, None, "too thin", result.sides
+        )
     value, low, high = (round(each, 3) for each in result.estimate)
     if passes:
         verdict = "passes" if passes(result.estimate.value) else "fails"
     else:
         verdict = "inverted" if high < 0.5 else "separates" if low > 0.5 else "no signal"
-    return Experiment(name, measure, criterion, result.cases, value, (low, high), verdict)
+    return Experiment(
+        name, measure, criterion, result.cases, value, (low, high), verdict, result.sides
+    )

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from enum import IntEnum
 from itertools import combinations
 from statistics import fmean
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 from doxa.core import checks
 from doxa.core.errors import InputError
@@ -21,6 +21,8 @@ LENGTH = 12  # bytes
 DOMAINS = ("architecture", "epistemology", "economics", "engineering", "design", "research")
 HASHES = {"simhash": simhash, "blake2b": blake2b}
 SURE, BITS, LAST_HOUR = 31, 48, 65_535
+
+Value = TypeVar("Value")
 
 _LAYOUT = struct.Struct(">6sBBHH")
 _LARGEST = {
@@ -54,9 +56,19 @@ def node_type(kind: Kind) -> NodeType:
     return _TYPES.get(kind, NodeType.CLAIM)
 
 
+def given(value: object, expected: type[Value], what: str) -> Value:
+    if not isinstance(value, expected):
+        raise InputError(f"The {what} must be a {expected.__name__}, not {checks.shown(value)}.")
+    return value
+
+
+def domain_names(domains: object) -> list[str]:
+    return [given(each, str, "domain") for each in checks.several(domains, "domains", len(DOMAINS))]
+
+
 def domain_bits(tags: Iterable[str], domains: Sequence[str] = DOMAINS) -> int:
     held = set(tags)
-    return sum(1 << bit for bit, domain in enumerate(domains) if domain in held)
+    return sum(1 << bit for bit, domain in enumerate(domain_names(domains)) if domain in held)
 
 
 @dataclass(frozen=True)
@@ -80,7 +92,8 @@ class MemoricCode:
             )
         object.__setattr__(self, "type", NodeType(self.type))
         for name, largest in _LARGEST.items():
-            checks.count(getattr(self, name), f"code's {name}", 0, largest)
+            number = checks.count(getattr(self, name), f"code's {name}", 0, largest)
+            object.__setattr__(self, name, number)  # it may have been NumPy's
 
     @classmethod
     def encode(
@@ -96,17 +109,17 @@ class MemoricCode:
         domains: Sequence[str] = DOMAINS,
     ) -> Self:
         """`age` is how long after the persona's first memory this one was recorded."""
-        if hash_name not in HASHES:
+        if given(hash_name, str, "hash's name") not in HASHES:
             raise InputError(f"{checks.shown(hash_name)} is not a hash. Use {' or '.join(HASHES)}.")
         typed, sureness = node_type(checks.word(kind, Kind)), checks.share(confidence, "confidence")
         return cls(
-            semantic=HASHES[hash_name](text),
+            semantic=HASHES[hash_name](given(text, str, "text")),
             type=typed,
             confidence=SURE if typed is NodeType.QUESTION else int(sureness * SURE),
             domains=domain_bits(checks.tags(tags), domains),
             stale=successor is not None,
-            hour=min(max(age // timedelta(hours=1), 0), LAST_HOUR),
-            successor=0 if successor is None else blake2b(successor, 2),
+            hour=min(max(given(age, timedelta, "age") // timedelta(hours=1), 0), LAST_HOUR),
+            successor=0 if successor is None else blake2b(given(successor, str, "successor"), 2),
         )
 
     def decode(self, start: datetime, domains: Sequence[str] = DOMAINS) -> dict[str, Any]:
@@ -114,8 +127,10 @@ class MemoricCode:
         return {
             "type": self.type.name.lower(),
             "confidence": self.confidence / SURE,
-            "domains": [name for bit, name in enumerate(domains) if self.domains >> bit & 1],
-            "at": start + timedelta(hours=self.hour),
+            "domains": [
+                name for bit, name in enumerate(domain_names(domains)) if self.domains >> bit & 1
+            ],
+            "at": given(start, datetime, "start") + timedelta(hours=self.hour),
             "stale": self.stale,
             "successor": self.successor if self.stale else None,
         }
@@ -154,17 +169,22 @@ class MemoricCode:
         return cls.from_bytes(data)
 
     def semantic_distance(self, other: "MemoricCode") -> int:
-        return (self.semantic ^ other.semantic).bit_count()
+        return (self.semantic ^ given(other, MemoricCode, "code").semantic).bit_count()
 
     def epistemic_distance(self, other: "MemoricCode") -> float:
         """From 0 to 1. With a stale one it is 0: that dispute is over."""
-        if self.stale or other.stale:
+        if given(other, MemoricCode, "code").stale or self.stale:
             return 0.0
         roles, sureness = self.type != other.type, abs(self.confidence - other.confidence) / SURE
         return min(1.0, (2.0 * roles + 2.0 * sureness + self.semantic_distance(other) / BITS) / 5)
 
     @staticmethod
-    def scatter(codes: Sequence["MemoricCode"]) -> float:
+    def scatter(codes: Iterable["MemoricCode"]) -> float:
         """The mean epistemic distance of all pairs."""
-        pairs = combinations(codes, 2)
-        return fmean(a.epistemic_distance(b) for a, b in pairs) if len(codes) > 1 else 0.0
+        listed = checked(codes)
+        pairs = combinations(listed, 2)
+        return fmean(a.epistemic_distance(b) for a, b in pairs) if len(listed) > 1 else 0.0
+
+
+def checked(codes: object) -> list[MemoricCode]:
+    return [given(each, MemoricCode, "code") for each in checks.several(codes, "codes", 10**12)]

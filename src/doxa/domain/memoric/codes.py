@@ -1,12 +1,24 @@
 """Many codes at once, as NumPy columns."""
 
-from collections.abc import Iterable, Sequence
-from typing import Self
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Self, overload
 
 import numpy as np
 
+from doxa.core import checks
 from doxa.core.errors import InputError
-from doxa.domain.memoric.code import BITS, DOMAINS, LENGTH, SURE, MemoricCode, NodeType, domain_bits
+from doxa.domain.memoric.code import (
+    BITS,
+    DOMAINS,
+    LENGTH,
+    SURE,
+    MemoricCode,
+    NodeType,
+    checked,
+    domain_bits,
+    domain_names,
+    given,
+)
 from doxa.view.table import Array
 
 
@@ -14,6 +26,8 @@ class MemoricCodes:
     """Every method takes time linear in the number of codes."""
 
     def __init__(self, data: bytes) -> None:
+        if not isinstance(data, bytes | bytearray):
+            raise InputError(f"Codes are read from bytes, not {checks.shown(data)}.")
         if len(data) % LENGTH:
             raise InputError(
                 f"Codes are {LENGTH} bytes each, and {len(data):,} bytes do not divide."
@@ -29,30 +43,49 @@ class MemoricCodes:
 
     @classmethod
     def of(cls, codes: Iterable[MemoricCode]) -> Self:
-        return cls(b"".join(code.to_bytes() for code in codes))
+        return cls(b"".join(code.to_bytes() for code in checked(codes)))
 
     def __len__(self) -> int:
         return len(self._rows)
 
-    def __getitem__(self, place: int) -> MemoricCode:
-        return MemoricCode.from_bytes(self._rows[place].tobytes())
+    def __iter__(self) -> Iterator[MemoricCode]:
+        return (MemoricCode.from_bytes(row.tobytes()) for row in self._rows)
+
+    @overload
+    def __getitem__(self, which: int) -> MemoricCode: ...
+
+    @overload
+    def __getitem__(self, which: slice | Array | list[int]) -> Self: ...
+
+    def __getitem__(self, which: int | slice | Array | list[int]) -> MemoricCode | Self:
+        """One place gives a code. A mask, a slice or a list of places gives codes."""
+        try:
+            rows = self._rows[which, :]
+        except (IndexError, TypeError, ValueError):
+            raise InputError(
+                f"{checks.shown(which)} is no place, slice or mask among {len(self):,} codes."
+            ) from None
+        data = rows.tobytes()
+        return MemoricCode.from_bytes(data) if rows.ndim == 1 else type(self)(data)
 
     def to_bytes(self) -> bytes:
         return self._rows.tobytes()
 
     def in_domains(self, wanted: Iterable[str], domains: Sequence[str] = DOMAINS) -> Array:
         """A mask of the codes that lie in any of these domains."""
-        names = [wanted] if isinstance(wanted, str) else list(wanted)
+        names, domains = checks.tags(wanted), domain_names(domains)
         for name in set(names) - set(domains):
             raise InputError(f"{name!r} is not a domain. They are: {', '.join(domains)}.")
         return np.asarray(self.domains & domain_bits(names, domains) != 0)
 
     def semantic_distances(self, code: MemoricCode) -> Array:
-        return np.asarray(np.bitwise_count(self.semantic ^ np.uint64(code.semantic)))
+        semantic = np.uint64(given(code, MemoricCode, "code").semantic)
+        return np.asarray(np.bitwise_count(self.semantic ^ semantic))
 
     def epistemic_distances(self, code: MemoricCode) -> Array:
+        words = self.semantic_distances(code) / BITS
         roles, sureness = self.type != code.type, np.abs(self.confidence - code.confidence) / SURE
-        distances = (2.0 * roles + 2.0 * sureness + self.semantic_distances(code) / BITS) / 5
+        distances = (2.0 * roles + 2.0 * sureness + words) / 5
         return np.where(self.stale | code.stale, 0.0, np.minimum(distances, 1.0))
 
     def scatter(self) -> float:

@@ -53,7 +53,8 @@ def brief(
     found = store.open().brief(question, here, budget=budget, memoric_weight=memoric_weight)
     step = "escalate" if found.escalate else "no need to escalate"
     advice = f"Contention {found.contention:.2f}: {step}."
-    best = f"Best record: {_record(found.best)}" if found.best else "Nobody has a record here yet."
+    nobody = "Nobody has a better record here than a newcomer."
+    best = f"Best record: {_record(found.best)}" if found.best else nobody
     return Reply(found, [found.text, advice, best])
 
 
@@ -90,5 +91,5 @@ def _record(each: TrackRecord) -> str:
 
 
 def _experiment(each: Experiment) -> str:
-    measured = f"{each.name:<16}{each.measure:<18}{each.figure:<23}n={each.cases:<6}"
+    measured = f"{each.name:<16}{each.measure:<18}{each.figure:<23}n={each.sample:<10}"
     return f"{measured}{each.verdict} [{each.criterion}]"
