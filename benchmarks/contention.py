@@ -16,6 +16,14 @@ from doxa import Doxa, MemoricCode, MemoricCodes
 PER_SET = 100  # pairs of each label, from each set
 RELIABILITIES = (0.15, 0.25, 0.35, 0.45, 0.55, 0.65, 0.75, 0.85, 0.9, 0.95)
 QUESTIONS, PANEL, SETTLED = 200, 4, 0.6
+WORDINGS = (
+    "Pool {} has {} workers",
+    "The worker count of pool {} is {}",
+    "Pool {} runs {} workers",
+    "In pool {} there are {} workers",
+    "The size of pool {} is {} workers",
+    "Pool {} is made up of {} workers",
+)
 
 
 def score(stores: Stores, data: Path) -> None:
@@ -27,23 +35,26 @@ def score(stores: Stores, data: Path) -> None:
     )
     drawn = []
     for cases in sets:
-        for label in ("conflict", "other"):
-            alike = [pair for pair in cases if pair.label == label and pair.first != pair.second]
-            drawn += chance.sample(alike, min(PER_SET, len(alike)))
+        sides = [
+            [pair for pair in cases if pair.label == label and pair.first != pair.second]
+            for label in ("conflict", "other")
+        ]
+        count = min(PER_SET, *map(len, sides))  # alike, or a set's style would tell the label
+        drawn += [pair for side in sides for pair in chance.sample(side, count)]
     chance.shuffle(drawn)
     with stores.open(Case("public pairs", [])) as memory:
         _state_pairs(memory, drawn)
         _show("Experiments on public pairs", memory)
-    with stores.open(Case("simulated swarm", [])) as memory:
-        _simulate(memory, chance)
-        _show("Experiments on a simulated swarm", memory)
-        records = {each.author: each.record for each in memory.authors() if each.domain is None}
-    truth = np.corrcoef(RELIABILITIES, [records[f"agent {r}"] for r in RELIABILITIES])[0, 1]
-    report.table(
-        "Track records, simulated",
-        ["Agents", "Correlation with the true reliability"],
-        [[len(RELIABILITIES), f"{truth:.3f}"]],
-    )
+    rows = []
+    for name, calibrated in (("random", False), ("calibrated", True)):
+        with stores.open(Case(f"simulated swarm {name}", [])) as memory:
+            _simulate(memory, random.Random(0), calibrated=calibrated)
+            _show(f"Experiments on a simulated swarm, with {name} confidence", memory)
+            records = {each.author: each.record for each in memory.authors() if not each.domain}
+        truth = np.corrcoef(RELIABILITIES, [records[f"agent {r}"] for r in RELIABILITIES])[0, 1]
+        rows.append([name, len(RELIABILITIES), f"{truth:.3f}"])
+    header = ["Confidence", "Agents", "Correlation with the true reliability"]
+    report.table("Track records, simulated", header, rows)
     _time_scans()
 
 
@@ -54,30 +65,37 @@ def _state_pairs(memory: Doxa, drawn: Sequence[Pair]) -> None:
         where = str(number)
         question = memory.learn("Which holds?", kind="question", project=where).id
         first = ana.learn(pair.first, key="first", answers=question, project=where)
-        bo.learn(pair.second, key="second", answers=question, project=where)
-        if pair.label == "conflict":  # a later event, so that the link really comes afterwards
-            bo.learn(pair.second, key="second", contradicts=first.id, project=where)
+        # A repeat that made the link later would raise the confidence, and show scatter the label.
+        rivals = [first.id] if pair.label == "conflict" else []
+        bo.learn(pair.second, key="second", answers=question, contradicts=rivals, project=where)
 
 
-def _simulate(memory: Doxa, chance: random.Random) -> None:
-    """Each agent is right as often as its reliability. Its confidence is that, with noise."""
+def _simulate(memory: Doxa, chance: random.Random, *, calibrated: bool) -> None:
+    """Each agent is right as often as its reliability.
+
+    A `calibrated` one's confidence is that, with noise, which puts the truth into its codes.
+    No two texts of one question are worded alike, or any hash would see who agrees.
+    """
     for number in range(QUESTIONS):
         where, size = str(number), chance.randrange(10, 90)
         asked = memory.learn(f"How large is pool {number}?", kind="question", project=where).id
         claims: dict[str, int] = {}
+        wordings = chance.sample(WORDINGS, PANEL + 1)
         for reliability in chance.sample(RELIABILITIES, PANEL):
             value = size if chance.random() < reliability else size + chance.choice((-2, -1, 1, 2))
-            sureness = min(max(chance.gauss(reliability, 0.2), 0.05), 1)
+            unrelated = chance.choice(RELIABILITIES)
+            centre = reliability if calibrated else unrelated
+            sureness = min(max(chance.gauss(centre, 0.2), 0.05), 1)
             agent = memory.as_agent(f"agent {reliability}")
             # With a key each, those who agree keep their own claims. So links must be stated.
             rivals = [each for each, other in claims.items() if other != value]
-            text = f"Pool {number} has {value} workers"
+            text = wordings.pop().format(number, value)
             options = {"key": str(reliability), "answers": asked, "project": where}
             claim = agent.learn(text, confidence=sureness, contradicts=rivals, **options)  # type: ignore[arg-type]
             claims[claim.id] = value
         if chance.random() < SETTLED:
             right = [each for each, value in claims.items() if value == size]
-            text = f"Pool {number} has {size} workers"
+            text = wordings.pop().format(number, size)
             memory.learn(
                 text, kind="decision", key="decided", answers=asked, supports=right, project=where
             )
@@ -90,7 +108,7 @@ def _show(title: str, memory: Doxa) -> None:
         [
             each.name,
             each.measure,
-            each.cases,
+            each.sample,
             each.figure,
             each.verdict,
         ]
