@@ -1,4 +1,6 @@
 import inspect
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
@@ -87,7 +89,6 @@ def test_every_verb_refuses_an_agent_that_has_no_capability(plain):
             "close",
             "verify",
             "observer",
-            "start_session",
             "in_session",
         },
         "Approvals": {"waiting", "get"},
@@ -275,3 +276,40 @@ def test_the_queue_is_bounded(plain, monkeypatch):
     request_of(plain.as_agent("ana").forget_where, matching="one")
     with pytest.raises(AccessError, match="the limit"):
         plain.as_agent("ana").forget_where(matching="two")
+
+
+def test_a_remembered_approval_goes_neither_to_a_namesake_nor_beyond_the_passport(plain):
+    plain.passports.issue("ana", projects="shop")
+    first, second, third = (
+        plain.learn(name, project="shop").id for name in ("One", "Two", "Three")
+    )
+    ana = plain.as_agent("ana")
+    plain.approvals.approve(request_of(ana.forget, first), "Tidy", remember=True)
+    request_of(plain.as_agent("ana", claimed=True).forget, second)
+    request_of(ana.forget, plain.learn("Everyone's").id)
+    assert ana.forget(second).ids == [second]
+    plain.passports.issue("ana", read_only="personal")
+    request_of(ana.forget, third)
+    assert plain.approvals.remembered() == []
+
+
+def test_a_sealed_payload_waits_unchanged_and_is_written_once(plain):
+    plain.passports.issue("intern", "A0")
+    sealed = {"secret": "Zm9vYmFyYmF6cXV4MTIz"}
+    options = {"encoding": "sealed-json-v1", "encryption": sealed, "classification": "personal"}
+    request = request_of(plain.as_agent("intern").entries.write, "box", sealed, **options)
+    with ThreadPoolExecutor(4) as pool:
+        tries = [pool.submit(plain.approvals.approve, request) for _ in range(4)]
+    assert [each.exception() for each in tries].count(None) == 1
+    [entry] = plain.entries.find().entries
+    assert (entry.payload.body, entry.payload.encryption) == (sealed, sealed)
+    with pytest.raises(AccessError, match="cannot wait"):
+        plain.as_agent("intern").note("Hello")
+    request_of(plain.as_agent("intern").learn, "Hello", reason="\ud800 so")
+
+
+def test_writing_a_ref_again_tells_nothing_of_its_fate_out_of_sight(plain):
+    plain.passports.issue("relay", spaces="public")
+    write = partial(plain.as_agent("relay").entries.write, "post", {}, space="public", ref="r1")
+    plain.refute(plain.quarantine.accept(write().id).id, "A private reason")
+    assert (write().status, write().reason) == ("quarantined", None)

@@ -90,7 +90,7 @@ def test_a_member_with_the_group_key_gets_the_community_and_nothing_personal(
 
 
 def test_a_failed_handoff_records_what_had_already_gone(plain, monkeypatch):
-    monkeypatch.setattr("doxa.service.archives.PACKAGE_ITEMS", 1)
+    monkeypatch.setattr("doxa.service.packing.PACKAGE_ITEMS", 1)
     monkeypatch.setattr("doxa.service.archives.new_id", lambda: "h000000000000")
     plain.learn_many(["The pump is new", "Lunch is free", "The lift is old"])
     plain.archives.add("attic", "attic")
@@ -123,3 +123,32 @@ def test_the_commands(plain):
     assert doxa("archive", "retrieve", "attic").returncode == 7
     assert "1 memory in 1 package" in doxa("archive", "send", "attic").out
     assert "0 added, 1 already here" in doxa("archive", "retrieve", "attic").out
+
+
+def test_a_new_store_gets_neither_what_was_withdrawn_nor_guesses_nor_a_turn_twice(store, clock):
+    said = Turn("Ana", "I live in Paris", conversation="c1", ref="1")
+    store.ingest([said], form=True)
+    secret, wrong, back = store.learn_many(["The code is plum", "Lunch is free", "The lift is old"])
+    store.archives.add("attic", "attic")
+    assert store.archives.send("attic").withheld == 1
+    store.forget(secret.id)
+    for day, revise, memory in (
+        ("02", store.refute, wrong),
+        ("03", store.refute, back),
+        ("04", store.restore, back),
+    ):
+        clock.day = f"2025-01-{day}"
+        revise(memory.id)
+        store.archives.send("attic")
+    with Doxa(persona="new") as fresh:
+        fresh.archives.add("attic", "attic")
+        assert fresh.archives.retrieve("attic").tombstoned == 2
+        assert fresh.ingest([said]).known == 1
+        assert set(texts(fresh.memories().memories)) == {said.text, back.text}
+
+
+def test_a_key_file_belongs_to_the_group_that_it_joined_last(plain, member, key_file):
+    own, other = plain.keys.export("community"), member.keys.export("community")
+    for joined in (own, other, own):
+        import_keys(joined, key_file)
+        assert plain.keys.export("community") == joined

@@ -203,3 +203,38 @@ def test_an_import_skips_a_forgotten_source_by_its_ref_and_never_by_its_text(pla
     assert plain.import_chat(file, project="chat", form=True).forgotten == 2
     plain.import_chat(file, project="elsewhere")
     assert texts(plain.memories(project="elsewhere").memories) == ["Two"]
+
+
+def test_neither_origins_nor_small_talk_nor_addresses_make_a_match(plain):
+    kept = plain.learn("The health check returns 200 OK", branch="acme", ref="acme.md")
+    plain.archives.add("attic", "acme-backups")
+    plain.ingest([Turn("Ana", text, conversation="c1") for text in ("OK.", "The health check")])
+    assert plain.forget_where(matching="acme", copies=True).ids == []
+    assert len(plain.forget_where(conversation="c1", copies=True).ids) == 2
+    assert (statuses(plain, kept), len(plain.archives.archivists())) == (["active"], 1)
+
+
+def test_reasons_and_requests_go_with_what_they_are_about(plain):
+    secret = plain.learn("Ana has a diagnosis")
+    plain.spaces.declassify(secret.id, "export", "care", reason="Ana agreed")
+    plain.forget(secret.id)
+    assert plain.spaces.declassifications()[0].reason is None
+    plain.passports.issue("intern", "A0")
+    plum, merger, other = (
+        request_of(plain.as_agent("intern").learn, text, project=project)
+        for text, project in (("Plum is the code", None), ("A merger", "acme"), ("Hello", "shop"))
+    )
+    asked = request_of(plain.as_agent("ana").forget_where, matching="plum", copies=True)
+    decided = plain.approvals.approve(asked)
+    assert (decided.request.state, [each.id for each in decided.result.reasons]) == (
+        "approved",
+        [plum],
+    )
+    assert plain.forget_where(everything=True, project="acme").reasons[0].id == merger
+    assert [each.id for each in plain.approvals.waiting()] == [other]
+
+
+def test_a_dry_run_says_what_would_be_refused(plain):
+    team = plain.learn("We ship on Friday", space="community")
+    assert "group's approval" in plain.forget(team.id, dry_run=True).refusal
+    assert plain.forget(team.id, dry_run=True, approved_by="Ana").refusal is None

@@ -112,7 +112,7 @@ def words(values: object, vocabulary: type[Word]) -> tuple[Word, ...]:
 
 def document(value: object, what: str) -> Any:
     """A copy of a JSON value, with its text repaired as in `text`."""
-    left = MAX_TEXT
+    left = MAX_TEXT + 1
 
     def copied(each: object, depth: int) -> Any:
         nonlocal left

@@ -182,6 +182,10 @@ class ApprovalRemembered(Policy, frozen=True, tag="approval.remembered"):
     verb: str
     spaces: tuple[Space, ...]
     expires: datetime | None = None
+    passport: str | None = None
+    """It lasts only while the agent holds this one."""
+    claimed: bool = False
+    """It was given to a name that only the agent vouched for."""
 
 
 class Declassified(Policy, frozen=True, tag="memory.declassified"):
@@ -261,6 +265,8 @@ class Content(Struct, frozen=True, omit_defaults=True):
     payload: Payload | None = None
     message_kind: str | None = None
     correlation: str | None = None
+    archived: str | None = None
+    """If it came from an archive, its id in the store where it was first written."""
 
 
 class Event(Struct, frozen=True):

@@ -316,11 +316,15 @@ class Forgotten:
 
     ids: list[str]
     spaces: dict[Space, int]
+    reasons: list[Copy]
+    """The reasons and requests that went too, beyond those that belong to these memories."""
     copies: list[Copy]
     doubted: list[str]
     """The memories that rested on them."""
     scrub_pending: bool
     dry_run: bool
+    refusal: str | None = None
+    """In a dry run: why it would be refused, or would wait."""
 
 
 @dataclass(frozen=True)

@@ -110,7 +110,7 @@ class Access:
                 raise AccessError("Only the operator changes the crisis space.")
             if space not in rights.spaces:
                 raise self._refusal(f"may not change the {space} space")
-            if rights.projects is not None and project not in rights.projects:
+            if not self.reaches(project):
                 where = "global memory" if project is None else f"the project {project!r}"
                 raise self._refusal(f"may not change {where}")
 
@@ -130,14 +130,23 @@ class Access:
         spaces = tuple(spaces)
         if self.is_operator or self.approved:
             return
-        for filed in (
-            () if afresh else self.view.policies.in_force(ApprovalRemembered, self.caller.name)
-        ):
-            given = filed.policy
-            current = given.expires is None or given.expires > self.now
-            if current and given.verb == self.verb and set(spaces) <= set(given.spaces):
-                return
-        raise NeedsOperatorError(f"{what} needs the operator's approval.", spaces)
+        remembered = self.view.policies.in_force(ApprovalRemembered, self.caller.name)
+        if afresh or not any(self._covers(filed.policy, spaces) for filed in remembered):
+            waits = "needs the operator's approval"
+            fate = waits if self.verb else f"{waits}, and this one cannot wait for it. Use learn"
+            raise NeedsOperatorError(f"{what} {fate}.", spaces)
+
+    def reaches(self, project: str | None) -> bool:
+        """Whether the passport lets it change memories there."""
+        return not self.rights or self.rights.projects is None or project in self.rights.projects
+
+    def _covers(self, given: ApprovalRemembered, spaces: tuple[Space, ...]) -> bool:
+        return (
+            given.verb == self.verb
+            and set(spaces) <= set(given.spaces)
+            and (given.claimed or not self.caller.claimed)
+            and is_current(self.view, given, self.now)
+        )
 
     def _places(self, event: Structure) -> Iterator[tuple[Space, str | None]]:
         view = self.view
@@ -158,6 +167,16 @@ class Access:
         return AccessError(
             f"{self.caller.name} {what}. The operator can allow it with `doxa passport issue`."
         )
+
+
+def passport_of(view: View, name: str) -> str | None:
+    filed = view.policies.latest(PassportIssued, name)
+    return filed.policy.id if filed else None
+
+
+def is_current(view: View, given: ApprovalRemembered, now: datetime) -> bool:
+    lasting = given.expires is None or given.expires > now
+    return lasting and given.passport == passport_of(view, given.subject)
 
 
 def audiences(view: View, events: Sequence[Event]) -> Iterator[Classification]:

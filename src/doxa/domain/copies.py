@@ -10,9 +10,10 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from doxa.core.events import Content, RequestFiled
-from doxa.core.records import Caller, Copy
-from doxa.core.words import Kind, Relation
+from doxa.core.events import ArchivistAdded, Content, RequestFiled, Structure
+from doxa.core.records import Copy
+from doxa.core.words import CLAIMS, Kind, Relation
+from doxa.domain.access import Access
 from doxa.domain.notes import is_hidden, written_in
 from doxa.text.passages import passages
 from doxa.text.terms import term_id, terms
@@ -21,6 +22,7 @@ from doxa.view.graph import touching
 from doxa.view.view import View
 
 TRACED = 1000  # memories of one forget whose words are sought elsewhere
+SHORTEST, FEWEST_TERMS = 7, 3
 _EDGE = re.compile(r"[A-Za-z0-9]")
 
 
@@ -61,8 +63,9 @@ def holds(content: Content | None, sought: Phrase) -> bool:
     return any(sought.is_in(text) for text in _texts(content))
 
 
-def find(view: View, rows: Sequence[int], matching: str | None, reader: Caller) -> Copies:
+def find(access: Access, rows: Sequence[int], matching: str | None) -> Copies:
     """Of the memories that are about to go. Nothing that the reader may not see is named."""
+    view, reader = access.view, access.caller
     linked = {
         other: edge.relation
         for row in rows
@@ -70,11 +73,8 @@ def find(view: View, rows: Sequence[int], matching: str | None, reader: Caller) 
             view.beliefs.graph, row, Relation.FORMED_FROM, Relation.PROMOTED_TO
         ).items()
     }
-    texts = [
-        content.text
-        for row in rows[:TRACED]
-        if (content := view.content(row)) and _is_prose(content)
-    ]
+    traced = (row for row in rows[:TRACED] if _is_telling(view, row, alone=len(rows) == 1))
+    texts = [each.text for each in map(view.content, traced) if each]
     phrases = [phrase(text, whole=True) for text in dict.fromkeys(texts)]
     found = {
         row
@@ -98,23 +98,35 @@ def find(view: View, rows: Sequence[int], matching: str | None, reader: Caller) 
             copies.rows[row] = Copy(view.id(row), _place(view, row, linked.get(row)))
     going = set(map(view.id, rows))
     for position, subject in view.policies.reasons().items():
-        if subject not in going and _is_open(view, subject, reader):
-            event = view.event(position)
+        event = view.event(position)
+        if (
+            subject not in going
+            and quotes(event.content)
+            and _is_open(access, subject, event.structure)
+        ):
             request = isinstance(event.structure, RequestFiled)
-            if quotes(event.content):
-                copies.positions[position] = Copy(subject, "request" if request else "reason")
+            copies.positions[position] = Copy(subject, "request" if request else "reason")
     return copies
 
 
-def _is_open(view: View, subject: str, reader: Caller) -> bool:
+def _is_open(access: Access, subject: str, event: Structure) -> bool:
     """A reason for what is no memory, such as a passport, is the operator's to see."""
-    row = view.row(subject)
-    return view.sight.agent is None if row is None else not is_hidden(view, row, reader)
+    view, row = access.view, access.view.row(subject)
+    if row is not None:
+        return not is_hidden(view, row, access.caller)
+    this_call = isinstance(event, RequestFiled) and access.approved and event.verb == access.verb
+    return (access.is_operator or access.approved) and not (
+        this_call or isinstance(event, ArchivistAdded)
+    )
 
 
-def _is_prose(content: Content) -> bool:
-    """The text of a sealed entry is only its kind, and an empty observation has none."""
-    return content.text not in (content.artifact, "{}")
+def _is_telling(view: View, row: int, *, alone: bool) -> bool:
+    """Whether the same words elsewhere would be a copy. An "OK." is not in "returns 200 OK"."""
+    content = view.content(row)
+    if content is None or content.text == content.artifact or len(content.text) < SHORTEST:
+        return False
+    claim = view.added(row).kind in CLAIMS
+    return alone or claim or len(set(terms(content.text[:1000]))) >= FEWEST_TERMS
 
 
 def _sharing_words(view: View, sought: Phrase) -> list[int]:
@@ -137,17 +149,19 @@ def _place(
 
 
 def _texts(content: Content | None) -> Iterator[str]:
-    """Every word of it, tags and payload included."""
-    waiting = [msgspec.to_builtins(content)]
-    if content and content.text.startswith(
-        '{"'
-    ):  # the JSON of fields or arguments escapes some text
+    """What was said in it, and not where: a branch called "main" is no part of that."""
+    if content is None:
+        return
+    labels = content.tags, content.attributes, content.key, content.speaker
+    waiting: list[object] = [
+        content.text,
+        content.reason,
+        *labels,
+        content.payload and content.payload.body,
+    ]
+    if content.text.startswith('{"'):  # the JSON of fields or arguments escapes some text
         with suppress(msgspec.DecodeError, RecursionError):
             waiting.append(msgspec.json.decode(content.text))
-    if content:
-        waiting[0].pop("fingerprint", None)
-        waiting[0].get("payload", {}).pop("encoding", None)
-        waiting += content.attributes
     while waiting:
         value = waiting.pop()
         if isinstance(value, str):

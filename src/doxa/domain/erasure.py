@@ -19,8 +19,6 @@ from doxa.domain.selection import marked
 from doxa.view.entry import code, label
 from doxa.view.view import View
 
-ARCHIVED = "archived "  # begins the fingerprint of what came from an archive
-
 
 @dataclass(frozen=True)
 class Criteria:
@@ -118,8 +116,8 @@ def events(view: View, rows: Sequence[int], grounds: Grounds, stamp: Stamp) -> I
             origins = sources(
                 content, added.project, None if added.at == added.stamp.time else added.at
             )
-        if content.fingerprint and content.fingerprint.startswith(ARCHIVED):
-            origins.append(content.fingerprint)
+        if content.archived:
+            origins.append(content.archived)
         approvers = grounds.approved_by if added.space is Space.COMMUNITY else ()
         erases = int(view.index.memories["position"][row]), *view.policies.reasons(added.id)
         yield Event(MemoryForgotten(added.id, stamp, approvers, tuple(origins)), reason, erases)
@@ -155,7 +153,7 @@ def _check_agent(
     own = columns["author"][rows] == view.number(access.caller.name)
     if wide or not own.all() or Space.PUBLIC in spaces or rights.level is Level.A0:
         named = (view.name(number) for number in set(columns["project"][rows].tolist()))
-        outside = rights.projects is not None and not set(named) <= set(rights.projects)
+        outside = not all(map(access.reaches, named))
         access.need_operator("This forget", spaces, afresh=outside or not rows)
         return
     for row in rows:

@@ -160,9 +160,12 @@ class Keyring:
         """Add the keys that are new, and return those. No key is ever removed."""
         with exclusively(self._writable()):
             self._salvage()
-            new = [key for key in dict.fromkeys(keys) if key not in self.keys()]
-            if new:
-                self._save([*self.keys(), *new])
+            given = list(dict.fromkeys(keys))
+            new = [key for key in given if key not in self.keys()]
+            rejoined = [key for key in given if key.purpose == "community"]  # these go last
+            ordered = [key for key in (*self.keys(), *new) if key not in rejoined] + rejoined
+            if ordered != self.keys():
+                self._save(ordered)
         return new
 
     def _salvage(self) -> None:

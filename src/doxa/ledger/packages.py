@@ -4,7 +4,7 @@ import base64
 import binascii
 from collections.abc import Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import msgspec
 from msgspec import Struct
@@ -19,7 +19,7 @@ from doxa.ledger.sealing import seal, unseal
 FORMAT = 1
 
 
-class Item(Struct, frozen=True, omit_defaults=True):
+class Item(Struct, frozen=True, omit_defaults=True, tag="memory"):
     id: str
     """In the store where it was first written."""
     kind: Kind
@@ -31,7 +31,18 @@ class Item(Struct, frozen=True, omit_defaults=True):
     confidence: float
     at: datetime
     content: Content
+    sent: datetime
     expires: datetime | None = None
+
+
+class Withdrawn(Struct, frozen=True, tag="withdrawn"):
+    """These were forgotten or no longer held, so an earlier package must not bring them back."""
+
+    ids: list[str]
+    sent: datetime
+
+
+Line: TypeAlias = Item | Withdrawn
 
 
 class Manifest(Struct, frozen=True):
@@ -50,7 +61,7 @@ class Package(NamedTuple):
     body: bytes
 
 
-def pack(package_id: str, items: Sequence[Item], key: Key) -> Package:
+def pack(package_id: str, items: Sequence[Line], key: Key) -> Package:
     secret = key.derive(f"package {package_id}")
     lines = [
         base64.b64encode(seal(secret, msgspec.json.encode(item), _place(number, len(items))))
@@ -70,7 +81,7 @@ def read_manifest(data: bytes) -> Manifest:
     return manifest
 
 
-def unpack(package: Package, key: Key) -> list[Item]:
+def unpack(package: Package, key: Key) -> list[Line]:
     manifest, lines = package.manifest, package.body.splitlines()
     if digest(package.body) != manifest.sha256 or [*map(digest, lines)] != manifest.items:
         raise IntegrityError("It does not match the hashes in its manifest.")
@@ -80,9 +91,12 @@ def unpack(package: Package, key: Key) -> list[Item]:
             unseal(secret, base64.b64decode(line), _place(n, len(lines)))
             for n, line in enumerate(lines)
         )
-        return [msgspec.json.decode(plain or b"", type=Item) for plain in opened]
+        return [_LINE.decode(plain or b"") for plain in opened]
     except (binascii.Error, msgspec.DecodeError, RecursionError):
         raise IntegrityError("It was changed after it was sealed.") from None
+
+
+_LINE: msgspec.json.Decoder[Line] = msgspec.json.Decoder(Line)
 
 
 def _place(number: int, count: int) -> bytes:

@@ -1,6 +1,7 @@
 """`Doxa.approvals`: the queue of what needs the operator."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from operator import attrgetter
 from typing import Any
@@ -9,9 +10,11 @@ import msgspec
 
 from doxa.core.errors import InputError, NotFoundError
 from doxa.core.events import ApprovalRemembered, Content, Event, PolicyEnded, RequestFiled, new_id
+from doxa.core.files import exclusively
 from doxa.core.records import Caller, Forgotten, Ids, Moment
 from doxa.core.space_records import Approval, Decided, Request
 from doxa.core.words import Ending, Role, Space
+from doxa.domain.access import is_current, passport_of
 from doxa.service import policies
 from doxa.service.context import Context
 from doxa.service.persona import Change
@@ -62,25 +65,14 @@ class Approvals(Verbs):
 
         `remember` also approves the agent's later calls of this verb in these spaces.
         """
-        context, (filed, request) = self._context, self._open(request_id)
-        why, until = policies.reasoned(reason), policies.expiry(context, expires)
-        if remember and not why:
-            raise InputError("To remember an approval, give its reason.")
-        if remember and request.verb in _FORGETS and Space.COMMUNITY in request.spaces:
-            raise InputError("The group approves each forget, so this cannot be remembered.")
-        if (until and not remember) or (approved_by and request.verb not in _FORGETS):
-            raise InputError("An expiry goes with remember, and approvers with a forget.")
-        result = self._run(filed, request, **{"approved_by": approved_by} if approved_by else {})
-        scope = request.verb, tuple(request.spaces), until
-        standing = ApprovalRemembered(new_id(), request.agent, context.stamp_in(None), *scope)
-        decided = self._close(request.id, Ending.APPROVED, why, [Event(standing, why)] * remember)
-        kept = (each for each in self.remembered() if each.id == standing.id)
-        return Decided(decided, result, next(kept, None))
+        with self._turn():
+            return self._approve(request_id, reason, approved_by, remember, expires)
 
     @operator_only
     def reject(self, request_id: str, reason: str | None = None) -> Request:
-        _, request = self._open(request_id)
-        return self._close(request.id, Ending.REJECTED, policies.reasoned(reason), [])
+        with self._turn():
+            _, request = self._open(request_id)
+            return self._close(request.id, Ending.REJECTED, policies.reasoned(reason), [])
 
     @operator_only
     def remembered(self) -> list[Approval]:
@@ -88,9 +80,7 @@ class Approvals(Verbs):
 
         def look(view: View) -> list[Approval]:
             held = view.policies.in_force(ApprovalRemembered)
-            return [
-                _approval(view, f) for f in held if not f.policy.expires or f.policy.expires > now
-            ]
+            return [_approval(view, f) for f in held if is_current(view, f.policy, now)]
 
         return self._context.read(look)
 
@@ -104,6 +94,34 @@ class Approvals(Verbs):
             return Change([] if filed.ending else [Event(ended)])
 
         self._context.write(decide)
+
+    def _turn(self) -> AbstractContextManager[None]:
+        """A request is carried out and then closed. Nobody else may decide it in between."""
+        return exclusively(self._context.store.folder(self._context.persona.name) / "approvals")
+
+    def _approve(
+        self,
+        request_id: str,
+        reason: str | None,
+        approved_by: Ids,
+        remember: bool,
+        expires: Moment | None,
+    ) -> Decided:
+        context, (filed, request) = self._context, self._open(request_id)
+        why, until = policies.reasoned(reason), policies.expiry(context, expires)
+        if remember and not why:
+            raise InputError("To remember an approval, give its reason.")
+        if remember and request.verb in _FORGETS and Space.COMMUNITY in request.spaces:
+            raise InputError("The group approves each forget, so this cannot be remembered.")
+        if (until and not remember) or (approved_by and request.verb not in _FORGETS):
+            raise InputError("An expiry goes with remember, and approvers with a forget.")
+        result = self._run(filed, request, **{"approved_by": approved_by} if approved_by else {})
+        held = context.read(lambda view: passport_of(view, request.agent))
+        scope = request.verb, tuple(request.spaces), until, held, filed.claimed
+        standing = ApprovalRemembered(new_id(), request.agent, context.stamp_in(None), *scope)
+        decided = self._close(request.id, Ending.APPROVED, why, [Event(standing, why)] * remember)
+        kept = (each for each in self.remembered() if each.id == standing.id)
+        return Decided(decided, result, next(kept, None))
 
     def _open(self, request_id: str) -> tuple[RequestFiled, Request]:
         filed = self._context.read(lambda view: _find(view, request_id))

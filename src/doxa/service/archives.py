@@ -1,31 +1,23 @@
 """`Doxa.archives`: hand sealed packages to an archivist, and take them back."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Literal, Unpack
-
-import msgspec
 
 from doxa.core import checks, places
 from doxa.core.errors import AccessError, DoxaError, InputError, NotFoundError
 from doxa.core.events import ArchivistAdded, Content, Event, PolicyEnded, new_id
 from doxa.core.records import Ids
 from doxa.core.space_records import Archivist, Handoff, Retrieval
-from doxa.core.words import Classification, Ending, Space, Surface
-from doxa.domain.erasure import ARCHIVED
-from doxa.ledger import packages
-from doxa.ledger.keys import Key
-from doxa.ledger.packages import Item, Package
-from doxa.service import archivists, policies, retrieving, sending
+from doxa.core.words import Classification, Ending, Surface
+from doxa.ledger.packages import Package
+from doxa.service import archivists, packing, policies, retrieving, sending
 from doxa.service.archivists import Shelf
 from doxa.service.observations import recorded
 from doxa.service.persona import Change
-from doxa.service.promoting import ANONYMOUS, anonymised
 from doxa.service.reading import Filters
 from doxa.service.verbs import Verbs, operator_only
 from doxa.view.view import View
-
-PACKAGE_ITEMS, PACKAGE_BYTES = 500, 8_000_000
 
 
 class Archives(Verbs):
@@ -68,18 +60,18 @@ class Archives(Verbs):
     ) -> Handoff:
         """Every package is sealed and read back before the first one goes."""
         context, to, handoff = self._context, self._archivist(archivist), new_id()
-        prepared: list[Package] = []
+        prepared: list[tuple[Package, int]] = []
         withheld: list[int] = []
 
         def request(view: View) -> Change:
-            found = sending.consign(context, view, ids, filters, Surface.ARCHIVE, to.tier, topic)
-            if not found.tiers:
-                raise InputError(f"Nothing can be archived there. Withheld: {found.withheld:,}.")
-            prepared[:], withheld[:] = (
-                self._pack(view, found.tiers, to.tier, handoff),
-                [found.withheld],
+            found = sending.consign(
+                context, view, ids, filters, Surface.ARCHIVE, to.tier, topic, sure=True
             )
-            fields = {"archivist": to.name, "packages": [each.manifest.id for each in prepared]}
+            prepared[:] = packing.packed(context, view, found.tiers, to.tier, handoff)
+            withheld[:] = [found.withheld]
+            if not prepared:
+                raise InputError(f"Nothing can be archived there. Withheld: {found.withheld:,}.")
+            fields = {"archivist": to.name, "packages": [each.manifest.id for each, _ in prepared]}
             return Change(
                 [*found.spent, recorded(context, "archival-handoff-requested", fields, handoff)]
             )
@@ -87,15 +79,17 @@ class Archives(Verbs):
         context.write(request)
         shelf, gone, memories, problem = Shelf(to.url), [], 0, None
         try:
-            for package in prepared:
+            for package, count in prepared:
                 shelf.put(package)
                 gone.append(package.manifest.id)
-                memories += len(package.manifest.items)
+                memories += count
         except DoxaError as error:
             problem = str(error)
         state: Literal["accepted", "failed"] = "failed" if problem else "accepted"
         fields: dict[str, Any] = {"archivist": to.name, "packages": gone}
-        fields |= {"failed": prepared[len(gone)].manifest.id, "problem": problem} if problem else {}
+        fields |= (
+            {"failed": prepared[len(gone)][0].manifest.id, "problem": problem} if problem else {}
+        )
         self._record(f"archival-handoff-{state}", fields, handoff)
         return Handoff(handoff, state, gone, memories, withheld[0], problem)
 
@@ -116,46 +110,6 @@ class Archives(Verbs):
         fields |= {"added": done.added, "tombstoned": done.tombstoned, "problem": done.problem}
         self._record(f"archival-retrieval-{done.state}", fields, retrieval)
         return done
-
-    def _pack(
-        self,
-        view: View,
-        tiers: Mapping[int, Classification],
-        audience: Classification,
-        handoff: str,
-    ) -> list[Package]:
-        """The operator's own archivist gets the operator's key. Others get each tier's."""
-        sealed_for = {
-            row: audience if audience is Classification.PERSONAL else tier
-            for row, tier in tiers.items()
-        }
-        made: list[Package] = []
-        for tier in Classification:
-            rows = [row for row in tiers if sealed_for[row] is tier]
-            for items in _batches([self._item(view, row, tiers[row], audience) for row in rows]):
-                package_id = f"{handoff}-{len(made) + 1}"
-                with self._context.persona.ledger() as ledger:
-                    key = (
-                        Key.published(package_id)
-                        if tier is Classification.PUBLIC
-                        else ledger.current_key(tier)
-                    )
-                made.append(packages.pack(package_id, items, key))
-                packages.unpack(made[-1], key)
-        return made
-
-    def _item(self, view: View, row: int, tier: Classification, audience: Classification) -> Item:
-        added, memory, content = view.added(row), view.memory(row), view.content(row) or Content("")
-        came_back = (content.fingerprint or "").startswith(ARCHIVED)
-        first_id = (content.fingerprint or "").removeprefix(ARCHIVED) if came_back else added.id
-        content, author = msgspec.structs.replace(content, fingerprint=None), memory.author
-        if sending.is_anonymous(self._context, added.space, audience):
-            content, author = anonymised(content), ANONYMOUS
-        space = added.space if audience is Classification.PERSONAL else Space(tier)
-        said = author, added.stamp.role, memory.confidence, added.at
-        return Item(
-            first_id, added.kind, space, tier, memory.project, *said, content, memory.expires
-        )
 
     def _known(self) -> list[Archivist]:
         def look(view: View) -> list[Archivist]:
@@ -186,12 +140,3 @@ class Archives(Verbs):
         self._context.write(
             lambda view: Change([recorded(self._context, kind, fields, correlation)])
         )
-
-
-def _batches(items: list[Item]) -> Iterator[list[Item]]:
-    start = size = 0
-    for end, item in enumerate(items, 1):
-        size += len(msgspec.json.encode(item))
-        if end - start == PACKAGE_ITEMS or size >= PACKAGE_BYTES or end == len(items):
-            yield items[start:end]
-            start, size = end, 0

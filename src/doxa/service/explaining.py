@@ -75,7 +75,7 @@ class _Account:
             successors=self._memories(self._sources(row, Relation.SUPERSEDES)),
             predecessors=self._memories(self._targets(row, Relation.SUPERSEDES)),
             reinforcements=self._memories(view.beliefs.wordings(row)[1:]),
-            links={name: self._memories(rows) for name, rows in links.items() if rows},
+            links={name: seen for name, rows in links.items() if (seen := self._memories(rows))},
             history=self._history(row),
             omitted=self._omitted,
         )

@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypedDict
 
+import msgspec
 import numpy as np
 
 from doxa.core import checks
-from doxa.core.errors import InputError
+from doxa.core.errors import AccessError, InputError
 from doxa.core.events import (
     ArchivistAdded,
     Content,
@@ -23,7 +24,7 @@ from doxa.core.words import RECALLED, Ending, Relation, Space
 from doxa.domain import copies, erasure
 from doxa.domain.access import Access, retained_since
 from doxa.domain.erasure import Criteria, Grounds
-from doxa.service import reading
+from doxa.service import policies, reading
 from doxa.service.context import Context
 from doxa.service.masking import masked
 from doxa.service.persona import Change
@@ -52,7 +53,7 @@ class Where(Options, total=False):
     since: Moment | None
     until: Moment | None
     matching: str | None
-    """Text that it holds anywhere, in any case."""
+    """In its text, tags, attributes, key, reason, speaker or payload, in any case."""
     conversation: str | None
     kind: str | Sequence[str] | None
     space: str | Sequence[str] | None
@@ -87,8 +88,8 @@ def forget_where(context: Context, where: Where) -> Forgotten:
         access.check_reading(criteria.spaces if where.get("space") else (), criteria.project)
         return erasure.chosen(access, criteria)
 
-    whole = where.get("everything") and criteria.all_projects and not where.get("space")
-    return _erase(context, choose, where, criteria, whole=bool(whole))
+    whole = criteria if where.get("everything") and not where.get("space") else None
+    return _erase(context, choose, where, criteria, whole=whole)
 
 
 def enforce_retention(context: Context, most: int | None) -> int:
@@ -115,7 +116,7 @@ def _erase(
     options: Options,
     criteria: Criteria | None,
     *,
-    whole: bool = False,
+    whole: Criteria | None = None,
 ) -> Forgotten:
     grounds, dry_run, receipts = _grounds(options), bool(options.get("dry_run")), []
     matching = criteria.matching if criteria else None
@@ -123,17 +124,22 @@ def _erase(
 
     def plan(view: View) -> tuple[list[int], dict[int, Copy]]:
         access = context.access(view)
-        rows, taken = erasure.with_wordings(view, choose(access)), {}
-        found = copies.find(view, rows, matching, context.caller)
+        rows, taken = erasure.with_wordings(view, choose(access)), dict[int, Copy]()
+        found = copies.find(access, rows, matching)
         if options.get("copies"):
             rows, taken = erasure.with_wordings(view, [*rows, *found.rows]), found.positions
-            found = copies.find(view, rows, None, context.caller)  # theirs, in turn
-            found.positions = {p: copy for p, copy in found.positions.items() if p not in taken}
+            found = copies.find(access, rows, None)  # theirs, in turn
         if whole and access.is_operator:
-            taken, found = _reasons(view), copies.Copies(found.rows)
-        if not dry_run:
+            taken |= _reasons(view, whole)
+        found.positions = {at: copy for at, copy in found.positions.items() if at not in taken}
+        receipt = _receipt(view, rows, [*dict.fromkeys(taken.values())], found.listed(), dry_run)
+        try:
             erasure.check_policy(access, rows, grounds, context.settings, wide=wide)
-        receipts.append(_receipt(view, rows, found.listed(), dry_run))
+        except AccessError as error:
+            if not dry_run:
+                raise
+            receipt = replace(receipt, refusal=str(error))
+        receipts.append(receipt)
         return rows, taken
 
     def decide(view: View) -> Change:
@@ -151,7 +157,9 @@ def _erase(
     return replace(receipts[-1], scrub_pending=context.persona.scrub_pending)
 
 
-def _receipt(view: View, rows: list[int], left: list[Copy], dry_run: bool) -> Forgotten:
+def _receipt(
+    view: View, rows: list[int], reasons: list[Copy], left: list[Copy], dry_run: bool
+) -> Forgotten:
     beliefs = view.beliefs
     leaning = (
         e.source
@@ -166,18 +174,24 @@ def _receipt(view: View, rows: list[int], left: list[Copy], dry_run: bool) -> Fo
     seen = [row for row in rows if view.sees(row)]
     spaces = Counter(view.added(row).space for row in seen)
     ids, resting = ([view.id(row) for row in each] for each in (seen, doubted))
-    return Forgotten(ids, dict(spaces), left, resting, False, dry_run)
+    return Forgotten(ids, dict(spaces), reasons, left, resting, False, dry_run)
 
 
-def _reasons(view: View) -> dict[int, Copy]:
-    """All but those that hold an address."""
-    waiting = {filed.position for filed in view.policies.in_force(RequestFiled)}
-    kept = {filed.position for filed in view.policies.in_force(ArchivistAdded)}
-    return {
-        position: Copy(subject, "request" if position in waiting else "reason")
-        for position, subject in view.policies.reasons().items()
-        if position not in kept
+def _reasons(view: View, whole: Criteria) -> dict[int, Copy]:
+    """For a project, the requests that name it. For the persona, all but archivists' addresses."""
+    found = {
+        filed.position: Copy(filed.policy.id, "request")
+        for filed in view.policies.in_force(RequestFiled)
+        if whole.all_projects
+        or (whole.project and _project_of(view, filed.position) == whole.project)
     }
+    kept = {filed.position for filed in view.policies.in_force(ArchivistAdded)}
+    others = view.policies.reasons().items() if whole.all_projects else ()
+    return {at: Copy(subject, "reason") for at, subject in others if at not in kept} | found
+
+
+def _project_of(view: View, request: int) -> object:
+    return msgspec.json.decode(policies.words_at(view, request) or "{}").get("project")
 
 
 def _erase_reasons(taken: dict[int, Copy], stamp: Stamp) -> list[Event]:

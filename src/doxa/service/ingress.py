@@ -3,19 +3,20 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
 from doxa.core import checks
-from doxa.core.words import Space
+from doxa.core.space_records import Entry, Observation
+from doxa.core.words import Space, Status
 from doxa.service.context import Context
 from doxa.service.drafts import Draft
 from doxa.service.learner import Learner, fingerprinted
 from doxa.service.reading import find
 from doxa.view.view import View
 
-Result = TypeVar("Result")
+Result = TypeVar("Result", Entry, Observation)
 
 WANTED_SPACE = "quarantine/space"  # the attribute that says where its writer meant it to go
 
@@ -49,4 +50,9 @@ def admit(
         )
         return describe(view, int(row))
 
-    return context.unguarded().read(look)  # its writer may not read the personal space
+    described = context.unguarded().read(look)
+    if context.read(lambda view: view.sees(view.row(described.id) or 0)):
+        return described
+    # It was stored before, in a space that its writer may not read: its fate is not theirs to know.
+    unknown: dict[str, Any] = {"reason": None} if isinstance(described, Entry) else {}
+    return replace(described, status=Status.QUARANTINED, **unknown)

@@ -124,7 +124,7 @@ class Learner:
         provisional: bool,
     ) -> Formation | None:
         statement, source = self._statement(view, draft, stamp.time), draft.source
-        if draft.content.fingerprint and len(fingerprinted(view, draft.content.fingerprint)):
+        if self._is_stored(view, draft):
             return None
         proposed = draft.kind is Kind.AXIOM and (bool(source) or stamp.role is not Role.OPERATOR)
         voice = replace(
@@ -150,6 +150,11 @@ class Learner:
             for relation in (each for each in marks if marks[each]):
                 plan.mark(plan.row, relation)
         return plan
+
+    def _is_stored(self, view: View, draft: Draft) -> bool:
+        """A turn's fingerprint alone says nothing of its scope, so its caller has looked."""
+        fingerprint = None if draft.kind is Kind.TURN else draft.content.fingerprint
+        return bool(fingerprint and len(fingerprinted(view, fingerprint)))
 
     def _added(self, memory_id: str, draft: Draft, stamp: Stamp, plan: Formation) -> MemoryAdded:
         links, undone = plan.links(memory_id)

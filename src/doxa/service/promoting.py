@@ -48,7 +48,9 @@ def promote(context: Context, memory_id: str, to: str, reason: str | None) -> Le
         access.check_reading([target])
         if access.rights and Space.CRISIS in (memory.space, target):
             raise AccessError("Only the operator promotes into or out of the crisis space.")
-        access.need_operator("Promotion", (memory.space, target))
+        access.need_operator(
+            "Promotion", (memory.space, target), afresh=not access.reaches(memory.project)
+        )
         for edge in view.beliefs.graph.out(row, Relation.PROMOTED_TO):
             copy = view.memory(view.beliefs.original(edge.target))
             if copy.space is target and copy.status in RECALLED and view.sees(edge.target):
@@ -107,7 +109,11 @@ def declassify(
             raise InputError(f"For {way} on that topic, {added.id} is public already.")
         # Repeated, a remembered approval would take a personal memory all the way down.
         access.need_operator(
-            "Declassification", [added.space], afresh=bool(chain) or added.space is Space.CRISIS
+            "Declassification",
+            [added.space],
+            afresh=bool(chain)
+            or added.space is Space.CRISIS
+            or not access.reaches(view.memory(row).project),
         )
         becomes = list(Classification)[was.rank - 1]
         return Change(
@@ -151,7 +157,9 @@ def _standing(view: View, memory_id: str, caller: Caller, done: str) -> int:
 
 def _copy(view: View, row: int, target: Space, reason: str | None, *, anonymise: bool) -> Draft:
     added, memory = view.added(row), view.memory(row)
-    content = msgspec.structs.replace(view.content(row) or Content(""), fingerprint=None)
+    content = msgspec.structs.replace(
+        view.content(row) or Content(""), fingerprint=None, archived=None
+    )
     content, notices = anonymised(content) if anonymise else content, list[str]()
     if target.classification is not Classification.PERSONAL and not content.artifact:
         content, notices = masked(content)  # its author may have opted out

@@ -4,9 +4,10 @@ from typing import Any
 
 import msgspec
 
+from doxa.core import checks
 from doxa.core.errors import AccessError, InputError, PendingError
 from doxa.core.events import Content, Event, RequestFiled, new_id
-from doxa.core.words import Capability
+from doxa.core.words import Capability, Encoding
 from doxa.domain.access import NeedsOperatorError
 from doxa.service.context import Context
 from doxa.service.masking import masked_document
@@ -26,12 +27,15 @@ def file(
     """The same call made again is the same request."""
     try:
         plain = msgspec.to_builtins({k: v for k, v in arguments.items() if v is not None})
-    except TypeError as error:
+    except (TypeError, UnicodeError) as error:
         raise InputError(
             f"{need} To wait for that, its arguments must be plain: {error}."
         ) from None
+    plain = {name: checks.document(value, name) for name, value in plain.items()}
     if capability is Capability.WRITE and arguments.get("mask", True):
-        plain, _ = masked_document(plain)
+        sealed = str(plain.get("encoding", Encoding.JSON)).strip().lower() != Encoding.JSON
+        opaque = ("encryption", "body") if sealed else ("encryption",)
+        plain |= {name: masked_document(plain[name])[0] for name in plain if name not in opaque}
     content = Content(msgspec.json.encode(plain, order="sorted").decode())
     caller, chosen = context.caller, [new_id()]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import groupby
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -10,49 +11,67 @@ from doxa.core.errors import AccessError, DoxaError, IntegrityError, NotFoundErr
 from doxa.core.records import Caller
 from doxa.core.space_records import Retrieval
 from doxa.core.words import Classification, Kind, Role, Space, Status
-from doxa.domain.erasure import ARCHIVED, sources
+from doxa.domain.amendment import same_scope
+from doxa.domain.erasure import sources
 from doxa.ledger import packages
 from doxa.ledger.keys import Key
-from doxa.ledger.packages import Item
+from doxa.ledger.packages import Item, Line, Withdrawn
 from doxa.service.archivists import Shelf
 from doxa.service.context import Context
 from doxa.service.drafts import Draft, Origin
 from doxa.service.learner import Learner, fingerprinted
+from doxa.view.entry import label
 from doxa.view.view import View
 
 
-def fetch(context: Context, shelf: Shelf, wanted: str | None) -> list[Item]:
+class _Held(NamedTuple):
+    id: str
+    forgotten: bool
+
+
+def fetch(context: Context, shelf: Shelf, wanted: str | None) -> list[Line]:
     held = [each for each in shelf.ids() if wanted in (None, each, each.partition("-")[0])]
     if not held:
         raise NotFoundError("The archivist holds no such package.")
-    items = []
+    lines = []
     for package_id in held:
         try:
-            items += _open(context, shelf, package_id)
+            lines += _open(context, shelf, package_id)
         except DoxaError as error:
             raise type(error)(f"Package {package_id}: {error}") from None
-    return items
+    return lines
 
 
-def take_in(context: Context, items: Sequence[Item], retrieval: str) -> Retrieval:
+def take_in(context: Context, lines: Sequence[Line], retrieval: str) -> Retrieval:
     """Oldest first, so that the judge meets them as they were first met."""
-    ordered = sorted({item.id: item for item in items}.values(), key=lambda item: item.at)
-    context = context.unguarded()
-    known = context.read(lambda view: {item.id: _known(view, item) for item in ordered})
-    ids = [row[0] for row in known.values() if row and not row[1]]
-    tombstoned, added = sum(1 for row in known.values() if row and row[1]), []
-    new = [item for item in ordered if not known[item.id]]
+    context, latest, withdrawn = context.unguarded(), dict[str, Item](), set[str]()
+    for line in sorted(
+        lines, key=lambda line: (line.sent.timestamp(), isinstance(line, Withdrawn))
+    ):
+        if isinstance(line, Withdrawn):
+            withdrawn.update(line.ids)
+        else:
+            latest[line.id] = line
+            withdrawn.discard(line.id)
+    items = sorted(
+        (each for each in latest.values() if each.id not in withdrawn),
+        key=lambda each: each.at.timestamp(),
+    )
+    known = context.read(lambda view: {item.id: _known(view, item) for item in items})
+    ids = [held.id for held in known.values() if held and not held.forgotten]
+    new, added = [item for item in items if not known[item.id]], []
     for (project, space, _), group in groupby(
-        new, lambda i: (i.project, i.space, i.kind is Kind.OBSERVATION)
+        new, lambda each: (each.project, each.space, each.kind is Kind.OBSERVATION)
     ):
         added += [each.id for each in Learner(context, project, space).learn([*map(_draft, group)])]
-    found = bool(ids or added) or not tombstoned
-    return Retrieval(
-        retrieval, "found" if found else "tombstoned", ids + added, len(added), tombstoned, None
+    tombstoned = len(latest) - len(ids) - len(new)
+    state: Literal["found", "tombstoned"] = (
+        "found" if ids or added or not tombstoned else "tombstoned"
     )
+    return Retrieval(retrieval, state, ids + added, len(added), tombstoned, None)
 
 
-def _open(context: Context, shelf: Shelf, package_id: str) -> list[Item]:
+def _open(context: Context, shelf: Shelf, package_id: str) -> list[Line]:
     package, published = shelf.get(package_id), Key.published(package_id)
     with context.persona.ledger() as ledger:
         key = (
@@ -67,7 +86,8 @@ def _open(context: Context, shelf: Shelf, package_id: str) -> list[Item]:
         )
     items = packages.unpack(package, key)
     tier = Classification(key.purpose)
-    return items if tier is Classification.PERSONAL else [_foreign(item, tier) for item in items]
+    own = tier is Classification.PERSONAL
+    return [each if own or isinstance(each, Withdrawn) else _foreign(each, tier) for each in items]
 
 
 def _foreign(item: Item, tier: Classification) -> Item:
@@ -92,18 +112,22 @@ def _is_whole(item: Item) -> bool:
         return False
 
 
-def _known(view: View, item: Item) -> tuple[str, bool] | None:
-    """The id that it has here, and whether it is forgotten."""
-    rows = [view.row(item.id), *fingerprinted(view, ARCHIVED + item.id).tolist()]
+def _known(view: View, item: Item) -> _Held | None:
+    rows = [view.row(item.id), *view.index.holders([label("archived", item.id)])[0].tolist()]
+    if item.content.fingerprint:
+        twins = fingerprinted(view, item.content.fingerprint).tolist()
+        rows += [
+            row for row in twins if same_scope(view, view.number(item.project), item.space, row)
+        ]
     for row in (row for row in rows if row is not None):
-        return view.id(row), view.beliefs.status(row) is Status.FORGOTTEN
+        return _Held(view.id(row), view.beliefs.status(row) is Status.FORGOTTEN)
     places = sources(item.content, item.project, item.at) if item.kind is Kind.TURN else []
-    grave = next(filter(None, map(view.policies.buried, [ARCHIVED + item.id, *places])), None)
-    return (grave, True) if grave else None
+    grave = next(filter(None, map(view.policies.buried, [item.id, *places])), None)
+    return _Held(grave, forgotten=True) if grave else None
 
 
 def _draft(item: Item) -> Draft:
-    content = msgspec.structs.replace(item.content, fingerprint=ARCHIVED + item.id)
+    content = msgspec.structs.replace(item.content, archived=item.id)
     origin = Origin(Caller(item.author, item.role))
     at = checks.moment(item.at, "at")
     expires = item.expires and checks.moment(item.expires, "expires")

@@ -1,5 +1,6 @@
 """What may leave the store, the record that it did, and the plain files that it leaves in."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -47,13 +48,20 @@ def consign(
     surface: Surface,
     audience: Classification,
     topic: str | None,
+    *,
+    sure: bool = False,
 ) -> Consignment:
-    """What a filter finds and may not go is counted. What is named and may not go is an error."""
+    """What a filter finds and may not go is counted. What is named and may not go is an error.
+
+    With `sure`, a filter finds no trace and nothing doubted, since they would arrive as facts.
+    """
     found, stamp, named = Consignment(), context.stamp_in(None), ids is not None
     topic = None if topic is None else checks.name(topic, "topic")
     for row in _rows(context, view, ids, filters, surface):
         added = view.added(row)
         allowed = surface in context.settings.spaces.of(added.space).replication
+        unsure = view.beliefs.state(row).staged or view.beliefs.status(row) is Status.DOUBTED
+        allowed &= named or not (sure and unsure)
         used = clearance(view, row, surface, audience, topic, stamp.time) if allowed else None
         if used is None and named:
             check_replication(context.settings, added.space, surface)
@@ -81,7 +89,7 @@ def write_out(
 ) -> Sent:
     """The file is written under the lock, so nothing in it was forgotten before it was sent."""
     sent: list[Sent] = []
-    if file.exists():
+    if os.path.lexists(file):
         raise InputError(f"{file} exists. Choose a new name.")
 
     def decide(view: View) -> Change:

@@ -38,6 +38,7 @@ class SessionVerbs(Verbs):
         self._context = replace(self._context, session=woken.session)
         return replace(woken, notices=notices)
 
+    @needs(Capability.WRITE)
     def start_session(self, project: str | None = None, *, parent: str | None = None) -> Session:
         """By default its parent is this author's latest session in the project."""
         started = sessions.start(self._context, project, parent)

@@ -136,7 +136,7 @@ def _labels(content: Content) -> Iterator[int]:
     yield from (label("attribute", *pair) for pair in content.attributes.items())
     if content.speaker and content.speaker.casefold() not in ROLES:
         yield from (label("said by", term) for term in terms(content.speaker))
-    for name in ("key", "fingerprint", "artifact", "message_kind", "correlation"):
+    for name in ("key", "fingerprint", "artifact", "message_kind", "correlation", "archived"):
         if value := getattr(content, name):
             yield label(name, value)
     if content.reason:

@@ -4,7 +4,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import msgspec
 
-from doxa.core.events import Event, MemoryAdded, MemoryForgotten, Policy, PolicyEnded
+from doxa.core.events import Declassified, Event, MemoryAdded, MemoryForgotten, Policy, PolicyEnded
 from doxa.core.sqlite import Database
 from doxa.core.words import Ending
 
@@ -77,7 +77,8 @@ class Policies:
             for source in done.sources:
                 run("REPLACE INTO buried VALUES (?, ?)", source, done.id)
         if event.content and not isinstance(done, MemoryAdded):
-            run("INSERT INTO reasons VALUES (?, ?)", position, getattr(done, "id", ""))
+            about = done.subject if isinstance(done, Declassified) else getattr(done, "id", "")
+            run("INSERT INTO reasons VALUES (?, ?)", position, about)
         for erased in event.erases:
             run("DELETE FROM reasons WHERE position = ?", erased)
             run("REPLACE INTO last_erasure (rowid, position) VALUES (1, ?)", position)

@@ -88,5 +88,6 @@ def retrieve(
         return Reply(done, [f"{done.state.title()}. {done.problem}"], code)
     counts = f"{done.added:,} added, {len(done.ids) - done.added:,} already here"
     return Reply(
-        done, [f"{done.state.title()}: {counts}, {done.tombstoned:,} forgotten and left out."]
+        done,
+        [f"{done.state.title()}: {counts}, {done.tombstoned:,} forgotten or withdrawn."],
     )

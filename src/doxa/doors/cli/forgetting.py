@@ -106,6 +106,8 @@ def sample(memory: "Doxa", foreseen: Forgotten) -> Iterator[str]:
 
 def receipt(done: Forgotten, place: str = "") -> Iterator[str]:
     yield f"{'Would forget' if done.dry_run else 'Forgot'} {_counted(done)}{place}."
+    if done.refusal:
+        yield f"As it stands: {done.refusal}"
     if done.doubted:
         yield f"{render.count(len(done.doubted), 'memory rests', 'memories rest')} on that."
     if done.copies:
@@ -124,4 +126,9 @@ def receipt(done: Forgotten, place: str = "") -> Iterator[str]:
 def _counted(done: Forgotten) -> str:
     spaces = ", ".join(f"{count:,} {space}" for space, count in done.spaces.items())
     mixed = f" ({spaces})" if done.spaces.keys() - {"personal"} else ""
-    return render.count(len(done.ids), "memory", "memories") + mixed
+    reasons = render.count(len(done.reasons), "reason or request", "reasons and requests")
+    return (
+        render.count(len(done.ids), "memory", "memories")
+        + mixed
+        + f" and {reasons}" * bool(done.reasons)
+    )

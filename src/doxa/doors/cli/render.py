@@ -32,7 +32,11 @@ def minute(time: datetime) -> str:
 
 
 def withheld(number: int) -> list[str]:
-    return [f"{number:,} more were withheld by their space or their tier."] if number else []
+    return (
+        [f"{number:,} more were withheld by their space, their tier or their status."]
+        if number
+        else []
+    )
 
 
 def line(memory: Memory, width: int | None = None) -> str:
