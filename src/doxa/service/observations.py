@@ -1,5 +1,6 @@
 """`Doxa.observations`: structured records of what happened. They are queried, not recalled."""
 
+import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -20,6 +21,7 @@ from doxa.service.context import Context
 from doxa.service.drafts import Draft, optional_tier
 from doxa.service.masking import masked, masked_document
 from doxa.service.verbs import Verbs, needs
+from doxa.text import secrets
 from doxa.view.entry import code, field, label
 from doxa.view.table import Array
 from doxa.view.view import GLOBAL, View
@@ -54,13 +56,14 @@ class Observations(Verbs):
         project: str | None = None,
     ) -> Observation:
         """With no classification it is quarantined. One writer's `ref` is stored once."""
-        labelled, _ = masked(Content("", checks.tags(tags), ref=checks.optional(ref, "ref")))
+        labelled, _ = masked(Content("", checks.tags(tags)))
         content = msgspec.structs.replace(
             labelled,
             text=_text(fields),
             artifact=checks.name(kind, "kind"),
             message_kind=checks.optional(message_kind, "message kind", checks.MAX_NAME),
-            correlation=checks.optional(correlation_id, "correlation id"),
+            correlation=identifier(correlation_id, "correlation id"),
+            ref=identifier(ref, "ref"),
         )
         when, tier = None if at is None else checks.moment(at, "at"), optional_tier(classification)
         draft = Draft(content, Kind.OBSERVATION, 1.0, when, {}, None, [], classification=tier)
@@ -83,37 +86,38 @@ class Observations(Verbs):
 
         `latest_by` names a field, such as a record's id. Each value of it among the matches then
         gives one result: the latest observation with that value, with earlier ones' fields too.
+        `fields` must match that result, and the other filters any one of its observations.
         """
         context, page = self._context, reading.page(limit, offset)
         selection = reading.select(cast(reading.Filters, filters))
         kinds = [
             checks.name(each, "kind") for each in checks.several(kind, "kinds", checks.MAX_LABELS)
         ]
-        named = {"message_kind": message_kind, "correlation": correlation_id}
-        labels = [
-            label(name, checks.text(text, name).strip())
-            for name, text in named.items()
-            if text is not None
-        ]
-        labels += [field(*pair) for pair in _fields(fields).items()]
+        labels = []
+        if message_kind is not None:
+            labels.append(label("message_kind", checks.text(message_kind, "message kind").strip()))
+        if correlation_id is not None:
+            given = checks.text(
+                identifier(correlation_id, "correlation id") or "", "correlation id"
+            )
+            labels.append(label("correlation", given))
+        wanted = {field(*pair) for pair in _fields(fields).items()}
         by = None if latest_by is None else checks.text(latest_by, "field", checks.MAX_NAME)
 
         def look(view: View) -> ObservationPage:
             reading.check_place(context, view, selection)
             held = _held(view, selection)
             mask = filtered(view, held, selection)
-            for rows in view.index.holders(labels):
+            for rows in view.index.holders(labels if by else [*labels, *wanted]):
                 mask = mask & marked(rows, len(mask))
             if kinds:
                 of_kind = view.index.holders([label("artifact", each) for each in kinds])
                 mask = mask & marked(np.concatenate(of_kind), len(mask))
+            if by is not None:
+                states = _states(view, by, held, mask, wanted)
+                return ObservationPage(states[page], len(states))
             found = np.flatnonzero(mask)[::-1].tolist()
-            if by is None:
-                return ObservationPage([_observation(view, r) for r in found[page]], len(found))
-            values = (_observation(view, row).fields.get(by) for row in found)
-            subjects = list(dict.fromkeys(field(by, each) for each in values if each is not None))
-            threads = (rows[held[rows]] for rows in view.index.holders(subjects[page]))
-            return ObservationPage([_latest(view, rows) for rows in threads], len(subjects))
+            return ObservationPage([_observation(view, row) for row in found[page]], len(found))
 
         return context.read(look)
 
@@ -130,6 +134,14 @@ def recorded(
     scope = space, space.classification, None
     added = MemoryAdded(new_id(), Kind.OBSERVATION, *scope, 1.0, stamp.time, stamp)
     return Event(added, Content(_text(fields), artifact=kind, correlation=correlation))
+
+
+def identifier(given: object, what: str) -> str | None:
+    """Two that hold different secrets stay different when they are masked."""
+    if (text := checks.optional(given, what)) is None:
+        return None
+    cleaned, kinds = secrets.mask(text)
+    return f"{cleaned} {hashlib.sha256(text.encode()).hexdigest()[:16]}" if kinds else text
 
 
 def _fields(given: object) -> dict[str, Any]:
@@ -151,6 +163,20 @@ def _held(view: View, selection: Selection) -> Array:
     if not selection.all_projects:
         mask &= np.isin(columns["project"], (view.number(selection.project), GLOBAL))
     return np.asarray(mask)
+
+
+def _states(
+    view: View, by: str, held: Array, matches: Array, wanted: set[int]
+) -> list[Observation]:
+    """The latest state of each subject, the one that changed last first."""
+    # Any one of the wanted fields narrows the subjects to be read, so take the rarest.
+    holding = (rows[held[rows]] for rows in view.index.holders(list(wanted)))
+    seeds = min(holding, key=len) if wanted else np.flatnonzero(matches)
+    values = (_observation(view, row).fields.get(by) for row in seeds.tolist())
+    subjects = list({field(by, each) for each in values if each is not None})
+    threads = [rows[held[rows]] for rows in view.index.holders(subjects) if matches[rows].any()]
+    states = (_latest(view, rows) for rows in sorted(threads, key=np.max, reverse=True))
+    return [each for each in states if wanted <= {field(*pair) for pair in each.fields.items()}]
 
 
 def _latest(view: View, rows: Array) -> Observation:
