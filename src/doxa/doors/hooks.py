@@ -23,6 +23,7 @@ AUTHOR = "claude-code"  # also the name that its MCP client gives
 DEADLINE = 15.0  # seconds; the host allows a prompt's hook 30
 MAX_INPUT = 20_000_000  # bytes
 MAX_CONTEXT = 9000  # characters; the host takes 10,000
+OBSERVER_PATIENCE = 10.0  # seconds for a lock: the host does not wait for these hooks
 PROMPT_HITS, PROMPT_BUDGET = 4, 1500
 SETTINGS = {
     "download_models": False,
@@ -62,15 +63,20 @@ def _respond_or_warn(event: dict[str, Any]) -> dict[str, Any] | None:
 
 def _respond(event: dict[str, Any]) -> dict[str, Any] | None:
     name = event["hook_event_name"]
-    if name not in ("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"):
-        return None
     from doxa import Doxa
     from doxa.service.workspace import Workspace
 
     folder = Path(os.environ.get("CLAUDE_PROJECT_DIR") or event["cwd"])
     persona, hosted = os.environ.get("DOXA_PERSONA") or "default", event["session_id"]
-    with Doxa(persona=persona, author=AUTHOR, settings=SETTINGS) as memory:
+    observed = name not in ("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd")
+    settings = SETTINGS | ({"lock_timeout": OBSERVER_PATIENCE} if observed else {})
+    with Doxa(persona=persona, author=AUTHOR, settings=settings) as memory:
         session = memory.sessions.of_host(hosted)
+        if observed:
+            project = (session or Workspace.find(folder, writing=True)).project
+            with memory.observer(project=project) as observer:
+                observer.observe_dispatch(name, hosted, event)
+            return None
         if name == "SessionEnd":
             if session:
                 memory.sessions.end(session.id)

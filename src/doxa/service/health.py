@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from doxa.core.errors import InputError
 from doxa.core.session_records import Check
 from doxa.core.words import CLAIMS, Status
 from doxa.domain.selection import Selection, wanted
@@ -12,6 +13,7 @@ from doxa.ledger.verify import verify
 from doxa.service import auditing, maintaining
 from doxa.service.context import Context
 from doxa.service.models import models
+from doxa.service.observer import rules_in_force
 from doxa.view.entry import code
 from doxa.view.view import View
 
@@ -20,6 +22,7 @@ WORRYING = 0.1  # the share of beliefs that may be disputed or in doubt
 
 def examine(context: Context) -> Iterator[Check]:
     yield _key(context)
+    yield _rules(context)
     with context.persona.ledger() as ledger:
         result = verify(ledger, keyed=True)
     if not result.ok:
@@ -54,6 +57,17 @@ def _key(context: Context) -> Check:
             "Move it out, and set DOXA_KEY_FILE.",
         )
     return Check("key", f"It is in {file}. Keep a backup of it.")
+
+
+def _rules(context: Context) -> Check:
+    try:
+        rules = rules_in_force(context.settings)
+    except InputError as error:
+        return Check("rules", str(error), "Mend it in the config file: nothing is observed.")
+    detail = f"{sum(rule.enabled for rule in (*rules.observe, *rules.enrich)):,} are in force."
+    if rules.dormant:
+        detail += f" Overrides that wait for a host to declare them: {', '.join(rules.dormant)}."
+    return Check("rules", detail)
 
 
 def _contents(view: View, context: Context) -> Iterator[Check]:

@@ -32,6 +32,10 @@ def install(
     no_hooks: Annotated[
         bool, Option("--no-hooks", help="For Claude Code: instructions in place of hooks.")
     ] = False,
+    observe: Annotated[
+        bool | None,
+        Option("--observe/--no-observe", help="For Claude Code: record which tools it runs."),
+    ] = None,
 ) -> Reply:
     """Add Doxa to a host's settings."""
     from doxa.doors.hosts import plan_install
@@ -41,6 +45,7 @@ def install(
         Path(),
         user=user,
         hooks=not no_hooks,
+        observe=observe,
         home=store.home,
         persona=store.persona,
         project=project,

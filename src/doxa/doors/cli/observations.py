@@ -1,7 +1,7 @@
-"""The command that queries observations."""
+"""The command that queries observations, and shows the rules that make them."""
 
 import json
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -20,6 +20,11 @@ from doxa.doors.cli.options import (
     Tags,
     Until,
 )
+
+if TYPE_CHECKING:
+    from doxa.service.observer import Observer
+
+LINE = 300  # characters of fields; --json has them all
 
 app = group()
 
@@ -48,8 +53,12 @@ def observations(
     project: Project = None,
     is_global: Global = False,
     all_projects: AllProjects = False,
+    rules: Annotated[bool, Option("--rules", help="Check and show the rules instead.")] = False,
 ) -> Reply:
     """List what was observed, the latest first."""
+    if rules:
+        with store.open().observer() as observer:
+            return _rules(observer)
     scope = options.scope(project, is_global, all_projects)
     page = store.open().observations.query(
         kinds,
@@ -68,11 +77,34 @@ def observations(
         until=until,
     )
     lines = [
-        f"{each.id}  {render.minute(each.at)}  {each.kind}  "
-        f"{json.dumps(each.fields, ensure_ascii=False)[:300]}"
+        f"{each.id}  {render.minute(each.at)}  {each.kind}  {_line(each.fields)}"
         for each in page.observations
     ]
     total = (
         f"{len(lines):,} of {render.count(page.total, 'observation')} in {options.named(scope)}."
     )
     return Reply({**vars(page), **scope}, [*lines, total])
+
+
+def _line(fields: dict[str, Any]) -> str:
+    """The shortest first, so that a long value hides no other."""
+    known = [pair for pair in fields.items() if pair[1] is not None]
+    if len(text := json.dumps(dict(known), ensure_ascii=False)) <= LINE:
+        return text
+    known.sort(key=lambda pair: len(str(pair)))
+    return json.dumps(dict(known), ensure_ascii=False)[:LINE] + "…"
+
+
+def _rules(observer: "Observer") -> Reply:
+    rules, effects = observer.rules, []
+    for rule in rules.observe:
+        fields = ", ".join([*rule.constants, *rule.extract])
+        effects.append(f"{rule.fact_kind}({fields}) in {rule.space}")
+    effects += [f"memories about {', '.join(rule.query)}" for rule in rules.enrich]
+    lines = [
+        f"{each.title}{'' if each.enabled else ' (off)'}  {', '.join(each.message_types)}"
+        f"{', on a condition' if each.condition else ''} -> {effect}"
+        for each, effect in zip((*rules.observe, *rules.enrich), effects, strict=True)
+    ]
+    lines += [f"{name} (dormant)  Incomplete until a host declares it." for name in rules.dormant]
+    return Reply(rules, lines)

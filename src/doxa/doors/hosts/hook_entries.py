@@ -7,6 +7,7 @@ from doxa.doors.hosts.json_edits import Route
 from doxa.doors.hosts.launch import HOOK_MODULE
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd")
+TOOL_EVENTS = ("PostToolUse", "PostToolUseFailure")
 END_TIMEOUT = 10  # seconds. The host's own 1.5 is too few for Python on a busy machine.
 
 
@@ -19,8 +20,11 @@ def commands(text: str) -> dict[str, str]:
     }
 
 
-def add(text: str, command: str) -> str:
-    for event in EVENTS:
+def add(text: str, command: str, observe: bool | None = None) -> str:
+    """Unless `observe` decides, the hooks for tools stay as they are, with the new command."""
+    if observe is False:
+        text = remove(text, TOOL_EVENTS)
+    for event in (*EVENTS, *(each for each in TOOL_EVENTS if observe or _ours(text, each))):
         if routes := _ours(text, event):
             for route in routes:
                 text = json_edits.put(text, (*route, "command"), command)
@@ -28,13 +32,15 @@ def add(text: str, command: str) -> str:
         handler: dict[str, object] = {"type": "command", "command": command}
         if event == "SessionEnd":
             handler["timeout"] = END_TIMEOUT
+        if event in TOOL_EVENTS:
+            handler["async"] = True
         route = ("hooks", event, len(_groups(text, event)))
         text = json_edits.put(text, route, {"hooks": [handler]})
     return text
 
 
-def remove(text: str) -> str:
-    for event in reversed(EVENTS):
+def remove(text: str, events: tuple[str, ...] = EVENTS + TOOL_EVENTS) -> str:
+    for event in reversed(events):
         while routes := _ours(text, event):
             group = routes[-1][:3]
             alone = len(json_edits.get(text, (*group, "hooks"))) == 1

@@ -64,6 +64,7 @@ def plan_install(
     *,
     user: bool = False,
     hooks: bool = True,
+    observe: bool | None = None,
     home: Path | None = None,
     persona: str | None = None,
     project: str | None = None,
@@ -72,6 +73,8 @@ def plan_install(
     host, files = plan.host, plan.files
     if not hooks and not files.hooks:
         raise InputError(f"Doxa installs no hooks for {host.title}. Leave out --no-hooks.")
+    if observe and not (hooks and files.hooks):
+        raise InputError("--observe needs hooks: use it for claude-code, without --no-hooks.")
     variables = launch.environment(home, persona, project)
     command = launch.server_command(plan.root if host.needs_folder else None)
     entry = Entry(host, files.servers)
@@ -79,7 +82,9 @@ def plan_install(
 
     hooked = hooks and files.hooks is not None
     if files.hooks and hooked:
-        add_hooks = partial(hook_entries.add, command=launch.hook_command(variables))
+        add_hooks = partial(
+            hook_entries.add, command=launch.hook_command(variables), observe=observe
+        )
         plan.add(files.hooks, add_hooks, hook_entries.remove)
     elif files.hooks:
         plan.remove(files.hooks, hook_entries.remove)

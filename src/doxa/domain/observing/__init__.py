@@ -1,0 +1,1 @@
+"""Observe rules: how they are declared and merged, and what they take from a message."""
