@@ -2,10 +2,10 @@
 
 import random
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import apsw
 
@@ -13,13 +13,18 @@ from doxa.core.errors import DoxaError, StorageError
 from doxa.core.files import disk_errors, make_folder
 
 PAGE_SIZE = 4096
+LOG_INDEX_SIZE = 32_768  # the least, once a process has opened the log
 READER_PATIENCE = 0.1  # seconds: Doxa's own reads take milliseconds
+
+Gate: TypeAlias = Callable[[], AbstractContextManager[None]]
+"""Is held while a file is being replaced, when it may be absent for a moment."""
 
 
 class Database:
     """A lazy connection in WAL mode that waits for locks and raises only Doxa's errors.
 
     `damaged` is raised when the file is corrupt. Not safe for threads: the caller holds a lock.
+    A file that may be replaced has a `gate`, and is created only behind that.
     """
 
     def __init__(
@@ -31,6 +36,7 @@ class Database:
         patience: float,
         pragmas: Mapping[str, str],
         read_only: bool = False,
+        gate: Gate | None = None,
     ) -> None:
         self.path = path
         self._schema = schema
@@ -38,6 +44,8 @@ class Database:
         self._patience = patience
         self._pragmas = pragmas
         self._read_only = read_only
+        self._gate = gate
+        self._inode: int | None = None
         self._connection: apsw.Connection | None = None
         self._waiting_since = 0.0
 
@@ -80,6 +88,26 @@ class Database:
         with self.impatient(READER_PATIENCE):
             return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
 
+    def copy_to(self, path: Path) -> None:
+        """Write the database to a new file, as it stood at one moment. No writer has to wait."""
+        try:
+            source = self._open()
+            with (
+                closing(apsw.Connection(str(path))) as copy,
+                copy.backup("main", source, "main") as backup,
+            ):
+                backup.step()  # all in one step, which is one read transaction
+        except (apsw.FullError, apsw.IOError, apsw.CantOpenError) as error:
+            raise StorageError(
+                f"Cannot copy {self.path} to {path}: {error}. Check the free space."
+            ) from error
+        except apsw.Error as error:
+            raise self._translate(error) from error
+
+    def in_place(self) -> bool:
+        """False once a file with a gate has been moved or deleted since it was opened."""
+        return self._gate is None or self.path is None or inode(self.path) == self._inode
+
     @contextmanager
     def impatient(self, seconds: float = 0) -> Iterator[None]:
         usual, self._patience = self._patience, min(self._patience, seconds)
@@ -94,31 +122,50 @@ class Database:
             connection.close(force=True)
 
     def _open(self) -> apsw.Connection:
-        if self._connection is None:
-            connection = self._connect()
+        while self._connection is None:
+            self._find()
             try:
-                connection.set_busy_handler(self._keep_waiting)
-                for name, value in self._pragmas.items():
-                    connection.pragma(name, value)
-                connection.execute(
-                    "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY"
-                ).fetchall()
-                if not self._read_only and not connection.pragma("user_version"):
-                    self._create(connection)
-            except BaseException:
-                connection.close(force=True)
-                raise
-            self._connection = connection
+                self._connection = self._prepare(self._connect())
+            except apsw.Error:
+                if self.in_place():
+                    raise
+            # SQLite opens the log by its name, so it may have paired one file with another's.
+            if not self.in_place():
+                self.close()
         return self._connection
+
+    def _find(self) -> None:
+        if self._gate and self.path:
+            self._inode = inode(self.path)
+            if self._inode is None:
+                with self._gate(), disk_errors(self.path):
+                    make_folder(self.path.parent)
+                    apsw.Connection(str(self.path)).close()
+                    self._inode = inode(self.path)
+
+    def _prepare(self, connection: apsw.Connection) -> apsw.Connection:
+        try:
+            connection.set_busy_handler(self._keep_waiting)
+            for name, value in self._pragmas.items():
+                connection.pragma(name, value)
+            connection.execute("PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY").fetchall()
+            if not self._read_only and not connection.pragma("user_version"):
+                self._create(connection)
+        except BaseException:
+            connection.close(force=True)
+            raise
+        return connection
 
     def _connect(self) -> apsw.Connection:
         if self.path is None:
             return apsw.Connection(":memory:")
         if self._read_only:
             # With no log beside it, a WAL database opens in a read-only folder only as immutable.
-            query = "" if Path(f"{self.path}-wal").exists() else "?immutable=1"
+            query = "" if _has_log(self.path) else "?immutable=1"
             flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
             return apsw.Connection(self.path.as_uri() + query, flags=flags)
+        if self._gate:
+            return apsw.Connection(str(self.path), flags=apsw.SQLITE_OPEN_READWRITE)
         with disk_errors(self.path):
             make_folder(self.path.parent)
         return apsw.Connection(str(self.path))
@@ -158,3 +205,23 @@ class Database:
         return StorageError(
             f"Cannot use {self.path}: {error}. Check its permissions and the free space."
         )
+
+
+def is_lock_timeout(error: DoxaError) -> bool:
+    return isinstance(error.__cause__, apsw.BusyError)
+
+
+def _has_log(path: Path) -> bool:
+    """Trying to open a database on a full disk leaves a log that is empty and has no index."""
+    try:
+        log, index = Path(f"{path}-wal"), Path(f"{path}-shm")
+        return bool(log.stat().st_size) or index.stat().st_size >= LOG_INDEX_SIZE
+    except OSError:
+        return False
+
+
+def inode(file: Path) -> int | None:
+    try:
+        return file.stat().st_ino
+    except OSError:
+        return None

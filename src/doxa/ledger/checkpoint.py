@@ -4,6 +4,7 @@ A chain that lost its tail is still a valid chain. Only this note shows that it 
 """
 
 import logging
+from collections.abc import Callable
 from pathlib import Path
 
 from doxa.core.errors import StorageError
@@ -17,10 +18,14 @@ SCHEMA = "CREATE TABLE checkpoint (one INTEGER PRIMARY KEY, position INTEGER, ha
 
 
 class Checkpoint:
-    """One that cannot be used leaves the ledger unanchored, and never stops a write."""
+    """One that cannot be used leaves the ledger unanchored, and never stops a write.
 
-    def __init__(self, path: Path, patience: float) -> None:
+    `in_place` says whether the ledger that this process writes to is still the store's.
+    """
+
+    def __init__(self, path: Path, patience: float, in_place: Callable[[], bool]) -> None:
         self._path = path
+        self._in_place = in_place
         # A power cut may lose the last advance. That is safe: a ledger may be ahead.
         pragmas = {"synchronous": "normal"}
         self._db = Database(path, SCHEMA, damaged=StorageError, patience=patience, pragmas=pragmas)
@@ -38,18 +43,22 @@ class Checkpoint:
 
     def advance(self, position: int, hashed: str) -> None:
         try:
-            self._db.run(
-                "INSERT INTO checkpoint VALUES (1, ?1, ?2)"
-                " ON CONFLICT DO UPDATE SET position = ?1, hash = ?2 WHERE position < ?1",
-                position,
-                hashed,
-            )
+            with self._db.transaction(write=True):
+                if self._in_place():  # asked under the lock, or this could undo a restore's reset
+                    self._db.run(
+                        "INSERT INTO checkpoint VALUES (1, ?1, ?2)"
+                        " ON CONFLICT DO UPDATE SET position = ?1, hash = ?2 WHERE position < ?1",
+                        position,
+                        hashed,
+                    )
         except StorageError as error:
             self._warn(error)
 
     def reset(self, head: Head) -> None:
         """Move to this head, even backward."""
-        if self.read() is None:  # absent, or damaged
+        try:
+            self._db.run("SELECT * FROM checkpoint")
+        except StorageError:  # damaged. A whole one stays, since other processes have it open.
             self._db.close()
             with disk_errors(self._path):
                 self._path.unlink(missing_ok=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 
@@ -49,6 +50,9 @@ class Backend(Protocol):
 
     def scrub(self, position: int) -> bool:
         """Clear what lingers of erasures made up to `position`. False if that has to wait."""
+
+    def copy_to(self, file: Path) -> None:
+        """Write a new SQLite ledger that holds this one as it stood at one moment."""
 
     def close(self) -> None:
         """Let go of the database. The next call opens it again."""

@@ -1,11 +1,11 @@
 """A ledger in one SQLite file."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
-from doxa.core.errors import IntegrityError
-from doxa.core.sqlite import Database
+from doxa.core.errors import IntegrityError, StorageError
+from doxa.core.sqlite import Database, Gate
 from doxa.ledger.port import Head, Record
 
 # `events` and `vectors` are only appended to, and erased by zeroing: see `Database.zero`.
@@ -29,7 +29,14 @@ CREATE TABLE unscrubbed (position INTEGER PRIMARY KEY)
 
 
 class SqliteBackend:
-    def __init__(self, path: Path | None, patience: float, *, read_only: bool = False) -> None:
+    def __init__(
+        self,
+        path: Path | None,
+        patience: float,
+        *,
+        read_only: bool = False,
+        gate: Gate | None = None,
+    ) -> None:
         self._db = Database(
             path,
             SCHEMA,
@@ -37,10 +44,15 @@ class SqliteBackend:
             patience=patience,
             pragmas={"synchronous": "full", "fullfsync": "on"},
             read_only=read_only,
+            gate=gate,
         )
 
-    def locked(self) -> AbstractContextManager[None]:
-        return self._db.transaction(write=True)
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        with self._db.transaction(write=True):
+            self._check_in_place()  # a restore may have held the lock that this waited for
+            yield
+        self._check_in_place()  # and a damaged ledger is set aside without its lock
 
     def append(self, records: Sequence[Record]) -> None:
         for record in records:
@@ -69,6 +81,7 @@ class SqliteBackend:
             " (SELECT CAST(hash AS BLOB) FROM events ORDER BY position DESC LIMIT 1),"
             " (SELECT max(serial) FROM vectors), EXISTS (SELECT * FROM unscrubbed)"
         )
+        self._check_in_place()  # or its events would be replayed into its successor's view
         return Head(position or 0, hashed and _text(hashed), serial or 0, bool(pending))
 
     def read(self, after: int, limit: int) -> list[Record]:
@@ -109,8 +122,22 @@ class SqliteBackend:
         self._db.run("DELETE FROM unscrubbed WHERE position <= ?", position)
         return True
 
+    def copy_to(self, file: Path) -> None:
+        self._db.copy_to(file)
+        self._check_in_place()
+
+    def in_place(self) -> bool:
+        return self._db.in_place()
+
     def close(self) -> None:
         self._db.close()
+
+    def _check_in_place(self) -> None:
+        if not self.in_place():
+            raise StorageError(
+                f"{self._db.path} was replaced during this call, as it is when a backup is "
+                "restored. The call changed nothing in the new ledger. Try again."
+            )
 
 
 def _text(value: bytes | None) -> str:

@@ -3,8 +3,9 @@
 import hashlib
 import os
 import secrets
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
@@ -14,6 +15,8 @@ from doxa.core import places
 from doxa.core.errors import InputError, IntegrityError, KeyringError, StorageError
 from doxa.core.events import PersonaCreated
 from doxa.core.files import disk_errors, exclusively, write_private
+from doxa.core.settings import Settings
+from doxa.core.sqlite import inode
 from doxa.ledger.chain import newer
 from doxa.ledger.checkpoint import Checkpoint
 from doxa.ledger.keys import Key, Keyring
@@ -41,7 +44,7 @@ class Store:
         self.manifest = manifest
         self.writable = os.access(home, os.W_OK)
         self.notice: str | None = None
-        self._checkpoints = checkpoints
+        self.checkpoints = checkpoints
 
     @classmethod
     def open(cls, home: Path, keyring: Keyring, checkpoints: Path, *, create: bool) -> "Store":
@@ -76,9 +79,13 @@ class Store:
         """Named by a hash: a persona's name may be an address, or unfit for a file system."""
         return self.home / "personas" / _hash(self.manifest.id, persona)
 
+    def folders(self) -> list[Path]:
+        """Those that hold a ledger."""
+        return sorted(file.parent for file in self.home.glob("personas/*/ledger.db"))
+
     def files(self, folder: Path) -> list[int | None]:
         """Numbers that change when the manifest or a persona's ledger is replaced."""
-        return [_inode(file) for file in (self.home / "store.json", folder / "ledger.db")]
+        return [inode(file) for file in (self.home / "store.json", folder / "ledger.db")]
 
     def check_in_place(self) -> None:
         if _read_manifest(self.home) != self.manifest:
@@ -87,22 +94,77 @@ class Store:
                 "Put it back, or start this program again."
             )
 
+    @contextmanager
+    def settled(self) -> Iterator[None]:
+        """Wait for a restore to end, and keep the next from starting."""
+        with exclusively(self.home / "store.json"):
+            self.check_in_place()
+            yield
+
     def personas(self, patience: float) -> Iterator[str]:
         """Each ledger's first event holds its persona's name."""
-        for file in self.home.glob("personas/*/ledger.db"):
-            with closing(self.ledger(file.parent, patience)) as ledger:
+        for folder in self.folders():
+            with closing(self.ledger(folder, patience)) as ledger:
                 for entry in ledger.read(0, None, limit=1):
                     if isinstance(entry.event.structure, PersonaCreated):
                         yield entry.event.structure.name
 
-    def ledger(self, folder: Path, patience: float) -> Ledger:
+    def ledger(self, folder: Path, patience: float, *, create: bool = True) -> Ledger:
+        """One that is not there and is not to be created reads as empty."""
         name, file = f"{self.manifest.id}/{folder.name}", folder / "ledger.db"
-        if self.writable or file.exists():
-            backend = SqliteBackend(file, patience, read_only=not self.writable)
+        with disk_errors(file):
+            exists = file.exists()
+        if self.writable and (create or exists):
+            backend = SqliteBackend(file, patience, gate=self.settled)
         else:
-            backend = SqliteBackend(None, patience)
-        checkpoint = Checkpoint(self._checkpoints / f"{_hash(name, str(self.home))}.db", patience)
+            backend = SqliteBackend(file if exists else None, patience, read_only=exists)
+        noted = self.checkpoints / f"{_hash(name, str(self.home))}.db"
+        checkpoint = Checkpoint(noted, patience, backend.in_place)
         return Ledger(name, backend, checkpoint, self.keyring, self.manifest.key)
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where a store should be, for work that goes on when the store or its key is broken."""
+
+    home: Path
+    checkpoints: Path
+    keyring: Callable[[], Keyring]
+
+    @classmethod
+    def at(
+        cls,
+        home: places.Place | None,
+        key: str | bytes | None,
+        key_file: places.Place | None,
+        checkpoints: places.Place | None,
+    ) -> "Site":
+        file = places.key_file(key_file)
+        return cls(
+            places.home(home),
+            places.checkpoints(checkpoints),
+            lambda: Keyring(file, key, from_environment=key_file is None),
+        )
+
+    @classmethod
+    def of(cls, store: Store) -> "Site":
+        return cls(store.home, store.checkpoints, lambda: store.keyring)
+
+    @property
+    def findings(self) -> Path:
+        """Named without the store's id, which may be what is lost."""
+        return self.checkpoints / "findings" / f"{_hash(str(self.home))}.json"
+
+    def open(self, *, create: bool = False) -> Store:
+        return Store.open(self.home, self.keyring(), self.checkpoints, create=create)
+
+
+def usable_settings() -> tuple[Settings, list[str]]:
+    """The settings, or the defaults and a notice. A broken config file must not stop a rescue."""
+    try:
+        return Settings.load(), []
+    except InputError as error:
+        return Settings(), [f"The default settings were used. {error}"]
 
 
 def open_store(
@@ -113,8 +175,7 @@ def open_store(
     *,
     create: bool,
 ) -> Store:
-    keyring = Keyring(places.key_file(key_file), key, from_environment=key_file is None)
-    return Store.open(places.home(home), keyring, places.checkpoints(checkpoints), create=create)
+    return Site.at(home, key, key_file, checkpoints).open(create=create)
 
 
 def _read_manifest(home: Path) -> Manifest | None:
@@ -145,13 +206,6 @@ def _create(home: Path, keyring: Keyring) -> tuple[Manifest, bool]:
         manifest = Manifest(FORMAT, secrets.token_hex(16), key.id)
         write_private(file, msgspec.json.encode(manifest) + b"\n")
     return manifest, made_key
-
-
-def _inode(file: Path) -> int | None:
-    try:
-        return file.stat().st_ino
-    except OSError:
-        return None
 
 
 def _hash(*parts: str) -> str:
