@@ -38,9 +38,12 @@ if TYPE_CHECKING:
     from doxa.domain.memoric import MemoricCode, MemoricCodes
     from doxa.models.embedder import Embedder, load_embedder
     from doxa.models.stance import StanceModel, load_stance
+    from doxa.service.backups import create_backup
     from doxa.service.doxa import Doxa
+    from doxa.service.emergency import crisis_status, read_crisis, resolve_finding
     from doxa.service.integrity import Proof, check_proof, verify_without_key
     from doxa.service.keys import import_keys
+    from doxa.service.restoring import restore_backup
 
 __all__ = [
     "AccessError",
@@ -79,9 +82,14 @@ __all__ = [
     "VersionError",
     "Why",
     "check_proof",
+    "create_backup",
+    "crisis_status",
     "import_keys",
     "load_embedder",
     "load_stance",
+    "read_crisis",
+    "resolve_finding",
+    "restore_backup",
     "verify_without_key",
 ]
 
@@ -95,9 +103,14 @@ _LAZY = {
     "Settings": "core.settings",
     "StanceModel": "models.stance",
     "check_proof": "service.integrity",
+    "create_backup": "service.backups",
+    "crisis_status": "service.emergency",
     "import_keys": "service.keys",
     "load_embedder": "models.embedder",
     "load_stance": "models.stance",
+    "read_crisis": "service.emergency",
+    "resolve_finding": "service.emergency",
+    "restore_backup": "service.restoring",
     "verify_without_key": "service.integrity",
 }
 

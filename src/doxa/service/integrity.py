@@ -11,8 +11,8 @@ from doxa.core.words import Kind, Status, Surface
 from doxa.domain.spaces import check_replication
 from doxa.ledger import proofs
 from doxa.ledger.proofs import Proof
-from doxa.ledger.verify import verify
 from doxa.service.context import Context
+from doxa.service.findings import verify_and_note
 from doxa.service.reading import find
 from doxa.service.store import open_store
 from doxa.view.view import View
@@ -41,13 +41,14 @@ class Integrity:
         self._context, self._persona = context, context.persona
 
     def verify(self) -> Verification:
+        """One that fails leaves a finding."""
         with self._persona.ledger() as ledger:
-            return verify(ledger, keyed=True)
+            return verify_and_note(self._context.store, ledger, self._context.now())
 
     def accept(self) -> Verification:
         """Take the ledger as it stands, after restoring a backup. A damaged one is not taken."""
         with self._persona.ledger() as ledger, ledger.backend.locked():
-            result = verify(ledger, keyed=True, anchor=False)
+            result = verify_and_note(self._context.store, ledger, self._context.now(), anchor=False)
             if not result.ok:
                 return result
             ledger.checkpoint.reset(ledger.backend.head())
@@ -86,6 +87,6 @@ def verify_without_key(home: places.Place | None = None, persona: str = "default
     store = open_store(home, None, None, None, create=False)
     ledger = store.ledger(store.folder(checks.name(persona, "persona")), Settings().lock_timeout)
     try:
-        return verify(ledger, keyed=False)
+        return verify_and_note(store, ledger, datetime.now().astimezone(), keyed=False)
     finally:
         ledger.close()
