@@ -255,3 +255,12 @@ def test_threads_share_an_observer_while_the_host_learns_and_forgets(plain):
     for thread in range(3):
         assert [each.fields["v"] for each in stored(plain, correlation_id=thread)] == [*range(15)]
     assert plain.verify().ok
+
+
+def test_closing_the_store_drains_and_closes_its_observers(plain):
+    with Doxa() as memory:
+        observer = memory.as_agent("bo").observer(MODULES)
+        for number in range(20):
+            observer.observe_dispatch("m", None, {"v": number})
+    observer.observe_dispatch("m", None, {"v": "late"})
+    assert (observer.counts, values(plain)) == (Counts(recorded=20, dropped=1), [*range(20)])

@@ -47,7 +47,7 @@ class BadEventError(IntegrityError):
     def __str__(self) -> str:
         return (
             f"The ledger is damaged at position {self.position}: {self.problem}. "
-            "Restore the data folder from a backup, then run `doxa verify --accept`."
+            "Restore it from a backup: `doxa crisis read damaged-ledger` says how."
         )
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Self, Unpack
+from weakref import WeakSet
 
 from doxa.core import checks, places
 from doxa.core.contention_records import Brief, Contended, TrackRecord
@@ -109,6 +110,7 @@ class Doxa(SessionVerbs):
         store.founding_key()
         opened = Persona(store, name, embedding.model_name(embedder), embedder.width, settings)
         super().__init__(Context(store, opened, caller, settings, embedder, stance, clock))
+        self._observers: WeakSet[Observer] = WeakSet()  # shared by every handle
         self.notices = [store.notice] if store.notice else []
         """What the user should be told about opening the store."""
         for notice in self.notices:
@@ -443,7 +445,9 @@ class Doxa(SessionVerbs):
         self, modules: Mapping[str, Any] | None = None, *, project: str | None = None
     ) -> Observer:
         """Compile the observe rules, with any that the host's own `modules` declare."""
-        return Observer(self._context, modules, project)
+        observer = Observer(self._context, modules, project)
+        self._observers.add(observer)
+        return observer
 
     @property
     @operator_only
@@ -481,6 +485,8 @@ class Doxa(SessionVerbs):
         return self._context.store.home
 
     def close(self) -> None:
+        for observer in list(self._observers):
+            observer.close()
         self._context.persona.close()
 
     def __enter__(self) -> Self:

@@ -9,9 +9,9 @@ from doxa.core.errors import InputError
 from doxa.core.session_records import Check
 from doxa.core.words import CLAIMS, Status
 from doxa.domain.selection import Selection, wanted
-from doxa.ledger.verify import verify
 from doxa.service import auditing, maintaining
 from doxa.service.context import Context
+from doxa.service.integrity import Integrity
 from doxa.service.models import models
 from doxa.service.observer import rules_in_force
 from doxa.view.entry import code
@@ -23,14 +23,13 @@ WORRYING = 0.1  # the share of beliefs that may be disputed or in doubt
 def examine(context: Context) -> Iterator[Check]:
     yield _key(context)
     yield _rules(context)
-    with context.persona.ledger() as ledger:
-        result = verify(ledger, keyed=True)
+    result = Integrity(context).verify()
     if not result.ok:
         problem = f"It is bad at position {result.position}: {result.problem}."
         yield Check(
             "ledger",
             problem,
-            "Restore the data folder from a backup, then run `doxa verify --accept`.",
+            "Run `doxa crisis read damaged-ledger`.",
         )
         return
     anchored = result.anchored or not result.events

@@ -7,6 +7,7 @@ from datetime import datetime
 import numpy as np
 
 from doxa.core import checks
+from doxa.core.errors import StorageError
 from doxa.core.events import Content, Event, Link, MemoryAdded, MemoryRevised, Stamp, new_id
 from doxa.core.progress import silent
 from doxa.core.records import Caller, Learned, Statement
@@ -221,6 +222,8 @@ def _nearest(
 def _reply(
     view: View, memory_id: str, plan: Formation, positions: range, notices: list[str]
 ) -> Learned:
+    if view.row(memory_id) is None:
+        raise StorageError("A backup was restored meanwhile, and the write set aside. Try again.")
     memory = view.memory(plan.row)
     others = set(view.changed_in(positions)) - {plan.row, *plan.related}
     return Learned(
