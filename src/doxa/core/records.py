@@ -178,7 +178,7 @@ class Dispute:
 
 @dataclass(frozen=True)
 class Audited:
-    """How many memories were judged, and what came of it. `waiting` still need a model."""
+    """How many memories were judged, and what came of it. `waiting` need another audit."""
 
     judged: int
     changed: list[Memory]
@@ -360,11 +360,15 @@ class Forgotten:
 
     ids: list[str]
     spaces: dict[Space, int]
+    reasons: list[Copy]
+    """The reasons and requests that went too, beyond those that belong to these memories."""
     copies: list[Copy]
     doubted: list[str]
     """The memories that rested on them."""
     scrub_pending: bool
     dry_run: bool
+    refusal: str | None = None
+    """In a dry run: why it would be refused, or would wait."""
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,6 @@ from doxa.domain.selection import marked
 from doxa.view.entry import code, label
 from doxa.view.view import View
 
-ARCHIVED = "archived "  # begins the fingerprint of what came from an archive
-
 
 @dataclass(frozen=True)
 class Criteria:
@@ -143,11 +141,7 @@ def overheard(content: Content) -> str:
 
 
 def _origins(added: MemoryAdded, content: Content) -> list[str]:
-    found = (
-        [content.fingerprint]
-        if content.fingerprint and content.fingerprint.startswith(ARCHIVED)
-        else []
-    )
+    found = [content.archived] if content.archived else []
     if added.kind is Kind.TURN or content.place:
         found += sources(content, added.project, None if added.at == added.stamp.time else added.at)
     return [*found, overheard(content)] if added.kind is Kind.TURN and added.captured else found
@@ -175,7 +169,7 @@ def _check_agent(
     own = columns["author"][rows] == view.number(access.caller.name)
     if wide or not own.all() or Space.PUBLIC in spaces or rights.level is Level.A0:
         named = (view.name(number) for number in set(columns["project"][rows].tolist()))
-        outside = rights.projects is not None and not set(named) <= set(rights.projects)
+        outside = not all(map(access.reaches, named))
         access.need_operator("This forget", spaces, afresh=outside or not rows)
         return
     for row in rows:

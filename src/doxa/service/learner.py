@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from doxa.core import checks
+from doxa.core.errors import StorageError
 from doxa.core.events import Content, Event, Link, MemoryAdded, MemoryRevised, Stamp, new_id
 from doxa.core.progress import silent
 from doxa.core.records import Caller, Learned, Statement
@@ -158,7 +159,7 @@ class Learner:
         provisional: bool,
     ) -> Formation | None:
         statement, source = self._statement(view, draft, stamp.time), draft.source
-        if draft.content.fingerprint and unretired(view, "fingerprint", draft.content.fingerprint):
+        if self._is_stored(view, draft):
             return None
         proposed = draft.kind is Kind.AXIOM and (bool(source) or stamp.role is not Role.OPERATOR)
         voice = replace(
@@ -184,6 +185,11 @@ class Learner:
             for relation in (each for each in marks if marks[each]):
                 plan.mark(plan.row, relation)
         return plan
+
+    def _is_stored(self, view: View, draft: Draft) -> bool:
+        """A turn's fingerprint alone says nothing of its scope, so its caller has looked."""
+        fingerprint = None if draft.kind is Kind.TURN else draft.content.fingerprint
+        return bool(fingerprint and unretired(view, "fingerprint", fingerprint))
 
     def _added(self, memory_id: str, draft: Draft, stamp: Stamp, plan: Formation) -> MemoryAdded:
         links, undone = plan.links(memory_id)
@@ -250,6 +256,8 @@ def _nearest(
 def _reply(
     view: View, memory_id: str, plan: Formation, positions: range, notices: list[str]
 ) -> Learned:
+    if view.row(memory_id) is None:
+        raise StorageError("A backup was restored meanwhile, and the write set aside. Try again.")
     memory = view.memory(plan.row)
     others = set(view.changed_in(positions)) - {plan.row, *plan.related}
     return Learned(

@@ -18,7 +18,7 @@ from doxa.ledger.keys import Key
 from doxa.view import policies, sessions
 
 CACHE_KIB = 32_768
-LAYOUT = 5
+LAYOUT = 6
 """Raise this with any change to the schema, the columns, or how text becomes terms."""
 
 # `memories` is only appended to, and erased by zeroing: see `Database.zero`. Rows of `parts` do
