@@ -1,22 +1,134 @@
 """The files behind the paths that a user gives."""
 
-import io
+import os
+import stat
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 
 from doxa.core.errors import InputError
 from doxa.core.files import open_source
+from doxa.formats.bundles import Expanded, is_clutter, unpack
 from doxa.formats.items import Source
+from doxa.formats.spool import Spool
+
+_MARKS_OF_CLUTTER = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
 
 
 def source_of(path: Path) -> Source:
     """One file, a pipe, or standard input for `-`."""
+    with _reading(path):
+        if _is_pipe(path):
+            with open_source(path) as stream:
+                spool = Spool(stream)
+            return Source("standard input", None, spool.size, spool.open)
+        real = path.resolve()
+        if real.is_dir():
+            raise InputError(f"Cannot read {path}: it is a folder. Give a file.")
+        return _file(real, real.parent, _repository(real), named=True)
+
+
+def expand(paths: Iterable[Path]) -> Iterator[Expanded]:
+    """Each file once, or its name and why it cannot be read. A wrong path raises at once."""
+    pipes, places = [], []
+    for path in dict.fromkeys(paths):
+        with _reading(path):
+            if _is_pipe(path):
+                pipes.append(path)
+            else:
+                places.append(path.resolve())
+    return _expand(pipes, places)
+
+
+def _expand(pipes: list[Path], places: list[Path]) -> Iterator[Expanded]:
+    for pipe in pipes:
+        yield from unpack(source_of(pipe))
+    # Two repositories can each hold a `README.md`, and one must not pass for an edit of the other.
+    roots = {place: _repository(place) for place in places}
+    several = len(set(roots.values()) - {None}) > 1
+    seen = set()
+    for place, root in roots.items():
+        base = place if place.is_dir() else place.parent
+        if several and root:
+            base, root = root.parent, None
+        for path, problem in _walk(place):
+            if path not in seen:
+                seen.add(path)
+                yield from _found(path, problem, base, root, named=path in roots)
+
+
+def _found(
+    path: Path, problem: str | None, base: Path, root: Path | None, *, named: bool
+) -> Iterator[Expanded]:
+    name = _spelt(path.relative_to(root or base))
     try:
-        if str(path) != "-" and path.is_file():
-            return Source(
-                str(path), str(path.resolve()), path.stat().st_size, lambda: path.open("rb")
-            )
-        with open_source(path) as stream:
-            data = stream.read()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    return Source("standard input", None, len(data), lambda: io.BytesIO(data))
+        if problem:
+            raise InputError(f"Cannot read {name}: {problem}.")
+        with _reading(name):
+            source = _file(path, base, root, named=named)
+    except InputError as error:
+        yield name, error
+    else:
+        yield from unpack(source)
+
+
+def _walk(top: Path) -> Iterator[tuple[Path, str | None]]:
+    """Files in order of name. A link is never followed: what it means is read where it lies."""
+    waiting = [top]
+    while waiting:
+        path = waiting.pop()
+        try:
+            mode = path.lstat().st_mode
+            if stat.S_ISREG(mode):
+                yield path, None
+            elif (real := Path(os.path.realpath(path))) != path:  # Windows' junctions too
+                if not real.is_relative_to(top):
+                    yield path, "it is a link that leads out of the folder. Name it to import it"
+            elif stat.S_ISDIR(mode):
+                names = sorted((each.name for each in path.iterdir()), reverse=True)
+                if path == top or not any(mark in names for mark in _MARKS_OF_CLUTTER):
+                    waiting += (path / name for name in names if not is_clutter(name))
+        except OSError as error:
+            yield path, error.strerror
+
+
+def _file(path: Path, base: Path, root: Path | None, *, named: bool) -> Source:
+    status = path.stat()
+    try:
+        modified = datetime.fromtimestamp(status.st_mtime, UTC)
+    except (OverflowError, ValueError):
+        modified = None
+    name = _spelt(path.relative_to(root or base))
+    identity = name if root else _spelt(path)
+    return Source(name, identity, status.st_size, lambda: path.open("rb"), modified, named)
+
+
+def _repository(path: Path) -> Path | None:
+    folders = (path, *path.parents)
+    return next((each for each in folders if os.path.lexists(each / ".git")), None)
+
+
+def _is_pipe(path: Path) -> bool:
+    if str(path) == "-":
+        return True
+    mode = path.stat().st_mode
+    if not (stat.S_ISREG(mode) or stat.S_ISDIR(mode) or stat.S_ISFIFO(mode)):
+        raise InputError(f"Cannot read {path}: it is a device. Give a file, or - for a pipe.")
+    return stat.S_ISFIFO(mode)
+
+
+def _spelt(path: Path) -> str:
+    """Valid text whatever bytes the name holds, and the same on every file system."""
+    text = os.fsencode(path.as_posix()).decode(errors="backslashreplace")
+    return unicodedata.normalize("NFC", text)
+
+
+@contextmanager
+def _reading(name: Path | str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"Cannot read {name}: {cause}. Check the path.") from None

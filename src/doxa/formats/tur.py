@@ -1,6 +1,7 @@
 """Tur's YAML: `persona.yaml`, and one file for each session."""
 
 import io
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -29,9 +30,20 @@ class SessionFile:
     notes: list[tuple[datetime | None, str]]
 
 
+def is_persona(start: str) -> bool:
+    names = _top_level(start)
+    telling = names & {"purpose", "principles", "protocols", "axioms", "speech_modulations"}
+    return "name" in names and ("aleph" in names or (bool(telling) and names <= _FIELDS))
+
+
+def is_session(start: str) -> bool:
+    names = _top_level(start)
+    return "session_id" in names and bool(names & {"notes", "parent_session_id"})
+
+
 def articles(document: str) -> dict[str, str]:
     """What a constitution says, one statement each, under a name that outlasts rewording."""
-    root = _mapping(_parse(document), 1, "The file")
+    root = _mapping(parse_yaml(document), 1, "The file")
     for name in root.keys() - _FIELDS:
         raise _error(
             _line(root, name), f"{shown(name)} is not one of: {', '.join(sorted(_FIELDS))}"
@@ -59,7 +71,7 @@ def articles(document: str) -> dict[str, str]:
 
 def domains(document: str) -> tuple[str, ...]:
     """The persona's own names for the memoric code's six domains, if it has any."""
-    root = _mapping(_parse(document), 1, "The file")
+    root = _mapping(parse_yaml(document), 1, "The file")
     names = tuple(_scalar(item, line, "a domain") for line, item in _items(root, "domains"))
     if len(set(names)) < len(names) or len(names) > 6:
         raise _error(_line(root, "domains"), "there can be at most six domains, all different")
@@ -67,7 +79,7 @@ def domains(document: str) -> tuple[str, ...]:
 
 
 def read_session(document: str) -> SessionFile:
-    root = _mapping(_parse(document), 1, "The file")
+    root = _mapping(parse_yaml(document), 1, "The file")
     notes = []
     for line, item in _items(root, "notes"):
         note = _mapping(item, line, "A note")
@@ -91,6 +103,16 @@ def write_session(session: SessionFile) -> str:
         {"session_id": session.id, "parent_session_id": session.parent, "notes": notes}, stream
     )
     return stream.getvalue()
+
+
+def _top_level(start: str) -> set[str]:
+    """The names of its fields, found without parsing, so that broken YAML gets its own message."""
+    lines = [line for line in start.splitlines() if line.strip() and line[0] not in "#%"]
+    if lines and lines[0].rstrip() == "---":
+        del lines[0]
+    fields = [re.match(r"""["']?(\w+)["']? *:(?:\s|$)""", line) for line in lines]
+    is_markdown = any(line.startswith(("---", "```")) for line in lines[:-1])
+    return {each[1] for each in fields if each} if any(fields[:1]) and not is_markdown else set()
 
 
 def _principle(item: Mapping[str, Any]) -> tuple[str, str]:
@@ -123,7 +145,7 @@ for _tag in ("timestamp", "int", "float", "bool"):
     _AsWritten.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: node.value)
 
 
-def _parse(document: str) -> Any:
+def parse_yaml(document: str) -> Any:
     if len(document) > MAX_SIZE:
         raise InputError(f"It has more than {MAX_SIZE:,} characters, which is the limit.")
     try:
@@ -139,6 +161,8 @@ def _parse(document: str) -> Any:
         raise _error(mark.line + 1 if mark else 1, f"it is not valid YAML: {problem}") from None
     except RecursionError:
         raise _error(1, "it is nested too deeply") from None
+    except (ValueError, TypeError, OverflowError, AssertionError):  # such as "\UFFFFFFFF"
+        raise _error(1, "it is not valid YAML") from None
 
 
 def _mapping(value: Any, line: int, what: str) -> Mapping[str, Any]:

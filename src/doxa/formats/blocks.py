@@ -1,0 +1,148 @@
+"""A Markdown document as a tree of blocks, the same however it was typed and saved."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
+from markdown_it.token import Token
+
+from doxa.core.errors import InputError
+
+MAX_LINES = 50_000
+MAX_DEPTH = 40  # the parser's levels, of which a list takes two
+MAX_COLUMNS = 200
+MAX_TOKENS = 400_000
+_STEPS_A_LINE = 12  # ordinary documents take under three
+
+_FENCE = re.compile(r"[\s>]*+(?:(?:[-*+]|\d+[.)])\s+)?(`{3,}+(?!.*`)|~{3,}+)(.*)")
+_BULLET = re.compile(r"^([ \t]*+)(?:[•◦▪▫‣●○■⁃·\uf0b7]\s*|[-*+–—][ \t\xa0]+(?=\S))")
+_HARD_SPACE = re.compile(r"^(#{1,6}|\d{1,9}[.)])\xa0")
+_COMMENT = re.compile(r"(`[^`]*+`)|<!--(?:(?!<!--).)*?-->")
+_ONLY_TAGS = re.compile(r" {0,3}(?:</?[A-Za-z][\w-]*+(?:\s[^<>]*+)?/?>\s*+)++")
+_KINDS = {"bullet_list": "list", "ordered_list": "list", "list_item": "item", "blockquote": "quote"}
+
+
+@dataclass
+class Block:
+    kind: str
+    """heading, paragraph, code, list, item, quote, table, or a table's tr, th or td."""
+    line: int
+    text: str = ""
+    mark: str = ""
+    """A heading's hashes, an item's number or dash, or the line that opens a code block."""
+    children: list["Block"] = field(default_factory=list)
+
+
+def parse(lines: Sequence[str]) -> list[Block]:
+    if len(lines) > MAX_LINES:
+        raise InputError(f"It has more than {MAX_LINES:,} lines, which is the limit. Split it.")
+    budget = {"steps": 1000 + _STEPS_A_LINE * len(lines)}
+    path = [Block("document", 0)]
+    for token in _parser().parse("\n".join(_tidied(lines)) + "\n", budget):
+        if token.type.startswith(("thead", "tbody", "hr")):
+            continue
+        if token.type == "inline":
+            path[-1].text = "\n".join(line.strip() for line in token.content.split("\n"))
+        elif token.nesting < 0:
+            path.pop()
+        else:
+            path[-1].children.append(block := _block(token))
+            path += [block] * token.nesting
+    return path[0].children
+
+
+def written(blocks: Sequence[Block], gap: str = "\n\n") -> str:
+    """The blocks as Markdown again, in one spelling."""
+    return gap.join(filter(None, map(_written, blocks)))
+
+
+def fenced(block: Block, code: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", code))])
+    return f"{fence}{block.mark}\n{code}\n{fence}"
+
+
+def cells(table: Block) -> list[list[str]]:
+    return [[cell.text for cell in row.children] for row in table.children]
+
+
+def _written(block: Block) -> str:
+    match block.kind:
+        case "heading":
+            return f"{block.mark} {block.text}"
+        case "code":
+            return fenced(block, block.text) if block.text.strip() else ""
+        case "list":
+            return written(block.children, "\n")
+        case "item":
+            text = written(block.children, "\n").replace("\n", "\n " + " " * len(block.mark))
+            return text and f"{block.mark} {text}"
+        case "quote":
+            return "> " + written(block.children).replace("\n", "\n> ")
+        case "table":
+            names, *rows = ([cell.replace("|", r"\|") for cell in row] for row in cells(block))
+            return "\n".join(
+                f"| {' | '.join(row)} |" for row in (names, ["---"] * len(names), *rows)
+            )
+    return block.text
+
+
+def _block(token: Token) -> Block:
+    kind, line = token.type.removesuffix("_open"), token.map[0] + 1 if token.map else 0
+    if kind in ("fence", "code_block"):
+        return Block("code", line, token.content.strip("\n"), token.info.strip()[:40])
+    marks = {"heading": "#" * int(token.tag[1:]) if kind == "heading" else ""}
+    marks["list_item"] = f"{token.info}." if token.info else "-"
+    return Block(_KINDS.get(kind, kind), line, mark=marks.get(kind, ""))
+
+
+def _tidied(lines: Sequence[str]) -> Iterator[str]:
+    """Each line, without comments or lone tags, and with a word processor's bullets as dashes."""
+    last_close = max((place for place, line in enumerate(lines) if "-->" in line), default=-1)
+    fence, in_comment = "", False
+    for place, line in enumerate(map(str.rstrip, lines)):
+        if in_comment:
+            _, closed, line = line.partition("-->")
+            line, in_comment = line.lstrip(), not closed
+        found = _FENCE.match(line)
+        if fence:
+            fence = "" if found and found[1].startswith(fence) and not found[2] else fence
+        elif found:
+            fence = found[1]
+        else:
+            line = _COMMENT.sub(r"\1", line)
+            in_comment |= line.lstrip().startswith("<!--") and place < last_close
+            line = "" if in_comment or _ONLY_TAGS.fullmatch(line) else _plainly_marked(line)
+        yield line
+
+
+def _plainly_marked(line: str) -> str:
+    found = _BULLET.match(line)
+    if found and (line[found.end(1)] not in "-*+" or "\xa0" in found[0]):
+        return f"{found[1]}- {line[found.end() :]}"
+    return _HARD_SPACE.sub(r"\1 ", line)
+
+
+@cache
+def _parser() -> MarkdownIt:
+    # With HTML on, a tag would swallow the Markdown after it. Inline marks stay as they were typed.
+    parser = MarkdownIt("commonmark", {"html": False, "maxNesting": 2 * MAX_DEPTH})
+    parser.enable("table").disable("reference").core.ruler.enableOnly(["normalize", "block"])
+    parser.block.ruler.before("table", "limits", _limits, {"alt": ["paragraph", "blockquote"]})
+    return parser
+
+
+def _limits(state: StateBlock, line: int, _end: int, _silent: bool) -> bool:
+    """A rule that matches nothing. The parser tries it at each step, so it can stop a runaway."""
+    state.env["steps"] -= 1
+    if state.level > MAX_DEPTH:
+        problem = f"nests lists more than {MAX_DEPTH // 2} deep, or quotations {MAX_DEPTH}"
+    elif state.src.count("|", state.bMarks[line], state.eMarks[line]) > MAX_COLUMNS + 1:
+        problem = f"has more than {MAX_COLUMNS} columns"
+    elif state.env["steps"] < 0 or len(state.tokens) > MAX_TOKENS:
+        problem = "is where its quotations, lists and tables become too many to read"
+    else:
+        return False
+    raise InputError(f"Line {line + 1} {problem}, which is the limit. Simplify or split the file.")
