@@ -114,8 +114,9 @@ def test_notes_are_cut_at_their_structure():
         NOTES.replace("# Café\n\n", "Café\n====\n").replace("## Testing\n\n", "Testing\n---\n"),
         NOTES.replace("  - ", "\t*\t").replace("\n- ", "\n+ "),
         NOTES.replace("  - ", "  ◦ ").replace("\n- ", "\n•\t"),
+        NOTES.replace("- R", "-\xa0R").replace("# T", "#\xa0T").replace("port ", "port\xa0"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_notes_as_people_save_them_give_the_same_pieces(saved):
     assert read(saved) == read(NOTES)
@@ -147,7 +148,7 @@ def test_a_long_run_is_split_without_loss_and_an_edit_moves_no_cut():
     prose = " ".join(f"Shelf {number} holds the jars of that year." for number in range(200))
     before, after = (
         texts(prose),
-        texts(prose.replace("77 holds the jars of that", "77 holds the jars of each")),
+        texts(prose.replace(" 77 holds the", " 77 holds two")),
     )
     assert " ".join(before) == prose
     assert max(map(len, before)) <= 700

@@ -18,8 +18,7 @@ MAX_TOKENS = 400_000
 _STEPS_A_LINE = 12  # ordinary documents take under three
 
 _FENCE = re.compile(r"[\s>]*+(?:(?:[-*+]|\d+[.)])\s+)?(`{3,}+(?!.*`)|~{3,}+)(.*)")
-_BULLET = re.compile(r"^([ \t]*+)(?:[•◦▪▫‣●○■⁃·\uf0b7]\s*|[-*+–—][ \t\xa0]+(?=\S))")
-_HARD_SPACE = re.compile(r"^(#{1,6}|\d{1,9}[.)])\xa0")
+_BULLET = re.compile(r"^([ \t]*+)(?:[•◦▪▫‣●○■⁃·\uf0b7]\s*|[–—][ \t]+(?=\S))")
 _COMMENT = re.compile(r"(`[^`]*+`)|<!--(?:(?!<!--).)*?-->")
 _ONLY_TAGS = re.compile(r" {0,3}(?:</?[A-Za-z][\w-]*+(?:\s[^<>]*+)?/?>\s*+)++")
 _KINDS = {"bullet_list": "list", "ordered_list": "list", "list_item": "item", "blockquote": "quote"}
@@ -112,17 +111,10 @@ def _tidied(lines: Sequence[str]) -> Iterator[str]:
         elif found:
             fence = found[1]
         else:
-            line = _COMMENT.sub(r"\1", line)
+            line = _COMMENT.sub(r"\1", line.replace("\xa0", " "))
             in_comment |= line.lstrip().startswith("<!--") and place < last_close
-            line = "" if in_comment or _ONLY_TAGS.fullmatch(line) else _plainly_marked(line)
+            line = "" if in_comment or _ONLY_TAGS.fullmatch(line) else _BULLET.sub(r"\1- ", line)
         yield line
-
-
-def _plainly_marked(line: str) -> str:
-    found = _BULLET.match(line)
-    if found and (line[found.end(1)] not in "-*+" or "\xa0" in found[0]):
-        return f"{found[1]}- {line[found.end() :]}"
-    return _HARD_SPACE.sub(r"\1 ", line)
 
 
 @cache
