@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from doxa import AccessError, Doxa, InputError
-from tests.support import FakeEmbedder, doxa, doxa_json, statuses, texts
+from tests.support import FakeEmbedder, doxa, doxa_json, repository, statuses, texts
 
 NOTES = """\
 # Shop
@@ -111,6 +111,13 @@ def test_a_line_is_retired_only_when_nobody_else_has_said_it(plain):
     assert current(plain) == {"Ana leads the design team"}
 
 
+def test_a_file_is_the_same_in_a_clone_and_another_in_another_repository(plain, tmp_path):
+    for name, remote, said in (("a", "one", "Lunch is free"), ("b", "two", "Tea is hot"), ("c", "one", "Logs are kept")):
+        folder = repository(tmp_path / name, f"https://example.com/{remote}.git")
+        plain.import_files(write(folder / "CLAUDE.md", f"# Notes\n\n- {said}\n"))
+    assert current(plain) == {"Tea is hot", "Logs are kept"}
+
+
 def test_an_old_file_does_not_replace_what_was_learned_since(plain):
     plain.learn("The API runs on port 9090")
     os.utime(write("notes.md", NOTES), (1e9, 1e9))
@@ -132,6 +139,7 @@ def test_decision_records_supersede_each_other_in_any_order(plain):
     record(1, "flat DNS zones", "Superseded by [3](0003-x.md)")
     record(2, "small subnets", "Partly superseded")
     assert plain.import_files("adr").problems[0].file.endswith("0001-x.md")
+    assert plain.memories().total == 1
     record(3, "delegated DNS zones", "Accepted")
     record(4, "a mainframe", "Deprecated")
     assert plain.import_files("adr").superseded == 1
@@ -226,15 +234,15 @@ def test_an_interrupted_import_resumes_and_is_undone_whole(memory, monkeypatch):
     write(
         "facts.txt", "The API runs on port 9090\nLunch is free\nThe lift is old\nThe pump is new\n"
     )
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
 
-        def embed(given, usual=FakeEmbedder().embed):
-            if "lift" in str(given):
+    class Interrupted(FakeEmbedder):
+        def embed(self, texts):
+            if "lift" in str(texts):
                 raise KeyboardInterrupt
-            return usual(given)
+            return super().embed(texts)
 
-        patch.setattr(memory._context.embedder, "embed", embed)
-        memory.import_files("facts.txt")
+    with Doxa(embedder=Interrupted()) as first, pytest.raises(KeyboardInterrupt):
+        first.import_files("facts.txt")
     [begun] = memory.imports.all()
     done = memory.import_files("facts.txt")
     assert (begun.state, done.id, counts(done)) == (

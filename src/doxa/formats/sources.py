@@ -3,10 +3,11 @@
 import os
 import stat
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple, TypeAlias
 
 from doxa.core.errors import InputError
 from doxa.core.files import open_source
@@ -15,6 +16,15 @@ from doxa.formats.items import Source
 from doxa.formats.spool import Spool
 
 _MARKS_OF_CLUTTER = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
+
+
+class _Repository(NamedTuple):
+    root: Path
+    name: str
+
+
+Naming: TypeAlias = Callable[[Path], str]
+"""Gives a repository, by its root, the name that its clones and worktrees share."""
 
 
 def source_of(path: Path) -> Source:
@@ -27,10 +37,10 @@ def source_of(path: Path) -> Source:
         real = path.resolve()
         if real.is_dir():
             raise InputError(f"Cannot read {path}: it is a folder. Give a file.")
-        return _file(real, real.parent, _repository(real), named=True)
+        return _file(real, real.parent, _repository(real, str), named=True)
 
 
-def expand(paths: Iterable[Path]) -> Iterator[Expanded]:
+def expand(paths: Iterable[Path], naming: Naming = str) -> Iterator[Expanded]:
     """Each file once, or its name and why it cannot be read. A wrong path raises at once."""
     pipes, places = [], []
     for path in dict.fromkeys(paths):
@@ -39,20 +49,15 @@ def expand(paths: Iterable[Path]) -> Iterator[Expanded]:
                 pipes.append(path)
             else:
                 places.append(path.resolve())
-    return _expand(pipes, places)
+    return _expand(pipes, {place: _repository(place, naming) for place in places})
 
 
-def _expand(pipes: list[Path], places: list[Path]) -> Iterator[Expanded]:
+def _expand(pipes: list[Path], roots: dict[Path, _Repository | None]) -> Iterator[Expanded]:
     for pipe in pipes:
         yield from unpack(source_of(pipe))
-    # Two repositories can each hold a `README.md`, and one must not pass for an edit of the other.
-    roots = {place: _repository(place) for place in places}
-    several = len(set(roots.values()) - {None}) > 1
     seen = set()
     for place, root in roots.items():
         base = place if place.is_dir() else place.parent
-        if several and root:
-            base, root = root.parent, None
         for path, problem in _walk(place):
             if path not in seen:
                 seen.add(path)
@@ -60,9 +65,9 @@ def _expand(pipes: list[Path], places: list[Path]) -> Iterator[Expanded]:
 
 
 def _found(
-    path: Path, problem: str | None, base: Path, root: Path | None, *, named: bool
+    path: Path, problem: str | None, base: Path, root: _Repository | None, *, named: bool
 ) -> Iterator[Expanded]:
-    name = _spelt(path.relative_to(root or base))
+    name = _spelt(path.relative_to(root.root if root else base))
     try:
         if problem:
             raise InputError(f"Cannot read {name}: {problem}.")
@@ -94,20 +99,20 @@ def _walk(top: Path) -> Iterator[tuple[Path, str | None]]:
             yield path, error.strerror
 
 
-def _file(path: Path, base: Path, root: Path | None, *, named: bool) -> Source:
+def _file(path: Path, base: Path, root: _Repository | None, *, named: bool) -> Source:
     status = path.stat()
     try:
         modified = datetime.fromtimestamp(status.st_mtime, UTC)
     except (OverflowError, ValueError):
         modified = None
-    name = _spelt(path.relative_to(root or base))
-    identity = name if root else _spelt(path)
+    name = _spelt(path.relative_to(root.root if root else base))
+    identity = f"{root.name}:{name}" if root else _spelt(path)
     return Source(name, identity, status.st_size, lambda: path.open("rb"), modified, named)
 
 
-def _repository(path: Path) -> Path | None:
-    folders = (path, *path.parents)
-    return next((each for each in folders if os.path.lexists(each / ".git")), None)
+def _repository(path: Path, naming: Naming) -> _Repository | None:
+    roots = (each for each in (path, *path.parents) if os.path.lexists(each / ".git"))
+    return next((_Repository(root, naming(root)) for root in roots), None)
 
 
 def _is_pipe(path: Path) -> bool:

@@ -131,6 +131,7 @@ class ClaimWriter:
     def tie(self, ties: Sequence[Tie]) -> list[Tie]:
         """Make each link that was never made. Returns those with an end that is not here."""
         loose: list[Tie] = []
+        orphans: set[int] = set()  # superseded by a record that is not here
 
         def resolved(view: View) -> Iterator[tuple[int, Relation, int]]:
             loose.clear()
@@ -138,6 +139,8 @@ class ClaimWriter:
                 source, target = (self._at(view, place) for place in (tie.source, tie.target))
                 if source is None or target is None:
                     loose.append(tie)
+                    if target is not None and tie.relation is Relation.SUPERSEDES:
+                        orphans.add(target)
                 elif source != target and not view.links(view.position).joined(
                     source, tie.relation, target
                 ):
@@ -148,6 +151,8 @@ class ClaimWriter:
             for source, relation, target in resolved(view):
                 if relation is not Relation.SUPERSEDES:
                     plan.link(source, relation, target)
+            for row in () if self.tally.dry_run else sorted(orphans):
+                self._fell(plan, row, Relation.EXPIRED)
             return plan
 
         self._amend(Act.LINK, link)
@@ -207,24 +212,25 @@ class ClaimWriter:
             self.tally.counts[outcome] += outcome in (Outcome.SUPERSEDED, Outcome.CONTESTED)
 
     def _apply_fates(self, pieces: Sequence[Piece]) -> None:
-        """Only once, so that whoever restores one is not overruled by the next import."""
 
         def plan_for(view: View) -> Amendment:
-            plan, beliefs = Amendment(view), view.beliefs
+            plan = Amendment(view)
             for piece in pieces:
                 mark = Relation.REFUTED if piece.fate == "refuted" else Relation.EXPIRED
                 for row in editions.unretired(view, "fingerprint", piece.content.fingerprint or ""):
-                    once = view.links(view.position).joined(row, mark, row)
-                    if (
-                        not once
-                        and beliefs.original(row) == row
-                        and editions.stands_alone(view, row)
-                    ):
-                        plan.mark(row, mark)
+                    self._fell(plan, row, mark)
             return plan
 
         if pieces:
             self._amend(Act.RETIRE, plan_for)
+
+    def _fell(self, plan: Amendment, row: int, mark: Relation) -> None:
+        """Only once, so that whoever restores it is not overruled by the next import."""
+        view = plan.view
+        once = view.links(view.position).joined(row, mark, row)
+        own = view.beliefs.original(row) == row and editions.stands_alone(view, row)
+        if own and not once and self._voice.outranks(Voice.of(view, row), tells_of_change=True):
+            plan.mark(row, mark)
 
     def _at(self, view: View, place: str) -> int | None:
         rows = editions.unretired(view, "place", self.digest("place", place))

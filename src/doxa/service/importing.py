@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import TypedDict
 
@@ -26,6 +27,7 @@ from doxa.service.masking import masked
 from doxa.service.persona import Change
 from doxa.service.session_files import load_sessions
 from doxa.service.tally import Tally
+from doxa.service.workspace import repository_name
 from doxa.view.view import View
 
 
@@ -54,7 +56,7 @@ def import_files(context: Context, paths: Sequence[places.Place], options: Optio
         raise InputError("Give a file, a folder, a zip archive, or - for standard input.")
     files = [places.source(each) for each in paths]
     importer = _Importer(context, files, options)
-    for source in expand(files):
+    for source in expand(files, cache(repository_name)):
         if isinstance(source, Source):
             importer.take(source)
         else:

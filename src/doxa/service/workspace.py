@@ -58,6 +58,14 @@ class Workspace:
         return cls(name, branch, _git(folder, "rev-parse", "--quiet", "--verify", "HEAD"))
 
 
+def repository_name(root: Path) -> str:
+    """Its project's name, whatever project the caller works in. If git cannot say, its path."""
+    with suppress(InputError, StorageError):
+        if git_folder := _git_folder(root):
+            return _noted_name(git_folder) or _derived_name(git_folder)
+    return str(root)
+
+
 def name_repository(folder: Path, name: str) -> str:
     """Give the repository's project a name of the user's choosing."""
     git_folder, name = _git_folder(folder), checks.name(name, "project name")
