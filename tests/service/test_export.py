@@ -138,7 +138,7 @@ def live(memory, chance, steps, ids):
     def learn(who):
         links = {chance.choice(relations): chance.sample(ids, chance.randint(1, 2))}
         learned = who.learn(
-            f"The {chance.choice(['API', 'cache', 'queue', 'proxy'])} uses port {chance.randint(1, 4)}",
+            f"The {chance.choice(['API', 'cache', 'proxy'])} uses port {chance.randint(1, 4)}",
             project=chance.choice([None, None, "shop"]),
             space=chance.choice(["personal", "personal", "personal", "community"]),
             tags=chance.choice(["in", "in", "out"]),
@@ -161,13 +161,16 @@ def live(memory, chance, steps, ids):
             chance.choice(acts)(chance.choice(callers))
 
 
-SEEDS = range(int(os.environ.get("EXPORT_SEEDS", 3)))
+SEEDS = range(3)
 
 
 def test_a_rich_store_comes_back_whole(old, new):
     furnish(old)
     file = exported(old)
-    assert load(new, file, dry_run=True) == (done := load(new, file))
+    foreseen = load(new, file, dry_run=True)
+    assert length(new) == 0
+    done = load(new, file)
+    assert done == foreseen
     assert (done.problems, done.tombstones, done.sessions, done.known) == ([], 1, 2, 0)
     assert_same(old, new, file)
     assert texts(new.recall("which port", project="shop")) == texts(
@@ -176,7 +179,7 @@ def test_a_rich_store_comes_back_whole(old, new):
     assert (new.reindex(), new.audit().judged, new.passports.all()) == (0, 0, [])
     assert "trellis" not in file.read_text("utf-8")
     assert new.ingest([Turn("Bo", "Again", ref="trellis")], project="shop").forgotten == 1
-    assert new.sleep(session=new.sessions.latest("shop")[-1].id).formed.staged == []
+    assert new.sleep(session=new.sessions.latest("shop")[-1].id).staged == []
     assert set(Content.__struct_fields__) <= set(Stored.__struct_fields__)
 
 
@@ -185,7 +188,8 @@ def test_a_random_history_comes_back_in_instalments_and_only_once(opened, new, s
     old, chance, ids = opened("old", clock=Ticking(step=seed % 3)), random.Random(seed), []
     for _ in range(2):
         live(old, chance, 40, ids)
-        assert load(new, file := exported(old)).problems == []
+        file = exported(old)
+        assert load(new, file).problems == []
     if seed % 3 == 0:
         old._context.clock.step = timedelta(minutes=1)
     assert_same(old, new, file)
@@ -293,7 +297,8 @@ def test_an_interrupted_load_resumes_and_a_cut_file_is_noticed(old, new, opened,
     assert_same(old, new, file)
     data = file.read_bytes()
     Path("cut").write_bytes(data[: data.index(b'{"type":"forget"') + 30])
-    assert "cut off" in load(other := opened("other"), "cut").problems[-1].reason
+    other = opened("other")
+    assert "cut off" in load(other, "cut").problems[-1].reason
     load(other, file)
     assert other.ingest([Turn("Bo", "Again", ref="trellis")], project="shop").forgotten == 1
 

@@ -184,6 +184,10 @@ class ApprovalRemembered(Policy, frozen=True, tag="approval.remembered"):
     verb: str
     spaces: tuple[Space, ...]
     expires: datetime | None = None
+    passport: str | None = None
+    """It lasts only while the agent holds this one."""
+    claimed: bool = False
+    """It was given to a name that only the agent vouched for."""
 
 
 class Declassified(Policy, frozen=True, tag="memory.declassified"):
@@ -214,11 +218,6 @@ class ImportStarted(Policy, frozen=True, tag="import.started"):
     space: Space
 
 
-class ImportUndone(Struct, frozen=True, tag="import.undone"):
-    id: str
-    stamp: Stamp
-
-
 class PolicyEnded(Struct, frozen=True, tag="policy.ended"):
     """Its content, if it has any, is the reason."""
 
@@ -244,7 +243,6 @@ Structure: TypeAlias = (
     | ArchivistAdded
     | CrisisSeeded
     | ImportStarted
-    | ImportUndone
     | PolicyEnded
 )
 
@@ -282,6 +280,8 @@ class Content(Struct, frozen=True, omit_defaults=True):
     """A digest of the identity of the edited file that it was imported from."""
     place: str | None = None
     """A digest of what its source calls it."""
+    archived: str | None = None
+    """If it came from an archive, its id in the store where it was first written."""
 
 
 class Event(Struct, frozen=True):

@@ -95,6 +95,7 @@ class Stored(Deed, frozen=True, kw_only=True, tag="memory"):
     heading: str | None = None
     document: str | None = None
     place: str | None = None
+    archived: str | None = None
     links: tuple[Made, ...] = ()
     undone: tuple[Undone, ...] = ()
 

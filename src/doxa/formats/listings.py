@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
@@ -26,9 +25,7 @@ _UNSEEN = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 def as_csv(memories: Iterable[Memory]) -> Iterator[str]:
     yield "\ufeff" + _row(COLUMNS)
     for memory in memories:
-        plain = not any(re.search(r"[,;|]|^\[", tag) for tag in memory.tags)
-        tags = ", ".join(memory.tags) if plain else json.dumps(memory.tags, ensure_ascii=False)
-        cells = vars(memory) | {"at": memory.at.isoformat(), "tags": tags}
+        cells = vars(memory) | {"at": memory.at.isoformat(), "tags": ", ".join(memory.tags)}
         yield _row("" if cells[name] is None else str(cells[name]) for name in COLUMNS)
 
 

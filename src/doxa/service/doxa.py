@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Self, Unpack
+from weakref import WeakSet
 
 from doxa.core import checks, places
 from doxa.core.contention_records import Brief, Contended, TrackRecord
@@ -44,6 +45,7 @@ from doxa.service import (
     explaining,
     forgetting,
     health,
+    importing,
     ingesting,
     learning,
     maintaining,
@@ -58,6 +60,7 @@ from doxa.service.context import Context
 from doxa.service.crisis import Crisis
 from doxa.service.entries import Entries
 from doxa.service.forming import Extractor
+from doxa.service.imports import Imports
 from doxa.service.integrity import Integrity
 from doxa.service.keys import Keys
 from doxa.service.memoric import Memoric
@@ -109,6 +112,7 @@ class Doxa(SessionVerbs):
         store.founding_key()
         opened = Persona(store, name, embedding.model_name(embedder), embedder.width, settings)
         super().__init__(Context(store, opened, caller, settings, embedder, stance, clock))
+        self._observers: WeakSet[Observer] = WeakSet()  # shared by every handle
         self.notices = [store.notice] if store.notice else []
         """What the user should be told about opening the store."""
         for notice in self.notices:
@@ -217,22 +221,9 @@ class Doxa(SessionVerbs):
         return ingested
 
     @needs(Capability.WRITE)
-    def import_chat(
-        self,
-        path: places.Place,
-        *,
-        project: str | None = None,
-        space: str = "personal",
-        day_first: bool | None = None,
-        form: bool = False,
-        mask: bool = True,
-        progress: Report = silent,
-    ) -> Imported:
-        """Store the turns of a JSON Lines file. `day_first` settles dates such as 03/04/2025."""
-        file = places.source(path)
-        return ingesting.import_chat(
-            self._context, file, project, space, day_first, progress, form, mask
-        )
+    def import_files(self, *paths: places.Place, **options: Unpack[importing.Options]) -> Imported:
+        """Bring in files, folders and zip archives of any known format. Again, it adds nothing."""
+        return importing.import_files(self._context, paths, options)
 
     @needs(Capability.READ)
     def recall(
@@ -443,7 +434,9 @@ class Doxa(SessionVerbs):
         self, modules: Mapping[str, Any] | None = None, *, project: str | None = None
     ) -> Observer:
         """Compile the observe rules, with any that the host's own `modules` declare."""
-        return Observer(self._context, modules, project)
+        observer = Observer(self._context, modules, project)
+        self._observers.add(observer)
+        return observer
 
     @property
     @operator_only
@@ -453,6 +446,10 @@ class Doxa(SessionVerbs):
     @property
     def quarantine(self) -> Quarantine:
         return Quarantine(self._context)
+
+    @property
+    def imports(self) -> Imports:
+        return Imports(self._context)
 
     @property
     def archives(self) -> Archives:
@@ -481,6 +478,8 @@ class Doxa(SessionVerbs):
         return self._context.store.home
 
     def close(self) -> None:
+        for observer in list(self._observers):
+            observer.close()
         self._context.persona.close()
 
     def __enter__(self) -> Self:

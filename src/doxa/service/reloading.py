@@ -1,6 +1,6 @@
 """Load an export: append the events that it tells of, and that this store lacks."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from doxa.core.errors import InputError
 from doxa.core.events import Event, MemoryAdded, MemoryForgotten
 from doxa.core.progress import Report, silent
 from doxa.core.records import Skipped
-from doxa.core.words import CLAIMS, UNLISTED, Space
+from doxa.core.words import CLAIMS, UNLISTED
 from doxa.formats import history
 from doxa.formats.history import Standing, Stored, Told
 from doxa.formats.items import Source
@@ -17,7 +17,7 @@ from doxa.service.context import Context
 from doxa.service.holdings import Holdings, entries
 from doxa.service.persona import Change
 from doxa.service.verbs import check_operator
-from doxa.service.vetting import Vetted, Vetting, content_of
+from doxa.service.vetting import SoFar, Vetted, Vetting, content_of
 from doxa.view.view import View
 
 BATCH = 500  # lines in one write. A long text counts as one line for each `SIZE` characters.
@@ -61,22 +61,20 @@ class _Load:
         self._holdings = Holdings()
         self._total = Vetted()
         self._notices: dict[str, None] = {}
-        self._in_file: set[str] = set()
+        self._file = SoFar()
         self._standings: list[Standing] = []
-        self._strangers: dict[Space, set[str]] = defaultdict(set)
-        """The claims here that the file has not named so far."""
 
     def run(self, source: Source, report: Report) -> Reloaded:
         self._catch_up(self._context.read(lambda view: view.position))
         for memory_id, held in self._holdings.memories.items():
             if held.kind in CLAIMS and not held.wordless:
-                self._strangers[held.space].add(memory_id)
+                self._file.strangers[held.space].add(memory_id)
         for batch in self._batches(source, report):
             self._load(batch)
         counts, still_held = self._total.counts, list(dict.fromkeys(self._total.still_held))
         if not self._dry_run:
             self._context.write(self._bury)
-            told = self._standings, self._holdings, self._in_file
+            told = self._standings, self._holdings, self._file.ids
             counts["changes"] += standings.uphold(self._context, *told)
         if still_held:
             self._notices[
@@ -98,14 +96,14 @@ class _Load:
                 self._complain([Skipped(number, str(line))])
             elif isinstance(line, Standing):
                 self._standings.append(line)
-            elif isinstance(line, Stored) and line.id in self._in_file:
+            elif isinstance(line, Stored) and line.id in self._file.ids:
                 self._complain([Skipped(number, f"An earlier line has the id {line.id} too.")])
             else:
                 batch.append((number, line))
                 size += 1 + len(getattr(line, "text", None) or "") // SIZE
                 if isinstance(line, Stored):
-                    self._in_file.add(line.id)
-                    self._strangers[line.space].discard(line.id)
+                    self._file.ids.add(line.id)
+                    self._file.strangers[line.space].discard(line.id)
             if size >= BATCH:
                 yield batch
                 batch, size = [], 0
@@ -113,11 +111,10 @@ class _Load:
 
     def _load(self, batch: list[tuple[int, Told]]) -> None:
         context, results = self._context, list[Vetted]()
-        strangers = {space for space, ids in self._strangers.items() if ids}
         packed = {} if self._dry_run else self._embed(batch)
 
         def vet() -> list[Event]:
-            results[:] = [Vetting(self._holdings, context.stamp_in(None), strangers).vet(batch)]
+            results[:] = [Vetting(self._holdings, self._file, context.stamp_in(None)).vet(batch)]
             return results[0].events
 
         def decide(view: View) -> Change:

@@ -41,7 +41,7 @@ from doxa.view.entry import code
 from doxa.view.view import View
 
 _DIGESTS = dict.fromkeys(
-    ("fingerprint", "document", "place")
+    ("fingerprint", "archived", "document", "place")
 )  # a guess at an origin can be checked
 
 

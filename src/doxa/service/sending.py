@@ -1,5 +1,6 @@
 """What may leave the store, the record that it did, and publications."""
 
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,7 +12,7 @@ import numpy as np
 from doxa.core import checks
 from doxa.core.errors import AccessError, InputError
 from doxa.core.events import Event, PolicyEnded
-from doxa.core.files import disk_errors, write_private
+from doxa.core.files import write_private
 from doxa.core.records import Ids
 from doxa.core.space_records import Sent
 from doxa.core.words import RECALLED, UNLISTED, Classification, Ending, Kind, Space, Status, Surface
@@ -47,10 +48,15 @@ def consign(
     surface: Surface,
     audience: Classification,
     topic: str | None,
+    *,
+    sure: bool = False,
 ) -> Consignment:
-    """What a filter finds and may not go is counted. What is named and may not go is an error."""
+    """What a filter finds and may not go is counted. What is named and may not go is an error.
+
+    With `sure`, a filter finds no trace and nothing doubted, since they would arrive as facts.
+    """
     rows = _rows(context, view, ids, filters, surface)
-    return clear(context, view, rows, surface, audience, topic, named=ids is not None)
+    return clear(context, view, rows, surface, audience, topic, named=ids is not None, sure=sure)
 
 
 def clear(
@@ -62,12 +68,15 @@ def clear(
     topic: str | None,
     *,
     named: bool,
+    sure: bool = False,
 ) -> Consignment:
     found, stamp = Consignment(), context.stamp_in(None)
     topic = None if topic is None else checks.name(topic, "topic")
     for row in rows:
         added = view.added(row)
         allowed = surface in context.settings.spaces.of(added.space).replication
+        unsure = view.beliefs.state(row).staged or view.beliefs.status(row) is Status.DOUBTED
+        allowed &= named or not (sure and unsure)
         used = clearance(view, row, surface, audience, topic, stamp.time) if allowed else None
         if used is None and named:
             check_replication(context.settings, added.space, surface)
@@ -109,9 +118,8 @@ def publish(context: Context, file: Path, ids: Ids, filters: Filters, topic: str
 
 
 def check_new(file: Path) -> None:
-    with disk_errors(file):
-        if file.exists():
-            raise InputError(f"{file} exists. Choose a new name.")
+    if os.path.lexists(file):
+        raise InputError(f"{file} exists. Choose a new name.")
 
 
 def _rows(

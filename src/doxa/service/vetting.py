@@ -1,7 +1,7 @@
 """Turn an export's lines into events that this ledger lacks, and that cannot harm it."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
@@ -44,11 +44,22 @@ class Vetted:
     still_held: list[str] = field(default_factory=list)
 
 
-class Vetting:
-    """For one batch. `strangers` are the spaces with claims that the file's have never met."""
+@dataclass
+class SoFar:
+    """What the file has shown up to now."""
 
-    def __init__(self, holdings: Holdings, own: Stamp, strangers: set[Space]) -> None:
-        self._held, self._own, self._strangers = holdings, own, strangers
+    ids: set[str] = field(default_factory=set)
+    buried: set[str] = field(default_factory=set)
+    """What its own store took in from these places afterwards was meant to be kept."""
+    strangers: dict[Space, set[str]] = field(default_factory=lambda: {s: set() for s in Space})
+    """The claims here that it has not named, and so has never been judged against."""
+
+
+class Vetting:
+    """For one batch."""
+
+    def __init__(self, holdings: Holdings, file: SoFar, own: Stamp) -> None:
+        self._held, self._file, self._own = holdings, file, own
         self._done = Vetted()
         self._number = 0
         self._unjudged: list[str] = []
@@ -116,13 +127,13 @@ class Vetting:
             content,
         )
         repeats = any(link[:2] == (line.id, Relation.REINFORCES) for link in map(ends, links))
-        if content and line.kind in CLAIMS and line.space in self._strangers and not repeats:
+        if content and line.kind in CLAIMS and self._file.strangers[line.space] and not repeats:
             self._unjudged.append(line.id)
 
     def _was_forgotten(self, line: Stored, content: Content) -> bool:
         """Under another id: from the same place, or as what it says again."""
-        sources = [erasure.ARCHIVED + line.id, content.fingerprint, content.place]
-        if line.kind is Kind.TURN:
+        sources = [line.id, content.archived]
+        if line.kind is Kind.TURN or content.place:
             at = None if line.at == line.recorded_at else line.at
             sources += erasure.sources(content, line.project, at)
         originals = (
@@ -130,7 +141,8 @@ class Vetting:
             for link in line.links
             if (link.source, link.relation) == (line.id, Relation.REINFORCES)
         )
-        return not self._held.buried.isdisjoint(sources) or any(o.forgotten for o in originals)
+        buried = self._held.buried.intersection(sources) - self._file.buried
+        return bool(buried) or any(each.forgotten for each in originals)
 
     def _revise(self, line: Stored | Revised, act: Act, stamp: Stamp) -> None:
         links, undone = self._links(line)
@@ -144,6 +156,7 @@ class Vetting:
         """A file never erases what this store holds."""
         if (held := self._held.memories.get(line.id)) is None:
             raise InputError(f"It is about {line.id}, which is missing.")
+        self._file.buried.update(line.sources)
         if not held.wordless:
             self._done.still_held.append(line.id)
         elif not (held.forgotten and self._held.buried.issuperset(line.sources)):
@@ -218,7 +231,7 @@ class Vetting:
 
 
 def content_of(line: Stored) -> Content | None:
-    fields: Sequence[str] = Content.__struct_fields__
+    fields = Content.__struct_fields__
     return Content(*(getattr(line, name) for name in fields)) if line.text else None
 
 

@@ -32,12 +32,17 @@ def minute(time: datetime) -> str:
 
 
 def withheld(number: int) -> list[str]:
-    return [f"{number:,} more were withheld by their space or their tier."] if number else []
+    return (
+        [f"{number:,} more were withheld by their space, their tier or their status."]
+        if number
+        else []
+    )
 
 
 def line(memory: Memory, width: int | None = None) -> str:
     """Who said what, on one line."""
-    text = " ".join(f"{memory.speaker + ':' if memory.speaker else ''} {memory.text}".split())
+    lead = memory.speaker or memory.heading
+    text = " ".join(f"{lead + ':' if lead else ''} {memory.text}".split())
     return text if width is None or len(text) <= width else text[: width - 1] + "…"
 
 
