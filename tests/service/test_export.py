@@ -315,6 +315,20 @@ def test_loaded_claims_wait_for_the_audit_and_carry_the_batch(old, new):
         load(new.as_agent("ana"), exported(old))
 
 
+def test_an_undone_load_can_be_made_again_without_what_was_forgotten(old, new):
+    first, secret = old.learn("Tea at four"), old.learn("A secret")
+    old.learn("Coffee at five", supersedes=first.id)
+    done = new.import_files(file := exported(old))
+    new.forget(secret.id)
+    for _ in range(2):
+        new.imports.undo(done.id)
+        assert new.memories().total == 0
+        done = new.import_files(file)
+        assert (done.added, done.forgotten) == (2, 1)
+        assert texts(new.memories().memories) == ["Coffee at five"]
+    assert new.import_files(file).added == 0
+
+
 def test_a_bad_line_costs_only_itself_and_what_rests_on_it(old, new):
     first = old.learn("First")
     second = old.learn("Second", supersedes=first.id)

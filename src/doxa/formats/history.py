@@ -5,7 +5,7 @@ This is a published format. Any change to a field needs a new `VERSION`.
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any, Literal, TypeAlias, TypeVar
 
@@ -24,6 +24,7 @@ FORMAT = "doxa-export"
 VERSION = 1
 
 _ID = re.compile(f"[{ID_ALPHABET}]{{{ID_LENGTH}}}")
+_MEMORY_IDS = "id", "source", "target", "through"
 _NAMED = re.compile(rf'[\s\ufeff]*\{{[^\n]{{0,1000}}?(?<!\\)"format"\s*:\s*"{FORMAT}"')
 _BREAKS = "\x85\u2028\u2029"  # JSON allows them bare, and some tools end a line there
 
@@ -185,6 +186,17 @@ def read(source: Source, report: Report) -> Iterator[tuple[int, Told | Standing 
         yield number + 1, InputError(cut)
 
 
+def renamed(record: Checked, names: Mapping[str, str]) -> Checked:
+    """The same line, with some of the memories that it names under other ids."""
+    given = msgspec.structs.asdict(record)
+    ids = {name: names[given[name]] for name in _MEMORY_IDS if given.get(name) in names}
+    links = {
+        name: tuple(renamed(link, names) for link in given[name])
+        for name in given.keys() & {"links", "undone"}
+    }
+    return msgspec.structs.replace(record, **ids, **links)
+
+
 def _check_header(line: str | InputError, name: str) -> None:
     try:
         header = msgspec.json.decode(line if isinstance(line, str) else "", type=dict[str, Any])
@@ -247,7 +259,7 @@ def _payload(payload: Payload, what: str) -> Payload:
 
 
 _CHECKS: dict[str, Any] = {
-    **dict.fromkeys(("id", "source", "target", "session", "parent", "through"), _id),
+    **dict.fromkeys((*_MEMORY_IDS, "session", "parent"), _id),
     **dict.fromkeys(("author", "project", "key", "artifact"), checks.name),
     **dict.fromkeys(("approved_by", "sources"), _names),
     **dict.fromkeys(("links", "undone"), lambda links, _: tuple(map(_checked, links))),

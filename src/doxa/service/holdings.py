@@ -13,6 +13,7 @@ from doxa.core.events import (
     MemoryForgotten,
     MemoryMoved,
     MemoryRevised,
+    PolicyEnded,
     SessionChanged,
     SessionStarted,
 )
@@ -46,6 +47,7 @@ class Held:
     space: Space
     project: str | None
     wordless: bool
+    batch: str | None
     forgotten: bool = False
 
 
@@ -57,6 +59,8 @@ class Holdings:
         self.memories: dict[str, Held] = {}
         self.sessions: set[str] = set()
         self.buried: set[str] = set()
+        self.unloaded: set[str] = set()
+        """Those that were erased only because their import was undone."""
         self.acts: Counter[tuple[str, str | None, datetime]] = Counter()
         """Moves by their project, and changes of a session by their phase."""
         self.made: dict[Ends, dict[int, datetime]] = {}
@@ -64,13 +68,16 @@ class Holdings:
         self._ended: set[tuple[Ends, int]] = set()
         self._heirs: dict[str, dict[tuple[Ends, int], str]] = defaultdict(dict)
         self._echoes: Counter[str] = Counter()
+        self._just_forgotten: list[MemoryForgotten] = []
 
     def apply(self, position: int, event: Event) -> None:
         self.position, done = position, event.structure
         match done:
             case MemoryAdded():
                 scope = done.kind, done.space, done.project
-                self.memories[done.id] = Held(position, *scope, event.content is None)
+                self.memories[done.id] = Held(
+                    position, *scope, event.content is None, done.stamp.batch
+                )
             case MemoryMoved():
                 self.memories[done.id].project = done.project
                 self.acts[done.id, done.project, done.stamp.time] += 1
@@ -80,11 +87,16 @@ class Holdings:
                 self.sessions.add(done.id)
             case SessionChanged():
                 self.acts[done.id, done.phase, done.stamp.time] += 1
+            case PolicyEnded():
+                self.unloaded.update(
+                    each.id
+                    for each in self._just_forgotten
+                    if each.stamp == done.stamp and self.memories[each.id].batch == done.id
+                )
+        if not isinstance(done, MemoryForgotten):
+            self._just_forgotten.clear()
         if isinstance(done, MemoryAdded | MemoryRevised):
-            for link in done.undone:
-                self.undo(ends(link), link.since)
-            for link in done.links:
-                self.make(ends(link), position, done.stamp.time)
+            self._amend(position, done)
 
     def made_at(self, link: Ends, time: datetime) -> list[int]:
         return [since for since, when in self.made.get(link, {}).items() if when == time]
@@ -122,6 +134,12 @@ class Holdings:
             waiting += new
         return pair[0] in reached
 
+    def _amend(self, position: int, done: MemoryAdded | MemoryRevised) -> None:
+        for link in done.undone:
+            self.undo(ends(link), link.since)
+        for link in done.links:
+            self.make(ends(link), position, done.stamp.time)
+
     def _reinforcing(self, memory_id: str) -> list[tuple[Ends, int]]:
         return [
             made for made in self._heirs.get(memory_id, ()) if made[0][1] is Relation.REINFORCES
@@ -131,6 +149,7 @@ class Holdings:
         held = self.memories[done.id]
         held.wordless = held.forgotten = True
         self.buried.update(done.sources)
+        self._just_forgotten.append(done)
         for link, since in self._reinforcing(done.id):
             self.undo(link, since)
 

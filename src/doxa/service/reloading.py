@@ -1,11 +1,12 @@
 """Load an export: append the events that it tells of, and that this store lacks."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from doxa.core.errors import InputError
-from doxa.core.events import Event, MemoryAdded, MemoryForgotten
+from doxa.core.events import ID_ALPHABET, ID_LENGTH, Event, MemoryAdded, MemoryForgotten
 from doxa.core.progress import Report, silent
 from doxa.core.records import Skipped
 from doxa.core.words import CLAIMS, UNLISTED
@@ -91,7 +92,7 @@ class _Load:
 
     def _batches(self, source: Source, report: Report) -> Iterator[list[tuple[int, Told]]]:
         batch, size = [], 0
-        for number, line in history.read(source, report):
+        for number, line in self._lines(source, report):
             if isinstance(line, InputError):
                 self._complain([Skipped(number, str(line))])
             elif isinstance(line, Standing):
@@ -108,6 +109,21 @@ class _Load:
                 yield batch
                 batch, size = [], 0
         yield batch
+
+    def _lines(
+        self, source: Source, report: Report
+    ) -> Iterator[tuple[int, Told | Standing | InputError]]:
+        """An id is never used twice, so what an undone import erased returns under another."""
+        held, names = self._holdings, dict[str, str]()
+        for number, line in history.read(source, report):
+            if isinstance(line, Stored):
+                while (name := names.get(line.id, line.id)) in held.unloaded and (
+                    line.text or _next_id(name) in held.memories
+                ):
+                    names[line.id] = _next_id(name)
+            if names and not isinstance(line, InputError):
+                line = history.renamed(line, names)
+            yield number, line
 
     def _load(self, batch: list[tuple[int, Told]]) -> None:
         context, results = self._context, list[Vetted]()
@@ -167,5 +183,11 @@ class _Load:
     def _complain(self, problems: list[Skipped]) -> None:
         self._total.counts += Counter(skipped=len({each.line for each in problems}))
         if problems:
-            shown = sorted([*self._total.problems, *problems], key=lambda each: each.line)
+            shown = sorted([*self._total.problems, *problems], key=lambda each: each.line or 0)
             self._total.problems = shown[:PROBLEMS_SHOWN]
+
+
+def _next_id(memory_id: str) -> str:
+    """Always the same, so that the next load knows it."""
+    first, *rest = hashlib.sha256(memory_id.encode()).digest()[:ID_LENGTH]
+    return ID_ALPHABET[16 + first % 16] + "".join(ID_ALPHABET[each % 32] for each in rest)
