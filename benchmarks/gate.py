@@ -18,8 +18,9 @@ from scipy.stats import binomtest
 from benchmarks import datasets, report
 from doxa import Turn
 from doxa.domain.gate import BAR, Source, sift
+from doxa.formats.items import Hints
 from doxa.formats.sources import source_of
-from doxa.formats.transcripts import read_claude_code, read_codex
+from doxa.formats.transcripts import CLAUDE_CODE, CODEX
 
 LABELS = Path(__file__).with_name("cases") / "gate.tsv"
 SCORED_CHATS = ("beam-1", "beam-2", "beam-3")  # the gate was tuned on the others
@@ -86,9 +87,10 @@ def _turns(data: Path) -> Iterator[tuple[str, Turn]]:
     for case in datasets.beam(data / "beam"):
         if case.name in SCORED_CHATS:
             yield from (("BEAM", turn) for turn in case.turns)
-    for folder, read in {"claude_code": read_claude_code, "codex": read_codex}.items():
+    for folder, transcript in {"claude_code": CLAUDE_CODE, "codex": CODEX}.items():
         for file in sorted((data / "formats" / folder).glob("*.jsonl")):
-            yield from (("transcripts", turn) for turn in read(source_of(file)))
+            found = transcript.read(source_of(file), Hints())
+            yield from (("transcripts", turn) for _, turn in found if isinstance(turn, Turn))
 
 
 def _figures(counts: Mapping[Stratum, Count]) -> tuple[str, str]:

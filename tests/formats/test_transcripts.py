@@ -1,25 +1,16 @@
-import json
 from datetime import UTC, datetime
 
-import pytest
-
-from doxa import DoxaError, Turn
-from doxa.formats.transcripts import read_claude_code, read_codex
+from doxa import Turn
+from tests.formats.reading import items, jsonl, texts
 
 AT, STAMP = datetime(2025, 3, 1, 9, 30, tzinfo=UTC), "2025-03-01T09:30:00.000Z"
-BAD = ["{cut off", "[1]", "7", '{"type": [], "payload": 3}', '{"type": "user", "message": "x"}']
+OTHER = ["[1]", "7", '{"type": [], "payload": 3}', '{"type": "user", "message": "x"}']
+CALL, RESULT = [{"type": "tool_use"}], [{"type": "tool_result", "content": "ok"}]
 
 
-def written(folder, *records):
-    file = folder / "log.jsonl"
-    lines = (each if isinstance(each, str) else json.dumps(each) for each in records)
-    file.write_text("\n".join(lines), encoding="utf-8")
-    return file
-
-
-def claude(uuid, speaker, content, **more):
-    line = {"type": speaker, "uuid": uuid, "sessionId": "s1", "timestamp": STAMP}
-    return line | {"message": {"content": content}} | more
+def claude(uuid, parent, speaker, content, **more):
+    line = {"type": speaker, "uuid": uuid, "parentUuid": parent, "sessionId": "s1"}
+    return line | {"timestamp": STAMP, "message": {"content": content}} | more
 
 
 def item(role, text):
@@ -27,36 +18,62 @@ def item(role, text):
     return {"type": "response_item", "timestamp": STAMP, "payload": payload}
 
 
-def event(kind, text):
-    return {"type": "event_msg", "timestamp": STAMP, "payload": {"type": kind, "message": text}}
+def event(kind, text=None, **more):
+    payload = {"type": kind, "message": text} | more
+    return {"type": "event_msg", "timestamp": STAMP, "payload": payload}
 
 
-def test_claude_code_gives_only_what_was_said(tmp_path):
-    file = written(
-        tmp_path,
-        *BAD,
-        claude("a", "user", "Use uv.<system-reminder>Be brief.</system-reminder>"),
-        claude("a", "user", "Use uv."),
-        claude("b", "user", "A skill's text", isMeta=True),
-        claude("c", "user", "A helper's brief", isSidechain=True),
-        claude("d", "user", "<bash-input>ls</bash-input>"),
-        claude("e", "user", [{"type": "tool_result", "content": "ok"}, None]),
-        claude("f", "assistant", [{"type": "thinking"}, {"type": "text", "text": "Done."}]),
+def test_claude_code_gives_only_what_was_said():
+    file = jsonl(
+        *OTHER,
+        claude("a", None, "user", "Use uv.<system-reminder>Be brief.</system-reminder>"),
+        claude("a", None, "user", "Use uv."),
+        claude("b", "a", "user", "A skill's text", isMeta=True),
+        claude("c", "b", "user", "A helper's brief", isSidechain=True),
+        claude("d", "b", "user", "<bash-input>ls</bash-input>"),
+        claude("e", "d", "user", [*RESULT, None]),
+        claude("f", "e", "assistant", [{"type": "thinking"}, {"type": "text", "text": "Done."}]),
     )
-    assert list(read_claude_code(file)) == [
+    assert items(file, "claude-code") == [
         Turn("user", "Use uv.", AT, "s1", "a"),
         Turn("assistant", "Done.", AT, "s1", "f"),
     ]
 
 
-def test_a_bad_time_loses_only_the_time(tmp_path):
-    [turn] = read_claude_code(written(tmp_path, claude("a", "user", "Hi", timestamp="soon")))
-    assert (turn.text, turn.at) == ("Hi", None)
+def test_a_rewind_is_left_out_but_not_parallel_calls_or_what_was_compacted():
+    boundary = {"type": "system", "subtype": "compact_boundary", "uuid": "k"}
+    file = jsonl(
+        claude("a", None, "user", "Start"),
+        claude("b", "a", "assistant", CALL),
+        claude("c", "b", "assistant", "Between the calls"),
+        claude("d", "b", "user", RESULT),
+        claude("e", "d", "assistant", "Ready"),
+        claude("f", "e", "user", "Use Perl"),
+        claude("g", "f", "assistant", "Perl it is"),
+        {"type": "system", "uuid": "h", "parentUuid": "e"},
+        claude("i", "h", "user", "Use Go"),
+        boundary | {"parentUuid": None, "logicalParentUuid": "i"},
+        claude("l", "k", "user", "A summary", isCompactSummary=True),
+        claude("m", "l", "user", "Go on"),
+        claude("n", "e", "user", "<command-name>/exit</command-name>"),
+    )
+    assert texts(file, "claude-code") == ["Start", "Between the calls", "Ready", "Use Go", "Go on"]
 
 
-def test_codex_gives_each_message_once_and_keeps_real_repeats(tmp_path):
-    file = written(
-        tmp_path,
+def test_a_broken_line_is_reported_and_does_not_cut_off_the_history():
+    last = claude("c", "b", "user", "Last")
+    file = jsonl(claude("a", None, "user", "First"), '{"type": "assistant", "uuid": "b', last)
+    assert texts(file, "claude-code") == ["First", 2, "Last"]
+
+
+def test_a_transcript_is_recognised_when_its_first_line_is_long():
+    image = {"type": "image", "data": "A" * 600_000}
+    file = jsonl(claude("a", None, "user", [image, {"type": "text", "text": "See this"}]))
+    assert texts(file, "claude-code") == ["See this"]
+
+
+def test_codex_gives_each_message_once_and_keeps_real_repeats():
+    lines = [
         {"type": "session_meta", "payload": {"id": "s1"}},
         item("user", "<environment_context>here</environment_context>"),
         item("developer", "Be brief."),
@@ -64,22 +81,24 @@ def test_codex_gives_each_message_once_and_keeps_real_repeats(tmp_path):
         event("agent_reasoning", "Thinking"),
         event("agent_message", "Done."),
         item("assistant", "Done."),
-        *BAD,
-    )
-    assert list(read_codex(file)) == [
-        Turn("user", "Go on", AT, "s1", "s1:4"),
-        Turn("user", "Go on", AT, "s1", "s1:6"),
-        Turn("assistant", "Done.", AT, "s1", "s1:9"),
+        *OTHER,
     ]
+    turns = items(jsonl(*lines), "codex")
+    assert [(t.speaker, t.text, t.at, t.conversation) for t in turns] == [
+        ("user", "Go on", AT, "s1"),
+        ("user", "Go on", AT, "s1"),
+        ("assistant", "Done.", AT, "s1"),
+    ]
+    assert len({turn.ref for turn in turns}) == 3
+    assert items(jsonl("", *lines[:7]), "codex", "renamed") == turns[:2]
 
 
-def test_codex_drops_the_editors_context(tmp_path):
-    text = "# Context from my IDE setup:\na.py\n## My request for Codex:\nUse uv."
-    [turn] = read_codex(written(tmp_path, item("user", text)))
-    assert turn.text == "Use uv."
-
-
-@pytest.mark.parametrize("read", [read_claude_code, read_codex])
-def test_a_missing_file_is_an_error(read, tmp_path):
-    with pytest.raises(DoxaError, match="gone"):
-        list(read(tmp_path / "gone.jsonl"))
+def test_codex_drops_the_editors_context_and_what_was_rolled_back():
+    file = jsonl(
+        item("user", "# Context from my IDE setup:\na.py\n## My request for Codex:\nUse uv."),
+        item("user", "Use Perl"),
+        item("assistant", "Perl it is"),
+        event("thread_rolled_back", num_turns=1),
+        item("user", "Use Go"),
+    )
+    assert texts(file, "codex") == ["Use uv.", "Use Go"]

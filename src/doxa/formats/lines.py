@@ -3,12 +3,14 @@
 import codecs
 import io
 import json
+import re
 from collections.abc import Iterator
-from typing import Any
+from contextlib import contextmanager
+from typing import Any, BinaryIO
 
 from doxa.core.errors import InputError
 from doxa.core.progress import Report
-from doxa.formats.items import Source
+from doxa.formats.items import HEAD, Source
 
 MAX_LINE = 8_000_000  # characters: room for the longest text, with every character escaped
 
@@ -19,6 +21,7 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
 }
 _ARCHIVES = {b"PK\3\4": "a zip archive", b"\x1f\x8b": "a gzip archive", b"%PDF": "a PDF"}
+_CONTROL = re.compile("[\0-\x08\x0e-\x19\x1c-\x1f]")
 
 
 def read_lines(
@@ -28,24 +31,34 @@ def read_lines(
 
     `verbatim` keeps the blank ones, and all of each but its ending.
     """
-    try:
-        with file.open() as stream:
-            encoding = _encoding(stream.read(4), file.name)
-            stream.seek(0)
-            errors = "surrogateescape" if encoding == "utf-8" else "replace"
-            with io.TextIOWrapper(stream, encoding, errors) as text:
-                for number, line in enumerate(iter(lambda: text.readline(MAX_LINE), ""), 1):
-                    if len(line) == MAX_LINE and not line.endswith("\n"):
-                        while (rest := text.readline(MAX_LINE)) and not rest.endswith("\n"):
-                            pass
-                        yield number, InputError(f"It has over {MAX_LINE:,} characters.")
-                    elif verbatim:
-                        yield number, _mend(line).rstrip("\n").strip("\ufeff\x1a")
-                    elif line := _mend(line).strip().strip("\ufeff\x1a"):
-                        yield number, line
-                    report(stream.tell(), file.size)
-    except OSError as error:
-        raise InputError(f"Cannot read {file.name}: {error.strerror}. Check the path.") from None
+    with _opened(file) as (text, stream):
+        for number, line in enumerate(iter(lambda: text.readline(MAX_LINE), ""), 1):
+            if len(line) == MAX_LINE and not line.endswith("\n"):
+                while (rest := text.readline(MAX_LINE)) and not rest.endswith("\n"):
+                    pass
+                yield number, InputError(f"It has over {MAX_LINE:,} characters.")
+            elif verbatim:
+                yield number, _mend(line).rstrip("\n").strip("\ufeff\x1a")
+            elif line := _mend(line).strip().strip("\ufeff\x1a"):
+                yield number, line
+            report(stream.tell(), file.size)
+
+
+def read_pieces(file: Source) -> Iterator[tuple[str, int]]:
+    """The text, `HEAD` characters at a time, each with the count of bytes read so far."""
+    with _opened(file) as (text, stream):
+        while piece := text.read(HEAD):
+            yield _mend_each(piece), stream.tell()
+
+
+def head(file: Source) -> str:
+    """The start of the text, by which its format is recognised."""
+    with _opened(file) as (text, _):
+        start = _mend_each(text.read(HEAD)).lstrip("\ufeff")
+    sample = start[:4096]
+    if len(_CONTROL.findall(sample)) > 1 + len(sample) // 30:  # random bytes have one in ten
+        raise InputError(f"{file.name} is not text. Save it as text, CSV or JSON.")
+    return start
 
 
 def json_object(line: str) -> dict[str, Any]:
@@ -64,6 +77,19 @@ def json_object(line: str) -> dict[str, Any]:
     return {name.strip().lower(): value for name, value in record.items()}
 
 
+@contextmanager
+def _opened(file: Source) -> Iterator[tuple[io.TextIOWrapper, BinaryIO]]:
+    try:
+        with file.open() as stream:
+            encoding = _encoding(stream.read(4), file.name)
+            stream.seek(0)
+            errors = "surrogateescape" if encoding == "utf-8" else "replace"
+            with io.TextIOWrapper(stream, encoding, errors) as text:
+                yield text, stream
+    except OSError as error:
+        raise InputError(f"Cannot read {file.name}: {error.strerror}. Check the path.") from None
+
+
 def _encoding(start: bytes, file: str) -> str:
     for mark, what in _ARCHIVES.items():
         if start.startswith(mark):
@@ -74,6 +100,10 @@ def _encoding(start: bytes, file: str) -> str:
     if start[1::2] == b"\0\0" or start[::2] == b"\0\0":
         return "utf-16-le" if start[0] else "utf-16-be"
     return "utf-8"
+
+
+def _mend_each(text: str) -> str:
+    return text if text.isascii() else "\n".join(map(_mend, text.split("\n")))
 
 
 def _mend(line: str) -> str:

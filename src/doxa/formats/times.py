@@ -2,13 +2,21 @@
 
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import cache, lru_cache
+from typing import TypeAlias
 
 from dateutil import parser
 
 from doxa.core.checks import shown
 from doxa.core.errors import InputError
+from doxa.core.progress import Report, silent
+from doxa.formats.fields import is_blank
+from doxa.formats.items import Found, Hints, Source
+
+When: TypeAlias = Callable[[object], datetime | None]
+"""Reads a field as a time. One that was left empty is None."""
 
 _EPOCH = re.compile(r"(\d{9,10})(\d{3}|\d{6}|\d{9})?(?:\.(\d+))?")
 _COMPACT = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d[0-2]\d[0-5]\d(?:[0-5]\d)?")
@@ -55,10 +63,40 @@ def read_time(value: object, day_first: bool | None) -> datetime:
     return moment
 
 
-def date_order(times: Iterable[str]) -> bool | None:
-    """Whether the day comes first, if some of these dates show it and none disagrees."""
-    orders = {_day_first(text) for text in times if not _SHORT_YEAR.match(text)} - {None}
-    return orders.pop() if len(orders) == 1 else None
+def dated(read: Callable[[Source, Report, When], Found]) -> Callable[[Source, Hints], Found]:
+    """Give a reader the way to read its file's dates.
+
+    At the first date such as 03/04/2025, the file is read once through for the others. They settle
+    whether the day comes first, if some show it and none disagrees.
+    """
+
+    def reader(source: Source, hints: Hints) -> Found:
+        @cache
+        def order() -> bool | None:
+            clues = set()
+
+            def note(value: object) -> None:
+                if not _SHORT_YEAR.match(str(value)):
+                    clues.add(_day_first(str(value)))
+
+            for _ in read(source, silent, note):
+                pass
+            clues.discard(None)
+            return clues.pop() if len(clues) == 1 else None
+
+        def when(value: object) -> datetime | None:
+            text = str(value).strip()
+            if is_blank(text) or text in ("0", "0.0"):
+                return None
+            in_doubt = hints.day_first is None and _NUMERIC.match(text)
+            return _remembered(text, order() if in_doubt else hints.day_first)
+
+        return read(source, hints.report, when)
+
+    return reader
+
+
+_remembered = lru_cache(maxsize=256)(read_time)  # dateutil is slow, and rows share their dates
 
 
 def _day_first(text: str) -> bool | None:

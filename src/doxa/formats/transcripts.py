@@ -1,97 +1,180 @@
 """What the person and the assistant said, from the transcripts that coding agents keep."""
 
+import re
 from collections.abc import Iterator
-from contextlib import suppress
-from datetime import datetime
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass
 
-from doxa.core.errors import InputError
-from doxa.core.progress import silent
+from doxa.core.progress import Report, silent
 from doxa.core.records import Turn
-from doxa.formats.items import Source
-from doxa.formats.lines import json_object, read_lines
-from doxa.formats.times import read_time
+from doxa.formats.fields import Fields, fields, listed, string
+from doxa.formats.items import Format, Found, Source
+from doxa.formats.records import Record, each, holds, read_records
+from doxa.formats.times import When, dated
+from doxa.formats.turns import Namer, said
 from doxa.text.frames import unframed
 
 _SPEAKERS = ("user", "assistant")
-_TEXT_BLOCKS = ("text", "input_text", "output_text")
 # In a side chain, the "user" is the agent, briefing a helper.
 _NOT_SPOKEN = ("ismeta", "issidechain", "iscompactsummary", "isapierrormessage")
+_CODEX_LINES = ("session_meta", "response_item", "event_msg", "turn_context")
 _CODEX_EVENTS = {"user_message": "user", "agent_message": "assistant"}
+_CODEX_IMAGE = re.compile(r"</?image\b[^<>]*>")  # around a pasted one, in the item alone
 _CODEX_REQUEST = "## My request for Codex:"  # the editor extension puts its context before this
 
 
-def read_claude_code(file: Source) -> Iterator[Turn]:
+@dataclass(eq=False, slots=True)
+class _Step:
+    """A prompt, a reply or a compaction. Other lines belong to the step before them."""
+
+    uuid: str
+    parent: "_Step | None"
+    is_prompt: bool
+    latest: int
+    """How far into the file the last words at or below it are."""
+
+
+def _read_claude_code(source: Source, report: Report, when: When) -> Found:
     """A turn's ref is its line's `uuid`, which a resumed session repeats."""
-    seen: set[str] = set()
-    for number, record in _records(file):
-        speaker, message = record.get("type"), record.get("message")
-        if speaker not in _SPEAKERS or not isinstance(message, dict):
-            continue
-        if any(map(record.get, _NOT_SPOKEN)) or message.get("model") == "<synthetic>":
-            continue
-        conversation = _string(record.get("sessionid")) or Path(file.name).stem
-        ref = _string(record.get("uuid")) or f"{conversation}:{number}"
-        if ref not in seen and (text := _said(message.get("content"))):
-            seen.add(ref)
-            yield Turn(speaker, text, _time(record), conversation, ref)
+    passed, namer = _rewound(source), Namer()
+
+    def turns(record: Record) -> Iterator[Turn]:
+        line = fields(record.value)
+        uuid = string(line, "uuid")
+        if uuid not in passed and (text := _claude_words(line)):
+            passed.update([uuid] if uuid else [])
+            at = when(line.get("timestamp"))
+            yield namer.named(Turn(line["type"], text, at, string(line, "sessionid"), uuid))
+
+    return each(read_records(source, report), turns)
 
 
-def read_codex(file: Source) -> Iterator[Turn]:
+def _claude_words(line: Fields) -> str:
+    message = fields(line.get("message"))
+    if line.get("type") not in _SPEAKERS or any(map(line.get, _NOT_SPOKEN)):
+        return ""
+    return "" if message.get("model") == "<synthetic>" else said(message.get("content"), unframed)
+
+
+def _rewound(source: Source) -> set[str]:
+    """The lines that were abandoned.
+
+    Parallel tool calls fork the tree too, and a compaction cuts it. So the only sign of a rewind is
+    two prompts after one step, and the one that the conversation went on from stays.
+    """
+    steps = _steps(source)
+    chosen: dict[_Step | None, int] = {}
+    for step in reversed(steps):
+        if step.parent:
+            step.parent.latest = max(step.parent.latest, step.latest)
+            if step.is_prompt:
+                chosen[step.parent] = max(chosen.get(step.parent, 0), step.latest)
+    abandoned: set[str] = set()
+    for step in steps:
+        lost = step.is_prompt and step.latest < chosen.get(step.parent, 0)
+        if lost or (step.parent and step.parent.uuid in abandoned):
+            abandoned.add(step.uuid)
+    return abandoned
+
+
+def _steps(source: Source) -> list[_Step]:
+    steps = []
+    step_of: dict[str, _Step | None] = {}
+    for count, record in enumerate(read_records(source, silent), 1):
+        line = fields(record.value)
+        uuid = string(line, "uuid")
+        if not uuid or uuid in step_of:
+            continue
+        step = step_of.get(string(line, "parentuuid", "logicalparentuuid"))
+        blocks = listed(fields(line.get("message")).get("content"))
+        is_prompt = line.get("type") == "user" and not (
+            any(map(line.get, _NOT_SPOKEN))
+            or any(fields(block).get("type") == "tool_result" for block in blocks)
+        )
+        spoken = _claude_words(line)
+        if is_prompt or spoken or line.get("subtype") == "compact_boundary":
+            step = _Step(uuid, step, is_prompt, count if spoken else 0)
+            steps.append(step)
+        step_of[uuid] = step
+    return steps
+
+
+def _read_codex(source: Source, report: Report, when: When) -> Found:
+    undone, namer = _rolled_back(source), Namer()
+    conversation, count = "", 0
+    messages = _CodexMessages()
+
+    def turns(record: Record) -> Iterator[Turn]:
+        nonlocal conversation, count
+        line = fields(record.value)
+        if line.get("type") == "session_meta" or "instructions" in line:
+            conversation = string(_payload(line), "id") or conversation
+        if message := messages.new(line):
+            count += message[0] == "user"
+            if count not in undone:
+                yield namer.named(Turn(*message, when(line.get("timestamp")), conversation))
+
+    return each(read_records(source, report), turns)
+
+
+def _rolled_back(source: Source) -> set[int]:
+    """Which of the user's messages, counted from 1, were taken back with their replies."""
+    standing: list[int] = []
+    undone: set[int] = set()
+    messages = _CodexMessages()
+    for record in read_records(source, silent):
+        line = fields(record.value)
+        payload = _payload(line)
+        if (message := messages.new(line)) and message[0] == "user":
+            standing.append(len(standing) + len(undone) + 1)
+        elif payload.get("type") == "thread_rolled_back":
+            turns = string(payload, "numturns")[:9]
+            for _ in range(min(int(turns) if turns.isdecimal() else 0, len(standing))):
+                undone.add(standing.pop())
+    return undone
+
+
+class _CodexMessages:
     """Codex writes a message twice, as an item and as an event. The first of the two is read."""
-    conversation = Path(file.name).stem
-    unpaired: tuple[str, str, bool] | None = None
-    for number, record in _records(file):
-        payload = record.get("payload", record)  # early versions had no envelope
-        if not isinstance(payload, dict):
-            continue
-        if record.get("type") == "session_meta":
-            conversation = _string(payload.get("id")) or conversation
-        speaker, text = _codex_message(payload)
-        if speaker not in _SPEAKERS or not text:
-            continue
-        is_event = record.get("type") == "event_msg"
-        if unpaired == (speaker, text, not is_event):
-            unpaired = None
-        else:
-            unpaired = speaker, text, is_event
-            yield Turn(speaker, text, _time(record), conversation, f"{conversation}:{number}")
+
+    def __init__(self) -> None:
+        self._unpaired: tuple[str, str, bool] | None = None
+
+    def new(self, line: Fields) -> tuple[str, str] | None:
+        payload = _payload(line)
+        kind = string(payload, "type")
+        is_event = kind != "message"
+        speaker = _CODEX_EVENTS.get(kind) if is_event else string(payload, "role")
+        if speaker is None or speaker not in _SPEAKERS:
+            return None
+        text = said(payload.get("message" if is_event else "content"), _codex_words)
+        text = text.split(_CODEX_REQUEST, 1)[-1].strip() if speaker == "user" else text
+        if not text:
+            return None
+        repeated = self._unpaired == (speaker, text, not is_event)
+        self._unpaired = None if repeated else (speaker, text, is_event)
+        return None if repeated else (speaker, text)
 
 
-def _codex_message(payload: dict[str, Any]) -> tuple[str, str]:
-    kind = _string(payload.get("type"))
-    if kind == "message":
-        speaker, text = _string(payload.get("role")), _said(payload.get("content"))
-    else:
-        speaker, text = _CODEX_EVENTS.get(kind, ""), _said(payload.get("message"))
-    return speaker, text.split(_CODEX_REQUEST, 1)[-1].strip() if speaker == "user" else text
+def _codex_words(block: str) -> str:
+    return "" if _CODEX_IMAGE.fullmatch(block) else unframed(block)
 
 
-def _records(file: Source) -> Iterator[tuple[int, dict[str, Any]]]:
-    for number, line in read_lines(file, silent):
-        if isinstance(line, str):
-            with suppress(InputError):
-                yield number, json_object(line)
+def _payload(line: Fields) -> Fields:
+    return fields(line.get("payload")) or line  # early versions had no envelope
 
 
-def _said(content: object) -> str:
-    if not isinstance(content, list):
-        return unframed(_string(content))
-    texts = (
-        unframed(_string(block.get("text")))
-        for block in content
-        if isinstance(block, dict) and block.get("type") in _TEXT_BLOCKS
-    )
-    return "\n\n".join(filter(None, texts))
+def _is_claude_code(line: Fields, _within: str) -> bool:
+    if line.get("type") in _SPEAKERS and isinstance(line.get("message"), dict):
+        return True
+    return "type" in line and bool(line.keys() & {"leafuuid", "issidechain", "issnapshotupdate"})
 
 
-def _time(record: dict[str, Any]) -> datetime | None:
-    try:
-        return read_time(_string(record.get("timestamp")), day_first=None)
-    except InputError:
-        return None
+def _is_codex(line: Fields, _within: str) -> bool:
+    early = line.keys() >= {"id", "timestamp", "instructions"} or line == {"recordtype": "state"}
+    return early or ("payload" in line and line.get("type") in _CODEX_LINES)
 
 
-def _string(value: object) -> str:
-    return value if isinstance(value, str) else ""
+CLAUDE_CODE = Format(
+    "claude-code", "a Claude Code transcript", holds(_is_claude_code), dated(_read_claude_code)
+)
+CODEX = Format("codex", "a Codex transcript", holds(_is_codex), dated(_read_codex))
