@@ -1,7 +1,8 @@
-"""What one server knows of its host: the store, the project and the session."""
+"""What a server knows of one client: the store, the project and the session."""
 
 import os
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,28 +18,103 @@ from doxa.service.workspace import Workspace
 if TYPE_CHECKING:
     from doxa import Doxa
 
-NO_PROJECT = (
-    "No project is known here, so this used global memory. "
-    "To work in a project, pass its folder as project."
-)
+VISITS = 100  # other projects whose sessions a connection remembers
 
 
-class Connection:
-    """The store opens at the first call, so the handshake waits for nothing."""
+class Connection(ABC):
+    project_by: str
+    """What a client gives to choose a project."""
+
+    def __init__(self) -> None:
+        self._session: Session | None = None
+        # The agent named this session, so only a new one of the hooks' displaces it.
+        self._chosen = False
+        self._visits: dict[str | None, str] = {}
+        self._lock = threading.RLock()
+
+    @abstractmethod
+    def as_agent(self, claimed: str | None) -> "Doxa":
+        """A new handle, in no session. The client says that it is `claimed`."""
+
+    @abstractmethod
+    def _named(self, project: str | None, *, writing: bool) -> Workspace:
+        """With no name, the client's current project."""
+
+    @abstractmethod
+    def _in_folder(self, folder: str, *, writing: bool) -> Workspace: ...
+
+    def _untold(self) -> list[str]:
+        return []
+
+    def memory(self, context: Context) -> "Doxa":
+        """As the agent, and in its session if it has one."""
+        client = context.session.client_params
+        if session := self._session:
+            return self.as_agent(session.author).in_session(session.id)
+        return self.as_agent(client.client_info.name if client else None)
+
+    def in_session(self, context: Context, project: str) -> "Doxa":
+        """With a session started if need be. The agent's latest may be another window's."""
+        with self._lock:
+            memory = self.memory(context)
+            here = self.workspace("project", project, writing=True).project
+            if here != self.workspace("project", "").project:  # a visit, which moves nothing
+                return memory.in_session(self._visit(memory, here))
+            if self._session is None:
+                self.enter(memory.start_session(here), chosen=False)
+            return self.memory(context)
+
+    def _visit(self, memory: "Doxa", project: str | None) -> str:
+        if project not in self._visits:
+            if len(self._visits) == VISITS:
+                del self._visits[next(iter(self._visits))]
+            self._visits[project] = memory.start_session(project).id
+        return self._visits[project]
+
+    def enter(self, session: Session, *, chosen: bool) -> None:
+        with self._lock:
+            self._session, self._chosen = session, chosen
+
+    def workspace(self, scope: str, project: str, *, writing: bool = False) -> Workspace:
+        if scope != "project":
+            if project:
+                raise InputError(f"Give either a project or scope={scope}, not both.")
+            return Workspace()
+        if Path(project).is_absolute() or project.partition("/")[0] in (".", "..", "~"):
+            return self._in_folder(project, writing=writing)
+        found = self._named(project or None, writing=writing)
+        if project or not self._session or self._session.project in (None, found.project):
+            return found
+        return Workspace(self._session.project)
+
+    def closing(
+        self, project: str | None, scope: str, notices: Iterable[str] = ()
+    ) -> dict[str, Any]:
+        """Where a reply is from, with any notices."""
+        told = [*self._untold(), *notices]
+        if project is None and scope == "project":
+            scope = "global"
+            told.append(
+                "No project is known here, so this used global memory. "
+                f"To work in a project, pass its {self.project_by} as project."
+            )
+        return {"project": project, "scope": scope} | replies.present({"notices": told})
+
+
+class LocalConnection(Connection):
+    """To the host that started this process. The store opens only at the first call."""
+
+    project_by = "folder"
 
     def __init__(
         self, home: Path | None, persona: str, folder: Path, project: str | None, agent: str | None
     ) -> None:
+        super().__init__()
         self._home, self._persona = home, persona
         self._folder, self._project = folder, checks.project(project)
         self._agent = agent
         self._store: Doxa | None = None
-        self._session: Session | None = None
-        # The agent named this session, so only a new one of the hooks' displaces it.
-        self._chosen = False
         self._hooked: str | None = None
-        self._visits: dict[str | None, str] = {}
-        self._lock = threading.RLock()
 
     def store(self) -> "Doxa":
         with self._lock:
@@ -55,17 +131,14 @@ class Connection:
             return self._store
 
     def memory(self, context: Context) -> "Doxa":
-        """As the agent, and in its session if it has one. The host's hooks may have started it."""
-        store, client = self.store(), context.session.client_params
+        """The host's hooks may have started its session."""
         with self._lock:
-            hooked = store.sessions.of_process(os.getppid())
+            hooked = self.store().sessions.of_process(os.getppid())
             if hooked and self._vouched() in (None, hooked.author):
                 if not self._chosen or hooked.id != self._hooked:
                     self._session, self._chosen = hooked, False
                 self._hooked = hooked.id
-            if self._session:
-                return self.as_agent(self._session.author).in_session(self._session.id)
-        return self.as_agent(client.client_info.name if client else None)
+            return super().memory(context)
 
     def as_agent(self, claimed: str | None) -> "Doxa":
         """A passport or `--as` names the agent. Otherwise it is who it claims to be."""
@@ -78,53 +151,42 @@ class Connection:
     def _vouched(self) -> str | None:
         return self.as_agent(None).caller.name if os.environ.get("DOXA_PASSPORT") else self._agent
 
-    def in_session(self, context: Context, project: str) -> "Doxa":
-        """With a session started if need be. The agent's latest may be another window's."""
-        with self._lock:
-            memory = self.memory(context)
-            here = self.workspace("project", project, writing=True).project
-            if here != self.workspace("project", "").project:  # a visit, which moves nothing
-                return memory.in_session(self._visit(memory, here))
-            if self._session is None:
-                self.enter(memory.start_session(here), chosen=False)
-            return self.memory(context)
+    def _named(self, project: str | None, *, writing: bool) -> Workspace:
+        return Workspace.find(self._folder, project or self._project, writing=writing)
 
-    def _visit(self, memory: "Doxa", project: str | None) -> str:
-        if project not in self._visits:
-            self._visits[project] = memory.start_session(project).id
-        return self._visits[project]
+    def _in_folder(self, folder: str, *, writing: bool) -> Workspace:
+        found = Workspace.find(self._folder / places.source(folder), writing=writing)
+        if found.project is None:
+            raise InputError(f"{checks.shown(folder)} is not in a git repository. Give a name.")
+        return found
 
-    def enter(self, session: Session, *, chosen: bool) -> None:
-        with self._lock:
-            self._session, self._chosen = session, chosen
-
-    def workspace(self, scope: str, project: str, *, writing: bool = False) -> Workspace:
-        if scope != "project":
-            if project:
-                raise InputError(f"Give either a project or scope={scope}, not both.")
-            return Workspace()
-        if Path(project).is_absolute() or project.partition("/")[0] in (".", "..", "~"):
-            found = Workspace.find(self._folder / places.source(project), writing=writing)
-            if found.project is None:
-                raise InputError(
-                    f"{checks.shown(project)} is not in a git repository. Give a name."
-                )
-            return found
-        found = Workspace.find(self._folder, project or self._project, writing=writing)
-        if project or not self._session or self._session.project in (None, found.project):
-            return found
-        return Workspace(self._session.project)
-
-    def closing(
-        self, project: str | None, scope: str, notices: Iterable[str] = ()
-    ) -> dict[str, Any]:
-        """Where a reply is from, with any notices. Those about opening the store are told once."""
+    def _untold(self) -> list[str]:
+        """The notices about opening the store are told once."""
         store = self.store()
-        unknown = [NO_PROJECT] if project is None and scope == "project" else []
-        told, store.notices[:] = [*store.notices, *notices, *unknown], []
-        where = {"project": project, "scope": "global" if unknown else scope}
-        return where | replies.present({"notices": told})
+        told, store.notices[:] = list(store.notices), []
+        return told
 
     def close(self) -> None:
         if self._store is not None:
             self._store.close()
+
+
+class RemoteConnection(Connection):
+    """To a client over HTTP. The server's folders, environment and hooks are nothing to it."""
+
+    project_by = "name"
+
+    def __init__(self, holder: "Doxa") -> None:
+        super().__init__()
+        self._holder = holder
+
+    def as_agent(self, claimed: str | None) -> "Doxa":
+        return self._holder.as_agent(self._holder.caller.name)
+
+    def _named(self, project: str | None, *, writing: bool) -> Workspace:
+        return Workspace(checks.project(project))
+
+    def _in_folder(self, folder: str, *, writing: bool) -> Workspace:
+        raise InputError(
+            "Over HTTP a project is a name, and never a folder. `doxa project` prints a folder's."
+        )

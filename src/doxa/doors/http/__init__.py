@@ -1,0 +1,1 @@
+"""`doxa serve`: the verbs, the host capabilities and MCP, over HTTP."""

@@ -1,0 +1,70 @@
+"""The ASGI application: the guards, and behind them every route."""
+
+from collections.abc import Collection
+from typing import Any
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import Request
+from starlette.routing import Route
+
+from doxa import Doxa
+from doxa.core.errors import DoxaError
+from doxa.doors.http import catalog, openapi
+from doxa.doors.http.guards import Fence, Gate, Limits
+from doxa.doors.http.repeats import Repeats
+from doxa.doors.http.replies import RefusedError, Reply, Why, refusal
+from doxa.doors.http.routes import routes
+from doxa.doors.http.streamable import SESSION, Streamable
+
+
+def application(
+    memory: Doxa, limits: Limits, hosts: Collection[str] = (), origins: Collection[str] = ()
+) -> Starlette:
+    """`memory` is the operator's. No request acts through it, only through its own passport."""
+    mcp, description = Streamable(limits.body), openapi.describe()
+
+    async def health(request: Request) -> Reply:
+        return Reply({"status": "ok"})
+
+    async def described(request: Request) -> Reply:
+        return Reply(description)
+
+    app = Starlette(
+        routes=[
+            Route(catalog.HEALTH, health),
+            Route(catalog.DESCRIPTION, described),
+            Route("/mcp", mcp, methods=["POST"]),
+            *routes(Repeats(memory.ledger.erasures)),
+        ],
+        middleware=[
+            Middleware(Fence, hosts, origins),
+            Middleware(
+                CORSMiddleware,
+                allow_origins=list(origins),
+                allow_methods=["GET", "POST"],
+                allow_headers=["*"],
+                expose_headers=[SESSION, "Retry-After", "Idempotent-Replayed"],
+            ),
+            Middleware(Gate, memory, limits, open_paths=[catalog.HEALTH]),
+        ],
+        exception_handlers=dict.fromkeys([DoxaError, HTTPException, Exception], _refuse),
+        lifespan=mcp.running,
+    )
+    app.router.redirect_slashes = False
+    return app
+
+
+async def _refuse(request: Request, error: Any) -> Reply:
+    match error:
+        case DoxaError():
+            return refusal(error)
+        case HTTPException(status_code=405, headers={"Allow": allowed}):
+            told = f"This path takes {allowed}."
+            return refusal(RefusedError(Why.wrong_method, told, error.headers))
+        case HTTPException(status_code=404):
+            told = f"There is no such path. {catalog.DESCRIPTION} lists them."
+            return refusal(RefusedError(Why.not_found, told))
+    return refusal(RefusedError(Why.failed, "Doxa has a fault. The server's log says where."))

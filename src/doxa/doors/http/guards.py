@@ -1,0 +1,181 @@
+"""What a request passes before it reaches any route."""
+
+import logging
+import math
+import re
+import time
+from collections.abc import Callable, Collection, Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import anyio
+import msgspec
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import Headers
+from starlette.requests import ClientDisconnect, Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from doxa import Doxa
+from doxa.core import checks
+from doxa.core.errors import DoxaError, InputError, PassportError
+from doxa.doors.http.recent import Recent
+from doxa.doors.http.replies import RefusedError, Why, cause, refusal
+
+log = logging.getLogger("doxa")
+
+LOOPBACK = "localhost", "127.0.0.1", "[::1]"
+MAX_NESTING = checks.MAX_DEPTH + 8  # room for the envelopes around a payload
+CALLERS = 10_000  # whose rate is remembered
+
+_HOST = r"(?P<name>[a-z0-9_.-]+|\[[0-9a-f:.]+\])(:\d{1,5})?"
+
+
+@dataclass(frozen=True)
+class Limits:
+    body: int
+    """In bytes."""
+    rate: int
+    """Requests a minute, for each passport."""
+    failures: int = 30
+    """Failed authentications a minute, for each address."""
+    patience: float = 30
+    """Seconds for a body to arrive."""
+
+
+def host_name(given: str) -> str:
+    """A name or an address as it stands in a Host header, without the port."""
+    bracketed = f"[{given}]" if given.count(":") > 1 and "[" not in given else given
+    if found := re.fullmatch(_HOST, bracketed.lower()):
+        return found["name"]
+    raise InputError(f"{checks.shown(given)} is not a host. Write it like memory.example.com.")
+
+
+def origin(given: str) -> str:
+    """As a browser sends it."""
+    spelled = given.lower().removesuffix("/")
+    if re.fullmatch(rf"[a-z][a-z0-9+.-]*://{_HOST}", spelled):
+        return re.sub(r"^(http://.*):80$|^(https://.*):443$", r"\1\2", spelled)
+    raise InputError(f"{checks.shown(given)} is not an origin. Write it like https://example.com.")
+
+
+class Fence:
+    """Keeps out the web pages that the user visits, even one whose name is pointed at loopback."""
+
+    def __init__(self, app: ASGIApp, hosts: Collection[str], origins: Collection[str]) -> None:
+        self._app, self._hosts, self._origins = app, {*LOOPBACK, *hosts}, origins
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        refused = self._objection(Headers(scope=scope)) if scope["type"] == "http" else None
+        await (refusal(refused) if refused else self._app)(scope, receive, send)
+
+    def _objection(self, headers: Headers) -> RefusedError | None:
+        host = headers.get("host", "").lower()
+        if not (found := re.fullmatch(_HOST, host)) or found["name"] not in self._hosts:
+            told = f"This server does not answer to {checks.shown(host)}. See --allow-host."
+            return RefusedError(Why.wrong_host, told)
+        for page in headers.getlist("origin"):
+            if page.lower() not in (f"http://{host}", f"https://{host}", *self._origins):
+                told = f"Pages from {checks.shown(page)} may not call here. See --allow-origin."
+                return RefusedError(Why.denied, told)
+        return None
+
+
+class Rate:
+    """A caller may spend a minute's allowance at once, and it comes back evenly."""
+
+    def __init__(self, most: int, what: str, clock: Callable[[], float] = time.monotonic) -> None:
+        self._most, self._what, self._clock = most, what, clock
+        self._rested: Recent[float] = Recent(CALLERS)  # when each allowance will be whole again
+
+    def spend(self, caller: Hashable) -> None:
+        now = self._clock()
+        owed = max(self._rested.use(caller, lambda: now) - now, 0) + 60 / self._most
+        if (wait := math.ceil(round(owed - 60, 6))) > 0:
+            told = f"The limit is {self._most:,} {self._what} a minute. Try again in {wait} s."
+            raise RefusedError(Why.over_rate, told, {"Retry-After": str(wait)})
+        self._rested[caller] = now + owed
+
+
+class Gate:
+    """Checks the passport, the rate and the body, in that order, except on the `open_paths`.
+
+    A route finds the caller's handle in `state.memory`, and the body's JSON in `state.given`.
+    """
+
+    def __init__(
+        self, app: ASGIApp, memory: Doxa, limits: Limits, open_paths: Collection[str]
+    ) -> None:
+        self._app, self._memory, self._limits, self._open = app, memory, limits, open_paths
+        self._requests = Rate(limits.rate, "requests")
+        self._failures = Rate(limits.failures, "failed authentications")
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or scope["path"] in self._open:
+            return await self._app(scope, receive, send)
+        request = Request(scope, receive)
+        try:
+            request.state.memory = await self._holder(request)
+            self._requests.spend(request.state.memory.caller.passport)
+            body = await self._body(request)
+            request.state.given = await run_in_threadpool(_parsed, body) if body else {}
+        except DoxaError as error:
+            return await refusal(error)(scope, receive, send)
+        except ClientDisconnect:
+            return None
+        unread: list[Message] = [{"type": "http.request", "body": body}]
+
+        async def again() -> Message:
+            return unread.pop() if unread else await receive()
+
+        return await self._app(scope, again, send)
+
+    async def _holder(self, request: Request) -> Doxa:
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        try:
+            if scheme.lower() != "bearer":
+                raise PassportError(
+                    "Send a passport, as `Authorization: Bearer TOKEN`. "
+                    "`doxa passport issue NAME` makes one."
+                )
+            return await run_in_threadpool(self._memory.with_passport, token)
+        except PassportError:
+            # Only failures are turned away, or one bad client would lock out all of loopback.
+            self._failures.spend(request.client and request.client.host)
+            raise
+        except DoxaError as error:  # it names the server's files, and the caller is still unknown
+            log.error("%s", error)
+            told = "The store cannot be read. The server's log says why."
+            raise RefusedError(cause(error), told) from None
+
+    async def _body(self, request: Request) -> bytes:
+        most, body = self._limits.body, bytearray()
+        too_large = RefusedError(Why.too_large, f"The body is over {most:,} bytes. Split it.")
+        if int(request.headers.get("content-length", 0)) > most:
+            raise too_large
+        with anyio.move_on_after(self._limits.patience) as waited:
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > most:
+                    raise too_large
+        if waited.cancelled_caught:
+            raise RefusedError(Why.too_slow, f"The body took over {self._limits.patience} s.")
+        media_type = request.headers.get("content-type", "").partition(";")[0]
+        if body and media_type.strip().lower() != "application/json":
+            raise RefusedError(Why.not_json, "Send the body with `Content-Type: application/json`.")
+        return bytes(body)
+
+
+def _parsed(body: bytes) -> Any:
+    too_deep = RefusedError(Why.malformed, f"The body is nested over {MAX_NESTING} levels deep.")
+    try:
+        level = [document := msgspec.json.decode(body)]
+    except RecursionError:
+        raise too_deep from None
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise RefusedError(Why.malformed, f"The body is not JSON in UTF-8: {error}.") from None
+    for _ in range(MAX_NESTING):
+        holders = (each for each in level if isinstance(each, dict | list))
+        level = [item for h in holders for item in (h.values() if isinstance(h, dict) else h)]
+    if any(isinstance(each, dict | list) for each in level):
+        raise too_deep
+    return document

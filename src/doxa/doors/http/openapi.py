@@ -1,0 +1,111 @@
+"""The OpenAPI description of the catalog."""
+
+from collections.abc import Iterable
+from importlib.metadata import version
+from typing import Any
+
+import msgspec
+
+from doxa.doors.http import catalog, repeats
+from doxa.doors.http.operation import Operation
+from doxa.doors.http.replies import Refusal, Why
+
+Json = dict[str, Any]
+
+_ABOUT = (
+    "Memory for AI agents that knows what is still true. Each verb is a POST with one JSON "
+    "object, and the passport decides what the caller may see and change. A 202 is no result: "
+    "the call waits for the operator. MCP is served at /mcp."
+)
+_PASSPORT = {
+    "type": "http",
+    "scheme": "bearer",
+    "description": "The token that `doxa passport issue NAME` prints.",
+}
+_KEY = {
+    "name": repeats.HEADER,
+    "in": "header",
+    "description": "A repeat with the same key and body gets the first reply, and does nothing.",
+    "schema": {"type": "string", "pattern": f"^{repeats.KEY}$"},
+}
+_OK = {"type": "string", "const": "ok"}
+
+
+def describe() -> Json:
+    hosted = (each for ops in catalog.CAPABILITIES.values() for each in ops.values())
+    operations = [*catalog.VERBS.values(), *hosted]
+    types = [Refusal, *(kind for each in operations for kind in (each.request, each.reply))]
+    refs, schemas = msgspec.json.schema_components(
+        types, ref_template="#/components/schemas/{name}"
+    )
+    schema = dict(zip(types, refs, strict=True))
+    schemas["Refusal"]["properties"]["status"]["enum"] = [why.name for why in Why]
+
+    paths = {catalog.HEALTH: _health()}
+    for path, each in catalog.VERBS.items():
+        about = {"summary": each.summary, "tags": [catalog.TOPICS[path]]}
+        paths[path] = _post(path, about, [each], schema[each.request], schema[each.reply])
+    for path, ops in catalog.CAPABILITIES.items():
+        about = {
+            "summary": f"The capability {path.rpartition('/')[2]}.",
+            "description": "\n".join(f"- `{op}`: {each.summary}" for op, each in ops.items()),
+            "tags": ["Host capabilities"],
+        }
+        requests = [
+            _object(op={"type": "string", "const": op}, request=schema[each.request])
+            for op, each in ops.items()
+        ]
+        results = [schema[reply] for reply in dict.fromkeys(each.reply for each in ops.values())]
+        reply = _object(status=_OK, result={"anyOf": results})
+        paths[path] = _post(path, about, ops.values(), {"oneOf": requests}, reply)
+    meanings = {why.code: [w for w in Why if w.code == why.code] for why in Why}
+    refusals = {
+        str(code): _json(" ".join(f"`{w.name}`: {w.meaning}" for w in whys), schema[Refusal])
+        for code, whys in meanings.items()
+    }
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "Doxa", "version": version("doxa"), "description": _ABOUT},
+        "security": [{"passport": []}],
+        "paths": paths,
+        "components": {
+            "schemas": schemas,
+            "responses": refusals,
+            "securitySchemes": {"passport": _PASSPORT},
+        },
+    }
+
+
+def _post(
+    path: str, about: Json, operations: Iterable[Operation], request: Json, reply: Json
+) -> Json:
+    writes = any(each.writes for each in operations)
+    codes = {why.code for why in Why} - (set() if writes else {202, 409})
+    refusals = {str(code): {"$ref": f"#/components/responses/{code}"} for code in sorted(codes)}
+    name = path.removeprefix("/v1/").removeprefix("host/capabilities/")
+    described = {
+        "operationId": name.replace("/", "_").replace(".", "_"),
+        "parameters": [_KEY] if writes else [],
+        "requestBody": _json("The arguments.", request) | {"required": True},
+        "responses": {"200": _json("The result.", reply), **refusals},
+    }
+    return {"post": about | described}
+
+
+def _health() -> Json:
+    described = {
+        "operationId": "health",
+        "summary": "Say that the server is up. It takes no passport.",
+        "security": [],
+        "responses": {"200": _json("It is up.", _object(status=_OK))},
+    }
+    return {"get": described}
+
+
+def _json(description: str, schema: Json) -> Json:
+    return {"description": description, "content": {"application/json": {"schema": schema}}}
+
+
+def _object(**properties: Json) -> Json:
+    closed = {"required": list(properties), "additionalProperties": False}
+    return {"type": "object", "properties": properties, **closed}

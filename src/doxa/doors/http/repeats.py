@@ -1,0 +1,93 @@
+"""Idempotency keys: a write that is sent again is done once."""
+
+import hashlib
+import re
+from collections.abc import Awaitable, Callable, Hashable
+from dataclasses import dataclass
+from weakref import WeakValueDictionary
+
+import anyio
+import msgspec
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+
+from doxa.core.errors import InputError
+from doxa.core.events import Content
+from doxa.doors.http.recent import Recent
+from doxa.doors.http.replies import RefusedError, Reply, Why
+from doxa.service.masking import masked
+
+HEADER = "Idempotency-Key"
+KEY = "[!-~]{1,255}"
+MOST_KEYS = 10_000
+MOST_BYTES = 32 * 2**20  # in all the replies
+
+
+@dataclass
+class _Done:
+    digest: bytes
+    code: int
+    reply: bytes
+    """Empty once it is dropped. The key stays, or a repeat would store a forgotten text again."""
+    erasures: int | None
+    """The ledger's count before the work began. None if the reply quotes no memory."""
+
+
+def key_of(request: Request) -> str | None:
+    key = request.headers.get(HEADER)
+    if key is not None and not re.fullmatch(KEY, key):
+        raise InputError(f"An {HEADER} is 1 to 255 ASCII characters, with no space.")
+    return key
+
+
+def as_ref(key: str) -> str:
+    """A ref is masked, so keys that look like secrets would all be taken for one."""
+    _, secrets = masked(Content("", ref=key))
+    return hashlib.sha256(key.encode()).hexdigest() if secrets else key
+
+
+class Repeats:
+    """In memory only. `erasures` grows whenever any process forgets anything."""
+
+    def __init__(
+        self, erasures: Callable[[], int], keys: int = MOST_KEYS, size: int = MOST_BYTES
+    ) -> None:
+        self._erasures, self._size = erasures, size
+        self._done: Recent[_Done] = Recent(keys)
+        self._busy: WeakValueDictionary[Hashable, anyio.Lock] = WeakValueDictionary()
+
+    async def once(
+        self, key: Hashable, given: object, work: Callable[[], Awaitable[Reply]], *, quotes: bool
+    ) -> Reply:
+        """If `work` raises, the key stays unused."""
+        digest = hashlib.sha256(msgspec.json.encode(given, order="sorted")).digest()
+        async with self._busy.setdefault(key, anyio.Lock()):
+            erasures = await run_in_threadpool(self._erasures)
+            self._drop_replies(erasures)
+            if done := self._done.get(key):
+                return _replayed(done, digest)
+            reply = await work()
+            watched = erasures if quotes and reply.status_code != Why.waiting.code else None
+            self._done.use(
+                key, lambda: _Done(digest, reply.status_code, bytes(reply.body), watched)
+            )
+            return reply
+
+    def _drop_replies(self, erasures: int) -> None:
+        room = self._size
+        for done in reversed(self._done.values()):
+            if len(done.reply) > room or done.erasures not in (None, erasures):
+                done.reply = b""
+            room -= len(done.reply)
+
+
+def _replayed(done: _Done, digest: bytes) -> Reply:
+    if done.digest != digest:
+        raise RefusedError(Why.key_reused, f"That {HEADER} was used with another body.")
+    if not done.reply:
+        raise RefusedError(
+            Why.already_done,
+            "This request was done, and is not done again. Its reply is no longer kept, "
+            "because it might hold what has since been forgotten, or for lack of room.",
+        )
+    return Reply(msgspec.Raw(done.reply), done.code, {"Idempotent-Replayed": "true"})

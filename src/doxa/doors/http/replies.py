@@ -1,0 +1,97 @@
+"""A reply as JSON, and every refusal in one shape."""
+
+import logging
+from collections.abc import Mapping
+from enum import Enum
+
+import msgspec
+from msgspec import Struct
+from starlette.responses import Response
+
+from doxa.core import errors
+
+log = logging.getLogger("doxa")
+
+
+class Refusal(Struct, omit_defaults=True):
+    """Why there is no result. If `retryable`, the same request may succeed later."""
+
+    status: str
+    reason: str
+    retryable: bool
+    request: str | None = None
+
+
+class Why(Enum):
+    """The name is a refusal's `status`, and the value its HTTP code and its meaning."""
+
+    waiting = 202, "It needs the operator, and waits in the queue as `request`."
+    malformed = 400, "The body is not JSON, or is nested too deeply."
+    unauthenticated = 401, "The passport is missing, unknown, revoked or out of date."
+    denied = 403, "The passport, a space's policy or the page's origin does not allow it."
+    not_found = 404, "Nothing has that id, or that path."
+    wrong_method = 405, "The path takes another method."
+    too_slow = 408, "The body did not arrive in time."
+    key_reused = 409, "The idempotency key was used with another body."
+    already_done = 409, "It was done under this key, and the reply is no longer kept."
+    too_large = 413, "The body is over the limit."
+    not_json = 415, "The body is not sent as application/json."
+    wrong_host = 421, "The server does not answer to that Host."
+    invalid = 422, "A field is wrong, missing or unknown."
+    over_rate = 429, "There are too many requests: see Retry-After."
+    over_budget = 429, "The passport's calls for this hour are spent."
+    failed = 500, "The store is damaged or its key is missing, or Doxa has a fault."
+    unavailable = 503, "The disk or a model is not available."
+
+    def __init__(self, code: int, meaning: str) -> None:
+        self.code, self.meaning = code, meaning
+
+
+_RETRYABLE = Why.too_slow, Why.over_rate, Why.over_budget, Why.unavailable
+_CAUSES: dict[type[errors.DoxaError], Why] = {
+    errors.InputError: Why.invalid,
+    errors.NotFoundError: Why.not_found,
+    errors.PendingError: Why.waiting,
+    errors.PassportError: Why.unauthenticated,
+    errors.BudgetError: Why.over_budget,
+    errors.AccessError: Why.denied,
+    errors.StorageError: Why.unavailable,
+    errors.ModelError: Why.unavailable,
+}
+
+
+class RefusedError(errors.DoxaError):
+    """A refusal of HTTP's own."""
+
+    def __init__(self, why: Why, reason: str, headers: Mapping[str, str] | None = None) -> None:
+        super().__init__(reason)
+        self.why, self.headers = why, dict(headers or {})
+
+
+class Reply(Response):
+    media_type = "application/json"
+
+    def __init__(
+        self, content: object, code: int = 200, headers: Mapping[str, str] | None = None
+    ) -> None:
+        private = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+        super().__init__(content, code, {**private, **(headers or {})})
+
+    def render(self, content: object) -> bytes:
+        return msgspec.json.encode(content, enc_hook=str)
+
+
+def cause(error: errors.DoxaError) -> Why:
+    if isinstance(error, RefusedError):
+        return error.why
+    return next((why for kind, why in _CAUSES.items() if isinstance(error, kind)), Why.failed)
+
+
+def refusal(error: errors.DoxaError) -> Reply:
+    why, headers = cause(error), error.headers if isinstance(error, RefusedError) else {}
+    if why is Why.unauthenticated:
+        headers = {"WWW-Authenticate": "Bearer"}
+    if why.code >= 500 and not isinstance(error, RefusedError):
+        log.error("%s", error)
+    request = error.request if isinstance(error, errors.PendingError) else None
+    return Reply(Refusal(why.name, str(error), why in _RETRYABLE, request), why.code, headers)

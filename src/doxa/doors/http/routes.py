@@ -1,0 +1,62 @@
+"""The catalog's routes: check the request, call the verb as the caller, and reply."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.routing import Route
+
+from doxa.core.errors import InputError, PendingError
+from doxa.doors.http import catalog
+from doxa.doors.http.fields import checked
+from doxa.doors.http.operation import Operation
+from doxa.doors.http.repeats import Repeats, as_ref, key_of
+from doxa.doors.http.replies import Reply, refusal
+
+
+def routes(repeats: Repeats) -> list[Route]:
+    verbs = {path: partial(_verb, repeats, each) for path, each in catalog.VERBS.items()}
+    hosted = {path: partial(_hosted, repeats, ops) for path, ops in catalog.CAPABILITIES.items()}
+    return [Route(path, answer, methods=["POST"]) for path, answer in (verbs | hosted).items()]
+
+
+async def _verb(repeats: Repeats, operation: Operation, request: Request) -> Reply:
+    return await _answer(repeats, operation, request, request.state.given, Reply)
+
+
+async def _hosted(repeats: Repeats, ops: Mapping[str, Operation], request: Request) -> Reply:
+    def ok(result: object) -> Reply:
+        return Reply({"status": "ok", "result": result})
+
+    match request.state.given:
+        case {"op": str(op), "request": given, **rest} if op in ops and not rest:
+            return await _answer(repeats, ops[op], request, given, ok)
+    raise InputError(f'Send {{"op": OP, "request": {{...}}}}, with one of: {", ".join(ops)}.')
+
+
+async def _answer(
+    repeats: Repeats,
+    operation: Operation,
+    request: Request,
+    given: object,
+    reply: Callable[[object], Reply],
+) -> Reply:
+    memory, key = request.state.memory, key_of(request) if operation.writes else None
+
+    def call() -> Reply:
+        arguments = checked(given, operation.request)
+        if key and operation.once_by_ref:
+            arguments["ref"] = arguments.get("ref") or as_ref(key)
+        try:
+            return reply(operation.call(memory, arguments))
+        except PendingError as pending:  # the work is done: a repeat must not ask again
+            return refusal(pending)
+
+    async def work() -> Reply:
+        return await run_in_threadpool(call)
+
+    if key is None:
+        return await work()
+    scoped = memory.caller.passport, request.scope["path"], key
+    return await repeats.once(scoped, request.state.given, work, quotes=operation.quotes)

@@ -1,0 +1,62 @@
+"""MCP over streamable HTTP."""
+
+import secrets
+import threading
+from contextlib import AbstractAsyncContextManager
+from typing import Any
+
+from mcp.server.mcpserver import Context
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
+from starlette.types import Message, Receive, Scope, Send
+
+from doxa.core import checks
+from doxa.doors.http.recent import Recent
+from doxa.doors.mcp import INSTRUCTIONS, Server
+from doxa.doors.mcp.connection import RemoteConnection
+
+PASSPORTS = 1000  # whose clients are remembered
+CLIENTS = 100  # of one passport, which cannot crowd out another's
+SESSION = "Mcp-Session-Id"
+
+
+class Streamable:
+    """The SDK keeps no state and holds no stream open. A client's place is kept here instead,
+    under its passport, in the same way for the protocols with a handshake and without."""
+
+    def __init__(self, most_bytes: int) -> None:
+        self._clients: Recent[Recent[RemoteConnection]] = Recent(PASSPORTS)
+        self._lock = threading.Lock()
+        told = f"{INSTRUCTIONS}\nThis server cannot see your folder: give wake the project's name."
+        server = Server(self._connection, told)
+        server.streamable_http_app(
+            json_response=True,
+            stateless_http=True,
+            max_request_body_size=most_bytes,
+            # The fence has checked Host and Origin, for every route.
+            transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
+        )
+        self._manager = server.session_manager
+
+    def running(self, app: object) -> AbstractAsyncContextManager[None]:
+        return self._manager.run()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def with_an_id(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message)[SESSION] = secrets.token_hex(16)
+            await send(message)
+
+        given = Request(scope).state.given
+        greets = isinstance(given, dict) and given.get("method") == "initialize"
+        await self._manager.handle_request(scope, receive, with_an_id if greets else send)
+
+    def _connection(self, context: Context[Any, Request]) -> RemoteConnection:
+        request, client = context.request_context.request, context.session.client_params
+        assert request is not None
+        name = request.headers.get(SESSION) or (client.client_info.name if client else "")
+        holder = request.state.memory
+        with self._lock:
+            clients = self._clients.use(holder.caller.passport, lambda: Recent(CLIENTS))
+            return clients.use(name[: checks.MAX_NAME], lambda: RemoteConnection(holder))
