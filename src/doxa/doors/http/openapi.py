@@ -45,6 +45,8 @@ def describe() -> Json:
     for path, each in catalog.VERBS.items():
         about = {"summary": each.summary, "tags": [catalog.TOPICS[path]]}
         paths[path] = _post(path, about, [each], schema[each.request], schema[each.reply])
+        if not any(field.required for field in msgspec.structs.fields(each.request)):
+            paths[path]["post"]["requestBody"]["required"] = False
     for path, ops in catalog.CAPABILITIES.items():
         about = {
             "summary": f"The capability {path.rpartition('/')[2]}.",
