@@ -72,6 +72,8 @@ def main(chore: str = "", *arguments: str) -> None:
         run(find_uv(), "pip", "compile", *options, *sources, "-o", LOCK, *arguments)
     elif chore in CHORES:
         python = set_up()
+        # Tests start hundreds of processes, and where Python saves no bytecode each compiles all.
+        run(python, "-m", "compileall", "-q", "src")
         for command in CHORES[chore]:
             run(python, *command, *arguments)
     else:

@@ -4,6 +4,7 @@ import base64
 
 import pytest
 
+from doxa import Doxa
 from doxa.doors.http import catalog
 from tests.doors.support import HOST, Api, refused, served
 
@@ -179,3 +180,22 @@ def test_no_route_takes_a_path_on_the_servers_disk():
     hosted = [each for ops in catalog.CAPABILITIES.values() for each in ops.values()]
     for each in (*catalog.VERBS.values(), *hosted):
         assert not {"path", "file", "folder", "url"} & set(each.request.__struct_fields__)
+
+
+def test_a_remote_host_has_its_messages_observed_and_enriched(config):
+    config.write_text(
+        config.read_text()
+        + '[modules.desk.enrich.known]\nmessage_types = ["ticket"]\nquery = ["title"]\n'
+    )
+    sent = {"message_kind": "agora-record.v1", "payload": {"record/id": "r1", "topic/key": "news"}}
+    with Doxa() as memory, served(memory) as url:
+        memory.learn("The printer jams on thick paper")
+        with Api(url, memory.passports.issue("relay", spaces=["personal", "public"]).token) as api:
+            assert api.do("dispatches/observe", correlation_id="c1", **sent)["recorded"] == 1
+            assert not any(api.do("dispatches/observe", message_kind="x", payload=1).values())
+            found = api.do("dispatches/enrich", message_kind="ticket", payload={"title": "printer"})
+        with Api(url, memory.passports.issue("desk", spaces=["personal"]).token) as api:
+            assert api.do("dispatches/observe", **sent)["failed"] == 1
+        [seen] = memory.observations.query(correlation_id="c1").observations
+    assert (seen.author, seen.fields["topic"]) == ("relay", "news")
+    assert "thick paper" in found["annotations"][0]["text"]

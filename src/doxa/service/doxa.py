@@ -57,6 +57,7 @@ from doxa.service.archives import Archives
 from doxa.service.constitution import Constitution
 from doxa.service.context import Context
 from doxa.service.crisis import Crisis
+from doxa.service.dispatches import Dispatches
 from doxa.service.entries import Entries
 from doxa.service.forming import Extractor
 from doxa.service.integrity import Integrity
@@ -440,6 +441,10 @@ class Doxa(SessionVerbs):
     @property
     def observations(self) -> Observations:
         return Observations(self._context)
+
+    @property
+    def dispatches(self) -> Dispatches:
+        return Dispatches(self._context)
 
     def observer(
         self, modules: Mapping[str, Any] | None = None, *, project: str | None = None

@@ -64,11 +64,7 @@ class Observer:
         self.rules = rules_in_force(context.settings, modules)
         self._observing, self._enriching = _by_type(self.rules.observe), _by_type(self.rules.enrich)
         self._context, self._project = context, checks.project(project)
-        # A write that waits for another process holds its persona's lock, and the host's reads
-        # would wait behind it. So the writes get a connection of their own.
-        model, width = embedding.model_name(context.embedder), context.embedder.width
-        persona = Persona(context.store, context.persona.name, model, width, context.settings)
-        self._writer = replace(context, persona=persona)
+        self._writer = self._writing(context)
         self._writes, self._searches = Backlog(MOST_WAITING), Backlog(MOST_SEARCHES)
         self._fates = Fates()
         self._closed = self._given_up = False
@@ -141,6 +137,13 @@ class Observer:
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+    def _writing(self, context: Context) -> Context:
+        # A write that waits for another process holds its persona's lock, and the host's reads
+        # would wait behind it. So the writes get a connection of their own.
+        model, width = embedding.model_name(context.embedder), context.embedder.width
+        persona = Persona(context.store, context.persona.name, model, width, context.settings)
+        return replace(context, persona=persona)
 
     def _queue(self, backlog: Backlog, rule: Rule, job: Callable[[], None]) -> bool:
         if not self._closed and backlog.add(job):

@@ -58,6 +58,12 @@ _VERBS = {
         "observations/query": _reads(
             "observations.query", "Find observations, the last stored first.", free=("kind",)
         ),
+        "dispatches/observe": _writes(
+            "dispatches.observe", "Record what the observe rules take from a host's message."
+        ),
+        "dispatches/enrich": _reads(
+            "dispatches.enrich", "Give the memories that bear on a message.", under="annotations"
+        ),
     },
     "Approvals": {
         "approvals/list": _reads(
