@@ -2,9 +2,9 @@
 
 import base64
 import binascii
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Any, TypedDict, Unpack
 
 import msgspec
 import numpy as np
@@ -12,17 +12,27 @@ import numpy as np
 from doxa.core import checks
 from doxa.core.errors import InputError
 from doxa.core.events import Content, Payload
-from doxa.core.records import Moment
+from doxa.core.item_records import Item, Namespace
+from doxa.core.records import Forgotten, Moment
 from doxa.core.space_records import Entry, EntryPage
 from doxa.core.words import Capability, Encoding, Kind
+from doxa.domain.items import ARTIFACT
 from doxa.domain.selection import marked, wanted
-from doxa.service import ingress, reading
+from doxa.service import forgetting, ingress, payloads, reading
 from doxa.service.drafts import Draft, optional_tier
+from doxa.service.items import Keyed, address
 from doxa.service.masking import masked, masked_document
 from doxa.service.reading import Filters
 from doxa.service.verbs import Verbs, needs
 from doxa.view.entry import code, label
 from doxa.view.view import View
+
+
+class Scope(TypedDict):
+    """Where keyed items lie. A project does not see the global ones."""
+
+    project: str | None
+    space: str
 
 
 class Entries(Verbs):
@@ -48,6 +58,8 @@ class Entries(Verbs):
         Recall finds the text in plain JSON. One writer's `ref` is stored once.
         """
         artifact = checks.name(artifact_kind, "artifact kind")
+        if artifact == ARTIFACT:
+            raise InputError(f"The artifact kind {ARTIFACT} is written by `entries.put`.")
         payload, notices = _payload(body, checks.word(encoding, Encoding), media_type, encryption)
         labelled, more = masked(
             Content(
@@ -57,7 +69,7 @@ class Entries(Verbs):
                 ref=checks.optional(ref, "ref"),
             )
         )
-        words = "\n".join(_words(payload.body)) if payload.encoding is Encoding.JSON else ""
+        words = "\n".join(payloads.words(payload.body)) if payload.encoding is Encoding.JSON else ""
         text = words[: checks.MAX_TEXT] if any(map(str.isalnum, words)) else artifact
         content = msgspec.structs.replace(labelled, text=text, artifact=artifact, payload=payload)
         when = None if at is None else checks.moment(at, "at")
@@ -102,6 +114,81 @@ class Entries(Verbs):
         if memory_id is None:
             return self._find(artifact_kind, limit, offset, filters)
         return EntryPage([self._get(memory_id)], 1)
+
+    @needs(Capability.WRITE, "entries.put")
+    def put(
+        self,
+        namespace: Sequence[str],
+        key: str,
+        value: Mapping[str, Any],
+        texts: Sequence[str] | None = None,
+        *,
+        mask: bool = True,
+        project: str | None = None,
+        space: str = "personal",
+    ) -> Entry:
+        """Make `value` what the key holds. What it held before is kept, as superseded.
+
+        `texts` are what a query finds it by: by default, the whole value.
+        """
+        keyed = Keyed(self._context, project, space)
+        memory_id, notices = keyed.put(address(namespace, key), value, texts, mask)
+        return replace(self._get(memory_id), notices=notices)
+
+    @needs(Capability.READ)
+    def item(
+        self,
+        namespace: Sequence[str],
+        key: str,
+        *,
+        project: str | None = None,
+        space: str = "personal",
+    ) -> Item | None:
+        return Keyed(self._context, project, space).get(address(namespace, key))
+
+    @needs(Capability.FORGET, "entries.delete")
+    def delete(
+        self,
+        namespace: Sequence[str],
+        key: str,
+        *,
+        project: str | None = None,
+        space: str = "personal",
+        **options: Unpack[forgetting.Options],
+    ) -> Forgotten:
+        """Forget every value that the key has held."""
+        return Keyed(self._context, project, space).delete(address(namespace, key), options)
+
+    @needs(Capability.READ)
+    def search(
+        self,
+        prefix: Sequence[str] = (),
+        query: str | None = None,
+        where: Mapping[str, Any] | None = None,
+        limit: int = 10,
+        offset: int = 0,
+        *,
+        project: str | None = None,
+        space: str = "personal",
+    ) -> list[Item]:
+        """The items under a namespace whose values pass `where`, ranked if there is a query."""
+        return Keyed(self._context, project, space).search(prefix, query, where, limit, offset)
+
+    @needs(Capability.READ)
+    def namespaces(
+        self,
+        prefixes: Sequence[Sequence[str]] = (),
+        suffixes: Sequence[Sequence[str]] = (),
+        depth: int | None = None,
+        limit: int = 100,
+        offset: int = 0,
+        *,
+        project: str | None = None,
+        space: str = "personal",
+    ) -> list[Namespace]:
+        """Those that hold an item and fit every pattern, in which "*" is any one label."""
+        keyed = Keyed(self._context, project, space)
+        return keyed.namespaces(prefixes, suffixes, depth, limit, offset)
 
     def _get(self, memory_id: str) -> Entry:
         context = self._context
@@ -169,14 +256,3 @@ def _payload(
     usual = "application/octet-stream" if sealed_bytes else "application/json"
     media = checks.optional(media_type, "media type", checks.MAX_NAME) or usual
     return Payload(encoding, media, body, checks.document(encryption, "encryption")), notices
-
-
-def _words(value: Any, name: str = "") -> Iterator[str]:
-    if isinstance(value, dict):
-        for key, each in value.items():
-            yield from _words(each, "" if key == "text" else f"{key}: ")
-    elif isinstance(value, list):
-        for each in value:
-            yield from _words(each, name)
-    elif value is not None:
-        yield name + checks.spelling(value)
