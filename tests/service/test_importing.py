@@ -178,7 +178,8 @@ def test_a_graph_keeps_its_authors_and_links(plain):
     events, [hot] = plain.verify().events, plain.contention()
     assert (hot.question.author, hot.disputes) == ("agent q", 1)
     assert (plain.import_files("graph.json").known, plain.verify().events) == (4, events)
-    assert "Run it as root" in texts(plain.refute(plain.recall("Low ports")[0].id).affected)
+    [premise] = plain.memories(author="agent a").memories
+    assert "Run it as root" in texts(plain.refute(premise.id).affected)
     plain.as_agent("bo").import_files("graph.json", project="other")
     assert plain.memories(project="other", author="bo").total == 4
 

@@ -17,7 +17,7 @@ from doxa.formats.fields import (
     tags,
     wording,
 )
-from doxa.formats.items import Format, Found, Hints, Item, Source
+from doxa.formats.items import Format, Found, Item, Source
 from doxa.formats.records import Record, each, holds, read_records
 from doxa.formats.times import When, dated
 from doxa.formats.turns import ROLES, UNSPOKEN, Namer, said
@@ -27,15 +27,6 @@ SPEAKERS = ("speaker", "sender")
 CONVERSATIONS = ("conversation", "conversationid", "sessionid", "threadid", "chatid")
 _MESSAGES = ("messages", "turns", "conversations", "conversation")
 _WORDS = (*TEXTS, "parts", "value")
-
-
-def read_chat(
-    file: Source, day_first: bool | None, report: Report
-) -> Iterator[tuple[int, Turn | InputError]]:
-    """Each line's number, and its turn or what is wrong with it."""
-    for number, item in CHAT.read(file, Hints(day_first, report)):
-        if isinstance(item, Turn | InputError):
-            yield number, item
 
 
 def _read(source: Source, report: Report, when: When) -> Found:

@@ -12,7 +12,7 @@ def _hand_over(kind: Literal["persona", "session"], source: Source, hints: Hints
     yield 1, Document(kind, "\n".join(whole(source, hints.report, tur.MAX_SIZE)) + "\n")
 
 
-FORMATS = (
+FORMATS: tuple[Format, ...] = (
     Format(
         "tur-persona",
         "a Tur persona.yaml",

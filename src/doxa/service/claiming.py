@@ -49,9 +49,8 @@ class ClaimWriter:
     """Of the file that is being read. In A, B, A the second A is news."""
 
     def digest(self, *parts: object) -> str:
-        return hashlib.sha256(msgspec.json.encode([self.project, self.space, *parts])).hexdigest()[
-            :24
-        ]
+        spelled = msgspec.json.encode([self.project, self.space, *parts])
+        return hashlib.sha256(spelled).hexdigest()[:24]
 
     def document(self, source: Source) -> str | None:
         return source.identity and self.digest("document", source.identity)
@@ -156,14 +155,14 @@ class ClaimWriter:
             return plan
 
         self._amend(Act.LINK, link)
-        for source, relation, target in self.context.read(lambda view: list(resolved(view))):
-            if relation is Relation.SUPERSEDES:  # each on its own, so that no cycle can form
-                done = self._amend(
-                    Act.SETTLE,
-                    partial(revision.follow, winner=source, loser=target, voice=self._voice),
-                )
-                self.tally.counts["superseded"] += done
+        self._supersede(self.context.read(lambda view: list(resolved(view))))
         return loose
+
+    def _supersede(self, links: Sequence[tuple[int, Relation, int]]) -> None:
+        for source, relation, target in links:
+            if relation is Relation.SUPERSEDES:  # each on its own, so that no cycle can form
+                follow = partial(revision.follow, winner=source, loser=target, voice=self._voice)
+                self.tally.counts["superseded"] += self._amend(Act.SETTLE, follow)
 
     @property
     def _voice(self) -> Voice:
@@ -212,7 +211,6 @@ class ClaimWriter:
             self.tally.counts[outcome] += outcome in (Outcome.SUPERSEDED, Outcome.CONTESTED)
 
     def _apply_fates(self, pieces: Sequence[Piece]) -> None:
-
         def plan_for(view: View) -> Amendment:
             plan = Amendment(view)
             for piece in pieces:

@@ -72,7 +72,7 @@ _FILTERS = "tags", "author", "since", "until", "matching", "conversation", "kind
 
 def forget(context: Context, ids: Ids, options: Options) -> Forgotten:
     """Forgetting twice is harmless, and finishes a scrub that was pending."""
-    _check_names(options, Options)
+    check_names(options, Options)
     given = checks.several(ids, "ids", checks.MAX_LINKS)
     if not given:
         raise InputError("Give the id of a memory to forget.")
@@ -80,11 +80,11 @@ def forget(context: Context, ids: Ids, options: Options) -> Forgotten:
     def choose(access: Access) -> list[int]:
         return [reading.find(access.view, each, context.caller) for each in given]
 
-    return _erase(context, choose, options, None)
+    return erase(context, choose, options, None)
 
 
 def forget_where(context: Context, where: Where) -> Forgotten:
-    _check_names(where, Where)
+    check_names(where, Where)
     criteria = _criteria(where)
 
     def choose(access: Access) -> list[int]:
@@ -92,7 +92,7 @@ def forget_where(context: Context, where: Where) -> Forgotten:
         return erasure.chosen(access, criteria)
 
     whole = criteria if where.get("everything") and not where.get("space") else None
-    return _erase(context, choose, where, criteria, whole=whole)
+    return erase(context, choose, where, criteria, whole=whole)
 
 
 def enforce_retention(context: Context, most: int | None) -> int:
@@ -113,7 +113,7 @@ def enforce_retention(context: Context, most: int | None) -> int:
     return len(set(rows))
 
 
-def _erase(
+def erase(
     context: Context,
     choose: Callable[[Access], list[int]],
     options: Options,
@@ -247,7 +247,7 @@ def _criteria(where: Where) -> Criteria:
     )
 
 
-def _check_names(given: Options, known: type) -> None:
+def check_names(given: Options, known: type) -> None:
     for name in given.keys() - known.__annotations__.keys():
         options = ", ".join(known.__annotations__)
         raise InputError(f"{checks.shown(name)} is not an option of forget. They are: {options}.")

@@ -63,11 +63,11 @@ class Keyed:
         return self._read(look)
 
     def delete(self, address: Address, options: forgetting.Options) -> Forgotten:
-        forgetting._check_names(options, forgetting.Options)
+        forgetting.check_names(options, forgetting.Options)
         if not self._read(lambda items: items.history(address)):  # so nothing waits for approval
             pending = self._context.persona.scrub_pending
-            return Forgotten([], {}, [], [], pending, bool(options.get("dry_run")))
-        return forgetting._erase(
+            return Forgotten([], {}, [], [], [], pending, bool(options.get("dry_run")))
+        return forgetting.erase(
             self._context, lambda access: self._items(access.view).history(address), options, None
         )
 
