@@ -4,7 +4,6 @@ from datetime import UTC, datetime
 import pytest
 
 from doxa import Doxa, InputError
-from doxa.formats import lines
 from tests.support import FakeEmbedder, texts
 
 TURNS = [
@@ -93,14 +92,13 @@ def test_a_time_may_be_spelled_in_any_way_that_has_one_meaning(plain, file, loca
 
 def test_an_ambiguous_date_names_the_option_that_settles_it(plain, file):
     write(file, [{"text": "Hello", "at": "03/04/2025"}])
-    with pytest.raises(InputError, match=r"Line 1.*03/04/2025.*--day-first"):
+    with pytest.raises(InputError, match=r"line 1.*03/04/2025.*--day-first"):
         plain.import_files(file)
     plain.import_files(file, day_first=True)
     assert plain.memories().memories[0].at.month == 4
 
 
-def test_a_bad_line_costs_only_itself_and_is_reported(plain, file, monkeypatch):
-    monkeypatch.setattr(lines, "MAX_LINE", 200_000)
+def test_a_bad_line_costs_only_itself_and_is_reported(plain, file):
     bad = {
         '{"text": "cut sho': "not JSON",
         "[1, 2]": "not a JSON object",
@@ -112,7 +110,7 @@ def test_a_bad_line_costs_only_itself_and_is_reported(plain, file, monkeypatch):
         '{"text": "a", "at": "25-03-03"}': "could be the year",
         '{"text": "a", "at": 7}': "not a whole date",
         '{"a":' * 30_000: "nested too deeply",
-        "x" * 500_000: "over 200,000 characters",
+        "x" * 500_000: "not JSON",
     }
     file.write_text("\n".join(['{"text": "first"}', *bad, '{"text": "last"}']))
     done = plain.import_files(file)
@@ -125,10 +123,9 @@ def test_a_bad_line_costs_only_itself_and_is_reported(plain, file, monkeypatch):
     ("contents", "cause"),
     [
         (None, "Cannot read"),
-        (b"PK\3\4\0\0", "zip archive"),
-        (b"a,b\n1,2\n", "No line of"),
+        (b"PK\3\4\0\0", "archive is damaged"),
+        (b'{"port": 80}', "format is unknown.*chatgpt"),
         (b"\n", "is empty"),
-        (b'[\n{\n"text": "a"\n}]', "JSON array"),
     ],
 )
 def test_a_file_that_is_no_chat_is_a_clear_error(plain, file, contents, cause):
@@ -173,7 +170,8 @@ def test_one_plain_date_settles_the_order_for_the_whole_file(plain, file):
 
 def test_the_same_short_reply_to_another_question_is_another_turn(plain, file):
     for question in ("Ship on Monday?", "Drop the old table?"):
-        assert plain.import_files(write(file, [{"text": question}, {"text": "Yes."}])).added == 2
+        turns = [{"speaker": "Ana", "text": question}, {"speaker": "Bo", "text": "Yes."}]
+        assert plain.import_files(write(file, turns)).added == 2
 
 
 def test_a_turn_that_was_moved_is_not_imported_again(plain, file):

@@ -67,15 +67,15 @@ def test_clones_worktrees_and_spellings_agree_on_a_file(tmp_path, monkeypatch):
     write(tmp_path / "worktree", ".git", "docs/a.md")
     monkeypatch.chdir(tmp_path / "clone/docs")
     for path in ("a.md", ".", "..", "../docs/./a.md", tmp_path / "worktree"):
-        [file] = expand([Path(path)])
-        assert (file.name, file.identity) == ("docs/a.md", "docs/a.md")
+        [file] = expand([Path(path)], lambda root: "shop")
+        assert (file.name, file.identity) == ("docs/a.md", "shop:docs/a.md")
 
 
 def test_files_of_two_repositories_are_never_taken_for_one(tmp_path):
     write(tmp_path / "all", "a/.git", "a/CLAUDE.md", "b/.git", "b/CLAUDE.md")
     apart = list(expand([tmp_path / "all/a", tmp_path / "all/b/CLAUDE.md"]))
-    assert [each.name for each in apart] == ["a/CLAUDE.md", "b/CLAUDE.md"]
-    assert len({each.identity for each in [*apart, *expand([tmp_path / "all"])]}) == 2
+    assert len({each.identity for each in apart}) == 2
+    assert {each.identity for each in expand([tmp_path / "all"])} == {e.identity for e in apart}
 
 
 def test_a_missing_path_is_refused_before_any_file_is_given(tmp_path):

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -49,19 +50,21 @@ def expand(paths: Iterable[Path], naming: Naming = str) -> Iterator[Expanded]:
                 pipes.append(path)
             else:
                 places.append(path.resolve())
-    return _expand(pipes, {place: _repository(place, naming) for place in places})
+    return _expand(pipes, places, cache(partial(_repository, naming=naming)))
 
 
-def _expand(pipes: list[Path], roots: dict[Path, _Repository | None]) -> Iterator[Expanded]:
+def _expand(
+    pipes: list[Path], places: list[Path], repository: Callable[[Path], _Repository | None]
+) -> Iterator[Expanded]:
     for pipe in pipes:
         yield from unpack(source_of(pipe))
-    seen = set()
-    for place, root in roots.items():
+    seen, named = set(), set(places)
+    for place in places:
         base = place if place.is_dir() else place.parent
         for path, problem in _walk(place):
             if path not in seen:
                 seen.add(path)
-                yield from _found(path, problem, base, root, named=path in roots)
+                yield from _found(path, problem, base, repository(path.parent), named=path in named)
 
 
 def _found(
