@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from doxa import Doxa, load_embedder
+from benchmarks.cluster import Cluster, program
+from doxa import Doxa, create_key, load_embedder
+from tests.sharing import Machine
 from tests.support import Calendar, FakeEmbedder
 
 CACHE = Path(__file__).parent.parent / ".cache"
@@ -13,11 +15,62 @@ os.environ["HF_HOME"] = str(CACHE / "huggingface")
 os.environ.pop("HF_HUB_CACHE", None)
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--require-postgres",
+        action="store_true",
+        help="fail the tests that need it, if it is absent",
+    )
+
+
+@pytest.fixture(scope="session")
+def require(pytestconfig):
+    def check(name):
+        if not program(name):
+            stop = pytest.fail if pytestconfig.getoption("--require-postgres") else pytest.skip
+            stop(f"{name} is not installed: these tests need PostgreSQL's server, and PgBouncer")
+
+    return check
+
+
+@pytest.fixture(scope="session")
+def cluster(require):
+    require("initdb")
+    with Cluster(fsync="off") as server:
+        server.reused = server.database()
+        yield server
+
+
+@pytest.fixture
+def database(cluster):
+    """The URL of a database that holds no store. It may have Doxa's tables."""
+    if cluster.sql("SELECT to_regclass('doxa_store')", cluster.reused) != [(None,)]:
+        tables = "store", "ledgers", "events", "vectors"
+        cluster.sql(";".join(f"DELETE FROM doxa_{table}" for table in tables), cluster.reused)
+    return cluster.reused
+
+
+@pytest.fixture
+def postgres(database, monkeypatch):
+    """This test's store lies there."""
+    create_key()
+    monkeypatch.setenv("DOXA_DATABASE_URL", database)
+    return database
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def backend(request):
+    """Runs a test on each. It must come before any fixture that opens the store."""
+    if request.param == "postgres":
+        request.getfixturevalue("postgres")
+    return request.param
+
+
 @pytest.fixture(autouse=True)
 def _private_machine(tmp_path, monkeypatch):
     """No test sees the user's home, keys, settings or repository."""
     for name in list(os.environ):
-        if name.startswith(("DOXA_", "XDG_", "GIT_", "CLAUDE_")):
+        if name.startswith(("DOXA_", "XDG_", "GIT_", "CLAUDE_", "PG")):
             monkeypatch.delenv(name)
     for name in ("user", "work"):
         (tmp_path / name).mkdir()
@@ -107,3 +160,9 @@ def clock():
 def store(clock):
     with Doxa(clock=clock) as opened:
         yield opened
+
+
+@pytest.fixture
+def machine(tmp_path, database):
+    """Gives another machine that uses the database."""
+    return lambda name, url=database: Machine(tmp_path / name, url)

@@ -16,6 +16,8 @@ from doxa.core.errors import (
     PassportError,
     PendingError,
     StorageError,
+    UnconfirmedError,
+    UnreachableError,
     VersionError,
 )
 from doxa.core.records import (
@@ -42,7 +44,8 @@ if TYPE_CHECKING:
     from doxa.service.doxa import Doxa
     from doxa.service.emergency import crisis_status, read_crisis, resolve_finding
     from doxa.service.integrity import Proof, check_proof, verify_without_key
-    from doxa.service.keys import import_keys
+    from doxa.service.keys import create_key, import_keys
+    from doxa.service.migrating import migrate
     from doxa.service.restoring import restore_backup
 
 __all__ = [
@@ -78,15 +81,19 @@ __all__ = [
     "Status",
     "StorageError",
     "Turn",
+    "UnconfirmedError",
+    "UnreachableError",
     "Verification",
     "VersionError",
     "Why",
     "check_proof",
     "create_backup",
+    "create_key",
     "crisis_status",
     "import_keys",
     "load_embedder",
     "load_stance",
+    "migrate",
     "read_crisis",
     "resolve_finding",
     "restore_backup",
@@ -104,6 +111,8 @@ _LAZY = {
     "StanceModel": "models.stance",
     "check_proof": "service.integrity",
     "create_backup": "service.backups",
+    "create_key": "service.keys",
+    "migrate": "service.migrating",
     "crisis_status": "service.emergency",
     "import_keys": "service.keys",
     "load_embedder": "models.embedder",

@@ -1,24 +1,35 @@
 """The contract that every back end keeps."""
 
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+
 import pytest
 
 from doxa import DoxaError
+from doxa.ledger.contact import Contact
 from doxa.ledger.port import Record
+from doxa.ledger.postgres.address import Address
+from doxa.ledger.postgres.server import Server
 from doxa.ledger.sqlite import SqliteBackend
 
 
-@pytest.fixture(params=["sqlite"])
-def connect(tmp_path):
+@pytest.fixture(params=["sqlite", "postgres", "pooler"])
+def connect(request, tmp_path):
     """Opens one more connection to the same ledger."""
-    opened = []
+    with ExitStack() as opened:
+        url = request.param != "sqlite" and request.getfixturevalue("database")
+        if request.param == "pooler":
+            request.getfixturevalue("require")("pgbouncer")
+            url = opened.enter_context(request.getfixturevalue("cluster").pooler(url, 3))
 
-    def open_another(patience=5.0):
-        opened.append(SqliteBackend(tmp_path / "ledger.db", patience))
-        return opened[-1]
+        def open_another(patience=5.0, persona="one"):
+            if not url:
+                return opened.enter_context(closing(SqliteBackend(tmp_path / persona, patience)))
+            server = Server(Address.of_url(url), 30)
+            server.create(b"{}")
+            return server.ledger(persona, patience, Contact(tmp_path / persona))
 
-    yield open_another
-    for backend in opened:
-        backend.close()
+        yield open_another
 
 
 def records(*positions):
@@ -77,3 +88,30 @@ def test_late_vectors_can_be_followed_by_serial(connect):
         serial = backend.head().vector_serial
         backend.add_vectors("a", [(3, b"late"), (1, b"late")])
     assert backend.vectored_since("a", serial, until=2) == [1]
+    assert backend.models() == ["a"]
+
+
+def test_personas_neither_wait_for_each_other_nor_mix(connect):
+    one, other = connect(), connect(patience=0.05, persona="other")
+    with one.locked():
+        one.append(records(1, 2))
+        with other.locked():
+            other.append(records(1))
+            other.add_vectors("a", [(1, b"v")])
+            other.erase([1])
+    assert (one.read(0, 9), one.head(), one.models()) == (records(1, 2), (2, "hash2", 0, False), [])
+
+
+def test_a_reader_that_follows_many_writers_skips_nothing(connect):
+    def write(backend):
+        for _ in range(25):
+            with backend.locked():
+                backend.append(records(backend.head().position + 1))
+
+    reader, seen = connect(), []
+    with ThreadPoolExecutor(4) as threads:
+        writers = [threads.submit(write, connect(patience=60)) for _ in range(4)]
+        while not all(each.done() for each in writers) or reader.read(len(seen), 1):
+            seen += reader.read(seen[-1].position if seen else 0, 100)
+    assert [each.exception() for each in writers] == [None] * 4
+    assert seen == records(*range(1, 101))

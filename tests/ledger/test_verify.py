@@ -91,13 +91,13 @@ def test_verify_names_the_first_bad_position(ledger, change, position, problem):
         assert problem in result.problem
 
 
-def test_a_rebuilt_chain_is_caught_by_the_key_even_with_no_checkpoint(ledger, tmp_path):
+def test_a_rebuilt_chain_is_caught_even_with_no_checkpoint_and_no_key(ledger, tmp_path):
     with raw(ledger) as db:
         db.execute("DELETE FROM events WHERE position = 3")
         rechain(db, 3)
     assert not verify_without_key().ok
     shutil.rmtree(tmp_path / "checkpoints")
-    assert (verify_without_key().ok, verify_without_key().anchored) == (True, False)
+    assert (verify_without_key().position, verify_without_key().anchored) == (3, False)
     assert (verified().ok, verified().position) == (False, 3)
 
 

@@ -49,7 +49,19 @@ class VersionError(DoxaError):
 
 
 class StorageError(DoxaError):
-    """The disk refused: it is full, read-only, or locked for too long."""
+    """The disk or the database refused: it is full, read-only, or locked for too long."""
+
+
+class UnreachableError(StorageError):
+    """The database does not answer. Nothing was written."""
+
+
+class ConnectionLostError(UnreachableError):
+    """It went in the middle of a write, which is known not to have been stored."""
+
+
+class UnconfirmedError(StorageError):
+    """The database went during a commit and has not come back. The write may be stored."""
 
 
 class ExtractionError(DoxaError):

@@ -226,8 +226,29 @@ class PolicyEnded(Struct, frozen=True, tag="policy.ended"):
     stamp: Stamp
 
 
+class MemberJoined(Struct, frozen=True, tag="member.joined"):
+    """Its signer goes by this name. The founder's starts the team."""
+
+    name: str
+    stamp: Stamp
+
+
+class MemberRemoved(Struct, frozen=True, tag="member.removed"):
+    signer: str
+    stamp: Stamp
+
+
+class KeyRotated(Struct, frozen=True, tag="key.rotated"):
+    """The group's key that seals it is in force from here on."""
+
+    stamp: Stamp
+
+
 Structure: TypeAlias = (
     PersonaCreated
+    | KeyRotated
+    | MemberJoined
+    | MemberRemoved
     | MemoryAdded
     | MemoryRevised
     | MemoryMoved

@@ -372,6 +372,23 @@ class Forgotten:
 
 
 @dataclass(frozen=True)
+class Ignored:
+    """An event that its signer had no right to write."""
+
+    position: int
+    member: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Stale:
+    """Reads come from this machine's view, which was last known to be current `as_of` then."""
+
+    as_of: datetime
+    notice: str
+
+
+@dataclass(frozen=True)
 class Verification:
     """Whether the ledger is whole. If not, `position` is the first event that is bad."""
 
@@ -382,3 +399,5 @@ class Verification:
     root: str | None = None
     position: int | None = None
     problem: str | None = None
+    ignored: tuple[Ignored, ...] = ()
+    """They changed nothing, so the ledger can be whole all the same."""

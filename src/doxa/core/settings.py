@@ -83,6 +83,8 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Passages without a vector that one call embeds on its way: a few seconds' work."""
     lock_timeout: Span = 60.0
     """Seconds to wait for another process's write."""
+    database_timeout: Span = 3.0
+    """Seconds after which a PostgreSQL server that does not answer counts as unreachable."""
 
     candidates: Count = 100
     """Memories taken from each of keywords, vectors and dates, to be ranked in full."""
@@ -195,6 +197,14 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
                         f"{', '.join(fitted)}."
                     )
         return msgspec.structs.replace(settings, **tables)
+
+
+def usable_settings() -> tuple[Settings, list[str]]:
+    """The settings, or the defaults and a notice. A broken config file must not stop a rescue."""
+    try:
+        return Settings.load(), []
+    except InputError as error:
+        return Settings(), [f"The default settings were used. {error}"]
 
 
 def deep_merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from enum import StrEnum, auto
 
+ANONYMOUS = "(anonymous)"  # the author of what a space has anonymised
+
 
 class Kind(StrEnum):
     FACT = auto()

@@ -9,6 +9,9 @@ from doxa.core.errors import AccessError, BudgetError, PassportError
 from doxa.core.events import (
     ApprovalRemembered,
     Event,
+    KeyRotated,
+    MemberJoined,
+    MemberRemoved,
     MemoryAdded,
     MemoryForgotten,
     MemoryMoved,
@@ -190,7 +193,9 @@ def audiences(view: View, events: Sequence[Event]) -> Iterator[Classification]:
         return (new[memory_id] if row is None else view.added(row).space).classification
 
     for event in (each.structure for each in events):
-        if not isinstance(event, MemoryAdded | MemoryRevised | MemoryMoved | MemoryForgotten):
+        if isinstance(event, MemberJoined | MemberRemoved | KeyRotated):
+            yield Classification.COMMUNITY
+        elif not isinstance(event, MemoryAdded | MemoryRevised | MemoryMoved | MemoryForgotten):
             yield Classification.PERSONAL
         elif (own := tier(event.id)) is Classification.PERSONAL:
             yield own

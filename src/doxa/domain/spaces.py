@@ -1,9 +1,10 @@
 """The rules of spaces and tiers: what a space holds, and what may leave it."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 from doxa.core.errors import AccessError, InputError
-from doxa.core.events import Declassified
+from doxa.core.events import Declassified, Event, MemoryAdded
 from doxa.core.settings import Settings
 from doxa.core.words import RECALLED, Classification, Relation, Space, Surface
 from doxa.view.graph import touching
@@ -25,6 +26,13 @@ def check_replication(settings: Settings, space: Space, surface: Surface) -> Non
             f"The {space} space's replication does not include {surface}. "
             f"The setting spaces.{space}.replication decides that."
         )
+
+
+def check_replicable(settings: Settings, events: Iterable[Event]) -> None:
+    """For a ledger on a server."""
+    for event in events:
+        if isinstance(event.structure, MemoryAdded):
+            check_replication(settings, event.structure.space, Surface.DATABASE)
 
 
 def lowerings(

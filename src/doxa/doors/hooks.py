@@ -81,26 +81,31 @@ def _respond(event: dict[str, Any]) -> dict[str, Any] | None:
             if session:
                 memory.sessions.end(session.id)
             return None
-        if session is None or name == "SessionStart":
-            project = Workspace.find(folder, writing=True).project
+        if session and name != "SessionStart":
+            return _turn(memory.in_session(session.id), session.project, event)
+        project = Workspace.find(folder, writing=True).project
+        if not memory.stale:  # without the database, there is only reading
             session = memory.sessions.for_host(hosted, project, _processes())
-        within = memory.in_session(session.id)
-        if name == "SessionStart":
-            return _start(within, session.project)
-        speaker, field = (
-            ("assistant", "last_assistant_message") if name == "Stop" else ("user", "prompt")
-        )
-        text = str(event.get(field) or "")
-        if not text.strip():
-            return None
-        reply = None if name == "Stop" else _enrich(within, session.project, text)
-        _capture(within, speaker, text, hosted)
-        return reply
+        if session:
+            memory, project = memory.in_session(session.id), session.project
+        return _start(memory, project) if name == "SessionStart" else _turn(memory, project, event)
+
+
+def _turn(memory: "Doxa", project: str | None, event: dict[str, Any]) -> dict[str, Any] | None:
+    stops = event["hook_event_name"] == "Stop"
+    speaker, field = ("assistant", "last_assistant_message") if stops else ("user", "prompt")
+    text = str(event.get(field) or "")
+    if not text.strip():
+        return None
+    reply = None if stops else _enrich(memory, project, text)
+    if not memory.stale:
+        _capture(memory, speaker, text, event["session_id"])
+    return reply
 
 
 def _start(memory: "Doxa", project: str | None) -> dict[str, Any]:
     budget = min(memory.settings.wake_budget, MAX_CONTEXT)
-    woken = memory.wake(session=memory.session, budget=budget)
+    woken = memory.wake(project, session=memory.session, budget=budget)
     notices = [*memory.notices, *woken.notices]
     if project is None:
         notices.append("This is no git repository, so what is learned here is global memory.")

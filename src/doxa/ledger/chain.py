@@ -2,7 +2,6 @@
 
 import hashlib
 import secrets
-from collections.abc import Collection
 from typing import Literal, TypeAlias
 
 import msgspec
@@ -12,6 +11,7 @@ from msgspec import Struct
 
 from doxa.core.errors import IntegrityError, VersionError
 from doxa.core.events import Content, Event, Structure
+from doxa.core.words import Classification
 from doxa.ledger.keys import Key
 from doxa.ledger.port import Record
 from doxa.ledger.sealing import seal, unseal
@@ -30,12 +30,14 @@ class Header(Struct, frozen=True, omit_defaults=True):
     id: str
     type: str
     key: str
+    signer: str
+    """An Ed25519 public key."""
+    audience: Classification = Classification.PERSONAL
+    """Whose key that is, so that a reader without it knows whether it should have it."""
     erases: tuple[int, ...] = ()
     structure: str = ""
     """The SHA-256 of the sealed structure, as `content` is of the sealed content."""
     content: str | None = None
-    signer: str | None = None
-    """An Ed25519 public key. An event is signed if others hold the key that seals it."""
     signature: str | None = None
 
 
@@ -65,10 +67,11 @@ def part_key(key: Key, ledger: str, header: Header, part: Part) -> bytes:
 
 
 def seal_event(
-    event: Event, key: Key, ledger: str, position: int, previous: str, signer: Key | None = None
+    event: Event, key: Key, ledger: str, position: int, previous: str, signer: Key
 ) -> Record:
     tag = str(event.structure.__struct_config__.tag)
-    header = Header(VERSION, position, previous, secrets.token_hex(16), tag, key.id, event.erases)
+    sealing = key.id, signer.signer, event.audience
+    header = Header(VERSION, position, previous, secrets.token_hex(16), tag, *sealing, event.erases)
 
     def sealed(part: Part, body: Struct) -> bytes:
         plain = msgspec.json.encode(body)
@@ -78,10 +81,8 @@ def seal_event(
     header = msgspec.structs.replace(header, content=digest(content) if content else None)
     structure = sealed("structure", event.structure)
     header = msgspec.structs.replace(header, structure=digest(structure))
-    if signer:
-        header = msgspec.structs.replace(header, signer=signer.signer)
-        signature = signer.signing.sign(msgspec.json.encode(header))
-        header = msgspec.structs.replace(header, signature=signature.hex())
+    signature = signer.signing.sign(msgspec.json.encode(header))
+    header = msgspec.structs.replace(header, signature=signature.hex())
     encoded = msgspec.json.encode(header)
     return Record(position, encoded, digest(encoded), structure, content)
 
@@ -114,15 +115,15 @@ def check_link(header: Header, position: int, previous: str) -> None:
         raise BadEventError(position, "it does not follow the event before it")
 
 
-def check_signature(header: Header, signers: Collection[str]) -> None:
-    if header.signer is None or header.signer not in signers:
-        raise BadEventError(header.position, "it was not signed by this store's keyholder")
+def is_signed(header: Header) -> bool:
+    """By the signer that it names."""
     signed = msgspec.json.encode(msgspec.structs.replace(header, signature=None))
     try:
         signer = Ed25519PublicKey.from_public_bytes(bytes.fromhex(header.signer))
         signer.verify(bytes.fromhex(header.signature or ""), signed)
     except (InvalidSignature, ValueError):
-        raise BadEventError(header.position, "its signature does not hold") from None
+        return False
+    return True
 
 
 def open_event(record: Record, header: Header, ledger: str, keys: dict[Part, bytes]) -> Event:
@@ -138,7 +139,7 @@ def open_event(record: Record, header: Header, ledger: str, keys: dict[Part, byt
     except msgspec.ValidationError:
         # It was sealed with the key, so a Doxa wrote it.
         raise newer(f"Event {record.position} is an unknown {header.type}") from None
-    return Event(structure, content or None, header.erases)
+    return Event(structure, content or None, header.erases, header.audience)
 
 
 def newer(what: str) -> VersionError:
@@ -156,5 +157,9 @@ _CONTENT = msgspec.json.Decoder(Content)
 def _context(ledger: str, header: Header, part: Part) -> bytes:
     """Binds a part to its place, so that without the key a rebuilt chain does not open."""
     place = [ledger, header.version, header.position, header.previous, header.id, header.type]
-    rest = [header.erases, header.content] if part == "structure" else []
+    rest = (
+        [header.erases, header.content, header.signer, header.audience]
+        if part == "structure"
+        else []
+    )
     return msgspec.json.encode(place + rest)

@@ -1,4 +1,4 @@
-"""The newest event that this machine has written, noted outside the data folder.
+"""The newest event that this machine has written or read from a server, noted outside its store.
 
 A chain that lost its tail is still a valid chain. Only this note shows that it was once longer.
 """

@@ -1,8 +1,8 @@
 """One persona's events, in the clear on this side and sealed on the back end's."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from functools import cache
 
 from doxa.core.errors import IntegrityError, KeyringError
 from doxa.core.events import Event
@@ -10,20 +10,13 @@ from doxa.core.words import Classification
 from doxa.ledger import chain
 from doxa.ledger.checkpoint import Checkpoint
 from doxa.ledger.keys import Key, Keyring
-from doxa.ledger.port import Backend, Record
+from doxa.ledger.port import PAGE, Backend, Head, Record
 from doxa.ledger.sealing import seal, unseal
-
-PAGE = 512  # events read at a time
-
-
-class Entry(NamedTuple):
-    position: int
-    hash: str
-    event: Event
+from doxa.ledger.team import Roster
 
 
 class Ledger:
-    """`name` says which store and persona this is, and `founding_key` is the store's first key."""
+    """`name` says which store and persona this is, and `founding_key` is this keyholder's first."""
 
     def __init__(
         self,
@@ -40,12 +33,25 @@ class Ledger:
         self._founding_key = founding_key
         self._published = Key.published(name.partition("/")[0])
 
-    def current_key(self, audience: Classification = Classification.PERSONAL) -> Key:
-        founding = self._key(self._founding_key)
-        if audience is Classification.COMMUNITY:
-            return self._keyring.community(founding)[-1]
-        own = self._keyring.family(founding)[-1]
-        return own if audience is Classification.PERSONAL else self._published
+    def own_keys(self) -> list[Key]:
+        """Every generation of the personal key, oldest first."""
+        return self._keyring.family(self._key(self._founding_key))
+
+    @property
+    def identity(self) -> Key:
+        """The key that signs. Rotation does not change it."""
+        return self._key(self._founding_key)
+
+    def current_key(
+        self, audience: Classification = Classification.PERSONAL, roster: Roster | None = None
+    ) -> Key:
+        if audience is not Classification.COMMUNITY:
+            return self.own_keys()[-1] if audience is Classification.PERSONAL else self._published
+        if roster is None or roster.key is None:
+            return self._keyring.community(self.identity)[-1]
+        in_force = self._key(roster.key)
+        leads = roster.founder == self.identity.signer
+        return self._keyring.family(in_force)[-1] if leads else in_force
 
     def find_key(self, key_id: str) -> Key | None:
         if key := self._keyring.find(key_id):
@@ -57,7 +63,7 @@ class Ledger:
     def writing(self) -> Iterator[None]:
         """Hold the write lock. What was appended is durable when the block ends."""
         with self.backend.locked():
-            if mismatch := self.against_checkpoint():
+            if mismatch := self.against_checkpoint(self.backend.head()):
                 raise IntegrityError(
                     f"Writes are refused: {mismatch[1]}. If you restored a backup, run "
                     "`doxa verify --accept`; memories forgotten since that backup are back."
@@ -67,38 +73,30 @@ class Ledger:
         if head.hash:
             self.checkpoint.advance(head.position, head.hash)
 
-    def append(self, events: Sequence[Event]) -> range:
+    def append(self, events: Sequence[Event], roster: Roster | None = None) -> range:
         """Add events, erase what they name, and return their positions."""
-        head, own = self.backend.head(), self.current_key()
-        keys = {audience: self.current_key(audience) for audience in {e.audience for e in events}}
+        head, signer = self.backend.head(), self.identity
+        keys = {each: self.current_key(each, roster) for each in {e.audience for e in events}}
         positions = range(head.position + 1, head.position + 1 + len(events))
         previous = head.hash or chain.genesis(self.name)
         records = []
         for position, event in zip(positions, events, strict=True):
             key = keys[event.audience]
-            signer = None if key == own else own
             records.append(chain.seal_event(event, key, self.name, position, previous, signer))
             previous = records[-1].hash
         self.backend.append(records)
         self.backend.erase(target for event in events for target in event.erases)
         return positions
 
-    def read(self, after: int, previous: str | None, limit: int = PAGE) -> list[Entry]:
-        """The events that follow the one at `after`, whose hash is `previous`. None: the start."""
-        previous = previous or chain.genesis(self.name)
-        entries = []
-        for position, record in enumerate(self.backend.read(after, limit), after + 1):
-            header = chain.read_header(record)
-            chain.check_link(header, position, previous)
-            entries.append(Entry(position, record.hash, self.open(record, header)))
-            previous = record.hash
-        return entries
+    def header(self, position: int) -> chain.Header | None:
+        found = self._record(position)
+        return found and chain.read_header(found)
 
     def event(self, position: int) -> Event:
-        found = self.backend.read(position - 1, 1)
-        if not found or found[0].position != position:
+        """Whether or not its signer had the right."""
+        if (found := self._record(position)) is None:
             raise chain.BadEventError(position, "the event is missing")
-        return self.open(found[0], chain.read_header(found[0]))
+        return self.open(found, chain.read_header(found))
 
     def records(self) -> Iterator[Record]:
         """Every stored record, unchecked."""
@@ -112,29 +110,27 @@ class Ledger:
 
     def part_keys(self, header: chain.Header) -> dict[chain.Part, bytes]:
         key = self._key(header.key)
-        if key.purpose != "personal":
-            own = self._keyring.family(self._key(self._founding_key))
-            chain.check_signature(header, [each.signer for each in own])
+        if key.purpose != header.audience:
+            raise chain.BadEventError(header.position, f"its key is not a {header.audience} one")
         parts: list[chain.Part] = ["structure", "content"]
         return {part: chain.part_key(key, self.name, header, part) for part in parts}
 
     def hash_at(self, position: int) -> str | None:
-        found = self.backend.read(position - 1, 1)
-        return found[0].hash if found and found[0].position == position else None
+        found = self._record(position)
+        return found and found.hash
 
-    def against_checkpoint(self) -> tuple[int, str] | None:
+    def against_checkpoint(self, head: Head | None = None) -> tuple[int, str] | None:
         """Where and how the ledger falls short of the checkpoint, if it does."""
         noted = self.checkpoint.read()
-        if noted is None or self.hash_at(noted[0]) == noted[1]:
+        if noted is None or (head and head[:2] == noted) or self.hash_at(noted[0]) == noted[1]:
             return None
         end = self.backend.head().position
         if end < noted[0]:
-            return end + 1, f"the ledger ends at event {end}, but this machine wrote {noted[0]}"
-        return noted[0], f"event {noted[0]} is not the one that this machine wrote"
+            return end + 1, f"the ledger ends at event {end}, but this machine has seen {noted[0]}"
+        return noted[0], f"event {noted[0]} is not the one that this machine has seen"
 
-    def add_vectors(self, model: str, vectors: Mapping[int, bytes]) -> None:
+    def add_vectors(self, model: str, vectors: Mapping[int, bytes], key: Key) -> None:
         """File vectors under the positions of their memories, beside the chain."""
-        key = self.current_key()
         prefix = bytes.fromhex(key.id)
         self.backend.add_vectors(
             model,
@@ -144,18 +140,29 @@ class Ledger:
             ),
         )
 
-    def vectors(self, model: str, after: int, until: int) -> dict[int, bytes]:
-        """A vector that does not open is left out, and so will be embedded again."""
-        opened = {}
+    def vectors(
+        self, model: str, after: int, until: int, shared: Container[int] = ()
+    ) -> dict[int, bytes]:
+        """One that does not open is left out, and so will be embedded again.
+
+        Vectors are not signed, so the group's key counts only at the `shared` positions.
+        """
+        opened, find = {}, cache(self.find_key)
         for position, sealed in self.backend.vectors(model, after, until):
-            key = self._keyring.find(sealed[:8].hex())
-            if key and (plain := unseal(self._vector_key(key, model, position), sealed[8:], b"")):
-                opened[position] = plain
+            key = find(sealed[:8].hex())
+            trusted = "personal", "community" if position in shared else "personal"
+            if key and key.purpose in trusted:
+                plain = unseal(self._vector_key(key, model, position), sealed[8:], b"")
+                opened.update({position: plain} if plain else {})
         return opened
 
     def close(self) -> None:
         self.backend.close()
         self.checkpoint.close()
+
+    def _record(self, position: int) -> Record | None:
+        found = self.backend.read(position - 1, 1) if 0 < position < 2**63 else []
+        return found[0] if found and found[0].position == position else None
 
     def _vector_key(self, key: Key, model: str, position: int) -> bytes:
         return key.derive(f"vectors {self.name} {position} {model}")

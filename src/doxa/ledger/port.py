@@ -5,6 +5,8 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+PAGE = 512  # events read at a time
+
 
 class Record(NamedTuple):
     """An event as stored. Positions count from 1."""
@@ -24,7 +26,7 @@ class Head(NamedTuple):
     vector_serial: int
     """Grows with every vector that is added."""
     scrub_pending: bool
-    """Whether erased bytes may linger in the database's own files."""
+    """Whether erased bytes may linger in this machine's files."""
 
 
 class Backend(Protocol):
@@ -41,6 +43,9 @@ class Backend(Protocol):
     def head(self) -> Head: ...
 
     def read(self, after: int, limit: int) -> list[Record]: ...
+
+    def models(self) -> list[str]:
+        """Those that vectors are filed under."""
 
     def vectors(self, model: str, after: int, until: int) -> list[tuple[int, bytes]]:
         """One model's vectors for a range of positions, in the order that they were added."""

@@ -64,7 +64,8 @@ class SqliteBackend:
 
     def erase(self, positions: Iterable[int]) -> None:
         for position in positions:
-            self._db.zero("events", "content", position)
+            if self._db.value("SELECT length(content) FROM events WHERE position = ?", position):
+                self._db.zero("events", "content", position)
             for (serial,) in self._db.run(
                 "SELECT serial FROM vectors WHERE position = ?", position
             ):
@@ -96,6 +97,9 @@ class SqliteBackend:
             Record(position, header or b"", _text(hashed), structure or b"", _live(content))
             for position, header, hashed, structure, content in rows
         ]
+
+    def models(self) -> list[str]:
+        return [model for (model,) in self._db.run("SELECT DISTINCT model FROM vectors ORDER BY 1")]
 
     def vectors(self, model: str, after: int, until: int) -> list[tuple[int, bytes]]:
         rows = self._db.run(

@@ -18,10 +18,12 @@ from doxa.core import places
 from doxa.core.crisis_records import Backup, Trouble
 from doxa.core.errors import InputError, IntegrityError, KeyringError
 from doxa.core.files import disk_errors, make_folder, sync_folder, write_private
+from doxa.core.settings import usable_settings
 from doxa.ledger.chain import newer
 from doxa.ledger.verify import verify
+from doxa.service import manifests
 from doxa.service.findings import cause_of, verify_and_note
-from doxa.service.store import Site, Store, usable_settings
+from doxa.service.store import Site, Store
 
 FORMAT = 1
 MANIFEST = "backup.json"
@@ -79,7 +81,7 @@ def create_backup(
     with store.settled() if store.writable else nullcontext():
         folders = store.folders()
     with scratch_in(target.parent, "partial-backup") as scratch:
-        write_private(scratch / "store.json", msgspec.json.encode(store.manifest) + b"\n")
+        manifests.write(scratch, msgspec.structs.replace(store.manifest, database=None))
         copy = _open(replace(site, home=scratch))
         ledgers = {each.name: _copy(store, copy, each, settings.lock_timeout) for each in folders}
         contents = Contents(FORMAT, store.manifest.id, now, ledgers).signed(store)
@@ -108,7 +110,7 @@ def check(site: Site, patience: float) -> tuple[Store, Contents]:
         if not (folder / "ledger.db").is_file() or sha256(folder / "ledger.db") != copied.sha256:
             raise _damaged(site.home, f"personas/{name}/ledger.db is missing or was changed")
         with closing(backup.ledger(folder, patience)) as ledger:
-            if not (result := verify(ledger, keyed=True, anchor=False)).ok:
+            if not (result := verify(ledger, keyed=True, anchor=False, others=True)).ok:
                 if cause_of(result, ledger, keyed=True).trouble is Trouble.MISSING_KEY:
                     raise KeyringError(f"{result.problem}. Nothing was changed.")
                 raise _damaged(site.home, f"at position {result.position}, {result.problem}")
@@ -142,7 +144,7 @@ def _copy(store: Store, copy: Store, folder: Path, patience: float) -> Copied:
             sync_folder(file.parent)
             with closing(copy.ledger(file.parent, patience)) as ledger:
                 reaches = noted is None or ledger.hash_at(noted[0]) == noted[1]
-                if reaches and verify(ledger, keyed=True, anchor=False).ok:
+                if reaches and verify(ledger, keyed=True, anchor=False, others=True).ok:
                     return Copied(sha256(file), *ledger.backend.head()[:2])
             problem = "its copy does not verify"
         except IntegrityError:
@@ -156,7 +158,7 @@ def _copy(store: Store, copy: Store, folder: Path, patience: float) -> Copied:
 
 
 def _open(site: Site) -> Store:
-    store = site.open()
+    store = replace(site, database_url=None).open()
     store.writable = False  # reading must leave its files exactly as they are
     return store
 

@@ -12,6 +12,7 @@ from doxa.core.events import Event, ImportStarted, Stamp
 from doxa.core.records import Caller
 from doxa.core.settings import Settings
 from doxa.domain.access import Access, audiences
+from doxa.domain.spaces import check_replicable
 from doxa.models.embedder import Embedder
 from doxa.models.stance import StanceModel
 from doxa.service.persona import Change, Persona
@@ -50,6 +51,8 @@ class Context:
             if self.guarded:
                 self.access(view).check_events(change.events)
             change = self._in_batch(view, change)
+            if self.store.server:
+                check_replicable(self.settings, change.events)
             addressed = zip(change.events, audiences(view, change.events), strict=True)
             events = [msgspec.structs.replace(event, audience=tier) for event, tier in addressed]
             return replace(change, events=events)

@@ -51,7 +51,12 @@ def survey(site: Site, persona: str, watched: Iterable[str], patience: float) ->
     except KeyringError as error:
         found.causes.append(_cause(error))
         keyed = False
-    for name in sorted({*found.names, *watched, *(each.name for each in store.folders())}):
+    try:
+        held = [each.name for each in store.folders()]
+    except StorageError as error:
+        found.causes.append(_cause(error))
+        return found
+    for name in sorted({*found.names, *watched, *held}):
         folder = store.home / "personas" / name
         try:
             with closing(store.ledger(folder, patience, create=False)) as ledger:
@@ -85,7 +90,8 @@ def _examine(found: Survey, ledger: Ledger, folder: str, *, keyed: bool) -> Iter
     was_pending = False
     with suppress(IntegrityError):  # verify says where
         was_pending = ledger.backend.head().scrub_pending
-    if not (result := verify(ledger, keyed=keyed)).ok:
+    shared = bool(found.store and found.store.server)
+    if not (result := verify(ledger, keyed=keyed, others=shared)).ok:
         yield cause_of(result, ledger, keyed=keyed)
     elif keyed:
         found.gleaned[folder] = Gleaning().catch_up(ledger)

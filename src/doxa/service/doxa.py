@@ -28,6 +28,7 @@ from doxa.core.records import (
     Page,
     Project,
     Revision,
+    Stale,
     Statement,
     Turn,
     Verification,
@@ -73,7 +74,8 @@ from doxa.service.quarantine import Quarantine
 from doxa.service.reading import Filters
 from doxa.service.session_verbs import SessionVerbs
 from doxa.service.spaces import Spaces
-from doxa.service.store import open_store
+from doxa.service.store import Site
+from doxa.service.team import Team
 from doxa.service.verbs import check_operator, needs, operator_only
 
 log = logging.getLogger("doxa")
@@ -95,6 +97,7 @@ class Doxa(SessionVerbs):
         key: str | bytes | None = None,
         key_file: places.Place | None = None,
         checkpoints: places.Place | None = None,
+        database_url: str | None = None,
         settings: Settings | Mapping[str, Any] | None = None,
         embedder: Embedder | str | None = None,
         stance: StanceModel | str | None = None,
@@ -109,7 +112,7 @@ class Doxa(SessionVerbs):
         if stance is None or isinstance(stance, str | Path):
             chosen = settings.stance if stance is None else str(stance)
             stance = load_stance(chosen, download=settings.download_models)
-        store = open_store(home, key, key_file, checkpoints, create=create)
+        store = Site.at(home, key, key_file, checkpoints, database_url).open(create=create)
         store.founding_key()
         opened = Persona(store, name, embedding.model_name(embedder), embedder.width, settings)
         super().__init__(Context(store, opened, caller, settings, embedder, stance, clock))
@@ -368,7 +371,7 @@ class Doxa(SessionVerbs):
         """Check every event of the ledger, and that none has been cut off."""
         if self.caller.role is Role.OPERATOR:
             return self.ledger.verify()
-        return replace(Integrity(self._context).verify(), events=None, root=None)
+        return replace(Integrity(self._context).verify(), events=None, root=None, ignored=())
 
     @operator_only
     def reindex(self, *, progress: Report = silent) -> int:
@@ -468,6 +471,16 @@ class Doxa(SessionVerbs):
     @operator_only
     def keys(self) -> Keys:
         return Keys(self._context)
+
+    @property
+    @operator_only
+    def team(self) -> Team:
+        return Team(self._context)
+
+    @property
+    def stale(self) -> Stale | None:
+        """Set while reads come from this machine's view, because the database cannot be used."""
+        return self._context.persona.stale
 
     @property
     @operator_only

@@ -6,10 +6,11 @@ from datetime import datetime
 from doxa.core import checks
 from doxa.core.crisis_records import Findings, Resolved, Runbooks
 from doxa.core.places import Place
+from doxa.core.settings import usable_settings
 from doxa.service.context import Context
 from doxa.service.crisis import Watch
 from doxa.service.doxa import Doxa
-from doxa.service.store import Site, usable_settings
+from doxa.service.store import Site
 
 
 def read_crisis(

@@ -24,7 +24,7 @@ from doxa.core.files import disk_errors, make_folder, sync_folder
 from doxa.core.progress import Report
 from doxa.core.records import Ids, Memory
 from doxa.core.space_records import Sent
-from doxa.core.words import Classification, Space, Surface
+from doxa.core.words import ANONYMOUS, Classification, Space, Surface
 from doxa.domain.selection import Selection, filtered, marked, visible, wanted
 from doxa.domain.spaces import check_replication
 from doxa.formats import listings
@@ -32,7 +32,6 @@ from doxa.service import reading, sending
 from doxa.service.context import Context
 from doxa.service.observations import recorded
 from doxa.service.persona import Change
-from doxa.service.promoting import ANONYMOUS
 from doxa.service.reading import Filters
 from doxa.service.retelling import Choice, Retelling
 from doxa.service.sending import Consignment

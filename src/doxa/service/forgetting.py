@@ -101,8 +101,11 @@ def enforce_retention(context: Context, most: int | None) -> int:
     grounds, rows = Grounds("It was older than its space keeps."), []
 
     def due(view: View) -> list[int]:
-        found = np.flatnonzero(overdue(view.index.memories, retained))[:most]
-        return erasure.with_wordings(view, found.tolist())
+        columns, wordings = view.index.memories, view.beliefs.wordings
+        found = np.flatnonzero(overdue(columns, retained)).tolist()
+        # One member's setting is not the group's approval.
+        own = [row for row in found if not columns["foreign"][wordings(row)].any()]
+        return erasure.with_wordings(view, own[:most])
 
     def decide(view: View) -> Change:
         rows.extend(due(view))

@@ -18,8 +18,10 @@ from doxa.core.events import (
 )
 from doxa.core.words import RECALLED, UNLISTED, Kind, Relation, Role, Space, Status
 from doxa.ledger import chain
-from doxa.ledger.ledger import PAGE, Ledger
-from doxa.ledger.port import Record
+from doxa.ledger.ledger import Ledger
+from doxa.ledger.port import PAGE, Record
+from doxa.ledger.reader import Reader
+from doxa.ledger.team import Roster
 from doxa.view.cascade import State, settle
 from doxa.view.graph import Edge, Supposed, mark
 
@@ -43,6 +45,7 @@ class Gleaning:
         self.seeded: dict[str, str] = {}
         """The names of the runbooks that were seeded, each with the id that it was given."""
         self.kept: dict[str, Kept] = {}
+        self.roster = Roster()
         self._position = 0
         self._hash: str | None = None
         self._bad: dict[int, str] = {}
@@ -53,11 +56,15 @@ class Gleaning:
         self._failures: dict[str, int] = {}
 
     def catch_up(self, ledger: Ledger) -> "Gleaning":
+        # If the first event is lost, the ledger is taken to be the reader's own.
+        self.roster.founder = self.roster.founder or ledger.identity.signer
+        reader = Reader(ledger, self.roster)
         for record in self._records(ledger):
             try:
                 header = chain.read_header(record)
                 self._blank.difference_update(header.erases)
-                self._apply(record.position, ledger.open(record, header))
+                if (entry := reader.take(record, header)).event and not entry.member:
+                    self._apply(record.position, entry.event)
                 if header.content and record.content is None:
                     self._blank.add(record.position)
                 previous = self._hash or chain.genesis(ledger.name)

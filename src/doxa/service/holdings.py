@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from operator import methodcaller
 from typing import TypeAlias
 
 from doxa.core.events import (
@@ -19,7 +20,7 @@ from doxa.core.events import (
 )
 from doxa.core.words import Kind, Relation, Space
 from doxa.formats.history import Made
-from doxa.ledger.ledger import PAGE, Entry
+from doxa.ledger.port import PAGE
 from doxa.service.context import Context
 
 Ends: TypeAlias = tuple[str, Relation, str]
@@ -31,13 +32,10 @@ def ends(link: Link | Made) -> Ends:
     return link.source, link.relation, link.target
 
 
-def entries(context: Context, after: int, until: int) -> Iterator[Entry]:
-    """A stretch of the ledger. Nothing is held between one page and the next."""
-    while after < until:
-        with context.persona.ledger() as ledger:
-            page = ledger.read(after, ledger.hash_at(after), min(until - after, PAGE))
-        yield from page
-        after = page[-1].position if page else until
+def entries(context: Context, after: int, until: int) -> Iterator[tuple[int, Event]]:
+    """A stretch of the ledger, by position. Nothing is held between one page and the next."""
+    for start in range(after, until, PAGE):
+        yield from context.persona.read(methodcaller("events", start, min(start + PAGE, until)))
 
 
 @dataclass(slots=True)

@@ -14,7 +14,7 @@ from doxa.ledger.proofs import Proof
 from doxa.service.context import Context
 from doxa.service.findings import verify_and_note
 from doxa.service.reading import find
-from doxa.service.store import open_store
+from doxa.service.store import Site
 from doxa.view.view import View
 
 __all__ = ["Integrity", "Proof", "Proved", "check_proof", "verify_without_key"]
@@ -43,7 +43,10 @@ class Integrity:
     def verify(self) -> Verification:
         """One that fails leaves a finding."""
         with self._persona.ledger() as ledger:
-            return verify_and_note(self._context.store, ledger, self._context.now())
+            result = verify_and_note(self._context.store, ledger, self._context.now())
+            if not result.ok:
+                return result
+            return replace(result, ignored=tuple(self._persona.read(lambda v: v.team.ignored())))
 
     def accept(self) -> Verification:
         """Take the ledger as it stands, after restoring a backup. A damaged one is not taken."""
@@ -52,6 +55,8 @@ class Integrity:
             if not result.ok:
                 return result
             ledger.checkpoint.reset(ledger.backend.head())
+            if self._context.store.server:  # the positions that were scrubbed will be used again
+                ledger.backend.scrub(0)
             return replace(result, anchored=bool(result.events))
 
     def erasures(self) -> int:
@@ -84,7 +89,7 @@ def check_proof(proof: Proof | str, root: str) -> Proved:
 
 def verify_without_key(home: places.Place | None = None, persona: str = "default") -> Verification:
     """Check the chain and the checkpoint, as someone who may not read the memories can."""
-    store = open_store(home, None, None, None, create=False)
+    store = Site.at(home, None, None, None).open()
     ledger = store.ledger(store.folder(checks.name(persona, "persona")), Settings().lock_timeout)
     try:
         return verify_and_note(store, ledger, datetime.now().astimezone(), keyed=False)

@@ -42,7 +42,8 @@ def step(context: Context) -> list[str]:
     """A failure here must not fail the call that it rides on, and must not go unseen."""
     context = context.unguarded()
     try:
-        if context.store.writable:
+        context.read(lambda view: None)
+        if context.store.writable and not context.persona.stale:
             forgetting.enforce_retention(context, AGED)
             _sleep_overdue(context, SESSIONS, SOURCES)
             _age(context, AGED)

@@ -6,13 +6,13 @@ import msgspec
 import numpy as np
 
 from doxa.core.events import Content, Declassified
-from doxa.core.words import RECALLED, UNLISTED, Classification, Kind, Space, Surface
+from doxa.core.words import ANONYMOUS, RECALLED, UNLISTED, Classification, Kind, Space, Surface
 from doxa.ledger import packages
 from doxa.ledger.keys import Key
 from doxa.ledger.packages import Item, Line, Package, Withdrawn
 from doxa.service import sending
 from doxa.service.context import Context
-from doxa.service.promoting import ANONYMOUS, anonymised
+from doxa.service.promoting import anonymised
 from doxa.view.entry import code
 from doxa.view.view import View
 
@@ -37,7 +37,9 @@ def packed(
     for tier, batch in ((key, each) for key in lines for each in _batches(lines[key])):
         package_id, public = f"{handoff}-{len(made) + 1}", tier is Classification.PUBLIC
         with context.persona.ledger() as ledger:
-            key = Key.published(package_id) if public else ledger.current_key(tier)
+            key = (
+                Key.published(package_id) if public else ledger.current_key(tier, view.team.roster)
+            )
         package = packages.pack(package_id, batch, key)
         made.append(
             (package, sum(isinstance(each, Item) for each in packages.unpack(package, key)))

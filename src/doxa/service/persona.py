@@ -9,11 +9,17 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 from weakref import WeakSet
 
-from doxa.core.errors import InputError, StorageError
+from doxa.core.errors import ConnectionLostError, InputError, StorageError
 from doxa.core.events import Event, PersonaCreated, Stamp
 from doxa.core.files import disk_errors
+from doxa.core.records import Stale
 from doxa.core.settings import Settings
+from doxa.core.words import Classification
+from doxa.ledger.contact import Contact
 from doxa.ledger.ledger import Ledger
+from doxa.ledger.reader import Reader
+from doxa.ledger.team import OUTDATED
+from doxa.service.following import CUT_OFF, Follower
 from doxa.service.store import Store
 from doxa.view.file import ViewDamagedError, ViewFile
 from doxa.view.index import Index
@@ -22,6 +28,9 @@ from doxa.view.view import View
 log = logging.getLogger("doxa")
 
 VIEW_TRIES = 4
+WRITE_TRIES = 3  # when a connection is lost, and the write is known to be lost with it
+
+_GROUP = Classification.COMMUNITY
 
 Result = TypeVar("Result")
 
@@ -43,6 +52,7 @@ class Persona:
         self._store = store
         self._folder = store.folder(name)
         self._ledger = store.ledger(self._folder, settings.lock_timeout)
+        self._follower = Follower(self._ledger, Contact(self._folder)) if store.server else None
         self._files = store.files(self._folder)
         self._model, self._width = model, width
         self._settings = settings
@@ -51,6 +61,16 @@ class Persona:
         self._closed = False
         with _registry_lock:
             _open.add(self)
+
+    @property
+    def stale(self) -> Stale | None:
+        return self._follower.stale if self._follower else None
+
+    @property
+    def notices(self) -> list[str]:
+        """Why the last read may have been out of date."""
+        outdated = self._view and self._view.team.roster.outdated
+        return [*([self.stale.notice] if self.stale else ()), *([OUTDATED] if outdated else ())]
 
     @contextmanager
     def ledger(self) -> Iterator[Ledger]:
@@ -67,7 +87,7 @@ class Persona:
     def read(self, look: Callable[[View], Result]) -> Result:
         """Call `look` on a current view. A damaged view is rebuilt, and `look` is called again."""
         with self.ledger():
-            result = self._with_view(look)
+            result = self._with_view(look, may_be_stale=True)
             if self.scrub_pending and self._store.writable:
                 self._scrub()
             return result
@@ -81,13 +101,7 @@ class Persona:
             raise StorageError(f"{self._store.home} is read-only, so nothing can be written to it.")
         with self.ledger() as ledger:
             self.read(lambda view: None)  # the bulk of any catching up, before others must wait
-            with ledger.writing():
-                change = self._with_view(decide)
-                if change.events and not ledger.backend.head().position:
-                    ledger.append([Event(PersonaCreated(self.name, stamp))])
-                positions = ledger.append(change.events)
-                vectors = {positions[which]: packed for which, packed in change.vectors.items()}
-                ledger.add_vectors(self._model, {**vectors, **change.late_vectors})
+            change, positions = self._commit(ledger, decide, stamp)
             self.scrub_pending |= any(event.erases for event in change.events)
             try:
                 self.read(lambda view: None)
@@ -114,13 +128,40 @@ class Persona:
             self._disconnect()
             self._view = None
 
-    def _with_view(self, look: Callable[[View], Result], tries: int = VIEW_TRIES) -> Result:
-        view, head = self._current_view(), self._ledger.backend.head()
-        self.scrub_pending = head.scrub_pending
+    def _commit(
+        self,
+        ledger: Ledger,
+        decide: Callable[[View], Change],
+        stamp: Stamp,
+        tries: int = WRITE_TRIES,
+    ) -> tuple[Change, range]:
+        try:
+            with ledger.writing():
+                change, roster = self._with_view(lambda view: (decide(view), view.team.roster))
+                roster.check_writing(ledger.identity.signer, change.events)
+                if change.events and not ledger.backend.head().position:
+                    ledger.append([Event(PersonaCreated(self.name, stamp))])
+                positions = ledger.append(change.events, roster)
+                vectors = {Classification.PERSONAL: dict(change.late_vectors)}
+                for which, packed in change.vectors.items():
+                    # A public memory's too: anyone could forge one under the public key.
+                    tier = Classification.strictest([change.events[which].audience, _GROUP])
+                    vectors.setdefault(tier, {})[positions[which]] = packed
+                for tier, packs in vectors.items():
+                    ledger.add_vectors(self._model, packs, ledger.current_key(tier, roster))
+        except ConnectionLostError:
+            if tries == 1:
+                raise
+            return self._commit(ledger, decide, stamp, tries - 1)
+        return change, positions
+
+    def _with_view(
+        self, look: Callable[[View], Result], tries: int = VIEW_TRIES, *, may_be_stale: bool = False
+    ) -> Result:
+        view = self._current_view()
         try:
             self._view = None  # if catching up fails, the index may be ahead of the file
-            view.catch_up(head)
-            self._view = view
+            self._view = view = self._caught_up(view, may_be_stale)
             return look(view)
         except StorageError as error:
             # A forget or a rotation in another process may delete the file from under this one.
@@ -133,7 +174,34 @@ class Persona:
         finally:
             if self._view is None:
                 view.file.db.close()
-        return self._with_view(look, tries - 1)
+        return self._with_view(look, tries - 1, may_be_stale=may_be_stale)
+
+    def _caught_up(self, view: View, may_be_stale: bool) -> View:
+        ledger, follower, begun = self._ledger, self._follower, False
+        try:
+            head = ledger.backend.head()
+            if follower:
+                follower.check(head)
+            self.scrub_pending, begun = head.scrub_pending, True
+            view.catch_up(head)
+        except CUT_OFF as error:
+            if not (follower and may_be_stale):
+                raise
+            view = self._new_view(view.file) if begun else view
+            follower.fall_back(view, error)
+        else:
+            if follower:
+                follower.confirm()
+        roster = view.team.roster
+        if any(map(ledger.find_key, roster.lacking)):
+            raise ViewDamagedError("The view was built without a key that is here now.")
+        if roster.founder != ledger.identity.signer:
+            Reader(ledger, roster).check_admitted()
+        return view
+
+    def _new_view(self, file: ViewFile) -> View:
+        index = Index(self._width, self._settings.sitting_gap_hours * 3600)
+        return View(file, self._ledger, self._model, index, self._settings)
 
     def _current_view(self) -> View:
         key, settings = self._ledger.current_key(), self._settings
@@ -143,8 +211,7 @@ class Persona:
         if self._view is None:
             folder = self._folder / "view" if self._store.writable else None
             file = ViewFile(folder, self._ledger.name, key, self._model, settings.lock_timeout)
-            index = Index(self._width, settings.sitting_gap_hours * 3600)
-            self._view = View(file, self._ledger, self._model, index, settings)
+            self._view = self._new_view(file)
         return self._view
 
     def _scrub(self) -> None:

@@ -11,6 +11,7 @@ from doxa.core.events import Content, Declassified, Event, PolicyEnded, new_id
 from doxa.core.records import Caller, Learned, Moment
 from doxa.core.space_records import Declassification
 from doxa.core.words import (
+    ANONYMOUS,
     RECALLED,
     Classification,
     Ending,
@@ -32,7 +33,6 @@ from doxa.service.reading import find
 from doxa.view.policies import Filed
 from doxa.view.view import View
 
-ANONYMOUS = "(anonymous)"
 _RECOGNITION = "fingerprint", "archived", "document", "place"
 _ORIGIN = "speaker", "conversation", "ref", "branch", "commit", "correlation"
 

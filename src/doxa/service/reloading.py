@@ -177,8 +177,8 @@ class _Load:
         """With other writers. Holdings that are ahead took in a plan that was never appended."""
         if self._holdings.position > position:
             self._holdings = Holdings()
-        for entry in entries(self._context, self._holdings.position, position):
-            self._holdings.apply(entry.position, entry.event)
+        for at, event in entries(self._context, self._holdings.position, position):
+            self._holdings.apply(at, event)
 
     def _complain(self, problems: list[Skipped]) -> None:
         self._total.counts += Counter(skipped=len({each.line for each in problems}))

@@ -9,18 +9,17 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-import msgspec
-
 from doxa.core import places
 from doxa.core.crisis_records import Restored
 from doxa.core.errors import InputError, IntegrityError, StorageError
 from doxa.core.files import exclusively, make_folder, sync_folder, write_private
+from doxa.core.settings import usable_settings
 from doxa.core.sqlite import is_lock_timeout
 from doxa.ledger.port import Head
 from doxa.ledger.sqlite import SqliteBackend
-from doxa.service import backups
+from doxa.service import backups, manifests
 from doxa.service.backups import Contents
-from doxa.service.store import Site, Store, usable_settings
+from doxa.service.store import Site, Store
 
 GRACE = 0.25  # seconds for a call that has just written to read its reply from the same ledger
 
@@ -39,6 +38,11 @@ def restore_backup(
     settings, notices = usable_settings()
     if site.home.is_relative_to(folder):
         raise InputError(f"The data folder {site.home} is not outside {folder}. Name another.")
+    if site.database_url:
+        raise InputError(
+            "A backup is restored to SQLite. Unset DOXA_DATABASE_URL and restore it, and then "
+            "move it to the database with `doxa migrate postgres`."
+        )
     backup, contents = backups.check(replace(site, home=folder), settings.lock_timeout)
     aside = None
     if not dry_run:
@@ -82,7 +86,7 @@ def _swap(
                 time.sleep(GRACE if replaced else 0)
             aside = _set_aside(store.home)
         try:
-            write_private(store.home / "store.json", msgspec.json.encode(store.manifest) + b"\n")
+            manifests.write(store.home, store.manifest)
             heads = {each.name: Head(0, None, 0, False) for each in replaced}
             heads |= {n: Head(c.position, c.hash, 0, False) for n, c in contents.ledgers.items()}
             notices += _anchor(store, heads, patience)

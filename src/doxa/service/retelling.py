@@ -20,7 +20,7 @@ from doxa.core.events import (
     Stamp,
 )
 from doxa.core.progress import Report
-from doxa.core.words import Act, Classification, Kind, Relation, Space, Status
+from doxa.core.words import ANONYMOUS, Act, Classification, Kind, Relation, Space, Status
 from doxa.formats import history
 from doxa.formats.history import (
     Changed,
@@ -36,7 +36,7 @@ from doxa.formats.history import (
 from doxa.service import standings
 from doxa.service.context import Context
 from doxa.service.holdings import LEANING, Holdings, ends, entries
-from doxa.service.promoting import ANONYMOUS, anonymised
+from doxa.service.promoting import anonymised
 from doxa.view.entry import code
 from doxa.view.view import View
 
@@ -93,7 +93,7 @@ class Retelling:
         yield history.encode(
             history.Header(history.FORMAT, history.VERSION, now, self._choice.audience)
         )
-        for position, _, event in entries(self._context, 0, self._until):
+        for position, event in entries(self._context, 0, self._until):
             if line := self._line(position, event):
                 count += 1
                 yield history.encode(line)

@@ -16,7 +16,8 @@ from doxa.core.events import (
     Stamp,
     new_id,
 )
-from doxa.core.words import Kind, Role, Space
+from doxa.core.settings import usable_settings
+from doxa.core.words import Kind, Role, Space, Surface
 from doxa.service.gleaning import Gleaning, Kept
 from doxa.service.store import Site, Store
 
@@ -59,13 +60,17 @@ def seed(store: Store, persona: str, found: Gleaning, patience: float, now: date
     """
     if found.seeded.keys() >= set(SHIPPED) or found.damage() or not store.writable:
         return
+    spaces = usable_settings()[0].spaces
+    if store.server and Surface.DATABASE not in spaces.crisis.replication:
+        return
     stamp = Stamp(Role.OPERATOR.value, Role.OPERATOR, now)
     with (
         suppress(StorageError, IntegrityError),
         closing(store.ledger(store.folder(persona), patience)) as ledger,
     ):
         with ledger.writing():
-            if not found.catch_up(ledger).damage():
+            own = found.catch_up(ledger).roster.has(ledger.identity.signer)
+            if own and not found.damage():
                 first = [] if ledger.backend.head().position else [PersonaCreated(persona, stamp)]
                 ledger.append([*map(Event, first), *_seeds(found, stamp)])
         found.catch_up(ledger)
@@ -78,7 +83,7 @@ def _look(store: Store, persona: str, patience: float, now: datetime) -> tuple[G
             found = Gleaning().catch_up(ledger)
             problem = found.damage() or ledger.against_checkpoint()
     except StorageError:
-        if not store.writable:
+        if store.server or not store.writable:
             raise
         store.writable = False  # on a full disk, SQLite cannot make the files that a reader shares
         return _look(store, persona, patience, now)

@@ -35,7 +35,7 @@ class SessionVerbs(Verbs):
         """Start or resume a session, and say where things stand, in `budget` characters."""
         notices = maintaining.step(self._context)
         woken = waking.wake(self._context, project, session, parent, budget)
-        self._context = replace(self._context, session=woken.session)
+        self._context = replace(self._context, session=woken.session or None)
         return replace(woken, notices=notices)
 
     @needs(Capability.WRITE)

@@ -13,12 +13,11 @@ from doxa.core.events import (
     Stamp,
     new_id,
 )
-from doxa.core.words import RECALLED, Act, Kind, Relation, Role, Status
+from doxa.core.words import ANONYMOUS, RECALLED, Act, Kind, Relation, Role, Status
 from doxa.formats.history import Standing
 from doxa.service.context import Context
 from doxa.service.holdings import Holdings
 from doxa.service.persona import Change
-from doxa.service.promoting import ANONYMOUS
 from doxa.view.cascade import justifications
 from doxa.view.graph import Edge
 from doxa.view.view import View

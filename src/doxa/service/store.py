@@ -2,77 +2,62 @@
 
 import hashlib
 import os
-import secrets
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-
-import msgspec
-from msgspec import Struct
+from typing import TYPE_CHECKING
 
 from doxa.core import places
-from doxa.core.errors import InputError, IntegrityError, KeyringError, StorageError
+from doxa.core.errors import InputError, KeyringError, StorageError
 from doxa.core.events import PersonaCreated
-from doxa.core.files import disk_errors, exclusively, write_private
-from doxa.core.settings import Settings
+from doxa.core.files import disk_errors, exclusively
 from doxa.core.sqlite import inode
-from doxa.ledger.chain import newer
+from doxa.ledger.chain import read_header
 from doxa.ledger.checkpoint import Checkpoint
+from doxa.ledger.contact import Contact
 from doxa.ledger.keys import Key, Keyring
 from doxa.ledger.ledger import Ledger
+from doxa.ledger.port import Backend
+from doxa.ledger.reader import Reader
 from doxa.ledger.sqlite import SqliteBackend
+from doxa.service import manifests
+from doxa.service.manifests import Manifest
 
-FORMAT = 1
-
-
-class _Versioned(Struct):
-    format: int
-
-
-class Manifest(_Versioned):
-    """`store.json`. `key` is the id of the key that the store was created with."""
-
-    id: str
-    key: str
+if TYPE_CHECKING:
+    from doxa.ledger.postgres.server import Server
 
 
 class Store:
-    def __init__(self, home: Path, keyring: Keyring, manifest: Manifest, checkpoints: Path) -> None:
+    """With a `server` the ledgers are there, and the data folder holds only views."""
+
+    def __init__(
+        self,
+        home: Path,
+        keyring: Keyring,
+        manifest: Manifest,
+        checkpoints: Path,
+        server: "Server | None" = None,
+    ) -> None:
         self.home = home
         self.keyring = keyring
         self.manifest = manifest
+        self.server = server
         self.writable = os.access(home, os.W_OK)
         self.notice: str | None = None
+        self.database_url: str | None = None
         self.checkpoints = checkpoints
-
-    @classmethod
-    def open(cls, home: Path, keyring: Keyring, checkpoints: Path, *, create: bool) -> "Store":
-        """Nothing is written to a store that exists. A key is made only for a new one."""
-        if os.environ.get("DOXA_DATABASE_URL"):
-            raise InputError("This version keeps its ledger in SQLite. Unset DOXA_DATABASE_URL.")
-        if manifest := _read_manifest(home):
-            return cls(home, keyring, manifest, checkpoints)
-        if not create:
-            raise InputError(f"There is no store in {home}. Check the path, or DOXA_HOME.")
-        manifest, made_key = _create(home, keyring)
-        store = cls(home, keyring, manifest, checkpoints)
-        store.notice = f"Created a store in {home}."
-        if made_key:
-            store.notice = (
-                f"Created a store in {home}, and its key in {keyring.file}. "
-                "Back up the key: without it, no memory can be read."
-            )
-        return store
 
     def founding_key(self) -> Key:
         if key := self.keyring.find(self.manifest.key):
             return key
         problem = "holds a different key" if self.keyring.keys() else "is missing"
+        member = " A team's member needs a key of their own, and the community key."
+        place, advice = (self.server.address, member) if self.server else (self.home, "")
         raise KeyringError(
-            f"The store in {self.home} needs key {self.manifest.key}, and {self.keyring.source} "
+            f"The store in {place} needs key {self.manifest.key}, and {self.keyring.source} "
             f"{problem}. Point DOXA_KEY_FILE at the right file, or restore the key from its "
-            "backup with `doxa key import FILE`."
+            f"backup with `doxa key import FILE`.{advice}"
         )
 
     def folder(self, persona: str) -> Path:
@@ -81,6 +66,8 @@ class Store:
 
     def folders(self) -> list[Path]:
         """Those that hold a ledger."""
+        if self.server:
+            return [self.home / "personas" / name for name in self.server.personas()]
         return sorted(file.parent for file in self.home.glob("personas/*/ledger.db"))
 
     def files(self, folder: Path) -> list[int | None]:
@@ -88,9 +75,9 @@ class Store:
         return [inode(file) for file in (self.home / "store.json", folder / "ledger.db")]
 
     def check_in_place(self) -> None:
-        if _read_manifest(self.home) != self.manifest:
+        if manifests.read(self.home) != self.manifest:
             raise StorageError(
-                f"The store that was opened in {self.home} is no longer there. "
+                f"The store that was opened in {self.home} is no longer there, or has migrated. "
                 "Put it back, or start this program again."
             )
 
@@ -102,25 +89,33 @@ class Store:
             yield
 
     def personas(self, patience: float) -> Iterator[str]:
-        """Each ledger's first event holds its persona's name."""
+        """Each ledger's first event holds its persona's name, for its founder."""
         for folder in self.folders():
             with closing(self.ledger(folder, patience)) as ledger:
-                for entry in ledger.read(0, None, limit=1):
-                    if isinstance(entry.event.structure, PersonaCreated):
-                        yield entry.event.structure.name
+                for record in ledger.backend.read(0, 1):
+                    first = Reader(ledger).take(record, read_header(record)).event
+                    if first and isinstance(first.structure, PersonaCreated):
+                        yield first.structure.name
 
     def ledger(self, folder: Path, patience: float, *, create: bool = True) -> Ledger:
         """One that is not there and is not to be created reads as empty."""
-        name, file = f"{self.manifest.id}/{folder.name}", folder / "ledger.db"
+        name = f"{self.manifest.id}/{folder.name}"
+        noted = self.checkpoints / f"{_hash(name, str(self.home))}.db"
+        backend: Backend
+        if self.server:
+            backend = self.server.ledger(folder.name, patience, Contact(folder))
+            checkpoint = Checkpoint(noted, patience, lambda: True)
+        else:
+            backend = local = self._local(folder / "ledger.db", patience, create=create)
+            checkpoint = Checkpoint(noted, patience, local.in_place)
+        return Ledger(name, backend, checkpoint, self.keyring, self.manifest.key)
+
+    def _local(self, file: Path, patience: float, *, create: bool) -> SqliteBackend:
         with disk_errors(file):
             exists = file.exists()
         if self.writable and (create or exists):
-            backend = SqliteBackend(file, patience, gate=self.settled)
-        else:
-            backend = SqliteBackend(file if exists else None, patience, read_only=exists)
-        noted = self.checkpoints / f"{_hash(name, str(self.home))}.db"
-        checkpoint = Checkpoint(noted, patience, backend.in_place)
-        return Ledger(name, backend, checkpoint, self.keyring, self.manifest.key)
+            return SqliteBackend(file, patience, gate=self.settled)
+        return SqliteBackend(file if exists else None, patience, read_only=exists)
 
 
 @dataclass(frozen=True)
@@ -130,6 +125,7 @@ class Site:
     home: Path
     checkpoints: Path
     keyring: Callable[[], Keyring]
+    database_url: str | None = field(default=None, repr=False)
 
     @classmethod
     def at(
@@ -138,17 +134,19 @@ class Site:
         key: str | bytes | None,
         key_file: places.Place | None,
         checkpoints: places.Place | None,
+        database_url: str | None = None,
     ) -> "Site":
         file = places.key_file(key_file)
         return cls(
             places.home(home),
             places.checkpoints(checkpoints),
             lambda: Keyring(file, key, from_environment=key_file is None),
+            (os.environ.get("DOXA_DATABASE_URL") if database_url is None else database_url) or None,
         )
 
     @classmethod
     def of(cls, store: Store) -> "Site":
-        return cls(store.home, store.checkpoints, lambda: store.keyring)
+        return cls(store.home, store.checkpoints, lambda: store.keyring, store.database_url)
 
     @property
     def findings(self) -> Path:
@@ -156,56 +154,24 @@ class Site:
         return self.checkpoints / "findings" / f"{_hash(str(self.home))}.json"
 
     def open(self, *, create: bool = False) -> Store:
-        return Store.open(self.home, self.keyring(), self.checkpoints, create=create)
-
-
-def usable_settings() -> tuple[Settings, list[str]]:
-    """The settings, or the defaults and a notice. A broken config file must not stop a rescue."""
-    try:
-        return Settings.load(), []
-    except InputError as error:
-        return Settings(), [f"The default settings were used. {error}"]
-
-
-def open_store(
-    home: places.Place | None,
-    key: str | bytes | None,
-    key_file: places.Place | None,
-    checkpoints: places.Place | None,
-    *,
-    create: bool,
-) -> Store:
-    return Site.at(home, key, key_file, checkpoints).open(create=create)
-
-
-def _read_manifest(home: Path) -> Manifest | None:
-    file = home / "store.json"
-    with disk_errors(file):
-        # In this order, since the manifest of a store that is just being made comes first.
-        has_ledgers = (home / "personas").exists()
-        data = file.read_bytes() if file.exists() else None
-    if data is None:
-        if has_ledgers:
-            raise IntegrityError(f"{file} is missing. Restore it from a backup.")
-        return None
-    try:
-        if (version := msgspec.json.decode(data, type=_Versioned).format) > FORMAT:
-            raise newer(f"{home} has format {version}, and this version reads {FORMAT}")
-        return msgspec.json.decode(data, type=Manifest)
-    except (msgspec.DecodeError, UnicodeError) as error:
-        raise IntegrityError(f"{file} is damaged ({error}). Restore it from a backup.") from None
-
-
-def _create(home: Path, keyring: Keyring) -> tuple[Manifest, bool]:
-    file = home / "store.json"
-    with exclusively(file):
-        if manifest := _read_manifest(home):
-            return manifest, False
-        made_key = keyring.start()
-        key = keyring.family(keyring.of("personal")[0])[-1]
-        manifest = Manifest(FORMAT, secrets.token_hex(16), key.id)
-        write_private(file, msgspec.json.encode(manifest) + b"\n")
-    return manifest, made_key
+        """Nothing is written to a store that exists. A key is made only for a new one on SQLite."""
+        home, url, keyring = self.home, self.database_url, self.keyring()
+        manifest, notice = manifests.read(home), None
+        if manifest is None and url:
+            manifest, notice = manifests.attach(home, keyring, url, create=create)
+        elif manifest is None and create:
+            manifest, notice = manifests.create(home, keyring)
+        elif manifest is None:
+            raise InputError(f"There is no store in {home}. Check the path, or DOXA_HOME.")
+        if url and not manifest.database:
+            raise InputError(
+                f"DOXA_DATABASE_URL is set, and {home} has a store of its own. Move that store "
+                "with `doxa migrate postgres`, use another DOXA_HOME, or unset the URL."
+            )
+        server = manifests.connect(url, manifest) if manifest.database else None
+        store = Store(home, keyring, manifest, self.checkpoints, server)
+        store.notice, store.database_url = notice, url
+        return store
 
 
 def _hash(*parts: str) -> str:

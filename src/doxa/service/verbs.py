@@ -38,6 +38,12 @@ def needs(capability: Capability, queued_as: str | None = None) -> Callable[[Met
     def decorate(method: Method) -> Method:
         @wraps(method)
         def verb(holder: Verbs, /, *args: Any, **kwargs: Any) -> Any:
+            result = guarded(holder, *args, **kwargs)
+            if isinstance(notices := getattr(result, "notices", None), list):
+                notices += (n for n in holder._context.persona.notices if n not in notices)
+            return result
+
+        def guarded(holder: Verbs, /, *args: Any, **kwargs: Any) -> Any:
             context = holder._context
             if context.caller.role is Role.OPERATOR:
                 return method(holder, *args, **kwargs)

@@ -34,24 +34,44 @@ def wake(
         return held if same else None
 
     resumed = context.read(resumable)
+    if context.persona.stale:
+        row = resumed or context.read(lambda view: _unrecorded(context, view, project))
+        return context.read(lambda view: _woken(context, view, row, budget, resumed=bool(resumed)))
     chosen = resumed.id if resumed else sessions.start(context, project, parent)
     if resumed and not resumed.open:
         sessions.change(context, chosen, Phase.WOKE)
     if resumed and resumed.material > resumed.distilled:  # a compaction may have lost these
         forming.distil(context, chosen, None, maintaining.SOURCES)
-
-    def look(view: View) -> Woken:
-        row = sessions.find(view, chosen)
-        where = f"project {blocks.quote(row.project, 60)}" if row.project else "global memory"
-        heading = f"Session {row.id}, in {where}. `why` gives any [id] in full."
-        parts = briefing.sections(view, row, _news(view, row), context.now())
-        text, omitted = blocks.compose(heading, parts, budget)
-        described = sessions.describe(view, row, context.caller)
-        return Woken(
-            row.id, row.project, row.parent, bool(resumed), described.spark, text, omitted, []
+    return context.read(
+        lambda view: _woken(
+            context, view, sessions.find(view, chosen), budget, resumed=bool(resumed)
         )
+    )
 
-    return context.read(look)
+
+def _woken(context: Context, view: View, row: SessionRow, budget: int, *, resumed: bool) -> Woken:
+    where = f"project {blocks.quote(row.project, 60)}" if row.project else "global memory"
+    heading = f"Session {row.id or 'not recorded'}, in {where}. {_guidance(context)}"
+    parts = briefing.sections(view, row, _news(view, row), context.now())
+    text, omitted = blocks.compose(heading, parts, budget)
+    spark = sessions.describe(view, row, context.caller).spark if row.id else None
+    return Woken(row.id, row.project, row.parent, resumed, spark, text, omitted, [])
+
+
+def _unrecorded(context: Context, view: View, project: str | None) -> SessionRow:
+    """Stands for the session that would start, if the ledger could be written to."""
+    caller, project, end = context.caller, checks.project(project), view.position
+    context.access(view).check_reading((), project)
+    last = view.sessions.latest(caller.name, project)
+    who = "", caller.name, caller.role, project, last and last.id, None, b"[]"
+    return SessionRow(*who, end, end, context.now().timestamp(), False, 0, 0)
+
+
+def _guidance(context: Context) -> str:
+    """A prompt may be given the block without its notices."""
+    stale = context.persona.stale
+    age = f"This is memory as it stood at {stale.as_of:%Y-%m-%d %H:%M}. " if stale else ""
+    return f"{age}`why` gives any [id] in full."
 
 
 def context_for(
@@ -73,7 +93,7 @@ def context_for(
     size = max((budget - blocks.SMALLEST // 2) // len(kept), blocks.LINE)
     lines = [blocks.entry(hit, size) for hit in kept]
     section = blocks.Section("Most relevant first", lines, len(lines))
-    text, omitted = blocks.compose("`why` gives any [id] in full.", [section], budget)
+    text, omitted = blocks.compose(_guidance(context), [section], budget)
     kept = kept[: len(kept) - omitted]
     if counted:
         reading.count_uses(context, kept)

@@ -45,6 +45,7 @@ FROM_STRUCTURE: dict[str, DTypeLike] = {
     "captured": "?",
     "broadcast": "?",
     "handover": "?",
+    "foreign": "?",  # another member signed it
 }
 FROM_CONTENT: dict[str, DTypeLike] = {
     "conversation": "<u8",  # 0 for a memory that stands alone
@@ -105,7 +106,7 @@ class IndexEntry:
     def of(
         cls, added: MemoryAdded, content: Content | None, vectors: bytes | None, **columns: int
     ) -> "IndexEntry":
-        """`columns` gives the position, project, author and state."""
+        """`columns` gives the position, project, author, state and `foreign`."""
         known: dict[str, Any] = columns | {
             "at": added.at.timestamp(),
             "day": added.at.toordinal(),

@@ -15,10 +15,10 @@ from doxa.core.errors import StorageError
 from doxa.core.files import exclusively
 from doxa.core.sqlite import Database
 from doxa.ledger.keys import Key
-from doxa.view import policies, sessions
+from doxa.view import journal, policies, sessions, team
 
 CACHE_KIB = 32_768
-LAYOUT = 6
+LAYOUT = 7
 """Raise this with any change to the schema, the columns, or how text becomes terms."""
 
 # `memories` is only appended to, and erased by zeroing: see `Database.zero`. Rows of `parts` do
@@ -26,6 +26,8 @@ LAYOUT = 6
 SCHEMA = f"""
 {sessions.SCHEMA};
 {policies.SCHEMA};
+{journal.SCHEMA};
+{team.SCHEMA};
 CREATE TABLE state (position INTEGER, hash TEXT, vector_serial INTEGER, passages INTEGER);
 INSERT INTO state VALUES (0, NULL, 0, 0);
 CREATE TABLE names (number INTEGER PRIMARY KEY, name TEXT NOT NULL);

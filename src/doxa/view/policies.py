@@ -8,7 +8,7 @@ from doxa.core.events import Declassified, Event, MemoryAdded, MemoryForgotten, 
 from doxa.core.sqlite import Database
 from doxa.core.words import Ending
 
-# None of these holds a user's words: those are read from the ledger, and erased there alone.
+# None of these holds a user's words: those are in the journal.
 SCHEMA = """
 CREATE TABLE policies (
     position INTEGER PRIMARY KEY, id TEXT UNIQUE, type TEXT, subject TEXT, structure BLOB,
@@ -79,9 +79,10 @@ class Policies:
         if event.content and not isinstance(done, MemoryAdded):
             about = done.subject if isinstance(done, Declassified) else getattr(done, "id", "")
             run("INSERT INTO reasons VALUES (?, ?)", position, about)
-        for erased in event.erases:
-            run("DELETE FROM reasons WHERE position = ?", erased)
-            run("REPLACE INTO last_erasure (rowid, position) VALUES (1, ?)", position)
+
+    def erase(self, position: int, erased: int) -> None:
+        self._db.run("DELETE FROM reasons WHERE position = ?", erased)
+        self._db.run("REPLACE INTO last_erasure (rowid, position) VALUES (1, ?)", position)
 
     def _select(self, sort: type[Sort], condition: str, *values: str) -> list[Filed[Sort]]:
         query = "SELECT structure, position, ending, ended FROM policies WHERE type = ?"

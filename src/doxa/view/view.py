@@ -21,9 +21,10 @@ from doxa.core.events import (
 from doxa.core.records import Memory
 from doxa.core.settings import Settings
 from doxa.core.sqlite import PAGE_SIZE
-from doxa.core.words import Relation, Status
-from doxa.ledger.ledger import Entry, Ledger
+from doxa.core.words import Classification, Relation, Status
+from doxa.ledger.ledger import Ledger
 from doxa.ledger.port import Head
+from doxa.ledger.reader import Entry, Reader
 from doxa.view import records
 from doxa.view.beliefs import Beliefs, columns
 from doxa.view.cascade import State, settle
@@ -31,10 +32,12 @@ from doxa.view.entry import IndexEntry
 from doxa.view.file import ViewDamagedError, ViewFile
 from doxa.view.graph import Edge, Links, mark
 from doxa.view.index import Index, Part
+from doxa.view.journal import Journal
 from doxa.view.policies import Policies
 from doxa.view.sessions import Sessions, Tallies
 from doxa.view.sight import EVERYTHING, Sight
 from doxa.view.table import Array
+from doxa.view.team import Team
 
 GLOBAL = 0  # the number of the project None
 UNSEEN = "a memory out of your sight"
@@ -61,6 +64,7 @@ class View:
         self.index = index
         self.sessions, self.tallies = Sessions(file.db), Tallies(file.db)
         self.policies = Policies(file.db)
+        self.team, self._journal = Team(file.db), Journal(file.db)
         self.sight = EVERYTHING
         """What the present caller may see."""
         self._db = file.db
@@ -126,16 +130,21 @@ class View:
         if self._state[:3] == head[:3]:
             return
         with self._db.transaction(write=False):
-            self._load()
+            self._check(self._load())
         behind = head.position - self.position
         if behind > self.settings.replay_limit:
             raise StorageError(f"The view is {behind:,} events behind. Run `doxa maintain`.")
         with progress.bar("Building the view", shown=behind > LONG_REPLAY) as report:
             while self.position < head.position or self._state.vector_serial < head.vector_serial:
                 with self._db.transaction(write=True):
-                    head = self._load()
+                    head = self._check(self._load())
                     self._replay(head)
                 report(self.position, head.position)
+
+    def load_saved(self) -> None:
+        """In place of catching up, when the ledger is out of reach."""
+        with self._db.transaction(write=False):
+            self._load()
 
     def number(self, name: str | None) -> int:
         """What stands for a project or an author in the index. An unknown one matches nothing."""
@@ -170,7 +179,14 @@ class View:
         return {row: memory for row, memory in read if memory.status is not Status.FORGOTTEN}
 
     def event(self, position: int) -> Event:
-        return self._ledger.event(position)
+        if (event := self._applied(position)) is None:
+            raise ViewDamagedError("The view has lost an event.")
+        return event
+
+    def events(self, after: int, until: int) -> list[tuple[int, Event]]:
+        """Those that it has applied, with their positions. It has none of other people's own."""
+        found = ((position, self._applied(position)) for position in range(after + 1, until + 1))
+        return [(position, event) for position, event in found if event]
 
     def history(self, row: int) -> dict[int, Status]:
         """Each position at which a memory's status changed, and what it became."""
@@ -189,19 +205,34 @@ class View:
         revised = self._db.value(query, moment, self.position) or 0
         return int(memories["position"][memories["recorded"] <= moment].max(initial=revised))
 
+    def _applied(self, position: int) -> Event | None:
+        event, row = self._journal.get(position), self._row_at(position)
+        if row is None:
+            return event
+        return Event(event.structure if event else self.added(row), self.content(row))
+
+    def _row_at(self, position: int) -> int | None:
+        positions = self.index.memories["position"]
+        row = int(positions.searchsorted(position))
+        return row if row < len(positions) and positions[row] == position else None
+
+    def _locate(self, memory_id: str) -> tuple[int, Classification] | None:
+        if (row := self.row(memory_id)) is None:
+            return None
+        return int(self.index.memories["position"][row]), self.added(row).space.classification
+
     def _column(self, name: str, row: int) -> Any:
         value = self._db.value(f"SELECT {name} FROM memories WHERE row = ?", int(row))
         if value is None:
             raise ViewDamagedError("The view has lost a memory.")
         return value
 
-    def _load(self) -> Head:
-        """Take in what has been saved since the last look, and check it against the ledger."""
+    def _load(self) -> _State:
+        """Take in what has been saved since the last look."""
         state = _State(*self._db.run("SELECT * FROM state")[0])
-        head = self._ledger.backend.head()
-        diverged = state.hash is not None and state.hash != self._ledger.hash_at(state.position)
-        if diverged or state.vector_serial > head.vector_serial or state.position < self.position:
-            raise ViewDamagedError("The view does not match the ledger.")
+        if state.position < self.position:
+            raise ViewDamagedError("The view has gone back.")
+        self.team.load()
         for (name,) in self._db.run("SELECT name FROM names WHERE number >= ?", len(self._names)):
             self._remember(name)
         self.index.passages.grow(state.passages)
@@ -210,43 +241,62 @@ class View:
             [(self._last_part, data)] = found
             self.index.load(msgspec.msgpack.decode(data, type=Part))
         self._state = state
+        return state
+
+    def _check(self, state: _State) -> Head:
+        head = self._ledger.backend.head()
+        current = (state.position, state.hash) == head[:2] or state.hash is None
+        diverged = not current and state.hash != self._ledger.hash_at(state.position)
+        if diverged or state.vector_serial > head.vector_serial:
+            raise ViewDamagedError("The view does not match the ledger.")
         return head
 
     def _replay(self, head: Head) -> None:
         """Apply one page of events, and any vectors that came late for earlier ones."""
         ledger, (after, hashed, serial, _) = self._ledger, self._state
-        for position in ledger.backend.vectored_since(self._model, serial, after):
+        late = serial < head.vector_serial
+        for position in ledger.backend.vectored_since(self._model, serial, after) if late else ():
             for packed in ledger.vectors(self._model, position - 1, position).values():
-                row = int(self.index.memories["position"].searchsorted(position))
-                self.index.set_vectors(row, packed)
-        entries = ledger.read(after, hashed)
-        if entries:
-            vectors = ledger.vectors(self._model, after, entries[-1].position)
-            self._add([e for e in entries if isinstance(e.event.structure, MemoryAdded)], vectors)
+                if (row := self._row_at(position)) is not None:
+                    self.index.set_vectors(row, packed)
+        page = Reader(ledger, self.team.roster).page(after, hashed)
+        if entries := list(self.team.admit(page, self._locate)):
+            events = {entry.position: entry.event for entry in entries if entry.event}
+            shared = {at for at, e in events.items() if e.audience is not Classification.PERSONAL}
+            vectors = ledger.vectors(self._model, after, entries[-1].position, shared)
+            adding = [e for e in entries if e.event and isinstance(e.event.structure, MemoryAdded)]
+            self._add(adding, vectors)
             for entry in entries:
-                self._change(entry)
+                if entry.event:
+                    self._change(entry.position, entry.event)
+                for erased in entry.erases:
+                    self._erase(entry.position, erased)
             after, hashed = entries[-1][:2]
+            self.team.save()
         self._save(_State(after, hashed, head.vector_serial, len(self.index.passages)))
 
     def _add(self, entries: Sequence[Entry], vectors: dict[int, bytes]) -> None:
         indexed = []
-        for row, (position, _, event) in enumerate(entries, len(self.index.memories)):
-            added, content = event.structure, event.content
+        for row, entry in enumerate(entries, len(self.index.memories)):
+            assert entry.event
+            position, added, content = entry.position, entry.event.structure, entry.event.content
             assert isinstance(added, MemoryAdded)
             added = msgspec.structs.replace(added, links=(), undone=())
             encoded = msgspec.json.encode(added), msgspec.json.encode(content) if content else b""
             self._db.run("INSERT INTO memories VALUES (?, ?, ?, ?)", row, added.id, *encoded)
             project, author = self._intern(added.project), self._intern(added.stamp.author)
             known = {"position": position, "project": project, "author": author, **columns(State())}
+            known["foreign"] = entry.member is not None
             indexed.append(IndexEntry.of(added, content, vectors.get(position), **known))
         self.index.add(indexed)
 
-    def _change(self, entry: Entry) -> None:
-        position, event = entry.position, entry.event.structure
+    def _change(self, position: int, whole: Event) -> None:
+        event = whole.structure
+        self._journal.record(position, whole)
         if not isinstance(event, MemoryAdded):
             self._db.run("INSERT INTO times VALUES (?, ?)", position, event.stamp.time.timestamp())
         self.sessions.apply(position, event)
-        self.policies.apply(position, entry.event)
+        self.policies.apply(position, whole)
         match event:
             case MemoryAdded() | MemoryRevised() if event.links or event.undone:
                 self._amend(position, self._edges(event.links), self._edges(event.undone))
@@ -255,8 +305,13 @@ class View:
             case MemoryForgotten(id=target) if (row := self.row(target)) is not None:
                 echoes = self.links(position).out(row, Relation.REINFORCES)
                 self._amend(position, [mark(row, Relation.FORGOTTEN)], echoes)
-                self._db.zero("memories", "content", row)
-                self.index.erase(row)
+
+    def _erase(self, position: int, erased: int) -> None:
+        self.policies.erase(position, erased)
+        self._journal.erase(erased)
+        if (row := self._row_at(erased)) is not None:
+            self._db.zero("memories", "content", row)
+            self.index.erase(row)
 
     def _edges(self, links: Iterable[Link]) -> list[Edge]:
         return [

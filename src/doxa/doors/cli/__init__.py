@@ -25,6 +25,7 @@ from doxa.doors.cli import (
     serving,
     sessions,
     spaces,
+    teams,
     upkeep,
 )
 from doxa.doors.cli.frame import Store, failure, group, show
@@ -44,6 +45,7 @@ app.add_typer(archives.app, name="archive")
 app.add_typer(crisis.app)
 app.add_typer(hosts.app)
 app.add_typer(serving.app)
+app.add_typer(teams.app)
 app.add_typer(upkeep.app)
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 
-from doxa.core.records import Degraded, Dispute, Hit, Learned, Memory, Signal, Why
+from doxa.core.records import Degraded, Dispute, Hit, Ignored, Learned, Memory, Signal, Why
 from doxa.core.words import Kind, Outcome, Space, Status
 
 LISTED = 20  # memories in one list; --json has them all
@@ -21,6 +21,10 @@ def scope(project: str | None, all_projects: bool = False) -> str:
     if all_projects:
         return "all projects"
     return "global memory" if project is None else f"project {project}"
+
+
+def ignored(event: Ignored) -> str:
+    return f"Event {event.position}, signed by {event.member}, was ignored: {event.reason}."
 
 
 def count(number: int, one: str, many: str | None = None) -> str:

@@ -19,7 +19,7 @@ MAX_DOCUMENT = 5_000_000  # characters in a proof or a key export
 KeyOf = Annotated[str, Option(help="personal or community.")]
 
 app = group()
-key = group("Show, export, import and rotate the key.")
+key = group("Create, show, export, import and rotate the key.")
 models = group("List and fetch the models.")
 app.add_typer(key, name="key")
 app.add_typer(models, name="models")
@@ -137,6 +137,17 @@ def mcp(
 
 
 @command(key)
+def create(store: Store) -> Reply:
+    """Make a personal key, for a store on PostgreSQL. One on SQLite makes its own."""
+    import doxa
+
+    store.check_operator()
+    info = doxa.create_key()
+    advice = "Back it up: without it, no memory can be read."
+    return Reply(info, [f"Created key {info.current} in {info.file}. {advice}"])
+
+
+@command(key)
 def show(store: Store, space: KeyOf = "personal") -> Reply:
     """Say where the key is, and which one is in use."""
     info = store.open(create=False).keys.info(space)
@@ -227,4 +238,4 @@ def _verdict(result: Verification) -> list[str]:
     ]
     if not result.anchored:
         lines.append("Unanchored: with no checkpoint here, a cut-off tail would not show.")
-    return lines
+    return [*lines, *map(render.ignored, result.ignored)]

@@ -34,9 +34,9 @@ class SessionTools:
         memory = connection.memory(context)
         here = connection.workspace("project", project, writing=True).project
         woken = memory.wake(here, session=session or None, parent=parent or None)
-        connection.enter(
-            memory.sessions.get(woken.session), chosen=bool(session or parent or project)
-        )
+        if woken.session:
+            chosen = bool(session or parent or project)
+            connection.enter(memory.sessions.get(woken.session), chosen=chosen)
         reply = replies.present(
             {"session": woken.session, "parent": woken.parent, "text": woken.text}
         )
