@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from doxa.doors.http.repeats import Repeats
+from doxa.doors.http.repeats import Repeats, Watch
 from doxa.doors.http.replies import RefusedError, Reply
 from tests.doors.support import Api, bearer, refused, served
 from tests.support import doxa
@@ -81,14 +81,14 @@ def test_an_entry_or_an_observation_is_stored_once_even_across_a_restart(plain):
 
 @pytest.mark.anyio
 async def test_old_replies_go_first_and_then_old_keys():
-    repeats, done = Repeats(lambda: 0, keys=3, size=25), []
+    repeats, done = Repeats(keys=3, size=25), []
 
     async def send(key):
         async def work():
             done.append(key)
             return Reply("ten long")
 
-        return await repeats.once(key, {}, work, quotes=True)
+        return await repeats.once(key, {}, work, Watch("default", lambda: 0), quotes=True)
 
     for key in "abcdd":
         await send(key)

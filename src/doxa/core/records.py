@@ -203,6 +203,8 @@ class Hit(Memory):
     score: float
     truncated: bool
     signals: dict[str, Signal] | None
+    common: bool = False
+    """It is the common persona's, and not the user's own."""
 
 
 class Hits(list[Hit]):

@@ -83,6 +83,10 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Passages without a vector that one call embeds on its way: a few seconds' work."""
     lock_timeout: Span = 60.0
     """Seconds to wait for another process's write."""
+    open_personas: Count = 64
+    """Personas that hold a loaded view and up to nine open files each. The rest are reopened."""
+    common_persona: str = ""
+    """The persona that every user's searches also read, if any."""
 
     candidates: Count = 100
     """Memories taken from each of keywords, vectors and dates, to be ranked in full."""

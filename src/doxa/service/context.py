@@ -15,6 +15,7 @@ from doxa.domain.access import Access, audiences
 from doxa.models.embedder import Embedder
 from doxa.models.stance import StanceModel
 from doxa.service.persona import Change, Persona
+from doxa.service.personas import Personas
 from doxa.service.store import Store
 from doxa.view.view import View
 
@@ -30,6 +31,9 @@ class Context:
     embedder: Embedder
     stance: StanceModel
     clock: Callable[[], datetime]
+    personas: Personas
+    common: str | None = None
+    """The persona that a user's searches also read."""
     session: str | None = None
     verb: str | None = None
     """Of a call that can wait in the queue."""

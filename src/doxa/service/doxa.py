@@ -1,6 +1,7 @@
 """The library's front: one persona's memory."""
 
 import logging
+import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -40,6 +41,7 @@ from doxa.models.embedder import Embedder, load_embedder
 from doxa.models.stance import StanceModel, load_stance
 from doxa.service import (
     auditing,
+    common,
     contending,
     embedding,
     explaining,
@@ -69,17 +71,19 @@ from doxa.service.observations import Observations
 from doxa.service.observer import Observer
 from doxa.service.passports import Passports, holder
 from doxa.service.persona import Persona
+from doxa.service.personas import Personas, is_user
 from doxa.service.quarantine import Quarantine
 from doxa.service.reading import Filters
 from doxa.service.session_verbs import SessionVerbs
 from doxa.service.spaces import Spaces
 from doxa.service.store import open_store
-from doxa.service.verbs import check_operator, needs, operator_only
+from doxa.service.users import UserVerbs
+from doxa.service.verbs import check_operator, needs, operator_only, store_wide
 
 log = logging.getLogger("doxa")
 
 
-class Doxa(SessionVerbs):
+class Doxa(SessionVerbs, UserVerbs):
     """One persona of the store in `home`, which is created if need be and if `create`.
 
     The author "operator" is the person in charge, and any other name is an agent. An instance is
@@ -111,8 +115,13 @@ class Doxa(SessionVerbs):
             stance = load_stance(chosen, download=settings.download_models)
         store = open_store(home, key, key_file, checkpoints, create=create)
         store.founding_key()
-        opened = Persona(store, name, embedding.model_name(embedder), embedder.width, settings)
-        super().__init__(Context(store, opened, caller, settings, embedder, stance, clock))
+        model, width = embedding.model_name(embedder), embedder.width
+        shared = Personas(
+            store, lambda name: Persona(store, name, model, width, settings), settings
+        )
+        opened = shared.open(name)
+        super().__init__(Context(store, opened, caller, settings, embedder, stance, clock, shared))
+        self._root = weakref.ref(self)
         self._observers: WeakSet[Observer] = WeakSet()  # shared by every handle
         self.notices = [store.notice] if store.notice else []
         """What the user should be told about opening the store."""
@@ -241,7 +250,9 @@ class Doxa(SessionVerbs):
 
         `now` is the caller's time, whose offset decides which day "yesterday" is.
         """
-        return reading.recall(self._context, query, filters, limit, budget, now, explain)
+        return reading.recall(
+            self._context, query, filters, limit, budget, now, explain, merged=True
+        )
 
     @needs(Capability.READ)
     def ask(
@@ -259,12 +270,12 @@ class Doxa(SessionVerbs):
     @needs(Capability.READ)
     def get(self, memory_id: str) -> Memory:
         """One memory in full, whatever its project or status."""
-        return reading.get(self._context, memory_id)
+        return common.or_there(reading.get, self._context, memory_id)
 
     @needs(Capability.READ)
     def why(self, memory_id: str) -> Why:
         """A memory with its premises, dependants, rivals and history."""
-        return explaining.why(self._context, memory_id)
+        return common.or_there(explaining.why, self._context, memory_id)
 
     @needs(Capability.READ)
     def disputes(self, project: str | None = None, *, all_projects: bool = False) -> list[Dispute]:
@@ -344,10 +355,12 @@ class Doxa(SessionVerbs):
     def projects(self) -> list[Project]:
         return reading.projects(self._context)
 
+    @store_wide
     @operator_only
     def personas(self) -> list[str]:
-        """The names of the store's personas that have been written to."""
-        return sorted(self._context.store.personas(self.settings.lock_timeout))
+        """The names of the store's personas that have been written to, without the users'."""
+        names = self._context.store.personas(self.settings.lock_timeout)
+        return sorted(name for name in names if not is_user(name))
 
     @needs(Capability.WRITE, "move")
     def move(self, memory_id: str, project: str | None) -> Memory:
@@ -403,6 +416,7 @@ class Doxa(SessionVerbs):
         """Do at once all the upkeep that otherwise happens in small steps."""
         return maintaining.maintain(self._context, progress)
 
+    @store_wide
     @operator_only
     def doctor(self) -> list[Check]:
         return list(health.examine(self._context))
@@ -444,6 +458,7 @@ class Doxa(SessionVerbs):
         return observer
 
     @property
+    @store_wide
     @operator_only
     def crisis(self) -> Crisis:
         return Crisis(self._context)
@@ -457,6 +472,7 @@ class Doxa(SessionVerbs):
         return Imports(self._context)
 
     @property
+    @store_wide
     def archives(self) -> Archives:
         return Archives(self._context)
 
@@ -465,6 +481,7 @@ class Doxa(SessionVerbs):
         return Memoric(self._context)
 
     @property
+    @store_wide
     @operator_only
     def keys(self) -> Keys:
         return Keys(self._context)
@@ -483,9 +500,12 @@ class Doxa(SessionVerbs):
         return self._context.store.home
 
     def close(self) -> None:
+        """Close the store, for every handle. On a handle it does nothing: others use the same."""
+        if self._root() is not self:
+            return
         for observer in list(self._observers):
             observer.close()
-        self._context.persona.close()
+        self._context.personas.close()
 
     def __enter__(self) -> Self:
         return self

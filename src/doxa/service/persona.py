@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import TypeVar
-from weakref import WeakSet
+from weakref import WeakMethod, WeakSet
 
 from doxa.core.errors import InputError, StorageError
 from doxa.core.events import Event, PersonaCreated, Stamp
@@ -49,6 +49,8 @@ class Persona:
         self._view: View | None = None
         self._lock = threading.RLock()
         self._closed = False
+        self._uses = 0
+        self.on_use: WeakMethod[Callable[[Persona], None]] | None = None
         with _registry_lock:
             _open.add(self)
 
@@ -62,7 +64,8 @@ class Persona:
                 self._disconnect()
                 self._store.check_in_place()
                 self._view, self._files = None, files
-            yield self._ledger
+            with self._in_use():
+                yield self._ledger
 
     def read(self, look: Callable[[View], Result]) -> Result:
         """Call `look` on a current view. A damaged view is rebuilt, and `look` is called again."""
@@ -107,6 +110,28 @@ class Persona:
             self.read(lambda view: view.file.compact())
             ledger.backend.scrub(0)
             return max(before - size(), 0)
+
+    def rest(self) -> bool:
+        """Let go of the view and the files until the next use. False if it is in use now."""
+        if not self._lock.acquire(blocking=False):
+            return False
+        try:
+            if not self._uses:  # the lock lets its own thread in again
+                self._disconnect()
+                self._view = None
+            return not self._uses
+        finally:
+            self._lock.release()
+
+    @contextmanager
+    def _in_use(self) -> Iterator[None]:
+        self._uses += 1
+        try:
+            if self._uses == 1 and (tell := self.on_use and self.on_use()):
+                tell(self)
+            yield
+        finally:
+            self._uses -= 1
 
     def close(self) -> None:
         with self._lock:

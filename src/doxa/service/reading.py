@@ -1,22 +1,22 @@
 """The verbs that read."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
-from typing import TypedDict, TypeVar
+from dataclasses import dataclass, replace
+from typing import Generic, TypedDict, TypeVar
 
 import numpy as np
 
 from doxa.core import checks
-from doxa.core.errors import InputError, NotFoundError
+from doxa.core.errors import InputError
 from doxa.core.records import Answer, Caller, Hit, Hits, Memory, Moment, Page, Project
 from doxa.core.words import Kind, Space, Status
-from doxa.domain import excerpts
+from doxa.domain import excerpts, merging
 from doxa.domain.grounding import CONSIDERED, ground
 from doxa.domain.notes import is_private
 from doxa.domain.query import Query
 from doxa.domain.recall import Search, expired_matches, search
 from doxa.domain.selection import Selection, visible, wanted
-from doxa.service import embedding
+from doxa.service import common, embedding
 from doxa.service.context import Context
 from doxa.text.english import ASSISTANTS
 from doxa.view.view import View
@@ -48,6 +48,16 @@ class Filters(TypedDict, total=False):
     include_expired: bool
 
 
+@dataclass(frozen=True)
+class _Found(Generic[Result]):
+    own: Result
+    common: Result | None
+    query: Query
+    notices: list[str]
+    expired: int
+    """How many expired memories match."""
+
+
 def recall(
     context: Context,
     text: str,
@@ -57,18 +67,24 @@ def recall(
     now: Moment | None,
     explain: bool,
     counted: bool = True,
+    merged: bool = False,
 ) -> Hits:
+    """Only if `merged` does it read the common persona too."""
     limit, budget = checks.count(limit, "limit", most=checks.MAX_HITS), _budget(budget)
+    context = context if merged else replace(context, common=None)
+    text, own_budget = checks.text(text, "query", checks.MAX_QUERY), _alone(context, budget)
 
     def finish(found: Search | None) -> Hits:
         if found is None:
             return Hits()
-        return found.hits(found.beside_rivals(found.top(limit), limit), budget, explain)
+        return found.hits(found.beside_rivals(found.top(limit), limit), own_budget, explain)
 
-    hits, notices, expired = _search(
-        context, checks.text(text, "query", checks.MAX_QUERY), filters, limit, now, finish
-    )
-    hits.notices, hits.expired = notices, expired
+    found = _search(context, text, filters, limit, now, finish)
+    hits = found.own
+    if context.common:
+        both = merging.hits(hits, found.common or (), limit)
+        hits = merging.within(both, budget, context.settings.hit_size, found.query.terms)
+    hits.notices, hits.expired = found.notices, found.expired
     if counted:
         count_uses(context, hits)
     return hits
@@ -83,17 +99,25 @@ def ask(
     explain: bool,
 ) -> Answer:
     text, budget = checks.text(text, "question", checks.MAX_QUERY), _budget(budget)
-    answer, notices, _ = _search(
-        context, text, filters, CONSIDERED, now, lambda found: ground(found, budget, explain)
+    settings, own_budget = context.settings, _alone(context, budget)
+    found = _search(
+        context, text, filters, CONSIDERED, now, lambda found: ground(found, own_budget, explain)
     )
+    answer = found.own
+    if found.common:
+        answer = merging.answer(answer, found.common, settings.ask_citations)
+    if context.common:
+        cited = merging.within(answer.citations, budget, settings.hit_size, found.query.terms)
+        answer = replace(answer, citations=list(cited))
     count_uses(context, answer.citations)
-    return replace(answer, notices=notices)
+    return replace(answer, notices=found.notices)
 
 
 def count_uses(context: Context, hits: Sequence[Hit]) -> None:
     """A trace proves useful when another session finds it. Maintenance acts on the counts."""
     now, least = context.now(), context.settings.ask_min_score
-    used = [hit for hit in hits if hit.expires and hit.expires > now and hit.score >= least]
+    own = (hit for hit in hits if not hit.common)
+    used = [hit for hit in own if hit.expires and hit.expires > now and hit.score >= least]
 
     def count(view: View) -> None:
         rows = []
@@ -142,12 +166,14 @@ def projects(context: Context) -> list[Project]:
 
 def find(view: View, memory_id: object, reader: Caller | None = None) -> int:
     """A memory's row, by its id as a person or a model would copy it."""
-    row = view.row(checks.text(memory_id, "id", checks.MAX_NAME).strip().lower())
+    row = view.row(spelled := checks.text(memory_id, "id", checks.MAX_NAME).strip().lower())
     if row is None or not view.sees(row) or (reader and is_private(view, row, reader)):
-        raise NotFoundError(
+        error = common.UnknownIdError(
             f"No memory has the id {checks.shown(memory_id)}. Recall or list memories to see "
             "their ids, and check the persona."
         )
+        error.memory_id = spelled
+        raise error
     return row
 
 
@@ -163,8 +189,7 @@ def _search(
     limit: int,
     now: Moment | None,
     finish: Callable[[Search | None], Result],
-) -> tuple[Result, list[str], int]:
-    """The result, any notices, and how many expired memories match."""
+) -> _Found[Result]:
     selection = replace(select(filters), now=context.now())
     moment = context.now() if now is None else checks.moment(now, "now")
     vector, notices = embedding.embed_query(context.embedder, text)
@@ -173,14 +198,24 @@ def _search(
     query = Query.read(text, vector, moment)
 
     def look(view: View) -> tuple[Result, int]:
-        check_place(context, view, selection)
         found = search(view, query, selection, limit, context.settings)
         return finish(found), expired_matches(view, query, selection)
 
-    result, expired = context.read(look)
-    if expired:
+    def look_at_own(view: View) -> tuple[Result, int]:
+        check_place(context, view, selection)
+        return look(view)
+
+    own, expired = context.read(look_at_own)
+    shared, unread = common.search(context, look)
+    theirs, more = shared or (None, 0)
+    if expired := expired + more:
         notices.append(f"Expired memories also match ({expired:,}). Include them to see them.")
-    return result, notices, expired
+    return _Found(own, theirs, query, notices + unread, expired)
+
+
+def _alone(context: Context, budget: int | None) -> int | None:
+    """With a common persona, the budget is spent only once both have been searched."""
+    return None if context.common else budget
 
 
 def _budget(budget: int | None) -> int | None:

@@ -10,8 +10,9 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar, cast
 from doxa.core.errors import AccessError
 from doxa.core.words import Capability, Role
 from doxa.domain.access import NeedsOperatorError
-from doxa.service import queueing
+from doxa.service import common, queueing
 from doxa.service.context import Context
+from doxa.service.personas import is_user
 from doxa.view.view import View
 
 Arguments = ParamSpec("Arguments")
@@ -38,6 +39,10 @@ def needs(capability: Capability, queued_as: str | None = None) -> Callable[[Met
     def decorate(method: Method) -> Method:
         @wraps(method)
         def verb(holder: Verbs, /, *args: Any, **kwargs: Any) -> Any:
+            with common.unchanged(holder._context):
+                return admitted(holder, args, kwargs)
+
+        def admitted(holder: Verbs, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
             context = holder._context
             if context.caller.role is Role.OPERATOR:
                 return method(holder, *args, **kwargs)
@@ -61,7 +66,24 @@ def operator_only(
 ) -> Callable[Concatenate[Holder, Arguments], Result]:
     @wraps(method)
     def verb(holder: Holder, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        check_operator(holder._context, f"use {method.__qualname__.lower().removeprefix('doxa.')}")
+        check_operator(holder._context, f"use {_title(method)}")
+        with common.unchanged(holder._context):
+            return method(holder, *args, **kwargs)
+
+    return verb
+
+
+def store_wide(
+    method: Callable[Concatenate[Holder, Arguments], Result],
+) -> Callable[Concatenate[Holder, Arguments], Result]:
+    """It reaches beyond its persona, which a user's handle must not."""
+
+    @wraps(method)
+    def verb(holder: Holder, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        if is_user(holder._context.persona.name):
+            raise AccessError(
+                f"A user's handle cannot use {_title(method)}, which concerns the whole store."
+            )
         return method(holder, *args, **kwargs)
 
     return verb
@@ -72,6 +94,12 @@ def check_operator(context: Context, act: str) -> None:
         raise AccessError(f"Only the operator can {act}.")
     if context.caller.passport:  # without one no view is needed, and the store may be damaged
         context.read(lambda view: None)
+
+
+def _title(method: Callable[..., Any]) -> str:
+    """Its path from a `Doxa`."""
+    group, _, name = method.__qualname__.rpartition(".")
+    return name if group == "Doxa" or group.endswith("Verbs") else f"{group.lower()}.{name}"
 
 
 def _admit(context: Context, view: View, capability: Capability) -> None:

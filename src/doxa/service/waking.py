@@ -3,7 +3,7 @@
 from doxa.core import checks
 from doxa.core.errors import InputError
 from doxa.core.events import ID_LENGTH
-from doxa.core.records import Moment
+from doxa.core.records import Hit, Moment
 from doxa.core.session_records import Block, Diff, Woken
 from doxa.core.words import Phase
 from doxa.domain import blocks, briefing, changes
@@ -65,13 +65,15 @@ def context_for(
 ) -> Block:
     """Empty if nothing is relevant, so that it can go into any prompt as it is."""
     budget, settings = _budget(budget), context.settings
-    hits = reading.recall(context, query, filters, limit, None, now, explain=False, counted=False)
+    hits = reading.recall(
+        context, query, filters, limit, None, now, explain=False, counted=False, merged=True
+    )
     close = {hit.id for hit in hits if hit.score >= settings.context_min_score}
     kept = [hit for hit in hits if hit.id in close or close.intersection(hit.rivals)]
     if not kept:
         return Block("", [], 0, hits.notices)
     size = max((budget - blocks.SMALLEST // 2) // len(kept), blocks.LINE)
-    lines = [blocks.entry(hit, size) for hit in kept]
+    lines = [_entry(hit, size) for hit in kept]
     section = blocks.Section("Most relevant first", lines, len(lines))
     text, omitted = blocks.compose("`why` gives any [id] in full.", [section], budget)
     kept = kept[: len(kept) - omitted]
@@ -114,6 +116,11 @@ def diff(
         return Diff(shown, len(found) - len(shown))
 
     return context.read(look)
+
+
+def _entry(hit: Hit, size: int) -> str:
+    line = blocks.entry(hit, size)
+    return line.replace("] ", "] (common) ", 1) if hit.common else line
 
 
 def _news(

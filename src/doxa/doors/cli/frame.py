@@ -38,26 +38,39 @@ class Store:
     home: Path | None = None
     persona: str | None = None
     agent: str | None = None
+    user: str | None = None
     opened: ExitStack = field(default_factory=ExitStack)
 
     @property
     def persona_name(self) -> str:
-        return (
-            (os.environ.get("DOXA_PERSONA") or "default") if self.persona is None else self.persona
-        )
+        """For a command that opens the persona by itself."""
+        self._check_no_user()
+        return self._persona_name()
 
     def open(self, *, create: bool = True) -> "Doxa":
         from doxa import Doxa
 
-        memory = self.opened.enter_context(Doxa(self.home, self.persona_name, create=create))
+        memory = self.opened.enter_context(Doxa(self.home, self._persona_name(), create=create))
         if token := os.environ.get("DOXA_PASSPORT"):
             memory = memory.with_passport(token)
+        if self.user is not None:
+            memory = memory.for_user(self.user)
         return memory if self.agent is None else memory.as_agent(self.agent)
 
     def check_operator(self) -> None:
         """For a command that works without opening the store, which would otherwise decide."""
+        self._check_no_user()
         if self.agent is not None or os.environ.get("DOXA_PASSPORT"):
             raise errors.AccessError("Only the operator can do this, with no --as and no passport.")
+
+    def _persona_name(self) -> str:
+        return (
+            (os.environ.get("DOXA_PERSONA") or "default") if self.persona is None else self.persona
+        )
+
+    def _check_no_user(self) -> None:
+        if self.user is not None:
+            raise errors.InputError("This command does not work for one user. Leave --user out.")
 
 
 @dataclass(frozen=True)
@@ -83,6 +96,9 @@ def _shared(
     context: typer.Context,
     home: Annotated[Path | None, typer.Option(help="The data folder. [env: DOXA_HOME]")] = None,
     persona: Annotated[str | None, typer.Option(help="The persona. [env: DOXA_PERSONA]")] = None,
+    user_id: Annotated[
+        str | None, typer.Option("--user", metavar="ID", help="Work in this user's own persona.")
+    ] = None,
     agent: Annotated[str | None, typer.Option("--as", help="Act as this agent.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
@@ -101,10 +117,12 @@ def command(
             persona: str | None,
             agent: str | None,
             as_json: bool,
+            user_id: str | None = None,
             **own: Any,
         ) -> None:
             outer: Store = context.find_root().obj
-            store = Store(home or outer.home, outer.persona if persona is None else persona, agent)
+            persona = outer.persona if persona is None else persona
+            store = Store(home or outer.home, persona, agent, user_id)
             try:
                 with store.opened:
                     reply = function(store, **own)
@@ -113,9 +131,12 @@ def command(
             raise typer.Exit(show(reply, as_json=as_json) if reply else 0)
 
         own = list(inspect.signature(function).parameters.values())[1:]
+        shared = dict(inspect.signature(_shared).parameters)
+        if any(parameter.name == "user" for parameter in own):  # the installer's --user is its own
+            del shared["user_id"]
         parameters = [
             parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
-            for parameter in (*own, *inspect.signature(_shared).parameters.values())
+            for parameter in (*own, *shared.values())
         ]
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

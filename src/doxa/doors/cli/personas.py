@@ -12,8 +12,8 @@ from typer import Argument, Option
 from doxa.core.errors import DoxaError, InputError
 from doxa.core.progress import bar
 from doxa.core.session_records import Capturing, Charter, Check
-from doxa.doors.cli import options, render
-from doxa.doors.cli.frame import Reply, Store, command, group
+from doxa.doors.cli import forgetting, options, render
+from doxa.doors.cli.frame import Reply, Store, command, confirm, group
 from doxa.doors.cli.options import Global, Id, Project
 
 if TYPE_CHECKING:
@@ -128,6 +128,22 @@ def off(store: Store, project: Project = None, is_global: Global = False) -> Rep
 def on(store: Store, project: Project = None, is_global: Global = False) -> Reply:
     """Capture in this project again."""
     return _capturing(store.open().capture.on(options.workspace(project, is_global).project))
+
+
+@command(app, "erase-user")
+def erase_user(
+    store: Store,
+    erased: Annotated[str, Argument(metavar="ID", help="The user's id.")],
+    dry_run: Annotated[bool, Option("--dry-run", help="Only count what would go.")] = False,
+    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask.")] = False,
+) -> Reply:
+    """Erase for good all that one user's persona holds."""
+    memory = store.open(create=False)
+    if not (dry_run or yes):
+        held = render.count(len(memory.erase_user(erased, dry_run=True).ids), "memory", "memories")
+        confirm(f"Erase the user {erased!r}, with {held}, for good?", yes=False)
+    done = memory.erase_user(erased, dry_run=dry_run)
+    return Reply(done, forgetting.receipt(done))
 
 
 @command(app)

@@ -1,5 +1,6 @@
 """The ASGI application: the guards, and behind them every route."""
 
+import logging
 from collections.abc import Collection
 from typing import Any
 
@@ -14,10 +15,13 @@ from doxa import Doxa
 from doxa.core.errors import DoxaError
 from doxa.doors.http import catalog, openapi
 from doxa.doors.http.guards import Fence, Gate, Limits
+from doxa.doors.http.metrics import Meter, Metrics
 from doxa.doors.http.repeats import Repeats
 from doxa.doors.http.replies import RefusedError, Reply, Why, refusal
 from doxa.doors.http.routes import routes
 from doxa.doors.http.streamable import SESSION, Streamable
+
+log = logging.getLogger("doxa")
 
 
 def application(
@@ -25,21 +29,37 @@ def application(
 ) -> Starlette:
     """`memory` is the operator's. No request acts through it, only through its own passport."""
     mcp, description = Streamable(limits.body), openapi.describe()
+    metrics = Metrics(memory.open_views)
 
     async def health(request: Request) -> Reply:
+        return Reply({"status": "ok"})
+
+    def ready(request: Request) -> Reply:
+        if request.app.state.stopping():
+            raise RefusedError(Why.unavailable, "The server is shutting down.")
+        try:
+            memory.ping()
+        except DoxaError as error:  # it names the server's files, and the caller is unknown
+            log.error("%s", error)
+            told = "The store cannot be read. The server's log says why."
+            raise RefusedError(Why.unavailable, told) from None
         return Reply({"status": "ok"})
 
     async def described(request: Request) -> Reply:
         return Reply(description)
 
+    served = [
+        Route(catalog.HEALTH, health),
+        Route(catalog.READY, ready),
+        Route(catalog.METRICS, metrics.report),
+        Route(catalog.DESCRIPTION, described),
+        Route("/mcp", mcp, methods=["POST"]),
+        *routes(Repeats()),
+    ]
     app = Starlette(
-        routes=[
-            Route(catalog.HEALTH, health),
-            Route(catalog.DESCRIPTION, described),
-            Route("/mcp", mcp, methods=["POST"]),
-            *routes(Repeats(memory.ledger.erasures)),
-        ],
+        routes=served,
         middleware=[
+            Middleware(Meter, metrics, {route.path for route in served}),
             Middleware(Fence, hosts, origins),
             Middleware(
                 CORSMiddleware,
@@ -48,12 +68,13 @@ def application(
                 allow_headers=["*"],
                 expose_headers=[SESSION, "Retry-After", "Idempotent-Replayed"],
             ),
-            Middleware(Gate, memory, limits, open_paths=[catalog.HEALTH]),
+            Middleware(Gate, memory, limits, open_paths=[catalog.HEALTH, catalog.READY]),
         ],
         exception_handlers=dict.fromkeys([DoxaError, HTTPException, Exception], _refuse),
         lifespan=mcp.running,
     )
     app.router.redirect_slashes = False
+    app.state.stopping = lambda: False
     return app
 
 

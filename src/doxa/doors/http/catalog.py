@@ -5,6 +5,8 @@ from functools import partial
 from doxa.doors.http.operation import Operation
 
 HEALTH = "/health"
+READY = "/ready"
+METRICS = "/metrics"
 DESCRIPTION = "/openapi.json"
 
 _reads, _writes = Operation, partial(Operation, writes=True)
@@ -75,6 +77,9 @@ _VERBS = {
         ),
         "approvals/approve": _writes("approvals.approve", "Make a waiting call, as its agent."),
         "approvals/reject": _writes("approvals.reject", "Turn a request down."),
+    },
+    "Users": {
+        "erase_user": _writes("erase_user", "Erase all of one user's memory.", store_wide=True),
     },
 }
 _named = {name: each for group in _VERBS.values() for name, each in group.items()}

@@ -8,6 +8,7 @@ from functools import cache, reduce
 from operator import or_
 from types import UnionType
 from typing import Annotated, Any, ClassVar, Union, cast, get_args, get_origin, get_type_hints
+from uuid import UUID
 
 import msgspec
 from msgspec import NODEFAULT, UNSET, Meta, Struct
@@ -55,6 +56,7 @@ _MEANINGS = {
     "override": "With a reason, for a forget in the crisis space.",
     "remember": "Also approve that agent's later calls of this verb in these spaces.",
     "latest_by": "A field. Each of its values gives one result: the latest observation.",
+    "user_id": "The user's id, exactly as in the header Doxa-User, but not percent-encoded.",
     "body": "Any JSON. Sealed bytes are in base64.",
     "encryption": "Whatever the caller needs to open what it sealed.",
 }
@@ -113,7 +115,7 @@ def _in_json(hint: Any, word: type) -> Any:
         return (dict if origin is Mapping else list)[tuple(parts)]
     if isinstance(hint, type) and is_dataclass(hint):
         return _record_shape(hint)
-    return {str: word, date: str, datetime: str}.get(hint, hint)
+    return {str: word, date: str, datetime: str, UUID: str}.get(hint, hint)
 
 
 @cache

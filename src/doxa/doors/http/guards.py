@@ -17,7 +17,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from doxa import Doxa
 from doxa.core import checks
-from doxa.core.errors import DoxaError, InputError, PassportError
+from doxa.core.errors import AccessError, DoxaError, InputError, PassportError
+from doxa.doors.http.callers import Client
 from doxa.doors.http.recent import Recent
 from doxa.doors.http.replies import RefusedError, Why, cause, refusal
 
@@ -99,7 +100,7 @@ class Rate:
 class Gate:
     """Checks the passport, the rate and the body, in that order, except on the `open_paths`.
 
-    A route finds the caller's handle in `state.memory`, and the body's JSON in `state.given`.
+    A route finds the caller in `state.client`, and the body's JSON in `state.given`.
     """
 
     def __init__(
@@ -114,8 +115,8 @@ class Gate:
             return await self._app(scope, receive, send)
         request = Request(scope, receive)
         try:
-            request.state.memory = await self._holder(request)
-            self._requests.spend(request.state.memory.caller.passport)
+            request.state.client = await self._client(request)
+            self._requests.spend(request.state.client.passport)
             body = await self._body(request)
             request.state.given = await run_in_threadpool(_parsed, body) if body else {}
         except DoxaError as error:
@@ -129,18 +130,14 @@ class Gate:
 
         return await self._app(scope, again, send)
 
-    async def _holder(self, request: Request) -> Doxa:
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    async def _client(self, request: Request) -> Client:
         try:
-            if scheme.lower() != "bearer":
-                raise PassportError(
-                    "Send a passport, as `Authorization: Bearer TOKEN`. "
-                    "`doxa passport issue NAME` makes one."
-                )
-            return await run_in_threadpool(self._memory.with_passport, token)
+            return await run_in_threadpool(Client.of, self._memory, request.headers)
         except PassportError:
             # Only failures are turned away, or one bad client would lock out all of loopback.
             self._failures.spend(request.client and request.client.host)
+            raise
+        except (InputError, AccessError):
             raise
         except DoxaError as error:  # it names the server's files, and the caller is still unknown
             log.error("%s", error)

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from doxa.doors.http import catalog, repeats
+from doxa.doors.http import callers, catalog, repeats
 from doxa.doors.http.operation import Operation
 from doxa.doors.http.replies import Refusal, Why
 
@@ -28,6 +28,11 @@ _KEY = {
     "description": "A repeat with the same key and body gets the first reply, and does nothing.",
     "schema": {"type": "string", "pattern": f"^{repeats.KEY}$"},
 }
+_WHOSE = {
+    callers.PERSONA: "The persona, percent-encoded, whose own passport is sent. By default, the "
+    "one that the server was started on.",
+    callers.USER: "With the operator's passport: act in this user's own persona. Percent-encoded.",
+}
 _OK = {"type": "string", "const": "ok"}
 
 
@@ -41,7 +46,11 @@ def describe() -> Json:
     schema = dict(zip(types, refs, strict=True))
     schemas["Refusal"]["properties"]["status"]["enum"] = [why.name for why in Why]
 
-    paths = {catalog.HEALTH: _health()}
+    paths = {
+        catalog.HEALTH: _probe("health", "Say that the server is up.", []),
+        catalog.READY: _probe("ready", "Say that it can read its ledger.", [503]),
+        catalog.METRICS: _metrics(),
+    }
     for path, each in catalog.VERBS.items():
         about = {"summary": each.summary, "tags": [catalog.TOPICS[path]]}
         paths[path] = _post(path, about, [each], schema[each.request], schema[each.reply])
@@ -73,6 +82,7 @@ def describe() -> Json:
         "components": {
             "schemas": schemas,
             "responses": refusals,
+            "parameters": {name: _header(name, about) for name, about in _WHOSE.items()},
             "securitySchemes": {"passport": _PASSPORT},
         },
     }
@@ -83,25 +93,47 @@ def _post(
 ) -> Json:
     writes = any(each.writes for each in operations)
     codes = {why.code for why in Why} - (set() if writes else {202, 409})
-    refusals = {str(code): {"$ref": f"#/components/responses/{code}"} for code in sorted(codes)}
+    whose = [{"$ref": f"#/components/parameters/{name}"} for name in _WHOSE]
     name = path.removeprefix("/v1/").removeprefix("host/capabilities/")
     described = {
         "operationId": name.replace("/", "_").replace(".", "_"),
-        "parameters": [_KEY] if writes else [],
+        "parameters": [*whose, _KEY] if writes else whose,
         "requestBody": _json("The arguments.", request) | {"required": True},
-        "responses": {"200": _json("The result.", reply), **refusals},
+        "responses": {"200": _json("The result.", reply), **_refusals(codes)},
     }
     return {"post": about | described}
 
 
-def _health() -> Json:
+def _probe(name: str, summary: str, codes: Iterable[int]) -> Json:
     described = {
-        "operationId": "health",
-        "summary": "Say that the server is up. It takes no passport.",
+        "operationId": name,
+        "summary": f"{summary} It takes no passport.",
         "security": [],
-        "responses": {"200": _json("It is up.", _object(status=_OK))},
+        "responses": {"200": _json("It is so.", _object(status=_OK)), **_refusals(codes)},
     }
     return {"get": described}
+
+
+def _metrics() -> Json:
+    text = {
+        "description": "The metrics.",
+        "content": {"text/plain": {"schema": {"type": "string"}}},
+    }
+    described = {
+        "operationId": "metrics",
+        "summary": "Give this process's metrics, for Prometheus.",
+        "responses": {"200": text, **_refusals([401, 403, 421, 429, 500, 503])},
+    }
+    return {"get": described}
+
+
+def _header(name: str, description: str) -> Json:
+    schema = {"type": "string", "minLength": 1}
+    return {"name": name, "in": "header", "description": description, "schema": schema}
+
+
+def _refusals(codes: Iterable[int]) -> Json:
+    return {str(code): {"$ref": f"#/components/responses/{code}"} for code in sorted(codes)}
 
 
 def _json(description: str, schema: Json) -> Json:

@@ -42,6 +42,7 @@ class Operation:
     free: tuple[str, ...] = ()
     payload: bool = False
     """The request groups the fields of an entry's payload, as the reply does."""
+    store_wide: bool = False
 
     @cached_property
     def request(self) -> type[Given]:

@@ -23,8 +23,16 @@ MOST_KEYS = 10_000
 MOST_BYTES = 32 * 2**20  # in all the replies
 
 
+@dataclass(frozen=True)
+class Watch:
+    persona: str
+    erasures: Callable[[], int]
+    """Grows whenever any process forgets anything in that persona."""
+
+
 @dataclass
 class _Done:
+    persona: str
     digest: bytes
     code: int
     reply: bytes
@@ -47,36 +55,42 @@ def as_ref(key: str) -> str:
 
 
 class Repeats:
-    """In memory only. `erasures` grows whenever any process forgets anything."""
+    """In memory only."""
 
-    def __init__(
-        self, erasures: Callable[[], int], keys: int = MOST_KEYS, size: int = MOST_BYTES
-    ) -> None:
-        self._erasures, self._size = erasures, size
+    def __init__(self, keys: int = MOST_KEYS, size: int = MOST_BYTES) -> None:
+        self._size = size
         self._done: Recent[_Done] = Recent(keys)
         self._busy: WeakValueDictionary[Hashable, anyio.Lock] = WeakValueDictionary()
 
     async def once(
-        self, key: Hashable, given: object, work: Callable[[], Awaitable[Reply]], *, quotes: bool
+        self,
+        key: Hashable,
+        given: object,
+        work: Callable[[], Awaitable[Reply]],
+        watch: Watch,
+        *,
+        quotes: bool,
     ) -> Reply:
         """If `work` raises, the key stays unused."""
         digest = hashlib.sha256(msgspec.json.encode(given, order="sorted")).digest()
         async with self._busy.setdefault(key, anyio.Lock()):
-            erasures = await run_in_threadpool(self._erasures)
-            self._drop_replies(erasures)
+            erasures = await run_in_threadpool(watch.erasures)
+            self._drop_replies(watch.persona, erasures)
             if done := self._done.get(key):
                 return _replayed(done, digest)
             reply = await work()
             watched = erasures if quotes and reply.status_code != Why.waiting.code else None
             self._done.use(
-                key, lambda: _Done(digest, reply.status_code, bytes(reply.body), watched)
+                key,
+                lambda: _Done(watch.persona, digest, reply.status_code, bytes(reply.body), watched),
             )
             return reply
 
-    def _drop_replies(self, erasures: int) -> None:
+    def _drop_replies(self, persona: str, erasures: int) -> None:
         room = self._size
         for done in reversed(self._done.values()):
-            if len(done.reply) > room or done.erasures not in (None, erasures):
+            stale = done.persona == persona and done.erasures not in (None, erasures)
+            if stale or len(done.reply) > room:
                 done.reply = b""
             room -= len(done.reply)
 

@@ -41,7 +41,7 @@ class Why(Enum):
     over_rate = 429, "There are too many requests: see Retry-After."
     over_budget = 429, "The passport's calls for this hour are spent."
     failed = 500, "The store is damaged or its key is missing, or Doxa has a fault."
-    unavailable = 503, "The disk or a model is not available."
+    unavailable = 503, "The disk, the database or a model is not available, or the server stops."
 
     def __init__(self, code: int, meaning: str) -> None:
         self.code, self.meaning = code, meaning

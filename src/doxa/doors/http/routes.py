@@ -11,7 +11,7 @@ from doxa.core.errors import InputError, PendingError
 from doxa.doors.http import catalog
 from doxa.doors.http.fields import checked
 from doxa.doors.http.operation import Operation
-from doxa.doors.http.repeats import Repeats, as_ref, key_of
+from doxa.doors.http.repeats import Repeats, Watch, as_ref, key_of
 from doxa.doors.http.replies import Reply, refusal
 
 
@@ -42,14 +42,16 @@ async def _answer(
     given: object,
     reply: Callable[[object], Reply],
 ) -> Reply:
-    memory, key = request.state.memory, key_of(request) if operation.writes else None
+    client, key = request.state.client, key_of(request) if operation.writes else None
+    if operation.store_wide:
+        client.check_at_home()
 
     def call() -> Reply:
         arguments = checked(given, operation.request)
         if key and operation.once_by_ref:
             arguments["ref"] = arguments.get("ref") or as_ref(key)
         try:
-            return reply(operation.call(memory, arguments))
+            return reply(operation.call(client.memory, arguments))
         except PendingError as pending:  # the work is done: a repeat must not ask again
             return refusal(pending)
 
@@ -58,5 +60,6 @@ async def _answer(
 
     if key is None:
         return await work()
-    scoped = memory.caller.passport, request.scope["path"], key
-    return await repeats.once(scoped, request.state.given, work, quotes=operation.quotes)
+    scoped = client.scope, request.scope["path"], key
+    watch = Watch(client.keeper.persona, lambda: client.keeper.ledger.erasures())
+    return await repeats.once(scoped, request.state.given, work, watch, quotes=operation.quotes)

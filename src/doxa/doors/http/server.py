@@ -9,7 +9,7 @@ import traceback
 from collections.abc import Callable
 
 import uvicorn
-from starlette.types import ASGIApp
+from starlette.applications import Starlette
 
 from doxa.core import checks
 from doxa.core.errors import InputError
@@ -53,7 +53,7 @@ def warning(address: str) -> str | None:
     )
 
 
-def server(app: ASGIApp) -> uvicorn.Server:
+def server(app: Starlette) -> uvicorn.Server:
     config = uvicorn.Config(
         app,
         http="h11",
@@ -65,10 +65,12 @@ def server(app: ASGIApp) -> uvicorn.Server:
         server_header=False,
         timeout_graceful_shutdown=GRACE,
     )
-    return uvicorn.Server(config)
+    running = uvicorn.Server(config)
+    app.state.stopping = lambda: running.should_exit
+    return running
 
 
-def run(app: ASGIApp, listener: socket.socket, announce: Callable[[], object]) -> None:
+def run(app: Starlette, listener: socket.socket, announce: Callable[[], object]) -> None:
     """Returns after SIGINT or SIGTERM, once the requests in hand have been answered."""
     handler = logging.StreamHandler()
     handler.setFormatter(Discreet())

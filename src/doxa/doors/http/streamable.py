@@ -16,14 +16,14 @@ from doxa.doors.http.recent import Recent
 from doxa.doors.mcp import INSTRUCTIONS, Server
 from doxa.doors.mcp.connection import RemoteConnection
 
-PASSPORTS = 1000  # whose clients are remembered
+PASSPORTS = 1000  # or users, whose clients are remembered
 CLIENTS = 100  # of one passport, which cannot crowd out another's
 SESSION = "Mcp-Session-Id"
 
 
 class Streamable:
     """The SDK keeps no state and holds no stream open. A client's place is kept here instead,
-    under its passport, in the same way for the protocols with a handshake and without."""
+    under its passport and user, alike for the protocols with a handshake and without."""
 
     def __init__(self, most_bytes: int) -> None:
         self._clients: Recent[Recent[RemoteConnection]] = Recent(PASSPORTS)
@@ -56,7 +56,7 @@ class Streamable:
         request, client = context.request_context.request, context.session.client_params
         assert request is not None
         name = request.headers.get(SESSION) or (client.client_info.name if client else "")
-        holder = request.state.memory
+        holder, scope = request.state.client.memory, request.state.client.scope
         with self._lock:
-            clients = self._clients.use(holder.caller.passport, lambda: Recent(CLIENTS))
+            clients = self._clients.use(scope, lambda: Recent(CLIENTS))
             return clients.use(name[: checks.MAX_NAME], lambda: RemoteConnection(holder))
