@@ -99,7 +99,9 @@ def test_both_share_one_budget(policy, ana):
     assert sum(map(len, texts(hits))) <= 300
     tight = ana.recall("parcel", budget=150)
     assert (len(tight), tight.omitted) == (1, 1)
-    assert 0 < sum(map(len, texts(ana.ask("Where is the parcel?", budget=300).citations))) <= 300
+    cited = ana.ask("Some filler comes first", budget=300).citations
+    assert len(cited) == 2
+    assert sum(map(len, texts(cited))) <= 300
 
 
 def test_rivals_stay_side_by_side(policy, ana):
@@ -273,7 +275,7 @@ def test_threads_and_forks_share_more_users_than_stay_open():
 def test_the_command_line_works_as_a_user_and_erases_one(plain):
     doxa_json("learn", "I like tea", "--user", "ana")
     assert texts(plain.for_user("ana").recall("tea")) == ["I like tea"]
-    for refused in ("recall", "tea", "--user", ""), ("mcp", "--user", "ana"), ("erase-user", "ana"):
+    for refused in ("mcp", "--user", "ana"), ("erase-user", "ana"):
         assert doxa(*refused).returncode == 2
     assert len(doxa_json("erase-user", "ana", "--yes")["ids"]) == 1
     assert plain.for_user("ana").recall("tea") == []

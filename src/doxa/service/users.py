@@ -61,6 +61,7 @@ class UserVerbs(Verbs):
         """How many personas hold a view and open files."""
         return self._context.personas.awake
 
+    @operator_only
     def ping(self) -> None:
         """Raise the error that keeps the ledger from being read, if there is one."""
         self._context.store.check_in_place()
