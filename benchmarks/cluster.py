@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import psycopg
+from psycopg.pq import PGconn, Ping
 
 PASSWORD = "plum-trellis-4711"
 
@@ -68,12 +70,20 @@ class Cluster:
             return cursor.fetchall() if cursor.description else []
 
     def start(self) -> None:
-        self.run("pg_ctl", "start", "-D", self.data, "-l", self.folder / "log", "-w")
+        """As a child, so that it ends with this process's group."""
+        with (self.folder / "log").open("ab") as log:
+            command = [program("postgres") or "postgres", "-D", str(self.data)]
+            self._process = subprocess.Popen(
+                command, cwd=self.folder, user=self._user, stdout=log, stderr=log
+            )
+        while PGconn.ping(self.admin_url.encode()) != Ping.OK:
+            if self._process.poll() is not None:
+                raise RuntimeError((self.folder / "log").read_text())
+            time.sleep(0.05)
 
-    def stop(self, mode: str = "fast") -> None:
-        """`immediate` is a crash."""
-        if (self.data / "postmaster.pid").exists():
-            self.run("pg_ctl", "stop", "-D", self.data, "-m", mode, "-w")
+    def stop(self, *, crash: bool = False) -> None:
+        self._process.send_signal(signal.SIGQUIT if crash else signal.SIGINT)
+        self._process.wait()
 
     def promote(self) -> None:
         self.run("pg_ctl", "promote", "-D", self.data, "-w")
@@ -110,7 +120,7 @@ class Cluster:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self.stop("immediate")
+        self.stop(crash=True)
         shutil.rmtree(self.folder)
 
 

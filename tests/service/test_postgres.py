@@ -25,7 +25,7 @@ from doxa import (
     read_crisis,
     restore_backup,
 )
-from tests.doors.support import added, call, connect, hook, refusal
+from tests.doors.support import Api, added, call, connect, hook, refusal, serving
 from tests.sharing import Machine, Network
 from tests.support import FakeEmbedder, doxa, snapshot, statuses, texts
 
@@ -109,6 +109,42 @@ def test_the_server_holds_none_of_the_words(cluster, pair):
     for word in (*words, "ibismember"):
         assert word.encode() not in dump
         assert word.encode().hex().encode() not in dump
+
+
+def test_maintenance_drops_the_view_of_a_user_who_was_erased_elsewhere(pair):
+    desk, laptop = pair
+    for user in ("ana", "bo"):
+        laptop.for_user(user).learn("The codeword is plumtrellis")
+    before = set(laptop.home.glob("personas/*/view/*.db"))
+    desk.erase_user("ana")
+    laptop.maintain()
+    assert len([file for file in before if not file.exists()]) == 1
+    assert [laptop.for_user(user).memories().total for user in ("ana", "bo")] == [0, 1]
+
+
+def test_several_servers_serve_many_personas_and_say_when_they_are_cut_off(far, network, machine):
+    with far.open() as memory:
+        tokens = {n: memory.for_persona(n).passports.issue("bot").token for n in ("shop", "blog")}
+        near = machine("near").given(memory.keys.export())
+    with serving(**near.environment) as one, serving(**far.environment) as two:
+        for name, token in tokens.items():
+            with Api(one.url, token) as writer, Api(two.url, token) as reader:
+                writer.headers["Doxa-Persona"] = reader.headers["Doxa-Persona"] = name
+                writer.do("learn", text=f"The {name} is open")
+                reply = reader.send_to("list")
+                assert [each["text"] for each in reply.json()["memories"]] == [
+                    f"The {name} is open"
+                ]
+                assert "Doxa-As-Of" not in reply.headers
+        with Api(two.url, tokens["shop"]) as api:
+            api.headers["Doxa-Persona"] = "shop"
+            assert api.get("/ready").status_code == 200
+            network.fault = "down"
+            assert [api.get(path).status_code for path in ("/health", "/ready")] == [200, 503]
+            assert "Doxa-As-Of" in api.send_to("recall", query="shop").headers
+            assert api.send_to("learn", text="Lunch is at noon").status_code == 503
+            assert "doxa_requests_total" in api.get("/metrics").text
+    assert PASSWORD not in two.log
 
 
 def test_the_crisis_space_reaches_the_server_only_if_its_policy_says_so(machine):
@@ -245,7 +281,7 @@ def test_a_restart_of_the_server_goes_unnoticed(require, tmp_path):
         Machine(tmp_path, own.database()).open(key="ab" * 32) as memory,
     ):
         memory.learn("Lunch is at noon")
-        own.stop("immediate")
+        own.stop(crash=True)
         own.start()
         memory.learn("The cache is Redis")
         assert (memory.stale, memory.verify().events) == (None, 3)

@@ -85,6 +85,10 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Seconds to wait for another process's write."""
     database_timeout: Span = 3.0
     """Seconds after which a PostgreSQL server that does not answer counts as unreachable."""
+    open_personas: Count = 64
+    """Personas that hold a loaded view and up to nine open files each. The rest are reopened."""
+    common_persona: str = ""
+    """The persona that every user's searches also read, if any."""
 
     candidates: Count = 100
     """Memories taken from each of keywords, vectors and dates, to be ranked in full."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from doxa.core.errors import InputError
+from doxa.core.errors import InputError, StorageError
 from doxa.core.session_records import Check
 from doxa.core.words import CLAIMS, Status
 from doxa.domain.selection import Selection, wanted
@@ -23,6 +23,13 @@ WORRYING = 0.1  # the share of beliefs that may be disputed or in doubt
 def examine(context: Context) -> Iterator[Check]:
     yield _key(context)
     yield _rules(context)
+    if server := context.store.server:
+        try:
+            server.manifest()
+        except StorageError as error:
+            yield Check("database", str(error), "Run `doxa crisis read unreachable-database`.")
+            return
+        yield Check("database", f"The ledger is in {server.address}.")
     result = Integrity(context).verify()
     if not result.ok:
         problem = f"It is bad at position {result.position}: {result.problem}."
@@ -35,6 +42,11 @@ def examine(context: Context) -> Iterator[Check]:
     anchored = result.anchored or not result.events
     remedy = None if anchored else "This machine has no checkpoint. Run `doxa verify --accept`."
     yield Check("ledger", f"Whole, with {result.events:,} events.", remedy)
+    if context.persona.notices:
+        yield Check("team", " ".join(context.persona.notices), "Run `doxa key import FILE`.")
+    if result.ignored:
+        told = f"{len(result.ignored):,} events were ignored. `doxa team list` shows them."
+        yield Check("team", told)
     yield from context.read(lambda view: list(_contents(view, context)))
     for model in (each for each in models(context.settings) if each.selected):
         remedy = None if model.ready else "Run `doxa models pull`."

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import closing
 
 from doxa.core.errors import DoxaError
 from doxa.core.events import Event, MemoryRevised, SessionChanged
@@ -13,6 +14,8 @@ from doxa.domain.amendment import Amendment
 from doxa.service import auditing, forgetting, forming
 from doxa.service.context import Context
 from doxa.service.persona import Change
+from doxa.service.personas import is_user
+from doxa.view.file import delete
 from doxa.view.sessions import SessionRow
 from doxa.view.view import View
 
@@ -32,10 +35,22 @@ def maintain(context: Context, report: Report) -> Maintained:
     audited = auditing.audit(context, False, report)
     embedded = waiting - context.read(lambda view: len(view.index.unembedded()))
     freed = context.persona.compact()
+    if context.store.server and not is_user(context.persona.name):
+        _follow_forgets(context)
     counts = audited.judged, len(audited.changed)
     return Maintained(
         slept, graduated, expired, forgotten, embedded, *counts, freed, audited.notices
     )
+
+
+def _follow_forgets(context: Context) -> None:
+    """Drop the views that hold what another machine forgot. An erased user's is never read again."""
+    store = context.store
+    for views in store.home.glob("personas/*/view"):
+        with closing(store.ledger(views.parent, context.settings.lock_timeout)) as ledger:
+            head = ledger.backend.head()
+            if head.scrub_pending and delete(views.glob("*.db*")):
+                ledger.backend.scrub(head.position)
 
 
 def step(context: Context) -> list[str]:

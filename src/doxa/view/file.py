@@ -87,7 +87,7 @@ class ViewFile:
         kind = f"{family}-{_short(model)}"
         path = _newest(folder, kind) or self._create(folder, kind)
         # A view for another embedder stays, since another process may be using it.
-        _delete(
+        delete(
             file
             for file in folder.glob("*.db*")
             if not file.name.startswith(family)
@@ -100,7 +100,7 @@ class ViewFile:
 
     def scrub(self) -> bool:
         """Clear what the log holds of erased memories, and delete every other view."""
-        return _delete(self._files(own=False)) and self.db.empty_wal()
+        return delete(self._files(own=False)) and self.db.empty_wal()
 
     def compact(self) -> None:
         with suppress(StorageError), self.db.impatient():  # another process is using it
@@ -109,7 +109,7 @@ class ViewFile:
 
     def discard(self) -> None:
         self.db.close()
-        _delete(self._files(own=True))
+        delete(self._files(own=True))
 
     def _create(self, folder: Path, kind: str) -> Path:
         """Processes that all find no view must settle on one, or each would delete the others'."""
@@ -139,7 +139,7 @@ def _short(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:8]
 
 
-def _delete(files: Iterable[Path]) -> bool:
+def delete(files: Iterable[Path]) -> bool:
     """False if one remains, as on Windows while another process has it open."""
     gone = True
     for file in sorted(files):

@@ -62,6 +62,7 @@ def summary(memory: Memory, width: int | None = None) -> Iterator[str]:
         None if memory.kind is Kind.TURN else f"by {memory.author}",
         memory.project or "global",
         None if memory.space is Space.PERSONAL else memory.space,
+        "common" if isinstance(memory, Hit) and memory.common else None,
         memory.ref and f"ref {memory.ref}",
         " ".join(f"#{tag}" for tag in memory.tags),
     ]

@@ -12,6 +12,8 @@ from doxa.core import errors
 
 log = logging.getLogger("doxa")
 
+AS_OF = "Doxa-As-Of"  # on a reply that was read from the view, with the database out of reach
+
 
 class Refusal(Struct, omit_defaults=True):
     """Why there is no result. If `retryable`, the same request may succeed later."""
@@ -41,7 +43,7 @@ class Why(Enum):
     over_rate = 429, "There are too many requests: see Retry-After."
     over_budget = 429, "The passport's calls for this hour are spent."
     failed = 500, "The store is damaged or its key is missing, or Doxa has a fault."
-    unavailable = 503, "The disk or a model is not available."
+    unavailable = 503, "The disk, the database or a model is not available, or the server stops."
 
     def __init__(self, code: int, meaning: str) -> None:
         self.code, self.meaning = code, meaning
@@ -55,6 +57,7 @@ _CAUSES: dict[type[errors.DoxaError], Why] = {
     errors.PassportError: Why.unauthenticated,
     errors.BudgetError: Why.over_budget,
     errors.AccessError: Why.denied,
+    errors.UnconfirmedError: Why.unconfirmed,
     errors.StorageError: Why.unavailable,
     errors.ModelError: Why.unavailable,
 }

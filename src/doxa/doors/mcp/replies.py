@@ -26,7 +26,7 @@ def brief(hit: Hit) -> dict[str, Any]:
         "project",
         "ref",
     )
-    fields = {name: getattr(hit, name) for name in (*shown, "truncated")}
+    fields = {name: getattr(hit, name) for name in (*shown, "truncated", "common")}
     fields["space"] = None if hit.space is Space.PERSONAL else hit.space
     return present(fields | {"tags": hit.tags[:TAGS_SHOWN]}) | {"score": round(hit.score, 2)}
 
