@@ -8,13 +8,13 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from benchmarks import abstention, beliefs, contention, datasets, gate, recall
+from benchmarks import abstention, beliefs, contention, datasets, gate, recall, sharing
 from benchmarks.stores import CachedEmbedder, CachedStance, Stores
 from doxa import load_embedder
 
 ROOT = Path(__file__).parent.parent
 WEIGHTS = ROOT / "src" / "doxa" / "core" / "weights.json"
-PARTS = ("recall", "beliefs", "cascades", "gate", "contention")
+PARTS = ("recall", "beliefs", "cascades", "gate", "contention", "postgres")
 
 
 def main() -> None:
@@ -44,6 +44,8 @@ def main() -> None:
             contention.score(stores, options.data)
         if "gate" in parts:
             gate.score(options.data)
+        if "postgres" in parts:
+            sharing.score(options.data, embedder)
 
 
 def _recall_and_ask(stores: Stores, data: Path, *, ship: bool) -> None:

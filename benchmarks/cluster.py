@@ -16,6 +16,8 @@ from typing import Any, Self
 import psycopg
 from psycopg.pq import PGconn, Ping
 
+from doxa import Doxa, Embedder, Settings
+
 PASSWORD = "plum-trellis-4711"
 
 
@@ -24,6 +26,15 @@ def program(name: str) -> str | None:
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), key=lambda p: float(p.parent.name))
     folders = [*map(str, debian[-1:]), os.environ.get("PATH", ""), "/usr/sbin"]
     return shutil.which(name, path=os.pathsep.join(folders))
+
+
+def machine(
+    home: Path, url: str, embedder: Embedder | str = "none", persona: str = "default"
+) -> Doxa:
+    """One of a person's machines, which reads none of this user's own files."""
+    places: dict[str, Any] = {"key": "ab" * 32, "checkpoints": home / "checkpoints"}
+    models: dict[str, Any] = {"settings": Settings(), "embedder": embedder, "stance": "none"}
+    return Doxa(home, persona, database_url=url, **places, **models)
 
 
 def free_port() -> int:

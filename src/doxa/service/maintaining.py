@@ -44,7 +44,7 @@ def maintain(context: Context, report: Report) -> Maintained:
 
 
 def _follow_forgets(context: Context) -> None:
-    """Drop the views that hold what another machine forgot. An erased user's is never read again."""
+    """Drop the views that hold what was forgotten elsewhere. An erased user's is never read."""
     store = context.store
     for views in store.home.glob("personas/*/view"):
         with closing(store.ledger(views.parent, context.settings.lock_timeout)) as ledger:
