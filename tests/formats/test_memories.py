@@ -8,7 +8,7 @@ from tests.formats.reading import items, jsonl, texts
 def test_an_observation_names_its_entity_and_a_relation_is_a_sentence():
     entity = {"name": "Ines", "entityType": "engineer", "observations": ["Likes tea", {}]}
     relation = {"from": "Ines", "relationType": "worksAt", "to": "Kiln"}
-    said = ["Ines is an engineer", "Ines: Likes tea", 1, "Ines works at Kiln"]
+    said = ["Ines is an engineer", "Ines — Likes tea", 1, "Ines works at Kiln"]
     assert texts(jsonl({"type": "entity"} | entity, relation), "mcp-memory") == said
     assert texts({"entities": [entity], "relations": [relation]}, "mcp-memory") == said
 

@@ -202,6 +202,12 @@ def test_the_memories_of_two_users_do_not_correct_each_other(plain):
     }
 
 
+def test_the_observations_of_one_entity_are_not_rivals(plain):
+    seen = ["Senior engineer", "Marathon runner", "Likes tea", "Speaks French"]
+    entity = {"name": "Ines", "entityType": "person", "observations": seen}
+    assert counts(plain.import_files(write("memory.jsonl", json.dumps(entity)))) == {"added": 5}
+
+
 def test_a_folder_or_archive_of_mixed_files_costs_only_its_bad_parts(plain):
     write("in/notes.md", NOTES)
     write("in/chat.jsonl", '{"role": "user", "content": "Hi"}\n{broken\n')

@@ -73,9 +73,9 @@ def _mcp(when: When, record: Record) -> Iterator[Item]:
             if not isinstance(observation, str):
                 yield InputError(f"An observation of {shown(name)} is not text.")
             elif text := observation.strip():
-                yield claim(
-                    text if text.startswith(f"{name} ") else f"{name}: {text}", name, *labels
-                )
+                # After a colon, the judge would take each observation for the name's one value.
+                said = text if text.startswith(f"{name} ") else f"{name} — {text}"
+                yield claim(said, name, *labels)
 
 
 def _read_mem0(source: Source, report: Report, when: When) -> Found:
