@@ -38,7 +38,7 @@ def test_layout_and_encoding_make_no_difference(encoding):
 @pytest.mark.parametrize("saved", [f"// Saved today\n{PRETTY}", f"```json\n{PRETTY}\n```\n"])
 def test_a_comment_or_a_fence_around_json_is_passed_over(saved):
     assert items(saved, "table") == items(FACTS, "table")
-    assert recognised(f"```json\n{PRETTY}\n```\nThat was an example.") is TEXT
+    assert recognised(f"```json\n{PRETTY}\n```\nThat was an example.") is None
 
 
 def test_a_record_has_its_line_or_else_its_place():

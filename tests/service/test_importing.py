@@ -208,6 +208,26 @@ def test_the_observations_of_one_entity_are_not_rivals(plain):
     assert counts(plain.import_files(write("memory.jsonl", json.dumps(entity)))) == {"added": 5}
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("stock.csv", "sku, qty\nA1, 2\nB2, 4\n", "No column"),
+        ("stock.csv", "sku\nA1\nB2\n", "unknown.*chatgpt"),
+        ("stock", "sku,qty\nA1,2\n", "unknown"),
+        ("notes.txt", '<?xml version="1.0"?>\n<note>Ana likes tea</note>\n', "unknown"),
+        ("compose", "name: app\nservices:\n  web:\n    image: nginx\n", "unknown"),
+        ("tool", "import os\n\ndef main():\n    print(os.name)\n", "unknown"),
+        ("tool.py", "x = 1 + 2\n", "unknown"),
+    ],
+)
+def test_what_is_not_prose_is_not_taken_for_facts_unless_the_user_says_so(
+    plain, name, content, message
+):
+    with pytest.raises(InputError, match=message):
+        plain.import_files(write(name, content))
+    assert plain.import_files(name, format="text").added
+
+
 def test_a_folder_or_archive_of_mixed_files_costs_only_its_bad_parts(plain):
     write("in/notes.md", NOTES)
     write("in/chat.jsonl", '{"role": "user", "content": "Hi"}\n{broken\n')

@@ -45,7 +45,6 @@ def recognise(head: str, source: Source) -> Format:
     if not head.strip():
         raise InputError("It is empty.")
     for each in FORMATS.values():
-        guessed = each is TEXT and not (source.named or source.name.lower().endswith(".txt"))
-        if not guessed and each.recognises(head, source):
+        if each.recognises(head, source):
             return each
     raise InputError(f"Its format is unknown. --format names one of: {NAMES}.")

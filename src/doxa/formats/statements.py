@@ -12,12 +12,20 @@ from doxa.core.progress import Report
 from doxa.core.records import Statement
 from doxa.formats.items import Claim, Format, Found, Hints, Source
 from doxa.formats.lines import json_object, read_lines
+from doxa.formats.markdown import may_be_prose
 from doxa.formats.records import is_json
 from doxa.formats.times import When, dated
 
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,6}[.)])\s+(?:\[[ xX]\]\s+)?")
 _HEADING = re.compile(r"#{1,6}\s+(.*)")
 _LAYOUT = re.compile(r"[-=*_\s]+|```\w*|//\s.*")  # a rule, a fence or a comment
+_MARKUP = re.compile(r"\s*+(?:<[?!]|<\w[^<>\n]*+>\s*+<|\{\\rtf)")
+_NO_SENTENCE = re.compile(
+    r"[!-~]++"  # one word, in a script that has spaces
+    r"|\s*+(?:- )?[\w.-]++(?: ?= ?\S++|:(?: \S++)?|\(.*)"  # a setting or a call
+    r"|\s*+(?:def|class|import|from|return) .*|.*[{;>]|\s*+[]})]++,?"
+)
+_SAMPLE = 200  # lines
 _FIELDS = [field.name for field in fields(Statement)]
 
 
@@ -73,4 +81,16 @@ def _statement(line: str, when: When) -> Statement:
     return Statement(**given)
 
 
-TEXT = Format("text", "one fact a line", lambda head, _: not is_json(head), dated(_read))
+def _is_text(start: str, source: Source) -> bool:
+    """Anything can be cut into lines, so unless its name says text, they must read as prose."""
+    if is_json(start) or _MARKUP.match(start):
+        return False
+    if source.name.lower().endswith(".txt"):
+        return True
+    lines = [line.rstrip() for line in start.split("\n", _SAMPLE)[:_SAMPLE]]
+    lines = [line for line in lines if line and not _LAYOUT.fullmatch(line)]
+    odd = sum(bool(_NO_SENTENCE.fullmatch(line)) for line in lines)
+    return source.named and may_be_prose(start, source) and 2 * odd < len(lines)
+
+
+TEXT = Format("text", "one fact a line", _is_text, dated(_read))

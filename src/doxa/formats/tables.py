@@ -197,13 +197,14 @@ def _is_table(start: str, source: Source) -> bool:
     if not layout:
         return False
     lines = start.split("\n", layout.start + _SAMPLE)[max(layout.start - 2, 0) : -1] or [start]
-    lines = [line for line in lines if line.strip()]
+    lines = [line for line in lines if line.strip()] or [start]
     if _mostly(line.lstrip().startswith("|") for line in lines) or suffix in (".md", ".markdown"):
         return False  # Markdown has tables of its own
     # People put a space after a comma, and programs do not.
     packed = re.compile(rf"\S{re.escape(layout.delimiter)}(?!\s|\d{{3}}\b(?![-/.]))")
     machine_made = len(layout.names) > 1 and _mostly(map(packed.search, lines))
-    if suffix in (".csv", ".tsv") and (machine_made or len(layout.names) == 1):
+    one_word_each = all(" " not in cell.strip() for cell in lines[0].split(layout.delimiter))
+    if suffix in (".csv", ".tsv") and (machine_made or one_word_each or len(layout.names) == 1):
         return True
     return layout.certain or (machine_made and len(lines) > 2)
 
