@@ -51,9 +51,7 @@ Never ship on Friday. <!-- ask Ana -->
 
 def source(text, name, *, named=True):
     data = text if isinstance(text, bytes) else text.encode()
-    return Source(
-        name, None if name == "-" else name, len(data), lambda: io.BytesIO(data), None, named
-    )
+    return Source(name, name, len(data), lambda: io.BytesIO(data), None, named)
 
 
 def recognised(text, name, **options):
@@ -101,7 +99,6 @@ def test_notes_are_cut_at_their_structure():
     ]
     assert claims[2].place == "notes.md#Café > Testing#2"
     assert {(c.statement.kind, c.statement.at) for c in claims} == {("fact", None)}
-    assert {claim.place for claim in read(NOTES, "-")} == {None}
 
 
 @pytest.mark.parametrize(

@@ -114,7 +114,6 @@ def test_a_zip_can_come_through_a_pipe(tmp_path):
     found = list(expand([pipe]))
     writer.join()
     assert contents(found) == contents(found) == {"standard input/a.md": b"tea"}
-    assert found[0].identity is None
 
 
 def test_a_spool_is_read_from_anywhere_and_holds_no_plain_text(tmp_path, monkeypatch):

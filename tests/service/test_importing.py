@@ -312,6 +312,18 @@ def test_undoing_brings_back_nothing_that_has_changed_again_since(plain):
     assert current(plain) == {"The API runs on port 7070"}
 
 
+def test_what_is_piped_gives_the_same_as_from_a_file():
+    with zipfile.ZipFile("all.zip", "w") as archive:
+        archive.write(record(1, "flat zones", "Superseded by [2](0002-x.md)"))
+        archive.write(record(2, "delegated zones", "Accepted"))
+        archive.writestr("a.md", "- The API runs on port 8080\n- The API runs on port 9090\n")
+    done = doxa_json("import", "-", stdin=Path("all.zip").read_bytes())
+    assert (done["added"], done["superseded"], done["contested"]) == (4, 1, 1)
+    with Doxa() as memory:
+        [old] = memory.memories(status="superseded").memories
+    assert "flat zones" in old.text
+
+
 def test_the_commands():
     done = doxa_json("import", "-", stdin=NOTES.encode())
     assert (done["formats"], done["added"]) == ({"markdown": 1}, 4)

@@ -152,7 +152,7 @@ def _member(source: Source, archive: zipfile.ZipFile, info: zipfile.ZipInfo, pat
         modified: datetime | None = datetime(*info.date_time).astimezone()
     except (ValueError, OSError):
         modified = source.modified
-    identity = source.identity and f"{source.identity}/{path}"
+    identity = f"{source.identity}/{path}"
     return Source(name, identity, info.file_size, opened, modified, named=False)
 
 

@@ -71,7 +71,7 @@ def recognises(head: str, source: Source) -> bool:
     if len(records) > 1 or _INDEX.match(name):
         return len(records) > 1
     title = _TITLE.match(record.title)
-    filed = bool(_FOLDER.search(source.identity or source.name) or (title and title[1]))
+    filed = bool(_FOLDER.search(source.identity) or (title and title[1]))
     numbered = bool(title) or key_of(name) != name
     decides = bool(record.sections & {"decision", "decisions", "decision outcome", "the decision"})
     argues = any(each.startswith(("context", "consequences")) for each in record.sections)
@@ -109,8 +109,7 @@ def _decision(record: _Record, key: str, source: Source, hints: Hints) -> Found:
             if "-first" in str(error):  # stored now, it would keep the wrong date for good
                 return
     yield record.line, _claim(record, key, stands, source, body, at)
-    if source.identity:
-        yield from ((record.line, tie) for tie in _ties(stands, key, source.identity))
+    yield from ((record.line, tie) for tie in _ties(stands, key, source.identity))
 
 
 def _claim(
@@ -129,9 +128,9 @@ def _claim(
         at=at,
         ref=f"{source.name}:{record.line}",
     )
-    tied = source.identity and set(stands.successors) - {key}
+    tied = set(stands.successors) - {key}
     ended = stands.status in ("superseded", "deprecated") and not tied
-    place = source.identity and _place(source.identity, key)
+    place = _place(source.identity, key)
     return Claim(statement, place, title[:MAX_NAME], fate="retired" if ended else None)
 
 

@@ -18,8 +18,8 @@ class Source:
 
     name: str
     """As a person would know it, for messages and refs: `docs/notes.md`."""
-    identity: str | None
-    """The same each time that this file is imported. None for standard input."""
+    identity: str
+    """The same each time that this file is imported."""
     size: int
     open: Callable[[], AbstractContextManager[BinaryIO]]
     modified: datetime | None = None

@@ -73,7 +73,7 @@ def read(source: Source, hints: Hints) -> Found:
         except InputError as error:
             yield 1, error
     title = page.blocks[0].text[:MAX_NAME] if page.blocks else ""
-    instructs = any(map(is_instruction_file, (source.name, source.identity or "", title)))
+    instructs = any(map(is_instruction_file, (source.name, source.identity, title)))
     stated = page.first("kind", "type").lower()
     kind, tags = _KINDS.get(stated) or _KINDS.get(stated.removesuffix("s")), _tags(page)
     ordinals: Counter[str] = Counter()
@@ -90,7 +90,7 @@ def read(source: Source, hints: Hints) -> Found:
                 at=at,
                 ref=f"{source.name}:{line}",
             )
-            place = source.identity and f"{source.identity}#{heading}#{ordinals[heading]}"
+            place = f"{source.identity}#{heading}#{ordinals[heading]}"
             yield line, Claim(statement, place, heading or None)
 
 

@@ -1,5 +1,6 @@
 """The files behind the paths that a user gives."""
 
+import hashlib
 import os
 import stat
 import unicodedata
@@ -34,7 +35,7 @@ def source_of(path: Path) -> Source:
         if _is_pipe(path):
             with open_source(path) as stream:
                 spool = Spool(stream)
-            return Source("standard input", None, spool.size, spool.open)
+            return Source("standard input", _by_content(spool), spool.size, spool.open)
         real = path.resolve()
         if real.is_dir():
             raise InputError(f"Cannot read {path}: it is a folder. Give a file.")
@@ -111,6 +112,15 @@ def _file(path: Path, base: Path, root: _Repository | None, *, named: bool) -> S
     name = _spelt(path.relative_to(root.root if root else base))
     identity = f"{root.name}:{name}" if root else _spelt(path)
     return Source(name, identity, status.st_size, lambda: path.open("rb"), modified, named)
+
+
+def _by_content(spool: Spool) -> str:
+    """A pipe has no path, so it is a file in a folder of its own that is never edited."""
+    digest = hashlib.sha256()
+    with spool.open() as stream:
+        while block := stream.read(1 << 20):
+            digest.update(block)
+    return f"{digest.hexdigest()}/-"
 
 
 def _repository(path: Path, naming: Naming) -> _Repository | None:

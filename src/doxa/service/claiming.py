@@ -52,8 +52,8 @@ class ClaimWriter:
         spelled = msgspec.json.encode([self.project, self.space, *parts])
         return hashlib.sha256(spelled).hexdigest()[:24]
 
-    def document(self, source: Source) -> str | None:
-        return source.identity and self.digest("document", source.identity)
+    def document(self, source: Source) -> str:
+        return self.digest("document", source.identity)
 
     def piece(self, line: int, claim: Claim, source: Source, *, edited: bool) -> Piece:
         draft, caller = drafted(replace(claim.statement, mask=self.mask)), self.context.caller

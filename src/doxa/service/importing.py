@@ -135,7 +135,7 @@ class _Importer:
         """A document that has been emptied, or has lost its structure, is still that document."""
         if self._format:
             return catalog.FORMATS[self._format]
-        document = self._claims.document(source) or ""
+        document = self._claims.document(source)
         if not self._context.read(lambda view: editions.unretired(view, "document", document)):
             return catalog.recognise(start, source)
         edited = (each for each in catalog.FORMATS.values() if each.edited)
