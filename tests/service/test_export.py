@@ -449,6 +449,16 @@ def test_in_markdown_a_users_text_stays_text(plain):
     ]
 
 
+def test_a_listed_piece_keeps_the_heading_that_gives_it_its_sense(plain):
+    Path("in.md").write_text("# Staging\n\n- Runs on port 8080\n", "utf-8")
+    plain.import_files("in.md", project="shop")
+    for name in ("out.md", "out.csv"):
+        plain.spaces.export(name)
+    assert "- Staging: Runs on port 8080" in Path("out.md").read_text("utf-8")
+    plain.import_files("out.csv", project="copy")
+    assert [each.heading for each in plain.memories(project="copy").memories] == ["Staging"]
+
+
 def test_in_csv_no_cell_is_a_formula(plain):
     plain.ingest([Turn("=who", text, ref="+ref", tags=["@t"]) for text in HOSTILE], project="-p")
     plain.spaces.export(stream := io.BytesIO(), format="csv")

@@ -73,6 +73,7 @@ class Row:
     def _claim(self, file: str, base: str, number: int) -> Claim:
         text, key = self._statement()
         identity, status = self._text("id"), self._word(FATES, "status")
+        heading = self._text("heading")
         statement = Statement(
             text,
             key=key or self._text("key"),
@@ -89,7 +90,7 @@ class Row:
             attributes=self._rest(),
         )
         place = f"{base}#{identity}" if identity else f"{base}:{number}"
-        return Claim(statement, place, fate=FATES.get(status or ""))
+        return Claim(statement, place, heading, fate=FATES.get(status or ""))
 
     def _statement(self) -> tuple[str, str | None]:
         """The text, and the key if the row is one with its value."""

@@ -9,8 +9,8 @@ from itertools import groupby
 from doxa.core.records import Memory
 
 COLUMNS = (
-    *("text", "kind", "at", "key", "tags", "confidence", "ref", "reason", "speaker"),
-    *("conversation", "id", "status", "project", "space", "classification", "author"),
+    *("text", "kind", "at", "key", "tags", "confidence", "ref", "reason", "heading"),
+    *("speaker", "conversation", "id", "status", "project", "space", "classification", "author"),
 )
 
 # An apostrophe that is already there gets another, so that a reader can always take one off.
@@ -48,6 +48,8 @@ def _row(cells: Iterable[str]) -> str:
 
 def _item(memory: Memory) -> str:
     said = f"{memory.speaker}: {memory.text}" if memory.speaker else memory.text
+    if memory.heading and not said.startswith(memory.heading):
+        said = f"{memory.heading}: {said}"
     lines = [_inline(line) for line in said.strip().splitlines()]
     lines += [f"Reason: {_inline(memory.reason)}"] if memory.reason else []
     facts = [memory.status.value, memory.at.date().isoformat(), f"by {_inline(memory.author)}"]
