@@ -228,6 +228,12 @@ def test_what_is_not_prose_is_not_taken_for_facts_unless_the_user_says_so(
     assert plain.import_files(name, format="text").added
 
 
+def test_an_attribute_in_a_table_may_have_several_values(plain):
+    table = "subject,attribute,value\nAna,skill,Python\nAna,skill,Go\n"
+    plain.import_files(write("people.csv", table))
+    assert len(current(plain)) == 2
+
+
 def test_a_folder_or_archive_of_mixed_files_costs_only_its_bad_parts(plain):
     write("in/notes.md", NOTES)
     write("in/chat.jsonl", '{"role": "user", "content": "Hi"}\n{broken\n')

@@ -99,7 +99,7 @@ class Row:
             if has & _SUBJECTS and has & _PREDICATES and has & _OBJECTS:
                 subject, verb = self._needed(*_SUBJECTS), self._needed(*_PREDICATES)
                 if "value" in has:
-                    return f"{subject} {verb}: {self._needed(*_OBJECTS)}", f"{subject}.{verb}"
+                    return f"{subject} {verb}: {self._needed(*_OBJECTS)}", None
                 return sentence(subject, verb, self._needed(*_OBJECTS)), None
             if has & _KEYS and "value" in has:
                 is_slot = bool(has & {"key", "setting"})
