@@ -326,7 +326,8 @@ def test_what_is_piped_gives_the_same_as_from_a_file():
     done = doxa_json("import", "-", stdin=Path("all.zip").read_bytes())
     assert (done["added"], done["superseded"], done["contested"]) == (4, 1, 1)
     with Doxa() as memory:
-        [old] = memory.memories(status="superseded").memories
+        [standing] = memory.memories(kind="decision").memories
+        [old] = memory.why(standing.id).predecessors
     assert "flat zones" in old.text
 
 
