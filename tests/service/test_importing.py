@@ -234,6 +234,14 @@ def test_an_attribute_in_a_table_may_have_several_values(plain):
     assert len(current(plain)) == 2
 
 
+def test_a_bad_note_of_a_session_costs_only_itself(plain):
+    notes = "- {timestamp: 03/04/2025, content: Begun}\n- {text: Lost}\n- content: Done\n"
+    done = plain.import_files(write("s1.yaml", f"session_id: s1\nnotes:\n{notes}"))
+    assert (done.added, [each.line for each in done.problems]) == (1, [3, 4])
+    assert "--day-first" in done.problems[0].reason
+    assert plain.import_files("s1.yaml", day_first=True).added == 1
+
+
 def test_a_folder_or_archive_of_mixed_files_costs_only_its_bad_parts(plain):
     write("in/notes.md", NOTES)
     write("in/chat.jsonl", '{"role": "user", "content": "Hi"}\n{broken\n')

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -78,22 +78,36 @@ def domains(document: str) -> tuple[str, ...]:
     return names
 
 
-def read_session(document: str) -> SessionFile:
+def read_session(
+    document: str,
+    day_first: bool | None = None,
+    skip: Callable[[int, InputError], None] | None = None,
+) -> SessionFile:
+    """With `skip`, a bad note costs only itself."""
     root = _mapping(parse_yaml(document), 1, "The file")
     notes = []
     for line, item in _items(root, "notes"):
-        note = _mapping(item, line, "A note")
-        if "content" not in note:
-            raise _error(line, "the note has no content")
         try:
-            time = _text(note, "timestamp")
-            notes.append((read_time(time, None) if time else None, _text(note, "content")))
+            notes.append(_note(item, line, day_first))
         except InputError as error:
-            raise _error(line, str(error).rstrip(".")) from None
+            if not skip:
+                raise
+            skip(line, InputError(re.sub(r"^Line \d+: ", "", str(error))))
     session_id = _text(root, "session_id", required=True)
     return SessionFile(
         session_id, _text(root, "parent_session_id") or None, [n for n in notes if n[1]]
     )
+
+
+def _note(item: object, line: int, day_first: bool | None) -> tuple[datetime | None, str]:
+    note = _mapping(item, line, "A note")
+    if "content" not in note:
+        raise _error(line, "the note has no content")
+    time, text = _text(note, "timestamp"), _text(note, "content")
+    try:
+        return read_time(time, day_first) if time else None, text
+    except InputError as error:
+        raise _error(line, str(error).rstrip(".")) from None
 
 
 def write_session(session: SessionFile) -> str:

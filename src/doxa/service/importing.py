@@ -185,7 +185,7 @@ class _Importer:
                     case Document():
                         self._take_document(item)
             except (InputError, NotFoundError) as error:
-                self.tally.skip(line, error)
+                self.tally.skip(None if isinstance(item, Document) else line, error)
 
     def _store_turns(self, turns: TurnWriter, batch: list[ingesting.Draft]) -> None:
         stored = turns.store(batch)
@@ -202,7 +202,8 @@ class _Importer:
         if self._space is not Space.PERSONAL:
             raise InputError(f"A {document.kind} is personal, and cannot go into another space.")
         if document.kind == "session":
-            self._sessions.append(tur.read_session(document.text))
+            day_first = self._options.get("day_first")
+            self._sessions.append(tur.read_session(document.text, day_first, self.tally.skip))
             return
         constitution, articles = Constitution(self._context), len(tur.articles(document.text))
         held = constitution.get()
