@@ -22,7 +22,7 @@ def said(content: object, clean: Callable[[str], str] = str.strip) -> str:
     texts = []
     for block in listed(content):
         part = fields(block)
-        if string(part, "type", "contenttype") in _TEXT_BLOCKS and not part.get("thought"):
+        if string(part, "type", "contenttype").lower() in _TEXT_BLOCKS and not part.get("thought"):
             texts.append(clean(block if isinstance(block, str) else string(part, "text")))
     return "\n\n".join(filter(None, texts))
 
