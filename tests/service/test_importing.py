@@ -242,6 +242,22 @@ def test_a_bad_note_of_a_session_costs_only_itself(plain):
     assert plain.import_files("s1.yaml", day_first=True).added == 1
 
 
+def test_a_dry_run_says_what_it_would_mask(plain):
+    done = plain.import_files(write("a.txt", "The password is hunter2xyz99\n"), dry_run=True)
+    assert any("Masked" in notice for notice in done.notices)
+
+
+def test_the_type_of_a_block_may_be_in_any_letter_case(plain):
+    message = {"role": "User", "content": [{"type": "Text", "text": "Hello there"}]}
+    plain.import_files(write("chat.json", json.dumps([message])))
+    assert current(plain) == {"Hello there"}
+
+
+def test_a_problem_names_its_file_once(plain):
+    with pytest.raises(InputError, match=r"a\.txt: It does not start with the header"):
+        plain.import_files(write("a.txt", "Ana likes tea\n"), format="doxa")
+
+
 def test_a_folder_or_archive_of_mixed_files_costs_only_its_bad_parts(plain):
     write("in/notes.md", NOTES)
     write("in/chat.jsonl", '{"role": "user", "content": "Hi"}\n{broken\n')
@@ -346,5 +362,7 @@ def test_the_commands():
         "Added 0 to global memory; 4 already known" in doxa("import", "-", stdin=NOTES.encode()).out
     )
     assert "[finished] 4 memories" in doxa("imports").out
+    exported = doxa("export", "-").stdout
+    assert "Added 0 to the exported projects" in doxa("import", "-", stdin=exported).out
     assert "--yes" in doxa("imports", "--undo", done["id"]).err
     assert "Erased 4" in doxa("imports", "--undo", done["id"], "--yes").out

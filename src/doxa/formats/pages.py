@@ -68,8 +68,6 @@ def stated_date(text: str, day_first: bool | None) -> datetime:
     try:
         at = read_time(text, day_first)
         checks.moment(at, "The date")
-    except InputError as error:
-        raise InputError(re.sub("^at is", "The date is", str(error))) from None
     except (ValueError, OverflowError):
         raise InputError(f"The date {checks.shown(text)} is out of range.") from None
     return at

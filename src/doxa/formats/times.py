@@ -50,12 +50,12 @@ def read_time(value: object, day_first: bool | None) -> datetime:
     readings = [{_parse(text, order, filler) for filler in (1, 3)} for order in orders]
     if any(len(reading) > 1 or None in reading for reading in readings):
         raise InputError(
-            f"at is {shown(value)}, which is not a whole date in a known time zone. "
+            f"The date is {shown(value)}, which is not a whole date in a known time zone. "
             "Write it like 2024-03-01 or 2024-03-01T09:30+01:00."
         )
     if readings[0] != readings[-1]:
         raise InputError(
-            f"at is {shown(value)}, which could be day first or month first. "
+            f"The date is {shown(value)}, which could be day first or month first. "
             "Say which with --day-first or --month-first."
         )
     [moment] = readings[0]
@@ -110,11 +110,11 @@ def _check_order(text: str, day_first: bool | None) -> None:
     """Refuse what dateutil would quietly read in whichever order makes a date."""
     if day_first is None and _SHORT_YEAR.match(text):
         raise InputError(
-            f"at is {shown(text)}, where any part could be the year. Write it in full."
+            f"The date is {shown(text)}, where any part could be the year. Write it in full."
         )
     if day_first is not None and _day_first(text) not in (None, day_first):
         order = "day" if day_first else "month"
-        raise InputError(f"at is {shown(text)}, which cannot be read with the {order} first.")
+        raise InputError(f"The date is {shown(text)}, which cannot be read with the {order} first.")
 
 
 def _parse(text: str, day_first: bool, filler: int) -> datetime | None:

@@ -201,6 +201,7 @@ class ClaimWriter:
         learner, drafts = Learner(self.context, self.project, self.space), [p.draft for p in pieces]
         if self.tally.dry_run:
             outcomes = list(learner.foresee(drafts))
+            self.tally.tell(n for draft in drafts for n in draft.notices if is_general(n))
         else:
             outcomes = []
             for learned in learner.attempt(drafts):

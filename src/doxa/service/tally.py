@@ -22,7 +22,9 @@ class Tally:
     def skip(self, line: int | None, reason: object, counted_as: str = "skipped") -> None:
         self.counts[counted_as] += 1
         if len(self.problems) < PROBLEMS_SHOWN:
-            self.problems.append(Skipped(line, str(reason), self.file))
+            said, named = str(reason), f"{self.file} "
+            said = "It " + said.removeprefix(named) if said.startswith(named) else said
+            self.problems.append(Skipped(line, said, self.file))
 
     def skip_forgotten(self, line: int) -> None:
         self.skip(line, "What came from this place was forgotten. --revive takes it.", "forgotten")

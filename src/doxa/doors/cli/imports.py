@@ -90,6 +90,8 @@ def _imported(done: Imported, where: str) -> Iterator[str]:
     yield from (f"Skipped {problem}" for problem in done.problems[: render.LISTED])
     if (unlisted := done.skipped + done.forgotten - min(len(done.problems), render.LISTED)) > 0:
         yield f"Skipped {unlisted:,} more."
+    if "doxa" in done.formats:  # an export names its own projects
+        where = "the exported projects" + f" and {where}" * (len(done.formats) > 1)
     read = ", ".join(f"{count:,} {name}" for name, count in done.formats.items())
     others = f", and passed over {done.ignored:,} of other kinds" if done.ignored else ""
     yield f"Read {render.count(sum(done.formats.values()), 'file')} ({read}){others}."
