@@ -459,6 +459,16 @@ def test_a_listed_piece_keeps_the_heading_that_gives_it_its_sense(plain):
     assert [each.heading for each in plain.memories(project="copy").memories] == ["Staging"]
 
 
+def test_an_export_that_was_laid_out_anew_is_not_mistaken_for_a_table(old, new):
+    old.learn("Lunch is free", project="shop")
+    file = exported(old)
+    as_array, commented = json.dumps(lines(file), indent=2), "// Mine\n" + file.read_text("utf-8")
+    for text in (as_array, commented):
+        Path("edited.json").write_text(text, "utf-8")
+        with pytest.raises(InputError, match="one object a line"):
+            new.import_files("edited.json")
+
+
 def test_in_csv_no_cell_is_a_formula(plain):
     plain.ingest([Turn("=who", text, ref="+ref", tags=["@t"]) for text in HOSTILE], project="-p")
     plain.spaces.export(stream := io.BytesIO(), format="csv")

@@ -19,13 +19,14 @@ from doxa.core.progress import Report
 from doxa.core.words import Act, Classification, Kind, Phase, Reason, Relation, Role, Space, Status
 from doxa.formats.items import Source
 from doxa.formats.lines import MAX_LINE, read_lines
+from doxa.formats.records import is_json
 
 FORMAT = "doxa-export"
 VERSION = 1
 
 _ID = re.compile(f"[{ID_ALPHABET}]{{{ID_LENGTH}}}")
 _MEMORY_IDS = "id", "source", "target", "through"
-_NAMED = re.compile(rf'[\s\ufeff]*\{{[^\n]{{0,1000}}?(?<!\\)"format"\s*:\s*"{FORMAT}"')
+_NAMED = re.compile(rf'[\s\ufeff]*\{{\s*+[^\n]{{0,1000}}?(?<!\\)"format"\s*:\s*"{FORMAT}"')
 _BREAKS = "\x85\u2028\u2029"  # JSON allows them bare, and some tools end a line there
 
 
@@ -160,7 +161,8 @@ def encode(line: Header | Line) -> bytes:
 
 
 def recognises(head: str) -> bool:
-    return bool(_NAMED.match(head))
+    """Laid out anew, it cannot be loaded, but as a table it would bring its history as facts."""
+    return bool(_NAMED.match(head) or (is_json(head) and _NAMED.search(head[:2000])))
 
 
 def read(source: Source, report: Report) -> Iterator[tuple[int, Told | Standing | InputError]]:
@@ -203,7 +205,10 @@ def _check_header(line: str | InputError, name: str) -> None:
     except (msgspec.DecodeError, RecursionError):
         header = {}
     if header.get("format") != FORMAT:
-        raise InputError(f'{name} does not start with the header of the format "{FORMAT}".')
+        raise InputError(
+            f'{name} does not start with the header of the format "{FORMAT}". '
+            "Give an export as it was written: one object a line, and nothing else."
+        )
     if (version := checks.count(header.get("version"), f"version of {name}")) > VERSION:
         raise VersionError(
             f"{name} is an export of version {version}, and this Doxa reads {VERSION}. "
