@@ -202,6 +202,62 @@ def test_the_memories_of_two_users_do_not_correct_each_other(plain):
     }
 
 
+def test_the_observations_of_one_entity_are_not_rivals(plain):
+    seen = ["Senior engineer", "Marathon runner", "Likes tea", "Speaks French"]
+    entity = {"name": "Ines", "entityType": "person", "observations": seen}
+    assert counts(plain.import_files(write("memory.jsonl", json.dumps(entity)))) == {"added": 5}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("stock.csv", "sku, qty\nA1, 2\nB2, 4\n", "No column"),
+        ("stock.csv", "sku\nA1\nB2\n", "unknown.*chatgpt"),
+        ("stock", "sku,qty\nA1,2\n", "unknown"),
+        ("notes.txt", '<?xml version="1.0"?>\n<note>Ana likes tea</note>\n', "unknown"),
+        ("compose", "name: app\nservices:\n  web:\n    image: nginx\n", "unknown"),
+        ("tool", "import os\n\ndef main():\n    print(os.name)\n", "unknown"),
+        ("tool.py", "x = 1 + 2\n", "unknown"),
+    ],
+)
+def test_what_is_not_prose_is_not_taken_for_facts_unless_the_user_says_so(
+    plain, name, content, message
+):
+    with pytest.raises(InputError, match=message):
+        plain.import_files(write(name, content))
+    assert plain.import_files(name, format="text").added
+
+
+def test_an_attribute_in_a_table_may_have_several_values(plain):
+    table = "subject,attribute,value\nAna,skill,Python\nAna,skill,Go\n"
+    plain.import_files(write("people.csv", table))
+    assert len(current(plain)) == 2
+
+
+def test_a_bad_note_of_a_session_costs_only_itself(plain):
+    notes = "- {timestamp: 03/04/2025, content: Begun}\n- {text: Lost}\n- content: Done\n"
+    done = plain.import_files(write("s1.yaml", f"session_id: s1\nnotes:\n{notes}"))
+    assert (done.added, [each.line for each in done.problems]) == (1, [3, 4])
+    assert "--day-first" in done.problems[0].reason
+    assert plain.import_files("s1.yaml", day_first=True).added == 1
+
+
+def test_a_dry_run_says_what_it_would_mask(plain):
+    done = plain.import_files(write("a.txt", "The password is hunter2xyz99\n"), dry_run=True)
+    assert any("Masked" in notice for notice in done.notices)
+
+
+def test_the_type_of_a_block_may_be_in_any_letter_case(plain):
+    message = {"role": "User", "content": [{"type": "Text", "text": "Hello there"}]}
+    plain.import_files(write("chat.json", json.dumps([message])))
+    assert current(plain) == {"Hello there"}
+
+
+def test_a_problem_names_its_file_once(plain):
+    with pytest.raises(InputError, match=r"a\.txt: It does not start with the header"):
+        plain.import_files(write("a.txt", "Ana likes tea\n"), format="doxa")
+
+
 def test_a_folder_or_archive_of_mixed_files_costs_only_its_bad_parts(plain):
     write("in/notes.md", NOTES)
     write("in/chat.jsonl", '{"role": "user", "content": "Hi"}\n{broken\n')
@@ -286,6 +342,19 @@ def test_undoing_brings_back_nothing_that_has_changed_again_since(plain):
     assert current(plain) == {"The API runs on port 7070"}
 
 
+def test_what_is_piped_gives_the_same_as_from_a_file():
+    with zipfile.ZipFile("all.zip", "w") as archive:
+        archive.write(record(1, "flat zones", "Superseded by [2](0002-x.md)"))
+        archive.write(record(2, "delegated zones", "Accepted"))
+        archive.writestr("a.md", "- The API runs on port 8080\n- The API runs on port 9090\n")
+    done = doxa_json("import", "-", stdin=Path("all.zip").read_bytes())
+    assert (done["added"], done["superseded"], done["contested"]) == (4, 1, 1)
+    with Doxa() as memory:
+        [standing] = memory.memories(kind="decision").memories
+        [old] = memory.why(standing.id).predecessors
+    assert "flat zones" in old.text
+
+
 def test_the_commands():
     done = doxa_json("import", "-", stdin=NOTES.encode())
     assert (done["formats"], done["added"]) == ({"markdown": 1}, 4)
@@ -293,5 +362,7 @@ def test_the_commands():
         "Added 0 to global memory; 4 already known" in doxa("import", "-", stdin=NOTES.encode()).out
     )
     assert "[finished] 4 memories" in doxa("imports").out
+    exported = doxa("export", "-").stdout
+    assert "Added 0 to the exported projects" in doxa("import", "-", stdin=exported).out
     assert "--yes" in doxa("imports", "--undo", done["id"]).err
     assert "Erased 4" in doxa("imports", "--undo", done["id"], "--yes").out

@@ -73,6 +73,7 @@ class Row:
     def _claim(self, file: str, base: str, number: int) -> Claim:
         text, key = self._statement()
         identity, status = self._text("id"), self._word(FATES, "status")
+        heading = self._text("heading")
         statement = Statement(
             text,
             key=key or self._text("key"),
@@ -89,7 +90,7 @@ class Row:
             attributes=self._rest(),
         )
         place = f"{base}#{identity}" if identity else f"{base}:{number}"
-        return Claim(statement, place, fate=FATES.get(status or ""))
+        return Claim(statement, place, heading, fate=FATES.get(status or ""))
 
     def _statement(self) -> tuple[str, str | None]:
         """The text, and the key if the row is one with its value."""
@@ -98,7 +99,7 @@ class Row:
             if has & _SUBJECTS and has & _PREDICATES and has & _OBJECTS:
                 subject, verb = self._needed(*_SUBJECTS), self._needed(*_PREDICATES)
                 if "value" in has:
-                    return f"{subject} {verb}: {self._needed(*_OBJECTS)}", f"{subject}.{verb}"
+                    return f"{subject} {verb}: {self._needed(*_OBJECTS)}", None
                 return sentence(subject, verb, self._needed(*_OBJECTS)), None
             if has & _KEYS and "value" in has:
                 is_slot = bool(has & {"key", "setting"})

@@ -52,8 +52,8 @@ class ClaimWriter:
         spelled = msgspec.json.encode([self.project, self.space, *parts])
         return hashlib.sha256(spelled).hexdigest()[:24]
 
-    def document(self, source: Source) -> str | None:
-        return source.identity and self.digest("document", source.identity)
+    def document(self, source: Source) -> str:
+        return self.digest("document", source.identity)
 
     def piece(self, line: int, claim: Claim, source: Source, *, edited: bool) -> Piece:
         draft, caller = drafted(replace(claim.statement, mask=self.mask)), self.context.caller
@@ -201,6 +201,7 @@ class ClaimWriter:
         learner, drafts = Learner(self.context, self.project, self.space), [p.draft for p in pieces]
         if self.tally.dry_run:
             outcomes = list(learner.foresee(drafts))
+            self.tally.tell(n for draft in drafts for n in draft.notices if is_general(n))
         else:
             outcomes = []
             for learned in learner.attempt(drafts):
