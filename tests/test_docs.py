@@ -1,4 +1,5 @@
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -6,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import doxa
+from tests.support import doxa as run
 
 ROOT = Path(__file__).parent.parent
 PAGES = {
@@ -21,6 +23,17 @@ EXAMPLES = [
 @pytest.mark.parametrize("code", EXAMPLES)
 def test_an_example_in_the_docs_runs(english, code):
     exec(code, {})
+
+
+@pytest.mark.parametrize("page", ["postgres.md", "teams.md"])
+def test_a_recipe_for_sharing_works_as_written(machine, page):
+    [recipe] = re.findall(r"```console\n(.*?)```", PAGES[ROOT / "docs" / page], re.DOTALL)
+    for name, command, shown in re.findall(r"^(\w+)\$ doxa (.*)\n(?:([^$\n]+)\n)?", recipe, re.M):
+        done = run(*shlex.split(command), **machine(name).environment)
+        assert done.returncode == 0, done.err
+        assert done.out.startswith(shown)
+        assert "drawer" not in done.out or name == "bo"
+    assert command.startswith(("recall", "verify"))
 
 
 def test_every_link_in_the_docs_leads_somewhere():

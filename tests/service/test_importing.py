@@ -258,6 +258,12 @@ def test_a_problem_names_its_file_once(plain):
         plain.import_files(write("a.txt", "Ana likes tea\n"), format="doxa")
 
 
+def test_the_same_words_under_two_headings_are_two_facts(plain):
+    notes = "# Staging\n\n- Runs on port 80\n\n# Production\n\n- Runs on port 80\n"
+    assert counts(plain.import_files(write("notes.md", notes))) == {"added": 2}
+    assert plain.recall("production port")[0].heading == "Production"
+
+
 def test_a_folder_or_archive_of_mixed_files_costs_only_its_bad_parts(plain):
     write("in/notes.md", NOTES)
     write("in/chat.jsonl", '{"role": "user", "content": "Hi"}\n{broken\n')

@@ -135,3 +135,13 @@ def test_a_read_only_store_is_read_and_left_as_it_is(home, monkeypatch):
         with pytest.raises(StorageError, match="read-only"):
             memory.learn("More")
     assert snapshot(home) == before
+
+
+def test_a_status_that_recall_hides_is_found_when_it_is_named(plain):
+    old = plain.learn("The API runs on port 8080")
+    new = plain.learn("The API now runs on port 9090")
+    wrong = plain.learn("The port authority is closed")
+    plain.refute(wrong.id)
+    for status, found in (("superseded", old), ("refuted", wrong), ("active", new)):
+        assert [each.id for each in plain.memories(status=status).memories] == [found.id]
+        assert [each.id for each in plain.recall("port", status=status)] == [found.id]

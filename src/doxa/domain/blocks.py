@@ -44,7 +44,8 @@ def entry(memory: Memory, size: int = LINE) -> str:
     )
     marks += ["a proposal"] if proposed else []
     status = f" ({', '.join(marks)})" if marks else ""
-    lead = memory.speaker or memory.heading
+    titled = memory.text.startswith(memory.heading or "")
+    lead = memory.speaker or (None if titled else memory.heading)
     said = f"{lead}: {memory.text}" if lead else memory.text
     return f"- [{memory.id}] {memory.at:%Y-%m-%d}{status} {quote(said, size)}"
 

@@ -131,6 +131,8 @@ def rule(old: Statement, new: Statement, settings: Settings, *, same_slot: bool 
         return Ruling()
     if new.kind is Kind.AXIOM and old.kind is not Kind.AXIOM:  # it must not vanish into a fact
         return Ruling() if identical else judge(*texts, cosine(old, new), 2)
+    if identical and _other_section(old.content, new.content):
+        return Ruling()
     if identical:
         return Ruling(Finding(Verdict.SAME, Reason.IDENTICAL))
     ruling = judge(*texts, cosine(old, new), settings.same_claim_cosine)
@@ -157,6 +159,11 @@ def _differ(old: Statement, new: Statement, names: set[str]) -> bool:
     """An attribute such as `env` may say what the text leaves out."""
     before, now = old.content.attributes, new.content.attributes
     return any(before[name] != now[name] for name in before.keys() & now.keys() & names)
+
+
+def _other_section(old: Content, new: Content) -> bool:
+    """In one file, "Runs on port 80" says one thing under Staging and another under Production."""
+    return bool(old.document) and old.document == new.document and old.heading != new.heading
 
 
 def _other_occasion(old: Statement, new: Statement) -> bool:

@@ -60,7 +60,7 @@ def visible(view: View, selection: Selection) -> Visible:
     project = None if selection.all_projects else view.number(selection.project)
     when = selection.true_at, selection.believed_at
     shown = RECALLED | ({Status.EXPIRED} if selection.include_expired else set())
-    shown |= {Status.QUARANTINED}.intersection(selection.statuses)
+    shown |= set(selection.statuses)
     crisis = Space.CRISIS in selection.spaces
 
     def compute() -> Visible:
@@ -72,7 +72,7 @@ def visible(view: View, selection: Selection) -> Visible:
             in_sight &= (columns["project"] == project) | (columns["project"] == GLOBAL)
         statuses, echoes = beliefs.table["status"], beliefs.table["echo"]
         current = in_sight & np.array([each in shown for each in Status])[statuses] & ~echoes
-        proxies = np.flatnonzero(in_sight & (beliefs.table["heir"] != NO_HEIR))
+        proxies = np.flatnonzero(in_sight & (beliefs.table["heir"] != NO_HEIR) & ~current)
         proxies = proxies[current[beliefs.current(proxies)]] if len(proxies) else proxies
         heirs = beliefs.current(proxies) if len(proxies) else proxies
         memories = current | marked(proxies, len(current))

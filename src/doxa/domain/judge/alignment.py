@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import groupby
 
 from doxa.core.words import Reason
@@ -206,9 +206,14 @@ def _exclusive(one: Word, other: Word) -> bool:
         short, long = sorted(forms, key=len)
         if long == f"{short.removesuffix('ful')}less":
             return True
-        if len(short) > 2 and any(long == prefix + short for prefix in lx.UNDOING):
+        if len(short) > 2 and long.endswith(short) and long[: -len(short)] in lx.UNDOING:
             return True
-    return any(one.key in group and other.key in group for group in lx.EXCLUSIVE)
+    return other.key in _ruled_out(one.key)
+
+
+@lru_cache(maxsize=4096)
+def _ruled_out(key: str) -> frozenset[str]:
+    return frozenset(each for group in lx.EXCLUSIVE if key in group for each in group)
 
 
 def _places(claim: Claim) -> dict[str, tuple[int, str]]:

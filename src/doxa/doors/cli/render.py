@@ -45,7 +45,8 @@ def withheld(number: int) -> list[str]:
 
 def line(memory: Memory, width: int | None = None) -> str:
     """Who said what, on one line."""
-    lead = memory.speaker or memory.heading
+    titled = memory.text.startswith(memory.heading or "")
+    lead = memory.speaker or (None if titled else memory.heading)
     text = " ".join(f"{lead + ':' if lead else ''} {memory.text}".split())
     return text if width is None or len(text) <= width else text[: width - 1] + "…"
 

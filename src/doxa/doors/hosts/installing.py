@@ -104,6 +104,11 @@ def plan_install(
             "DOXA_KEY is never written to a host's settings. Give it to the host yourself, "
             "or put the keys in a key file with `doxa key import`."
         )
+    if os.environ.get("DOXA_DATABASE_URL"):
+        plan.notices.append(
+            "DOXA_DATABASE_URL is never written to a host's settings. The data folder remembers "
+            "the address once you have used it, and libpq reads the password from ~/.pgpass."
+        )
     return plan
 
 
