@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -52,6 +52,12 @@ class Database:
     def run(self, sql: str, *values: Any) -> list[Any]:
         try:
             return self._open().execute(sql, values).fetchall()
+        except apsw.Error as error:
+            raise self._translate(error) from error
+
+    def run_many(self, sql: str, rows: Iterable[tuple[Any, ...]]) -> None:
+        try:
+            self._open().executemany(sql, rows)
         except apsw.Error as error:
             raise self._translate(error) from error
 

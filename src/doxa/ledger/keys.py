@@ -7,6 +7,7 @@ space has a family of its own, which a group can share.
 
 import base64
 import hashlib
+import hmac
 import os
 import re
 import secrets
@@ -17,8 +18,6 @@ from functools import cached_property
 from pathlib import Path
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-from cryptography.hazmat.primitives.hashes import SHA256
-from cryptography.hazmat.primitives.kdf.hkdf import HKDFExpand
 
 from doxa.core.errors import KeyringError
 from doxa.core.files import decode, exclusively, write_private
@@ -63,7 +62,7 @@ class Key:
 
     def derive(self, label: str) -> bytes:
         """An independent key for one use. The secret itself never encrypts anything."""
-        return HKDFExpand(SHA256(), 32, label.encode()).derive(self.secret)
+        return hmac.digest(self.secret, label.encode() + b"\1", "sha256")  # HKDF-Expand, one block
 
     @cached_property
     def id(self) -> str:
@@ -131,8 +130,10 @@ class Keyring:
         return self._keys
 
     def find(self, key_id: str) -> Key | None:
-        keys = self._keys if any(key.id == key_id for key in self._keys) else self.keys()
-        return next((key for key in keys if key.id == key_id), None)
+        for key in self._keys:  # without a look at the file, as replay asks for every event
+            if key.id == key_id:
+                return key
+        return next((key for key in self.keys() if key.id == key_id), None)
 
     def family(self, member: Key) -> list[Key]:
         """Every generation of a key, oldest first."""

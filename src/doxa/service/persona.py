@@ -17,6 +17,7 @@ from doxa.core.settings import Settings
 from doxa.core.words import Classification
 from doxa.ledger.contact import Contact
 from doxa.ledger.ledger import Ledger
+from doxa.ledger.port import Head
 from doxa.ledger.reader import Reader
 from doxa.ledger.team import OUTDATED
 from doxa.service.following import CUT_OFF, Follower
@@ -57,9 +58,11 @@ class Persona:
         self._model, self._width = model, width
         self._settings = settings
         self._view: View | None = None
+        self._head: Head | None = None  # the latest that is known to be committed
         self._lock = threading.RLock()
         self._closed = False
         self._uses = 0
+        self._call = threading.local()
         self.on_use: WeakMethod[Callable[[Persona], None]] | None = None
         with _registry_lock:
             _open.add(self)
@@ -83,14 +86,26 @@ class Persona:
                 # A backup was restored. What went to the files that are open would be lost.
                 self._disconnect()
                 self._store.check_in_place()
-                self._view, self._files = None, files
+                self._view, self._head, self._files = None, None, files
             with self._in_use():
                 yield self._ledger
+
+    @contextmanager
+    def one_call(self) -> Iterator[None]:
+        """Within it, only the first read asks the ledger for its head. Every write still does."""
+        before = getattr(self._call, "asked", None)
+        self._call.asked = False
+        try:
+            yield
+        finally:
+            self._call.asked = before
 
     def read(self, look: Callable[[View], Result]) -> Result:
         """Call `look` on a current view. A damaged view is rebuilt, and `look` is called again."""
         with self.ledger():
-            result = self._with_view(look, may_be_stale=True)
+            asked = getattr(self._call, "asked", None)
+            result = self._with_view(look, may_be_stale=True, head=self._head if asked else None)
+            self._call.asked = None if asked is None else True
             if self.scrub_pending and self._store.writable:
                 self._scrub()
             return result
@@ -174,19 +189,26 @@ class Persona:
                     vectors.setdefault(tier, {})[positions[which]] = packed
                 for tier, packs in vectors.items():
                     ledger.add_vectors(self._model, packs, ledger.current_key(tier, roster))
+                head = ledger.backend.head()
         except ConnectionLostError:
             if tries == 1:
                 raise
             return self._commit(ledger, decide, stamp, tries - 1)
+        self._head = head
         return change, positions
 
     def _with_view(
-        self, look: Callable[[View], Result], tries: int = VIEW_TRIES, *, may_be_stale: bool = False
+        self,
+        look: Callable[[View], Result],
+        tries: int = VIEW_TRIES,
+        *,
+        may_be_stale: bool = False,
+        head: Head | None = None,
     ) -> Result:
         view = self._current_view()
         try:
             self._view = None  # if catching up fails, the index may be ahead of the file
-            self._view = view = self._caught_up(view, may_be_stale)
+            self._view = view = self._caught_up(view, may_be_stale, head)
             return look(view)
         except StorageError as error:
             # A forget or a rotation in another process may delete the file from under this one.
@@ -201,14 +223,18 @@ class Persona:
                 view.file.db.close()
         return self._with_view(look, tries - 1, may_be_stale=may_be_stale)
 
-    def _caught_up(self, view: View, may_be_stale: bool) -> View:
+    def _caught_up(self, view: View, may_be_stale: bool, head: Head | None) -> View:
         ledger, follower, begun = self._ledger, self._follower, False
         try:
-            head = ledger.backend.head()
-            if follower:
-                follower.check(head)
-            self.scrub_pending, begun = head.scrub_pending, True
+            self._head = None
+            if head is None:
+                head = ledger.backend.head()
+                if follower:
+                    follower.check(head)
+                self.scrub_pending = head.scrub_pending
+            begun = True
             view.catch_up(head)
+            self._head = head
         except CUT_OFF as error:
             if not (follower and may_be_stale):
                 raise

@@ -39,7 +39,7 @@ def needs(capability: Capability, queued_as: str | None = None) -> Callable[[Met
     def decorate(method: Method) -> Method:
         @wraps(method)
         def verb(holder: Verbs, /, *args: Any, **kwargs: Any) -> Any:
-            with common.unchanged(holder._context):
+            with common.unchanged(holder._context), holder._context.persona.one_call():
                 result = admitted(holder, args, kwargs)
             if isinstance(notices := getattr(result, "notices", None), list):
                 notices += (n for n in holder._context.persona.notices if n not in notices)

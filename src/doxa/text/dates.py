@@ -11,6 +11,8 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from typing import TypeAlias
 
+from doxa.text.pieces import piecewise
+
 DAY = timedelta(days=1)
 
 
@@ -50,7 +52,7 @@ def without_periods(text: str, today: date) -> str:
 
 
 def _readings(text: str, today: date) -> Iterator[tuple[re.Match[str], list[Period]]]:
-    for match in _ANY.finditer(text):
+    for match in _ANY.finditer(text) if any(_clues(text)) else ():
         pattern, read = _RULES[int(str(match.lastgroup)[1:])]
         parts = pattern.match(text, match.start())
         with suppress(ValueError, OverflowError):  # no such date
@@ -207,6 +209,13 @@ _ANY = re.compile(
     r"\b(?=\w)(?:" + "|".join(f"(?P<r{i}>{p.pattern})" for i, (p, _) in enumerate(_RULES)) + ")",
     re.IGNORECASE | re.ASCII,
 )
+# Every rule needs one of these, and they are much quicker to look for.
+_CLUE = re.compile(
+    rf"\d|day|night|\b(?:{_MONTH}|(?:{_WEEKDAY}|{_SEASON})\b"
+    r"|week|month|year|morning|afternoon|evening|tomorrow)",
+    re.IGNORECASE | re.ASCII,
+)
+_clues = piecewise(lambda piece: bool(_CLUE.search(piece)))
 
 
 def _count(word: str) -> tuple[int, int]:

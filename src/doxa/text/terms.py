@@ -3,11 +3,13 @@
 import hashlib
 import unicodedata
 from functools import lru_cache
+from itertools import chain
 
 import regex
 import Stemmer
 
 from doxa.text.english import IRREGULAR, STOP_WORDS
+from doxa.text.pieces import piecewise
 
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{UNSPACED}]"
@@ -29,17 +31,9 @@ def terms(text: str) -> list[str]:
 
     An identifier gives its parts and itself. Unspaced scripts give characters and pairs.
     """
-    plain = _THOUSANDS.sub("", unicodedata.normalize("NFKC", text))
-    found: list[str] = []
-    words = []
-    for run, word in _TOKEN.findall(plain):
-        if run:
-            found += run
-            found += (run[i : i + 2] for i in range(len(run) - 1))
-        else:
-            words.append(word)
-            found += _word_terms(word)
-    return found or [word.casefold() for word in words] or plain.split()
+    plain = unicodedata.normalize("NFKC", text)
+    found = list(chain.from_iterable(_cut(plain)))
+    return found or [word.casefold() for _, word in _TOKEN.findall(plain)] or plain.split()
 
 
 @lru_cache(maxsize=50_000)
@@ -48,7 +42,14 @@ def term_id(term: str) -> int:
     return int.from_bytes(hashlib.blake2b(term.encode(), digest_size=8).digest(), "little")
 
 
-@lru_cache(maxsize=50_000)
+@piecewise
+def _cut(piece: str) -> tuple[str, ...]:
+    found: list[str] = []
+    for run, word in _TOKEN.findall(_THOUSANDS.sub("", piece)):
+        found += [*run, *(run[i : i + 2] for i in range(len(run) - 1))] or _word_terms(word)
+    return tuple(found)
+
+
 def _word_terms(word: str) -> tuple[str, ...]:
     if len(word) > _LONGEST_WORD:
         return (word,)

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from numpy.typing import DTypeLike
@@ -67,6 +68,7 @@ FROM_LINKS: dict[str, DTypeLike] = {
 """The fields of `cascade.State`."""
 
 
+@lru_cache(maxsize=None, typed=True)
 def code(word: Kind | Status | Space | Role) -> int:
     return list(type(word)).index(word)
 
@@ -74,6 +76,9 @@ def code(word: Kind | Status | Space | Role) -> int:
 def label(family: str, *parts: str) -> int:
     """Tags and the like are indexed as terms that no text can produce."""
     return term_id.__wrapped__("\0".join((family, *parts)))  # uncached: one may be a whole text
+
+
+_common = lru_cache(maxsize=1024)(label)
 
 
 def heard(content: Content) -> int:
@@ -104,7 +109,11 @@ class IndexEntry:
 
     @classmethod
     def of(
-        cls, added: MemoryAdded, content: Content | None, vectors: bytes | None, **columns: int
+        cls,
+        added: MemoryAdded,
+        content: Content | None,
+        vectors: bytes | None,
+        columns: dict[str, int],
     ) -> "IndexEntry":
         """`columns` gives the position, project, author, state and `foreign`."""
         known: dict[str, Any] = columns | {
@@ -130,8 +139,8 @@ class IndexEntry:
         known["cues"] = cues(content.text, content.speaker, dated=bool(named))
         known["length"] = sum(passage.total() for passage in passages)
         if added.kind is Kind.TURN:
-            known["conversation"] = label("conversation", content.conversation or "")
-            known["speaker"] = label("speaker", (content.speaker or "").casefold())
+            known["conversation"] = _common("conversation", content.conversation or "")
+            known["speaker"] = _common("speaker", (content.speaker or "").casefold())
         labels = set(_labels(content))
         if added.kind is Kind.OBSERVATION:
             labels.update(field(*pair) for pair in json.loads(content.text).items())
@@ -142,11 +151,16 @@ class IndexEntry:
         return cls(known, passages, labels, vectors)
 
 
+@lru_cache(maxsize=1024)
+def _said_by(speaker: str | None) -> list[int]:
+    named = speaker and speaker.casefold() not in ROLES
+    return [label("said by", term) for term in terms(speaker or "")] if named else []
+
+
 def _labels(content: Content) -> Iterator[int]:
     yield from (label("tag", tag) for tag in content.tags)
     yield from (label("attribute", *pair) for pair in content.attributes.items())
-    if content.speaker and content.speaker.casefold() not in ROLES:
-        yield from (label("said by", term) for term in terms(content.speaker))
+    yield from _said_by(content.speaker)
     for name in _NAMED:
         if value := getattr(content, name):
             yield label(name, value)

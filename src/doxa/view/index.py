@@ -120,8 +120,8 @@ class Index:
 
     def set_vectors(self, row: int, packed: bytes) -> None:
         passages = self._passage_slice(row)
-        if (unpacked := self._unpack(packed, passages.stop - passages.start)) is not None:
-            vectors.store(self.passages, passages, unpacked)
+        if len(packed) == (passages.stop - passages.start) * self.width:
+            vectors.store(self.passages, passages, self._unpack(packed))
             self._touch(row, "passages")
 
     def erase(self, row: int) -> None:
@@ -171,23 +171,23 @@ class Index:
         firsts = len(self.passages) + np.cumsum(counts) - counts
         rows = self.memories.append(len(entries), first_passage=firsts, passages=counts)
         for name in FROM_STRUCTURE | FROM_CONTENT | FROM_LINKS:
-            blank = np.zeros_like(self.memories[name][rows.start])
+            blank = self.memories[name][rows.start].tolist()
             self.memories[name][rows] = [entry.columns.get(name, blank) for entry in entries]
         passages = self.passages.append(
             int(counts.sum()),
             owner=np.repeat(np.arange(rows.start, rows.stop), counts),
             length=[passage.total() for entry in entries for passage in entry.passages],
         )
-        matrix = np.zeros_like(self.passages["vector"][passages])
-        listed: list[tuple[int, int, int]] = []
+        terms, holders, times = list[int](), list[int](), list[int]()
         for entry, first in zip(entries, firsts.tolist(), strict=True):
-            listed += ((label, first, 1) for label in entry.labels)
-            for number, passage in enumerate(entry.passages, first):
-                listed += ((term, number, count) for term, count in passage.items())
-            if (unpacked := self._unpack(entry.vectors, len(entry.passages))) is not None:
-                matrix[first - passages.start :][: len(unpacked)] = unpacked
-        vectors.store(self.passages, passages, matrix)
-        postings = Postings.build(*np.array(listed, np.uint64).reshape(-1, 3).T)
+            labels = dict.fromkeys(entry.labels, 1)
+            for number, held in ((first, labels), *enumerate(entry.passages, first)):
+                terms += held
+                holders += [number] * len(held)
+                times += held.values()
+        packed = (self._whole(entry.vectors, len(entry.passages)) for entry in entries)
+        vectors.store(self.passages, passages, self._unpack(b"".join(packed)))
+        postings = Postings.build(*(np.array(each, np.uint64) for each in (terms, holders, times)))
         return _Segment(rows, passages, postings, set(get_args(Name)))
 
     def _merge_newest(self) -> None:
@@ -211,7 +211,9 @@ class Index:
         first = int(self.memories["first_passage"][row])
         return slice(first, first + int(self.memories["passages"][row]))
 
-    def _unpack(self, packed: bytes | None, count: int) -> Array | None:
-        if not packed or len(packed) != count * self.width:
-            return None
-        return np.frombuffer(packed, np.int8).reshape(count, self.width)
+    def _whole(self, packed: bytes | None, count: int) -> bytes:
+        """Zeros stand for vectors that are missing, or not those of these passages."""
+        return packed if packed and len(packed) == count * self.width else bytes(count * self.width)
+
+    def _unpack(self, packed: bytes) -> Array:
+        return np.frombuffer(packed, np.int8).reshape(-1, self.width)

@@ -22,6 +22,7 @@ from doxa.core.records import Memory
 from doxa.core.settings import Settings
 from doxa.core.sqlite import PAGE_SIZE
 from doxa.core.words import Classification, Relation, Status
+from doxa.ledger.chain import BadEventError
 from doxa.ledger.ledger import Ledger
 from doxa.ledger.port import Head
 from doxa.ledger.reader import Entry, Reader
@@ -41,6 +42,7 @@ from doxa.view.team import Team
 
 GLOBAL = 0  # the number of the project None
 UNSEEN = "a memory out of your sight"
+SAVED_EVERY = 4096  # events: a segment's worth, and a second of the view's lock
 LONG_REPLAY = 5000  # events: worth a progress bar
 
 Value = TypeVar("Value")
@@ -129,20 +131,21 @@ class View:
         """Reflect the ledger at least as far as `head`."""
         if self._state[:3] == head[:3]:
             return
-        with self._db.transaction(write=False):
-            self._check(self._load())
+        self.load_saved()
         behind = head.position - self.position
         if behind > self.settings.replay_limit:
             raise StorageError(f"The view is {behind:,} events behind. Run `doxa maintain`.")
+        if behind <= 0 and self._state[:3] != head[:3]:
+            head = self._check()
         with progress.bar("Building the view", shown=behind > LONG_REPLAY) as report:
             while self.position < head.position or self._state.vector_serial < head.vector_serial:
                 with self._db.transaction(write=True):
-                    head = self._check(self._load())
+                    self._load()
                     self._replay(head)
                 report(self.position, head.position)
 
     def load_saved(self) -> None:
-        """In place of catching up, when the ledger is out of reach."""
+        """Without a look at the ledger."""
         with self._db.transaction(write=False):
             self._load()
 
@@ -227,7 +230,7 @@ class View:
             raise ViewDamagedError("The view has lost a memory.")
         return value
 
-    def _load(self) -> _State:
+    def _load(self) -> None:
         """Take in what has been saved since the last look."""
         state = _State(*self._db.run("SELECT * FROM state")[0])
         if state.position < self.position:
@@ -241,53 +244,70 @@ class View:
             [(self._last_part, data)] = found
             self.index.load(msgspec.msgpack.decode(data, type=Part))
         self._state = state
-        return state
 
-    def _check(self, state: _State) -> Head:
-        head = self._ledger.backend.head()
-        current = (state.position, state.hash) == head[:2] or state.hash is None
-        diverged = not current and state.hash != self._ledger.hash_at(state.position)
+    def _check(self) -> Head:
+        """Returns the head, which may have moved since the caller saw it."""
+        state, head = self._state, self._ledger.backend.head()
+        diverged = state.hash is not None and state.hash != self._ledger.hash_at(state.position)
         if diverged or state.vector_serial > head.vector_serial:
             raise ViewDamagedError("The view does not match the ledger.")
         return head
 
     def _replay(self, head: Head) -> None:
-        """Apply one page of events, and any vectors that came late for earlier ones."""
+        """Apply some pages of events, and any vectors that came late for earlier ones."""
         ledger, (after, hashed, serial, _) = self._ledger, self._state
+        if serial > head.vector_serial:
+            head = self._check()
         late = serial < head.vector_serial
         for position in ledger.backend.vectored_since(self._model, serial, after) if late else ():
             for packed in ledger.vectors(self._model, position - 1, position).values():
                 if (row := self._row_at(position)) is not None:
                     self.index.set_vectors(row, packed)
-        page = Reader(ledger, self.team.roster).page(after, hashed)
-        if entries := list(self.team.admit(page, self._locate)):
-            events = {entry.position: entry.event for entry in entries if entry.event}
-            shared = {at for at, e in events.items() if e.audience is not Classification.PERSONAL}
-            vectors = ledger.vectors(self._model, after, entries[-1].position, shared)
-            adding = [e for e in entries if e.event and isinstance(e.event.structure, MemoryAdded)]
-            self._add(adding, vectors)
-            for entry in entries:
-                if entry.event:
-                    self._change(entry.position, entry.event)
-                for erased in entry.erases:
-                    self._erase(entry.position, erased)
-            after, hashed = entries[-1][:2]
-            self.team.save()
+        until = min(head.position, after + SAVED_EVERY)
+        while after < until:
+            after, hashed = self._apply(self._page(after, hashed))[:2]
+        self.team.save()
         self._save(_State(after, hashed, head.vector_serial, len(self.index.passages)))
 
-    def _add(self, entries: Sequence[Entry], vectors: dict[int, bytes]) -> None:
-        indexed = []
+    def _page(self, after: int, hashed: str | None) -> list[Entry]:
+        """The next event names the one before it, so reading on shows that the two still agree."""
+        try:
+            page = Reader(self._ledger, self.team.roster).page(after, hashed)
+        except BadEventError:
+            self._check()
+            raise
+        if not page:
+            raise ViewDamagedError("The ledger has been cut short.")
+        return list(self.team.admit(page, self._locate))
+
+    def _apply(self, entries: Sequence[Entry]) -> Entry:
+        adding = [e for e in entries if e.event and isinstance(e.event.structure, MemoryAdded)]
+        if adding:
+            self._add(adding)
+        for entry in entries:
+            if entry.event:
+                self._change(entry.position, entry.event)
+            for erased in entry.erases:
+                self._erase(entry.position, erased)
+        return entries[-1]
+
+    def _add(self, entries: Sequence[Entry]) -> None:
+        personal, span = Classification.PERSONAL, (entries[0].position - 1, entries[-1].position)
+        shared = {e.position for e in entries if e.event and e.event.audience is not personal}
+        vectors, fresh = self._ledger.vectors(self._model, *span, shared), columns(State())
+        rows, indexed = [], []
         for row, entry in enumerate(entries, len(self.index.memories)):
             assert entry.event
             position, added, content = entry.position, entry.event.structure, entry.event.content
             assert isinstance(added, MemoryAdded)
             added = msgspec.structs.replace(added, links=(), undone=())
             encoded = msgspec.json.encode(added), msgspec.json.encode(content) if content else b""
-            self._db.run("INSERT INTO memories VALUES (?, ?, ?, ?)", row, added.id, *encoded)
+            rows.append((row, added.id, *encoded))
             project, author = self._intern(added.project), self._intern(added.stamp.author)
-            known = {"position": position, "project": project, "author": author, **columns(State())}
+            known = {"position": position, "project": project, "author": author, **fresh}
             known["foreign"] = entry.member is not None
-            indexed.append(IndexEntry.of(added, content, vectors.get(position), **known))
+            indexed.append(IndexEntry.of(added, content, vectors.get(position), known))
+        self._db.run_many("INSERT INTO memories VALUES (?, ?, ?, ?)", rows)
         self.index.add(indexed)
 
     def _change(self, position: int, whole: Event) -> None:

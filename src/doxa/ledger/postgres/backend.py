@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from psycopg import sql
+from psycopg import ClientCursor
 
 from doxa.core.errors import ConnectionLostError, StorageError, UnconfirmedError, UnreachableError
 from doxa.ledger.contact import Contact
@@ -17,21 +17,22 @@ from doxa.ledger.sqlite import SqliteBackend
 
 RETRY = 0.1  # seconds between tries to learn a commit's fate
 
-# The lock is held until the commit can be seen, so positions are in the order of commits. A
-# machine that dies with the lock loses it, and a server set not to wait for its disk must.
-_LOCK = sql.SQL("""
-    BEGIN ISOLATION LEVEL READ COMMITTED;
-    SELECT set_config('lock_timeout', {wait}, true),
-        set_config('idle_in_transaction_session_timeout', {idle}, true),
-        set_config('synchronous_commit',
-            replace(current_setting('synchronous_commit'), 'off', 'on'), true);
-    INSERT INTO doxa_ledgers (persona) VALUES ({persona}) ON CONFLICT DO NOTHING;
-    SELECT FROM doxa_ledgers WHERE persona = {persona} FOR UPDATE""")
 _HEAD = """
     SELECT position, hash, (SELECT max(serial) FROM doxa_vectors WHERE persona = %(persona)s),
         (SELECT last_erasure FROM doxa_ledgers WHERE persona = %(persona)s)
     FROM doxa_events WHERE persona = %(persona)s ORDER BY position DESC LIMIT 1"""
-_IDLE = 60_000  # milliseconds that a writer may hold the lock in silence
+# The lock is held until the commit can be seen, so positions are in the order of commits. A
+# machine that dies with the lock loses it, and a server set not to wait for its disk must.
+_LOCK = f"""
+    BEGIN ISOLATION LEVEL READ COMMITTED;
+    SELECT set_config('lock_timeout', %(wait)s, true),
+        set_config('idle_in_transaction_session_timeout', '60s', true),
+        set_config('synchronous_commit',
+            replace(current_setting('synchronous_commit'), 'off', 'on'), true);
+    INSERT INTO doxa_ledgers (persona) VALUES (%(persona)s) ON CONFLICT DO NOTHING;
+    SELECT FROM doxa_ledgers WHERE persona = %(persona)s FOR UPDATE;
+    {_HEAD}"""
+_SNAPSHOT = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_HEAD}"
 
 
 class PostgresBackend:
@@ -45,9 +46,8 @@ class PostgresBackend:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        wait = f"{max(self._patience * 1000, 1):.0f}"
         self._appended = None
-        with self._transaction(_LOCK.format(wait=wait, idle=str(_IDLE), persona=self._persona)):
+        with self._transaction(_LOCK):
             yield
             try:
                 self._run("COMMIT")
@@ -69,7 +69,8 @@ class PostgresBackend:
                 " %(content)b::bytea[])",
                 **columns,
             )
-            self._appended = records[-1]
+            self._appended = last = records[-1]
+            self._head = self.head()._replace(position=last.position, hash=last.hash)
 
     def erase(self, positions: Iterable[int]) -> None:
         if erased := list(positions):
@@ -81,28 +82,24 @@ class PostgresBackend:
                 erased=erased,
                 end=self.head().position,
             )
+            self._head = self.head()._replace(scrub_pending=True)
 
     def add_vectors(self, model: str, sealed: Iterable[tuple[int, bytes]]) -> None:
         if rows := list(sealed):
             self._change(
-                "INSERT INTO doxa_vectors SELECT %(persona)s, place + (SELECT"
-                " coalesce(max(serial), 0) FROM doxa_vectors WHERE persona = %(persona)s),"
-                " position, %(model)s, sealed"
+                "INSERT INTO doxa_vectors"
+                " SELECT %(persona)s, %(serial)s + place, position, %(model)s, sealed"
                 " FROM unnest(%(positions)b::bigint[], %(blobs)b::bytea[])"
                 " WITH ORDINALITY AS new (position, sealed, place)",
                 model=model,
                 positions=[position for position, _ in rows],
                 blobs=[blob for _, blob in rows],
+                serial=(serial := self.head().vector_serial),
             )
+            self._head = self.head()._replace(vector_serial=serial + len(rows))
 
     def head(self) -> Head:
-        if self._head:
-            return self._head
-        rows = self._run(_HEAD, deadline=self._pool.timeout)
-        position, hashed, serial, erasure = rows[0] if rows else (0, None, 0, 0)
-        head = Head(position, hashed, serial or 0, self._contact.unscrubbed(erasure or 0))
-        self._head = head if self._held else None
-        return head
+        return self._head or self._head_of(self._run(_HEAD, deadline=self._pool.timeout))
 
     def read(self, after: int, limit: int) -> list[Record]:
         rows = self._run(
@@ -142,12 +139,11 @@ class PostgresBackend:
     def scrub(self, position: int) -> bool:
         """Only this machine's part. What lingers on the server waits for its vacuum."""
         self._contact.scrubbed(position)
-        self._head = None
         return True
 
     def copy_to(self, file: Path) -> None:
         with (
-            self._transaction(sql.SQL("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")),
+            self._transaction(_SNAPSHOT),
             closing(SqliteBackend(file, self._patience)) as target,
         ):
             copy(self, target)
@@ -156,9 +152,15 @@ class PostgresBackend:
         """It holds a connection only within a call."""
 
     @contextmanager
-    def _transaction(self, begin: sql.SQL | sql.Composed) -> Iterator[None]:
-        held, _ = self._pool.take(lambda each: each.execute(begin), self._deadline)
-        self._held = held
+    def _transaction(self, opening: str) -> Iterator[None]:
+        """`opening` is several statements, which go in one round trip. The last gives the head."""
+        values = {"persona": self._persona, "wait": f"{max(self._patience * 1000, 1):.0f}"}
+
+        def begin(connection: Connection) -> list[Any]:
+            return ClientCursor(connection).execute(opening, values).set_result(-1).fetchall()
+
+        held, rows = self._pool.take(begin, self._deadline)
+        self._held, self._head = held, self._head_of(rows)
         try:
             yield
         finally:
@@ -192,7 +194,10 @@ class PostgresBackend:
     def _change(self, query: str, **values: object) -> None:
         assert self._held, "writes need the lock"
         self._run(query, None, **values)
-        self._head = None
+
+    def _head_of(self, rows: list[Any]) -> Head:
+        position, hashed, serial, erasure = rows[0] if rows else (0, None, 0, 0)
+        return Head(position, hashed, serial or 0, self._contact.unscrubbed(erasure or 0))
 
     def _run(self, query: str, deadline: float | None = None, **values: object) -> list[Any]:
         def fetch(connection: Connection) -> list[Any]:
