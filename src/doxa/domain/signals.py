@@ -1,22 +1,21 @@
-"""Gather the memories worth ranking, and measure each against the query."""
+"""Measure each candidate against the query."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from doxa.core.settings import Settings
-from doxa.core.words import Status
 from doxa.domain.keywords import Keywords
+from doxa.domain.nominating import neighbours, nominate, rivals
 from doxa.domain.query import Query
 from doxa.domain.selection import Visible, marked
 from doxa.domain.timing import Timing, timing
 from doxa.text.cues import Cue
 from doxa.view import vectors
-from doxa.view.beliefs import Beliefs
-from doxa.view.entry import code, label
+from doxa.view.entry import label
 from doxa.view.index import Index
 from doxa.view.sittings import NOBODY
-from doxa.view.table import Array, best
+from doxa.view.table import Array
 
 USUAL_LENGTH = 25  # terms in a turn that says something
 
@@ -38,16 +37,16 @@ def gather(
 ) -> Candidates | None:
     keywords = Keywords(index, visible, query.terms)
     dates = timing(index.memories, query)
-    rows = _nominate(index, wanted, query, keywords, dates, depth, settings)
+    rows = nominate(index, wanted, query, keywords, dates, depth, settings)
     if (standing_in := visible.proxies[wanted[visible.heirs]]).size:
         # Apart from the rest, so that a long history cannot crowd out what is current.
         mask = marked(standing_in, len(wanted))
-        proxies = _nominate(index, mask, query, keywords, dates, depth // 4 + 1, settings)
+        proxies = nominate(index, mask, query, keywords, dates, depth // 4 + 1, settings)
         rows = np.union1d(rows, np.append(proxies, visible.beliefs.current(proxies)))
     if not len(rows):
         return None
-    rows = np.union1d(rows, _rivals(visible.beliefs, wanted, rows))
-    around = _neighbours(index, visible.memories, rows)
+    rows = np.union1d(rows, rivals(visible.beliefs, wanted, rows))
+    around = neighbours(index, visible.memories, rows)
     match = _Match(index, keywords, query, np.concatenate([rows, *around.values()]))
     alone = index.memories["conversation"][rows] == 0
     signals = {
@@ -64,60 +63,6 @@ def gather(
     shared = np.bitwise_count(match.held(rows)) + signals["in_period"]
     overlap = shared / max(len(query.terms) + bool(query.periods), 1)
     return Candidates(rows, match.best_passage(rows), overlap, signals, keywords.unknown)
-
-
-def _nominate(
-    index: Index,
-    wanted: Array,
-    query: Query,
-    keywords: Keywords,
-    dates: Timing,
-    depth: int,
-    settings: Settings,
-) -> Array:
-    """The best by keyword, by vector and in the named periods, and the turns around the best."""
-    owners = index.passages["owner"]
-
-    def search(mask: Array) -> list[Array]:
-        allowed = mask[owners]
-        matched = np.flatnonzero(allowed & (keywords.passages > 0))
-        # Several of the best passages may be one memory's.
-        found = [matched[best(keywords.passages[matched], 4 * depth)]]
-        if query.vector is not None:
-            limits = 4 * depth, settings.vector_shortlist
-            found.append(vectors.nearest(index.passages, allowed, query.vector, *limits))
-        return [_distinct(owners[passages])[:depth] for passages in found]
-
-    lists = search(wanted)
-    if query.periods:
-        dated = wanted & (dates.during | dates.soon_after | dates.mentions)
-        lists += search(dated)
-        lists.append(np.flatnonzero(wanted & (dates.during | dates.mentions))[-depth:])
-    leaders = np.concatenate([rows[: depth // 4 + 1] for rows in lists])
-    rows = np.unique(np.concatenate([*lists, *_neighbours(index, wanted, leaders).values()]))
-    return np.extract(rows != NOBODY, rows)
-
-
-def _rivals(beliefs: Beliefs, wanted: Array, rows: Array) -> Array:
-    contested = beliefs.table["status"][rows] == code(Status.CONTESTED)
-    disputed = rows[contested | beliefs.table["shadow"][rows]].tolist()
-    rivals = np.array([r for row in disputed for r in beliefs.rivals(row, narrower=True)], int)
-    return np.extract(wanted[rivals], rivals)
-
-
-def _distinct(values: Array) -> Array:
-    return values[np.sort(np.unique(values, return_index=True)[1])]
-
-
-def _neighbours(index: Index, allowed: Array, rows: Array) -> dict[int, Array]:
-    """The rows up to two turns before and after, by offset."""
-    around = {}
-    for direction, link in ((-1, "before"), (1, "after")):
-        step = rows
-        for distance in (1, 2):
-            step = np.where(step == NOBODY, NOBODY, index.sittings.links[link][step])
-            around[direction * distance] = np.where(allowed[step], step, NOBODY)
-    return around
 
 
 class _Match:
