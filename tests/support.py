@@ -40,6 +40,11 @@ def texts(found):
     return [memory.text for memory in found]
 
 
+def ledger_events(memory):
+    with memory._context.persona.ledger() as ledger:
+        return [ledger.event(record.position) for record in ledger.records()]
+
+
 def ledger_file(home):
     [file] = home.glob("personas/*/ledger.db")
     return file

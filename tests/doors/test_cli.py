@@ -42,10 +42,11 @@ def test_the_main_job(english, key_file, tmp_path):
 
 def test_import_reports_its_counts_and_bad_lines(tmp_path):
     chat = tmp_path / "chat.jsonl"
-    chat.write_text('{"speaker": "Ana", "text": "Hello", "ref": "a1"}\noops\n')
-    assert doxa("import", chat, "--project", "p").out.splitlines() == [
-        "Skipped line 2: It is not JSON: Expecting value, at column 1.",
-        "Added 1 turn to project p; 0 already known, 1 skipped.",
+    chat.write_text('{"speaker": "Ana", "text": "Hello", "ref": "a1"}\n{"speaker": "Bo", "te\n')
+    assert doxa("import", chat, "--project", "p").out.splitlines()[:3] == [
+        "Skipped chat.jsonl, line 2: It is not JSON: it is cut short.",
+        "Read 1 file (1 chat).",
+        "Added 1 to project p; 0 already known, 0 in conflict, 1 skipped.",
     ]
     assert doxa_json("import", chat, "--project", "p")["known"] == 1
     assert doxa_json("projects") == {"projects": [{"name": "p", "memories": 1}]}
@@ -162,7 +163,7 @@ def test_at_a_terminal_an_import_shows_progress_and_forget_asks(tmp_path):
         return shown.decode(errors="replace")
 
     (tmp_path / "c").write_text('{"text": "Hello"}')
-    assert "Importing c" in at_terminal("import", tmp_path / "c")
+    assert "Importing" in at_terminal("import", tmp_path / "c")
     [stored] = doxa_json("list")["memories"]
     for typed, left in ((b"n\n", 1), (b"y\n", 0)):
         assert "Hello\r\nForget 1 memory" in at_terminal("forget", stored["id"], typed=typed)

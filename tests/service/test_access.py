@@ -13,7 +13,7 @@ from doxa import (
     PassportError,
     Turn,
 )
-from tests.support import request_of, statuses, texts
+from tests.support import ledger_events, request_of, statuses, texts
 
 
 def test_a_token_is_stored_hashed_and_refused_as_soon_as_it_is_revoked(plain, home):
@@ -21,8 +21,7 @@ def test_a_token_is_stored_hashed_and_refused_as_soon_as_it_is_revoked(plain, ho
     with Doxa() as elsewhere:
         ana = elsewhere.with_passport(token)
         assert ana.learn("The pump is new").author == "ana"
-        with plain._context.persona.ledger() as ledger:
-            assert token.split("_")[2] not in repr(ledger.read(0, None))
+        assert token.split("_")[2] not in repr(ledger_events(plain))
         plain.passports.revoke("ana")
         for call in (ana.memories, lambda: ana.learn("More"), elsewhere.as_agent("ana").wake):
             with pytest.raises(PassportError, match="revoked"):

@@ -18,7 +18,7 @@ from doxa import (
 )
 from doxa.core.events import CrisisSeeded, Event, Stamp
 from doxa.core.words import Role
-from doxa.service.store import open_store
+from doxa.service.store import Site
 from tests.support import doxa, doxa_json, ledger_file, python, raw, snapshot, texts
 
 WRITER = """
@@ -198,7 +198,7 @@ def test_a_restore_does_not_take_a_ledger_from_under_a_write(plain, home, backup
 def test_a_ledger_that_was_set_aside_takes_no_write_and_moves_no_checkpoint(plain, backup):
     stamp = Stamp("operator", Role.OPERATOR, plain.learn("The pump is new").at)
     create_backup(backup)
-    store = open_store(None, None, None, None, create=False)
+    store = Site.at(None, None, None, None).open()
     with closing(store.ledger(store.folder("default"), 1)) as stale:
         stale.backend.head()
         aside = restore_backup(backup).set_aside

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from doxa import AccessError, Doxa, InputError, Turn
-from tests.support import request_of, statuses, texts, view_file
+from tests.support import ledger_events, request_of, statuses, view_file
 
 
 @pytest.fixture
@@ -133,8 +133,7 @@ def test_copies_are_reported_by_place_and_can_be_taken(plain, home):
     assert foreseen.doubted == [resting.id]
     assert plain.forget(secret.id, copies=True).copies == []
     for _ in ("live", "rebuilt"):
-        with plain._context.persona.ledger() as ledger:
-            left = [each.event.content.text for each in ledger.read(0, None) if each.event.content]
+        left = [each.content.text for each in ledger_events(plain) if each.content]
         assert left == [f"{text}es", wrong.text, resting.text]
         assert (statuses(plain, wrong), plain.approvals.waiting(), plain.verify().ok) == (
             ["refuted"],
@@ -150,8 +149,7 @@ def test_a_whole_persona_leaves_no_words(plain, held):
     request_of(plain.as_agent("bo").forget_where, matching="lunch")
     plain.forget(held["blog"], reason="Asked to")
     plain.forget_where(everything=True, all_projects=True)
-    with plain._context.persona.ledger() as ledger:
-        assert [each.event.content for each in ledger.read(0, None) if each.event.content] == []
+    assert [each.content for each in ledger_events(plain) if each.content] == []
 
 
 def test_an_agent_forgets_only_its_own_and_by_id(plain):
@@ -195,14 +193,15 @@ def test_an_import_skips_a_forgotten_source_by_its_ref_and_never_by_its_text(pla
 
     file = tmp_path / "chat.jsonl"
     file.write_text(
-        '{"text": "One", "ref": "a", "at": "2024-03-01T09:00"}\n'
-        '{"text": "Two", "at": "2024-03-01T09:01"}\n'
+        '{"speaker": "Ana", "text": "One", "ref": "a", "at": "2024-03-01T09:00"}\n'
+        '{"speaker": "Bo", "text": "Two", "at": "2024-03-01T09:01"}\n'
     )
     plain.import_files(file, project="chat")
     plain.forget_where(everything=True, project="chat")
     assert plain.import_files(file, project="chat", form=True).forgotten == 2
-    plain.import_files(file, project="elsewhere")
-    assert texts(plain.memories(project="elsewhere").memories) == ["Two"]
+    assert plain.import_files(file, project="elsewhere").forgotten == 2
+    file.write_text(file.read_text().replace("Two", "Six"))
+    assert plain.import_files(file, project="chat").forgotten == 2
 
 
 def test_neither_origins_nor_small_talk_nor_addresses_make_a_match(plain):

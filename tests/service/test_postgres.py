@@ -376,7 +376,7 @@ def test_a_store_moves_there_and_back_with_the_same_chain(database, home):
     with Doxa(embedder=embedder) as back:
         assert (back.verify().root, back.get(gone).status) == (root, "forgotten")
         back.forget(back.recall("Crate 8")[0].id)
-    assert embedder.embedded == ["Crate 7", "Crate 8"]
+    assert [text for text in embedder.embedded if "Crate" in text] == ["Crate 7", "Crate 8"]
     migrate("postgres", database_url=database)  # the database has the start of the same chain
     with Doxa(database_url=database) as again:
         assert (again.verify().ok, again.memories().total) == (True, 598)

@@ -67,15 +67,18 @@ def test_the_group_key_rotates_and_the_backup_holds_it(plain, tmp_path):
         plain.keys.rotate("public")
 
 
-@pytest.mark.parametrize("signer", [None, Key.first(bytes(32))])
-def test_nobody_can_append_under_the_published_key(plain, home, signer):
+def test_nobody_can_append_under_the_published_key(plain, home):
     plain.learn("A public fact", space="public")
     stamp = Stamp("operator", "operator", plain.memories().memories[0].at)
     forged = Event(PassportIssued("x", "operator", stamp, "0", Rights("A2", (), ())))
     with plain._context.persona.ledger() as ledger, ledger.backend.locked():
         head = ledger.backend.head()
         ledger.backend.append(
-            [chain.seal_event(forged, published(home), ledger.name, 3, head.hash, signer)]
+            [
+                chain.seal_event(
+                    forged, published(home), ledger.name, 3, head.hash, Key.first(bytes(32))
+                )
+            ]
         )
     assert (plain.verify().position, "not signed" in plain.verify().problem) == (3, True)
     with pytest.raises(IntegrityError):

@@ -101,7 +101,8 @@ def search(
     found = gather(view.index, seen, mask, query, depth, settings)
     if found is None:
         return None
-    found = inherit(found, seen.beliefs, settings)
+    if Status.SUPERSEDED not in selection.statuses:
+        found = inherit(found, seen.beliefs, settings)
     ranking = rank(view, seen.beliefs, found, query, settings)
     return Search(view, seen.beliefs, query, settings, found, ranking)
 

@@ -43,16 +43,17 @@ class Namer:
         self._conversation = self._previous = ""
 
     def named(self, turn: Turn) -> Turn:
-        at = turn.at
-        words = digest(turn.speaker, turn.text, _instant(at) if isinstance(at, datetime) else at)
+        at = _instant(turn.at) if isinstance(turn.at, datetime) else turn.at
+        # A forget leaves a digest of the ref, against which guesses at the words could be tested.
+        words, shape = (digest(turn.speaker, said, at) for said in (turn.text, len(turn.text)))
         if not turn.conversation:
             self._conversation = self._conversation or self._counted(words)
             turn = replace(turn, conversation=self._conversation)
         if not turn.ref:
             # With no time to tell them apart, a "Yes." is known by what it answers.
             context = "" if at else self._previous
-            turn = replace(turn, ref=self._counted(turn.conversation, context, words))
-        self._previous = words
+            turn = replace(turn, ref=self._counted(turn.conversation, context, shape))
+        self._previous = shape
         return turn
 
     def _counted(self, *parts: object) -> str:

@@ -18,12 +18,9 @@ class Follower:
     def __init__(self, ledger: Ledger, contact: Contact) -> None:
         self.stale: Stale | None = None
         self._ledger, self._contact = ledger, contact
-        self._checked: Head | None = None
 
     def check(self, head: Head) -> None:
         """A view that is ahead may be the only copy of what a server lost, so it is not rebuilt."""
-        if self._checked and head[:2] == self._checked[:2]:
-            return
         if mismatch := self._ledger.against_checkpoint(head):
             raise RewoundError(
                 f"The database has gone back to an earlier state: {mismatch[1]}. "
@@ -31,7 +28,6 @@ class Follower:
             )
         if head.hash:
             self._ledger.checkpoint.advance(head.position, head.hash)
-        self._checked = head
 
     def confirm(self) -> None:
         self.stale = None
@@ -46,7 +42,7 @@ class Follower:
         notice = f"This is memory as it stood at {when}, and may be out of date. {error}"
         if self.stale is None:
             log.warning("%s", notice)
-        self.stale, self._checked = Stale(as_of, notice), None
+        self.stale = Stale(as_of, notice)
 
 
 class RewoundError(IntegrityError):

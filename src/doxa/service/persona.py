@@ -226,10 +226,10 @@ class Persona:
     def _caught_up(self, view: View, may_be_stale: bool, head: Head | None) -> View:
         ledger, follower, begun = self._ledger, self._follower, False
         try:
-            self._head = None
+            known, self._head = self._head, None
             if head is None:
                 head = ledger.backend.head()
-                if follower:
+                if follower and head != known:
                     follower.check(head)
                 self.scrub_pending = head.scrub_pending
             begun = True
