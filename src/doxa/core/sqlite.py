@@ -1,5 +1,6 @@
 """One way to open SQLite, for the ledger, the checkpoint and the view."""
 
+import os
 import random
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -226,8 +227,8 @@ def _has_log(path: Path) -> bool:
         return False
 
 
-def inode(file: Path) -> int | None:
+def inode(file: Path | str) -> int | None:
     try:
-        return file.stat().st_ino
+        return os.stat(file).st_ino  # noqa: PTH116 - every call asks, and a Path is slow to make
     except OSError:
         return None

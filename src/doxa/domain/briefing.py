@@ -12,7 +12,7 @@ from doxa.domain.blocks import LINE, Section, age, entry, quote
 from doxa.domain.changes import Shift
 from doxa.domain.contention import Coder, open_questions
 from doxa.domain.selection import Selection, marked, wanted
-from doxa.view.entry import code, label
+from doxa.view.entry import among, code, label
 from doxa.view.sessions import SessionRow
 from doxa.view.table import Array
 from doxa.view.view import View
@@ -29,7 +29,7 @@ def sections(view: View, session: SessionRow, news: list[Shift], now: datetime) 
     shelf, columns = _Shelf(view, session, now), view.index.memories
     axioms = shelf.of(Kind.AXIOM) & ~columns["staged"]
     constitution = shelf.take("Constitution", axioms, 4, ARTICLE, newest=False)
-    disputed = np.isin(columns["status"], (code(Status.CONTESTED), code(Status.DOUBTED)))
+    disputed = among(columns["status"], (Status.CONTESTED, Status.DOUBTED))
     disputes = shelf.take("Disputed or in doubt", disputed, 2)
     standing = shelf.of(Kind.RULE, Kind.DECISION, Kind.PREFERENCE)
     rules = shelf.take("Rules, decisions and preferences", standing, 3)
@@ -60,7 +60,7 @@ class _Shelf:
         self._left = self._live & ~self.of(*VERBATIM)
 
     def of(self, *kinds: Kind) -> Array:
-        return np.isin(self._view.index.memories["kind"], [code(kind) for kind in kinds])
+        return among(self._view.index.memories["kind"], kinds)
 
     def rows(self, rows: list[int]) -> Array:
         return marked(np.array(rows, int), len(self._left))

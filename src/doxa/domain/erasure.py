@@ -16,7 +16,7 @@ from doxa.domain.access import Access
 from doxa.domain.copies import holds, phrase
 from doxa.domain.notes import is_private
 from doxa.domain.selection import marked
-from doxa.view.entry import code, label
+from doxa.view.entry import among, code, label
 from doxa.view.view import View
 
 
@@ -52,7 +52,7 @@ def chosen(access: Access, criteria: Criteria) -> list[int]:
     if not criteria.all_projects:
         mask &= columns["project"] == view.number(criteria.project)
     for column, words in (("space", criteria.spaces), ("kind", criteria.kinds or tuple(Kind))):
-        mask &= np.isin(columns[column], [code(word) for word in words])
+        mask &= among(columns[column], words)
     if criteria.author is not None:
         mask &= columns["author"] == view.number(criteria.author)
     mask &= columns["at"] >= (criteria.since.timestamp() if criteria.since else -np.inf)
@@ -160,7 +160,7 @@ def _check_agent(
         raise AccessError("Only the operator can record a group's approval, or override.")
     if Space.CRISIS in spaces or not rights:
         return
-    governing = np.isin(columns["kind"][rows], (code(Kind.AXIOM), code(Kind.CONSTITUTION)))
+    governing = among(columns["kind"][rows], (Kind.AXIOM, Kind.CONSTITUTION))
     governing &= ~columns["staged"][[view.beliefs.original(row) for row in rows]]
     if governing.any():
         access.need_operator("Forgetting part of the constitution", spaces, afresh=True)

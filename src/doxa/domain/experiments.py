@@ -23,7 +23,7 @@ from doxa.domain.memoric import NodeType, node_type
 from doxa.domain.statistics import Estimate
 from doxa.view.beliefs import Beliefs
 from doxa.view.cascade import NO_HEIR
-from doxa.view.entry import code
+from doxa.view.entry import among, code
 from doxa.view.view import View
 
 FEWEST = 10  # cases on each side, or stages
@@ -175,7 +175,7 @@ class History:
         for position in positions[1:].tolist():
             known = view.index.memories["position"] <= position
             beliefs = Beliefs.supposing(view.links(position).all(), known)
-            shown = np.isin(beliefs.table["status"], [code(status) for status in RECALLED])
+            shown = among(beliefs.table["status"], RECALLED)
             found = open_questions(view, beliefs, known & shown & self._kept)
             several: list[Neighbourhood] = list(islice((q for q in found if q.claims[1:]), ROUTED))
             routed = [(each.edge_signal, each.claims) for each in several]

@@ -16,7 +16,7 @@ from doxa.domain.query import Query
 from doxa.domain.ranking import rank
 from doxa.domain.selection import Selection, marked, visible
 from doxa.domain.signals import gather
-from doxa.view.entry import code, label
+from doxa.view.entry import among, code, label
 from doxa.view.table import Array
 from doxa.view.view import View
 
@@ -77,7 +77,7 @@ class Items:
         """Each with its standing rows. Both come in the order in which they were first put."""
         view, rows = self.view, self._here(self._under(prefix))
         columns, heirs = view.index.memories, view.beliefs.current(rows)
-        live = np.isin(columns["status"][heirs], [code(each) for each in RECALLED])
+        live = among(columns["status"][heirs], RECALLED)
         heirs = heirs[live & view.in_sight[heirs] & np.isin(heirs, rows)]
         left = {row: place for place, row in enumerate(dict.fromkeys(heirs.tolist()))}
         for first in list(left):

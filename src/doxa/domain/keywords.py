@@ -1,5 +1,8 @@
 """BM25 for passages and for sittings, and which of the query's terms each passage holds."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import numpy as np
 
 from doxa.domain.selection import Visible
@@ -12,39 +15,58 @@ MAX_TERMS = 64  # one bit each; a longer query keeps its rarest
 FEWEST = 10  # passages assumed: among fewer, any word that is found at all would look common
 
 
+@dataclass(frozen=True)
+class _Lazy:
+    compute: Callable[[Array], Array]
+
+    def __getitem__(self, rows: Array) -> Array:
+        return self.compute(rows)
+
+
 class Keywords:
+    """Every passage gets its score at once. The rest is worked out only for the candidates."""
+
     def __init__(self, index: Index, visible: Visible, terms: list[str]) -> None:
-        postings = [
-            (passages[seen], counts[seen])
-            for passages, counts in index.find([term_id(term) for term in terms])
-            for seen in [visible.passages[passages]]
-        ]
+        self._visible = visible
+        postings = [visible.of(*each) for each in index.find([term_id(term) for term in terms])]
         holders = np.array([len(passages) for passages, _ in postings], np.int64)
         rarity = _rarity(holders, max(visible.passage_count, FEWEST))
         used = [i for i in np.argsort(holders, kind="stable").tolist() if holders[i]][:MAX_TERMS]
-
-        self.passages = np.zeros(len(index.passages), np.float32)
-        self.sittings = np.zeros(index.sittings.count, np.float32)
-        self.held = np.zeros(len(index.passages), np.uint64)
-        """For each passage, one bit for each term that it holds."""
+        self._postings = [postings[term] for term in used]
+        self._shares = rarity[used] / (rarity.sum() or 1)
         self.unknown = float(rarity[holders == 0].sum() / (rarity.sum() or 1))
         """The share of the query, by rarity, that no visible memory holds."""
-        self._shares = rarity[used] / (rarity.sum() or 1)
+        self.passages = np.zeros(len(index.passages), np.float32)
+        lengths, mean = index.passages["length"], visible.mean_passage_length
+        for weight, (passages, counts) in zip(rarity[used].tolist(), self._postings, strict=True):
+            np.add.at(self.passages, passages, _bm25(weight, counts, lengths.take(passages), mean))
+        self.held, self.sittings = _Lazy(self.held_by), _Lazy(self.of_sittings)
 
-        sitting_of = index.sittings.links["sitting"]
-        sittings = max(int(np.count_nonzero(visible.sitting_lengths)), 1)
-        mean_sitting = visible.sitting_lengths.sum() / sittings
-        for bit, term in enumerate(used):
-            passages, counts = postings[term]
-            lengths = index.passages["length"][passages] / visible.mean_passage_length
-            self.passages[passages] += rarity[term] * _saturate(counts, lengths)
-            self.held[passages] |= np.uint64(1 << bit)
-            totals = np.bincount(sitting_of[index.passages["owner"][passages]], counts)
-            within = np.flatnonzero(totals)
-            lengths = visible.sitting_lengths[within] / mean_sitting
-            self.sittings[within] += _rarity(len(within), sittings) * _saturate(
-                totals[within], lengths
-            )
+    def held_by(self, passages: Array) -> Array:
+        """For each, one bit for each term that it holds."""
+        held = np.zeros(len(passages), np.uint64)
+        for bit, (holders, _) in enumerate(self._postings):
+            found = holders.take(holders.searchsorted(passages), mode="clip") == passages
+            held |= found * np.uint64(1 << bit)
+        return held
+
+    def of_sittings(self, sittings: Array) -> Array:
+        """Each one's score, with all its turns taken as one text."""
+        seen = self._visible
+        totals = np.zeros((len(self._postings), len(sittings)), np.float32)
+        holders = np.zeros(len(self._postings), np.int64)
+        for term, (passages, counts) in enumerate(self._postings):
+            within = seen.sitting_of_passage.take(passages)
+            if (within[1:] < within[:-1]).any():  # conversations that were written side by side
+                order = np.argsort(within, kind="stable")
+                within, counts = within[order], counts[order]
+            holders[term] = 1 + np.count_nonzero(within[1:] != within[:-1])
+            sums = np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
+            first, last = (within.searchsorted(sittings, side) for side in ("left", "right"))
+            totals[term] = sums[last] - sums[first]
+        weights = _rarity(holders, seen.sitting_count)[:, None]
+        lengths = seen.sitting_lengths[sittings]
+        return np.asarray(_bm25(weights, totals, lengths, seen.mean_sitting_length).sum(axis=0))
 
     def coverage(self, held: Array) -> Array:
         """The share of the query that these terms make up, with rare terms counting more."""
@@ -52,9 +74,11 @@ class Keywords:
         return np.asarray(np.einsum("ij,j->i", bits, self._shares))
 
 
-def _rarity(holders: Array | int, total: int) -> Array:
+def _rarity(holders: Array, total: int) -> Array:
     return np.asarray(np.log1p((total - holders + 0.5) / (holders + 0.5)))
 
 
-def _saturate(counts: Array, relative_lengths: Array) -> Array:
-    return np.asarray(counts * (K1 + 1) / (counts + K1 * (1 - B + B * relative_lengths)))
+def _bm25(rarity: Array | float, counts: Array, lengths: Array, mean_length: float) -> Array:
+    times = counts.astype(np.float32)
+    damping = lengths.astype(np.float32) * (K1 * B / mean_length) + K1 * (1 - B)
+    return np.asarray(times * (rarity * (K1 + 1)) / (times + damping))

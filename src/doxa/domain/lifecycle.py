@@ -8,7 +8,7 @@ from doxa.core.settings import Settings
 from doxa.core.words import RECALLED, Kind, Relation, Space, Status
 from doxa.domain.amendment import Amendment
 from doxa.domain.authority import Voice
-from doxa.view.entry import code
+from doxa.view.entry import among, code
 from doxa.view.view import View
 
 
@@ -45,7 +45,7 @@ def lapsed(view: View, now: datetime, *, traces: bool = True) -> list[int]:
         return []
     mortal = ~columns["captured"] | (columns["staged"] & traces)
     past = (columns["expires"] != 0) & (columns["expires"] <= time) & mortal
-    past &= ~np.isin(columns["status"], [code(s) for s in Status if s not in RECALLED])
+    past &= among(columns["status"], RECALLED)
     rows = dict.fromkeys(map(beliefs.original, np.flatnonzero(past).tolist()))
     return [row for row in rows if _may_lapse(view, row, time)]
 
@@ -53,7 +53,9 @@ def lapsed(view: View, now: datetime, *, traces: bool = True) -> list[int]:
 def given_expiries(view: View) -> bool:
     """Whether any memory was given one by its author."""
     columns = view.index.memories
-    return view.index.cached("mortal", lambda: bool(columns["expires"][~columns["captured"]].any()))
+    return view.index.cached(
+        "mortal", lambda: bool(((columns["expires"] != 0) & ~columns["captured"]).any())
+    )
 
 
 def _may_lapse(view: View, row: int, time: float) -> bool:

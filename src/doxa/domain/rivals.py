@@ -16,7 +16,7 @@ from doxa.text.dates import periods
 from doxa.text.passages import passages
 from doxa.text.terms import term_id, terms
 from doxa.view import vectors
-from doxa.view.entry import code, label, wording
+from doxa.view.entry import among, code, label, wording
 from doxa.view.graph import touching
 from doxa.view.table import Array, best
 from doxa.view.view import GLOBAL, View
@@ -25,7 +25,7 @@ LEAST_COSINE = 0.3  # below this, a memory is nominated only by its words
 WINDOW = 20_000  # claims
 KEYED_WORDINGS = 20
 CIRCUMSTANCES = {"env", "environment", "platform", "os", "region", "tenant", "service", "section"}
-_GONE = [code(status) for status in (Status.SUPERSEDED, Status.FORGOTTEN, Status.QUARANTINED)]
+_GONE = Status.SUPERSEDED, Status.FORGOTTEN, Status.QUARANTINED
 
 
 @dataclass(frozen=True)
@@ -114,8 +114,8 @@ def lookalikes(view: View, rows: Sequence[int], settings: Settings) -> dict[int,
 def is_claim(view: View) -> Array:
     """A mask of the live claims that are short enough to judge."""
     columns = view.index.memories
-    live = np.isin(columns["status"], [code(status) for status in RECALLED]) & ~columns["echo"]
-    claims = np.isin(columns["kind"], [code(kind) for kind in CLAIMS])
+    live = among(columns["status"], RECALLED) & ~columns["echo"]
+    claims = among(columns["kind"], CLAIMS)
     return np.asarray(live & claims & (columns["passages"] == 1))
 
 
@@ -187,11 +187,11 @@ def _pool(view: View, statement: Statement) -> Array:
     """
     columns = view.index.memories
     pool = view.in_sight & (columns["space"] == code(statement.space)) & ~columns["echo"]
-    pool &= ~np.isin(columns["status"], _GONE) & (columns["passages"] > 0)
+    pool &= ~among(columns["status"], _GONE) & (columns["passages"] > 0)
     if statement.project != GLOBAL:
-        pool &= np.isin(columns["project"], (statement.project, GLOBAL))
+        pool &= (columns["project"] == statement.project) | (columns["project"] == GLOBAL)
     kinds = CLAIMS if statement.kind in CLAIMS else {statement.kind}
-    alike = np.isin(columns["kind"], [code(kind) for kind in kinds])
+    alike = among(columns["kind"], kinds)
     alike[_key_holders(view, statement)] = True
     pool[statement.row : statement.row + 1] = False
     return np.asarray(pool & alike)
@@ -214,12 +214,12 @@ def _holders(view: View, statement: Statement, pool: Array) -> list[int]:
 def _nearest(view: View, statement: Statement, mask: Array, count: int) -> Iterator[int]:
     index = view.index
     owners = index.passages["owner"]
-    allowed, weights = mask[owners], np.zeros(len(owners), np.float32)
+    allowed, weights = index.spread(mask), np.zeros(len(owners), np.float32)
     total = np.count_nonzero(allowed)
     for held, _ in index.find([term_id(term) for term in set(terms(statement.content.text))]):
         held = held[allowed[held]]
         weights[held] += np.log1p(total / max(len(held), 1))
-    sharing = np.flatnonzero(weights)
+    sharing = np.flatnonzero(weights > 0)
     # Of two that share the same words, the shorter has less else to say.
     scores = weights[sharing] / (1 + 0.02 * index.passages["length"][sharing])
     yield from owners[sharing[best(scores, count)]].tolist()

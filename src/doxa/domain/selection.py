@@ -11,7 +11,7 @@ from doxa.domain.lifecycle import lapsed
 from doxa.domain.past import beliefs_at
 from doxa.view.beliefs import Beliefs
 from doxa.view.cascade import NO_HEIR
-from doxa.view.entry import code, label
+from doxa.view.entry import among, code, label
 from doxa.view.table import Array
 from doxa.view.view import GLOBAL, View
 
@@ -50,9 +50,20 @@ class Visible:
     memories: Array
     """Both of those."""
     passages: Array
+    current_passages: Array
     passage_count: int
     mean_passage_length: float
+    sitting_of_passage: Array
     sitting_lengths: Array
+    sitting_count: int
+    mean_sitting_length: float
+
+    def of(self, passages: Array, counts: Array) -> tuple[Array, Array]:
+        """Those of a term's postings that are in sight."""
+        if self.passage_count == len(self.passages):
+            return passages, counts
+        seen = self.passages.take(passages)
+        return passages[seen], counts[seen]
 
 
 def visible(view: View, selection: Selection) -> Visible:
@@ -66,22 +77,25 @@ def visible(view: View, selection: Selection) -> Visible:
     def compute() -> Visible:
         beliefs = beliefs_at(view, *when)
         in_sight = (columns["passages"] > 0) & (True if beliefs.known is None else beliefs.known)
-        in_sight &= ~np.isin(columns["kind"], [code(kind) for kind in UNLISTED])
+        in_sight &= ~among(columns["kind"], UNLISTED)
         in_sight &= view.in_sight if crisis else ordinary(view)
         if project is not None:
             in_sight &= (columns["project"] == project) | (columns["project"] == GLOBAL)
         statuses, echoes = beliefs.table["status"], beliefs.table["echo"]
-        current = in_sight & np.array([each in shown for each in Status])[statuses] & ~echoes
+        current = in_sight & among(statuses, shown) & ~echoes
         proxies = np.flatnonzero(in_sight & (beliefs.table["heir"] != NO_HEIR) & ~current)
         proxies = proxies[current[beliefs.current(proxies)]] if len(proxies) else proxies
         heirs = beliefs.current(proxies) if len(proxies) else proxies
         memories = current | marked(proxies, len(current))
-        passages = memories[index.passages["owner"]]
-        lengths = columns["length"] * memories
-        sittings = np.bincount(index.sittings.links["sitting"], lengths, index.sittings.count)
-        count = int(np.count_nonzero(passages))
-        sizes = count, lengths.sum() / max(count, 1) or 1.0, sittings
-        return Visible(beliefs, current, proxies, heirs, memories, passages, *sizes)
+        passages = index.spread(memories)
+        own = index.spread(current) if len(proxies) else passages
+        lengths, sittings = columns["length"] * memories, index.sittings
+        total, count = int(lengths.sum()) or 1, int(np.count_nonzero(passages))
+        sitting_lengths = sittings.totals(lengths)
+        filled = max(int(np.count_nonzero(sitting_lengths)), 1)
+        by_passage = passages, own, count, total / max(count, 1)
+        by_sitting = sittings.of_passages(index.passages), sitting_lengths, filled, total / filled
+        return Visible(beliefs, current, proxies, heirs, memories, *by_passage, *by_sitting)
 
     return index.cached(
         ("visible", view.position, view.sight, crisis, project, shown, *when), compute
@@ -95,7 +109,7 @@ def wanted(view: View, selection: Selection) -> Array:
     echoes = seen.proxies[mask[seen.proxies] & seen.beliefs.table["echo"][seen.proxies]]
     mask = (mask | marked(seen.beliefs.table["heir"][echoes], len(mask))) & seen.current
     if selection.statuses:
-        mask &= np.isin(seen.beliefs.table["status"], [code(each) for each in selection.statuses])
+        mask &= among(seen.beliefs.table["status"], selection.statuses)
     if selection.now and not selection.include_expired and seen.beliefs.known is None:
         mask[lapsed(view, selection.now, traces=False)] = False
     return np.asarray(mask)
@@ -106,7 +120,7 @@ def filtered(view: View, mask: Array, selection: Selection) -> Array:
     columns = view.index.memories
     for column, words in (("kind", selection.kinds), ("space", selection.spaces)):
         if words:
-            mask = mask & np.isin(columns[column], [code(word) for word in words])
+            mask = mask & among(columns[column], words)
     if selection.author is not None:
         mask = mask & (columns["author"] == view.number(selection.author))
     if selection.since is not None:

@@ -36,12 +36,12 @@ def gather(
     index: Index, visible: Visible, wanted: Array, query: Query, depth: int, settings: Settings
 ) -> Candidates | None:
     keywords = Keywords(index, visible, query.terms)
-    dates = timing(index.memories, query)
-    rows = nominate(index, wanted, query, keywords, dates, depth, settings)
+    dates = timing(index, query)
+    rows = nominate(index, visible, wanted, query, keywords, dates, depth, settings)
     if (standing_in := visible.proxies[wanted[visible.heirs]]).size:
         # Apart from the rest, so that a long history cannot crowd out what is current.
         mask = marked(standing_in, len(wanted))
-        proxies = nominate(index, mask, query, keywords, dates, depth // 4 + 1, settings)
+        proxies = nominate(index, visible, mask, query, keywords, dates, depth // 4 + 1, settings)
         rows = np.union1d(rows, np.append(proxies, visible.beliefs.current(proxies)))
     if not len(rows):
         return None

@@ -1,13 +1,15 @@
 """How each memory stands to the periods that a query names."""
 
-from datetime import date
+from datetime import date, timedelta
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from doxa.domain.query import Query
 from doxa.text.dates import Period
-from doxa.view.table import Array, Table
+from doxa.view.index import Index
+from doxa.view.table import Array
 
 DAY = 86_400
 EPOCH = date(1970, 1, 1).toordinal()
@@ -25,22 +27,38 @@ class Timing(NamedTuple):
     """It names a time in a period, as "yesterday" may."""
 
 
-def timing(memories: Table, query: Query) -> Timing:
-    found = Timing(*np.zeros((3, len(memories)), bool))
+def timing(index: Index, query: Query) -> Timing:
+    found = Timing(*np.zeros((3, len(index.memories)), bool))
     for period in _periods(query):
         first, last = period.first.toordinal(), period.last.toordinal()
-        days = memories["day"]
-        if period.relative:
-            # "Yesterday" is the caller's, wherever the memory was written. A date is a date.
-            offset = query.now.utcoffset()
-            days = (memories["at"] + (offset.total_seconds() if offset else 0)) // DAY + EPOCH
-        found.during[(days >= first) & (days <= last)] = True
-        found.soon_after[(days > last) & (days <= last + SOON)] = True
-        starts, ends = memories["mentions"][..., 0], memories["mentions"][..., 1]
+        # "Yesterday" is the caller's, wherever the memory was written. A date is a date.
+        offset = (query.now.utcoffset() or timedelta()) if period.relative else None
+        days, earliest, latest = index.cached(("days", offset), partial(_days, index, offset))
+        if first <= latest and last + SOON >= earliest:
+            np.logical_or(found.during, (days >= first) & (days <= last), out=found.during)
+            soon = (days > last) & (days <= last + SOON)
+            np.logical_or(found.soon_after, soon, out=found.soon_after)
+        rows, starts, ends = index.cached("mentions", partial(_mentions, index))
         # A mention of a whole year says little about one day in it.
         precise = ends - starts <= max(SOON, 2 * (last - first))
-        found.mentions[((starts <= last) & (ends >= first) & precise).any(axis=1)] = True
+        found.mentions[rows[(starts <= last) & (ends >= first) & precise]] = True
     return found
+
+
+def _days(index: Index, offset: timedelta | None) -> tuple[Array, int, int]:
+    days = index.memories["day"]
+    if offset is not None:
+        days = ((index.memories["at"] + offset.total_seconds()) / DAY + EPOCH).astype(np.int32)
+    return days, int(days.min()), int(days.max())
+
+
+def _mentions(index: Index) -> tuple[Array, Array, Array]:
+    """Every period that a memory names: that memory's row, the first day and the last."""
+    named = index.memories["mentions"]
+    rows = np.flatnonzero(named[:, 0, 0] != 0)
+    starts, ends = named[rows].reshape(-1, 2).T
+    kept = starts != 0
+    return np.repeat(rows, named.shape[1])[kept], starts[kept], ends[kept]
 
 
 def _periods(query: Query) -> list[Period]:

@@ -46,7 +46,9 @@ def embed_new(embedder: Embedder, contents: Sequence[Content]) -> tuple[list[byt
 
 def work_off_backlog(context: Context) -> list[str]:
     """Embed some of what was stored without this model, and say how much is left."""
-    if context.read(_backlog) and context.store.writable:
+    if not context.read(_backlog):
+        return []
+    if context.store.writable:
         with suppress(StorageError, IntegrityError, ModelError):  # a search must not fail on this
             _embed_some(context)
     if context.read(_backlog):
@@ -77,7 +79,8 @@ def try_embed_all(context: Context) -> list[str]:
 
 
 def _backlog(view: View) -> int:
-    return int(view.in_sight[view.index.unembedded()].sum())
+    rows = view.index.unembedded()
+    return int(view.in_sight[rows].sum()) if len(rows) else 0
 
 
 def _embed_some(context: Context) -> None:

@@ -35,7 +35,7 @@ from doxa.service.persona import Change
 from doxa.service.reading import Filters
 from doxa.service.retelling import Choice, Retelling
 from doxa.service.sending import Consignment
-from doxa.view.entry import code
+from doxa.view.entry import among, code
 from doxa.view.table import Array
 from doxa.view.view import GLOBAL, View
 
@@ -147,7 +147,7 @@ def _matching(view: View, selection: Selection) -> Array:
     mask = filtered(view, mask, selection)
     mask |= marked(columns["heir"][mask & columns["echo"]], len(mask))
     if selection.statuses:
-        mask &= np.isin(columns["status"], [code(each) for each in selection.statuses])
+        mask &= among(columns["status"], selection.statuses)
     return mask
 
 
@@ -172,7 +172,7 @@ def _choice(
     projects = view.index.memories["project"]
     named = {number: view.name(number) for number in np.unique(projects).tolist()}
     hidden = {s for s in Space if sending.is_anonymous(context, s, order.audience)}
-    anonymous = np.isin(view.index.memories["space"], [code(space) for space in hidden])
+    anonymous = among(view.index.memories["space"], hidden)
     shown = {row: None if anonymous[row] else named[projects[row]] for row in found.tiers}
     names = {None, *shown.values(), *([selection.project] if entire else [])}
     return Choice(

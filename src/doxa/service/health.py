@@ -3,8 +3,6 @@
 import os
 from collections.abc import Iterator
 
-import numpy as np
-
 from doxa.core.errors import InputError, StorageError
 from doxa.core.session_records import Check
 from doxa.core.words import CLAIMS, Status
@@ -14,7 +12,7 @@ from doxa.service.context import Context
 from doxa.service.integrity import Integrity
 from doxa.service.models import models
 from doxa.service.observer import rules_in_force
-from doxa.view.entry import code
+from doxa.view.entry import among, code
 from doxa.view.view import View
 
 WORRYING = 0.1  # the share of beliefs that may be disputed or in doubt
@@ -99,7 +97,7 @@ def _contents(view: View, context: Context) -> Iterator[Check]:
         f"{live.sum() - missing:,} of {live.sum():,} memories have them.",
         chore if wanting else None,
     )
-    statuses = columns["status"][live & np.isin(columns["kind"], [code(kind) for kind in CLAIMS])]
+    statuses = columns["status"][live & among(columns["kind"], CLAIMS)]
     for name, status, remedy in (
         ("disputed", Status.CONTESTED, "Run `doxa disputes`, and settle them."),
         (

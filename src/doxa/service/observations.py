@@ -22,7 +22,7 @@ from doxa.service.drafts import Draft, optional_tier
 from doxa.service.masking import masked, masked_document
 from doxa.service.verbs import Verbs, needs
 from doxa.text import secrets
-from doxa.view.entry import code, field, label
+from doxa.view.entry import among, code, field, label
 from doxa.view.table import Array
 from doxa.view.view import GLOBAL, View
 
@@ -159,7 +159,7 @@ def _held(view: View, selection: Selection) -> Array:
     columns = view.index.memories
     mask = view.in_sight if Space.CRISIS in selection.spaces else ordinary(view)
     mask = mask & (columns["kind"] == code(Kind.OBSERVATION))
-    mask &= np.isin(columns["status"], [code(status) for status in RECALLED])
+    mask &= among(columns["status"], RECALLED)
     if not selection.all_projects:
         mask &= np.isin(columns["project"], (view.number(selection.project), GLOBAL))
     return np.asarray(mask)

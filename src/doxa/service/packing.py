@@ -13,7 +13,7 @@ from doxa.ledger.packages import Item, Line, Package, Withdrawn
 from doxa.service import sending
 from doxa.service.context import Context
 from doxa.service.promoting import anonymised
-from doxa.view.entry import code
+from doxa.view.entry import among
 from doxa.view.view import View
 
 PACKAGE_ITEMS, PACKAGE_BYTES = 500, 8_000_000
@@ -74,8 +74,8 @@ def _item(
 def _gone(context: Context, view: View, audience: Classification) -> list[str]:
     """The ids of what no longer stands, and could once have gone to this audience."""
     columns, policies = view.index.memories, context.settings.spaces
-    fallen = ~np.isin(columns["status"], [code(status) for status in RECALLED])
-    fallen &= ~np.isin(columns["kind"], [code(kind) for kind in UNLISTED]) & ~columns["staged"]
+    fallen = ~among(columns["status"], RECALLED)
+    fallen &= ~among(columns["kind"], UNLISTED) & ~columns["staged"]
     lowered = {
         each.policy.subject
         for each in view.policies.all(Declassified)

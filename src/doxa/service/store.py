@@ -72,7 +72,7 @@ class Store:
 
     def files(self, folder: Path) -> list[int | None]:
         """Numbers that change when the manifest or a persona's ledger is replaced."""
-        return [inode(file) for file in (self.home / "store.json", folder / "ledger.db")]
+        return [inode(f"{self.home}/store.json"), inode(f"{folder}/ledger.db")]
 
     def check_in_place(self) -> None:
         if manifests.read(self.home) != self.manifest:

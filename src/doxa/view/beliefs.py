@@ -61,16 +61,17 @@ class Beliefs:
 
     def current(self, rows: Array) -> Array:
         """For each row, the last of its line of heirs."""
-        return np.asarray(self._last[rows])
+        last = self._last[rows]
+        return np.where(last == NO_HEIR, rows, last)
 
     @cached_property
     def _last(self) -> Array:
-        heirs = self.table["heir"]
-        last = np.where(heirs == NO_HEIR, np.arange(len(heirs)), heirs)
-        moving = np.flatnonzero(heirs != NO_HEIR)
+        last = self.table["heir"].copy()
+        moving = np.flatnonzero(last != NO_HEIR)
         for _ in range(len(moving).bit_length()):  # each round doubles the distance covered
+            moving = moving[last[last[moving]] != NO_HEIR]
             last[moving] = last[last[moving]]
-        return last
+        return np.asarray(last)
 
     def rivals(self, row: int, *, narrower: bool = False) -> list[int]:
         """The live memories that dispute it or that it overrides. `narrower`: or override it."""

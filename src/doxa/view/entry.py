@@ -3,11 +3,12 @@
 import json
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
 from numpy.typing import DTypeLike
 
 from doxa.core import checks
@@ -18,6 +19,7 @@ from doxa.text.dates import periods
 from doxa.text.english import ROLES
 from doxa.text.passages import searched
 from doxa.text.terms import term_id, terms
+from doxa.view.table import Array
 
 _NAMED = (
     "key",
@@ -71,6 +73,14 @@ FROM_LINKS: dict[str, DTypeLike] = {
 @lru_cache(maxsize=None, typed=True)
 def code(word: Kind | Status | Space | Role) -> int:
     return list(type(word)).index(word)
+
+
+def among(codes: Array, words: Iterable[Kind | Status | Space | Role]) -> Array:
+    """A mask. Comparing bytes a few times is far quicker than NumPy's `isin`."""
+    found = np.zeros(len(codes), bool)
+    for word in words:
+        found |= codes == code(word)
+    return found
 
 
 def label(family: str, *parts: str) -> int:

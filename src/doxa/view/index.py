@@ -15,10 +15,10 @@ from msgspec import Struct
 
 from doxa.core.words import UNLISTED
 from doxa.view import vectors
-from doxa.view.entry import FROM_CONTENT, FROM_LINKS, FROM_STRUCTURE, IndexEntry, code
+from doxa.view.entry import FROM_CONTENT, FROM_LINKS, FROM_STRUCTURE, IndexEntry, among
 from doxa.view.postings import Postings
 from doxa.view.sittings import Sittings
-from doxa.view.table import Array, Table, spans
+from doxa.view.table import Array, Table, distinct, spans
 
 SEGMENT_SIZE = 4096  # passages; it bounds what a forget rewrites
 CACHE_SIZE = 32
@@ -73,31 +73,35 @@ class Index:
 
     def find(self, terms: Sequence[int]) -> list[tuple[Array, Array]]:
         """For each term: the passages that hold it, and how often each does."""
-        nothing = np.empty(0, np.int32)
-        found = [([nothing], [nothing]) for _ in terms]
-        wanted = np.array(terms, np.uint64)
+        found = [([np.empty(0, np.int32)], [np.empty(0, np.uint8)]) for _ in terms]
         for segment in self._segments:
-            for which, passages, counts in segment.postings.find(wanted):
+            for which, passages, counts in segment.postings.find(terms):
                 found[which][0].append(passages)
                 found[which][1].append(counts)
         return [(np.concatenate(passages), np.concatenate(counts)) for passages, counts in found]
 
     def holders(self, terms: Sequence[int]) -> list[Array]:
         """For each term or label: the rows of the memories that hold it."""
-        return [self.passages["owner"][passages] for passages, _ in self.find(terms)]
+        return [self.passages["owner"].take(passages) for passages, _ in self.find(terms)]
 
     def passages_of(self, rows: Array) -> Array:
         return spans(self.memories["first_passage"][rows], self.memories["passages"][rows])
+
+    def spread(self, memories: Array) -> Array:
+        """A mask of memories, as a mask of their passages."""
+        if np.count_nonzero(memories) * vectors.SPARSE > len(memories):
+            return np.asarray(memories.take(self.passages["owner"]))
+        mask = np.zeros(len(self.passages), bool)
+        mask[self.passages_of(np.flatnonzero(memories))] = True
+        return mask
 
     def unembedded(self) -> Array:
         """The rows of the memories that have text and no vectors."""
 
         def compute() -> Array:
-            searched = ~np.isin(self.memories["kind"], [code(kind) for kind in UNLISTED])
-            rows = np.flatnonzero(searched & (self.memories["passages"] > 0))
-            return np.extract(
-                self.passages["scale"][self.memories["first_passage"][rows]] == 0, rows
-            )
+            rows = distinct(self.passages["owner"][self.passages["scale"] == 0])
+            searched = ~among(self.memories["kind"][rows], UNLISTED)
+            return np.extract(searched & (self.memories["passages"][rows] > 0), rows)
 
         return self.cached("unembedded", compute)
 

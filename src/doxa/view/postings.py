@@ -1,6 +1,7 @@
 """Which passages of one segment hold which terms."""
 
-from collections.abc import Iterator, Mapping
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,10 @@ from doxa.view.table import Array
 
 
 class Postings(NamedTuple):
-    """Term `terms[i]` owns the stretch of `passages` and `counts` that starts at `offsets[i]`."""
+    """Term `terms[i]` owns the stretch of `passages` and `counts` that starts at `offsets[i]`.
+
+    Within a stretch, the passages are in order.
+    """
 
     terms: Array
     offsets: Array
@@ -20,9 +24,10 @@ class Postings(NamedTuple):
     def build(cls, terms: Array, passages: Array, counts: Array) -> "Postings":
         """From one entry for each term in each passage."""
         order = np.argsort(terms, kind="stable")
-        distinct, starts = np.unique(terms[order], return_index=True)
+        terms = terms[order]
+        starts = np.flatnonzero(np.append(len(terms) > 0, terms[1:] != terms[:-1]))
         columns = (
-            distinct,
+            terms[starts],
             np.append(starts, len(terms)),
             passages[order],
             counts[order].clip(0, 255),
@@ -44,13 +49,15 @@ class Postings(NamedTuple):
         kept = (self.passages < passages.start) | (self.passages >= passages.stop)
         return self.build(*(column[kept] for column in self._entries()))
 
-    def find(self, wanted: Array) -> Iterator[tuple[int, Array, Array]]:
+    def find(self, wanted: Sequence[int]) -> Iterator[tuple[int, Array, Array]]:
         """For each term that is here: its index in `wanted`, its passages and its counts."""
-        if len(self.terms):
-            places = np.minimum(self.terms.searchsorted(wanted), len(self.terms) - 1)
-            for which in np.flatnonzero(self.terms[places] == wanted).tolist():
-                start, stop = self.offsets[places[which] : places[which] + 2].tolist()
-                yield which, self.passages[start:stop], self.counts[start:stop]
+        # This runs for every segment, where a call of NumPy's would cost more than the search.
+        terms, offsets = self.terms.data, self.offsets.data
+        for which, term in enumerate(wanted):
+            place = bisect_left(terms, term)
+            if place < len(terms) and terms[place] == term:
+                stretch = slice(offsets[place], offsets[place + 1])
+                yield which, self.passages[stretch], self.counts[stretch]
 
     def _entries(self) -> tuple[Array, Array, Array]:
         return np.repeat(self.terms, np.diff(self.offsets)), self.passages, self.counts

@@ -34,7 +34,7 @@ BECAUSE = {
 
 
 def memory(view: "View", row: int, beliefs: Beliefs) -> Memory:
-    added, content = view.added(row), view.content(row)
+    added, content = view.stored(row)
     # Another process may have forgotten it since the index was loaded.
     status = Status.FORGOTTEN if content is None else beliefs.status(row)
     content, original = content or Content(""), beliefs.original(row)

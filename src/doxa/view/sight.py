@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from doxa.core.words import Kind, Space, Status
-from doxa.view.entry import code
+from doxa.view.entry import among, code
 from doxa.view.table import Array, Table
 
 
@@ -21,7 +21,7 @@ class Sight(NamedTuple):
     retained_since: tuple[tuple[Space, float], ...] = ()
 
     def mask(self, columns: Table, number: Callable[[str | None], int]) -> Array:
-        seen = np.array([space in self.spaces for space in Space])[columns["space"]]
+        seen = among(columns["space"], self.spaces)
         if self.projects is not None:
             seen &= np.isin(columns["project"], [number(name) for name in (None, *self.projects)])
         if self.agent is not None:
@@ -42,5 +42,5 @@ def overdue(columns: Table, retained_since: tuple[tuple[Space, float], ...]) -> 
     np.maximum.at(said, columns["heir"][echoes], said[echoes])
     for space, since in retained_since:
         found |= (columns["space"] == code(space)) & (said < since)
-    lasting = np.isin(columns["kind"], (code(Kind.AXIOM), code(Kind.CONSTITUTION)))
+    lasting = among(columns["kind"], (Kind.AXIOM, Kind.CONSTITUTION))
     return np.asarray(found & ~(lasting & ~columns["staged"]) & (columns["passages"] > 0))

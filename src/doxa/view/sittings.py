@@ -17,19 +17,31 @@ class Sittings:
     def __init__(self, gap_seconds: float) -> None:
         self.links = Table({"before": "i4", "after": "i4", "sitting": "i4"})
         self.count = 0
+        self._passages = Table({"sitting": "i4"})
         self._gap = gap_seconds
         self._latest: dict[int, int] = {}  # each conversation's last row
 
     def extend(self, memories: Table) -> None:
-        rows = np.arange(len(self.links), len(memories))
-        if not len(rows):
+        if len(self.links) == len(memories):
             return
+        rows = np.arange(len(self.links), len(memories))
         self.links.append(len(rows), before=rows, after=rows)
         is_turn = memories["conversation"][rows] != 0
         alone = rows[~is_turn]
         self.links["sitting"][alone] = self._number(len(alone))
         if is_turn.any():
             self._link(rows[is_turn], memories)
+
+    def of_passages(self, passages: Table) -> Array:
+        new = passages["owner"][len(self._passages) :]
+        self._passages.append(len(new), sitting=self.links["sitting"][new])
+        return self._passages["sitting"]
+
+    def totals(self, values: Array) -> Array:
+        """Of one whole number for each memory, the sum for each sitting."""
+        totals = np.zeros(self.count, values.dtype)
+        np.add.at(totals, self.links["sitting"], values)
+        return totals
 
     def _link(self, rows: Array, memories: Table) -> None:
         # The same conversation name in two projects is two conversations.

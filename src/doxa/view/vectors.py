@@ -5,6 +5,11 @@ from numpy.typing import DTypeLike
 
 from doxa.view.table import Array, Table, best
 
+BLOCK = 32_768  # passages whose signs stay in the processor's cache while they are compared
+SPARSE = 8  # when fewer than one in this many are allowed, it is quicker to pick them out first
+SAMPLED = 100  # of the shortlist, how many a sample should hold
+FARTHEST = np.uint16(2**16 - 1)
+
 
 def quantise(vectors: Array) -> bytes:
     """One signed byte for each dimension. Only direction matters, so no scale is kept."""
@@ -25,7 +30,8 @@ def columns(width: int) -> dict[str, DTypeLike]:
 
 def store(passages: Table, rows: Array | slice, vectors: Array) -> None:
     """Set these passages' vectors. Zeros leave them without."""
-    lengths = np.linalg.norm(vectors.astype(np.float32), axis=1)
+    floats = vectors.astype(np.float32)
+    lengths = np.sqrt(np.einsum("ij,ij->i", floats, floats))
     passages["vector"][rows] = vectors
     passages["scale"][rows] = (lengths > 0) / np.maximum(lengths, 1)
     for word, bits in enumerate(_signs(vectors).T):
@@ -37,8 +43,9 @@ def unit(passages: Table, rows: Array) -> Array:
 
 
 def cosines(passages: Table, rows: Array, query: Array) -> Array:
-    dots = np.einsum("ij,j->i", passages["vector"][rows].astype(np.float32), query)
-    return np.asarray(dots * passages["scale"][rows])
+    # Not by BLAS, whose threads would spin between calls, and would not survive a fork.
+    dots = np.einsum("ij,j->i", passages["vector"].take(rows, axis=0), query)
+    return np.asarray(dots * passages["scale"].take(rows))
 
 
 def nearest(passages: Table, allowed: Array, query: Array, count: int, shortlist: int) -> Array:
@@ -47,16 +54,46 @@ def nearest(passages: Table, allowed: Array, query: Array, count: int, shortlist
     When there are more than `shortlist`, only those whose signs agree most with the query's are
     compared in full.
     """
-    rows = np.flatnonzero(allowed & (passages["scale"] > 0))
-    shortlist = max(shortlist, count)
-    if len(rows) > shortlist:
-        distance = np.zeros(len(passages), np.uint16)
-        for word, bits in enumerate(_signs(query[None])[0]):
-            distance += np.bitwise_count(passages[f"signs{word}"] ^ bits)
-        rows = np.sort(rows[np.argpartition(distance[rows], shortlist)[:shortlist]])
+    allowed, shortlist = allowed & (passages["scale"] > 0), max(shortlist, count)
+    many = np.count_nonzero(allowed)
+    if many > shortlist and many * SPARSE > len(allowed):
+        distance = _distances(passages, slice(None), query)
+        rows = _least(
+            np.where(allowed, distance, FARTHEST) if many < len(allowed) else distance, shortlist
+        )
+    else:
+        rows = np.flatnonzero(allowed)
+        rows = (
+            rows[_least(_distances(passages, rows, query), shortlist)] if many > shortlist else rows
+        )
     return np.asarray(rows[best(cosines(passages, rows, query), count)])
 
 
+def _distances(passages: Table, rows: Array | slice, query: Array) -> Array:
+    """In how many signs each differs from the query."""
+    words = [(passages[f"signs{n}"][rows], bits) for n, bits in enumerate(_signs(query[None])[0])]
+    distance = np.zeros(len(words[0][0]), np.uint16)
+    for start in range(0, len(distance), BLOCK):
+        block = distance[start : start + BLOCK]
+        for column, bits in words:
+            block += np.bitwise_count(column[start : start + BLOCK] ^ bits)
+    return distance
+
+
+def _least(distance: Array, count: int) -> Array:
+    """The places of the `count` smallest, in order of place.
+
+    A sample gives a bound that leaves few to choose among. If it leaves too few, all are looked at.
+    """
+    stride = max(count // SAMPLED, 1) | 1
+    sample = distance[::stride]
+    rank = min(count * 4 // 3 // stride, len(sample) - 1)
+    near = np.flatnonzero(distance <= np.partition(sample, rank)[rank])
+    near = near if len(near) >= count else np.arange(len(distance))
+    return np.sort(near[np.argpartition(distance[near], count - 1)[:count]])
+
+
 def _signs(vectors: Array) -> Array:
-    padded = np.pad(vectors > 0, ((0, 0), (0, -vectors.shape[1] % 64)))
+    padded = np.zeros((len(vectors), -(-vectors.shape[1] // 64) * 64), bool)
+    padded[:, : vectors.shape[1]] = vectors > 0
     return np.packbits(padded, axis=1).view("<u8")

@@ -47,6 +47,8 @@ LONG_REPLAY = 5000  # events: worth a progress bar
 
 Value = TypeVar("Value")
 
+_ADDED, _CONTENT = msgspec.json.Decoder(MemoryAdded), msgspec.json.Decoder(Content)
+
 
 class _State(NamedTuple):
     position: int
@@ -167,11 +169,19 @@ class View:
 
     def added(self, row: int) -> MemoryAdded:
         """A memory's structure, as it was first recorded, without its links."""
-        return msgspec.json.decode(self._column("structure", row), type=MemoryAdded)
+        return _ADDED.decode(self._column("structure", row))
 
     def content(self, row: int) -> Content | None:
         body = self._column("content", row)
-        return msgspec.json.decode(body, type=Content) if body.strip(b"\0") else None
+        return _CONTENT.decode(body) if body.strip(b"\0") else None
+
+    def stored(self, row: int) -> tuple[MemoryAdded, Content | None]:
+        """Both of those, in one look."""
+        for structure, body in self._db.run(
+            "SELECT structure, content FROM memories WHERE row = ?", row
+        ):
+            return _ADDED.decode(structure), _CONTENT.decode(body) if body.strip(b"\0") else None
+        raise ViewDamagedError("The view has lost a memory.")
 
     def memory(self, row: int, beliefs: Beliefs | None = None) -> Memory:
         return records.memory(self, int(row), beliefs or self.beliefs)
