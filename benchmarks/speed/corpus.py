@@ -18,7 +18,7 @@ import numpy as np
 from benchmarks import datasets
 from benchmarks.datasets import Question
 from benchmarks.stores import Floats
-from doxa import Doxa, Embedder, Kind, Settings, Space, Turn
+from doxa import Doxa, Embedder, Kind, Settings, Space, StanceModel, Turn
 from doxa.core.events import Content, Event, MemoryAdded, new_id
 from doxa.service.persona import Change
 from doxa.view.vectors import quantise
@@ -30,9 +30,11 @@ QUERIES = 90  # from each set
 START, DAYS = datetime(2022, 1, 1, tzinfo=UTC), 1000
 
 
-def opened(home: Path, embedder: Embedder | None = None, **settings: Any) -> Doxa:
+def opened(
+    home: Path, embedder: Embedder | None = None, stance: StanceModel | None = None, **settings: Any
+) -> Doxa:
     places: dict[str, Any] = {"key": KEY, "checkpoints": home / "checkpoints", "database_url": ""}
-    return Doxa(home, settings=Settings(**settings), embedder=embedder, **places)
+    return Doxa(home, settings=Settings(**settings), embedder=embedder, stance=stance, **places)
 
 
 class Corpus:

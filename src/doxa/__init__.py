@@ -20,22 +20,22 @@ from doxa.core.errors import (
     UnreachableError,
     VersionError,
 )
-from doxa.core.records import (
-    Answer,
-    Dispute,
-    Hit,
-    Hits,
-    Learned,
-    Memory,
-    Revision,
-    Statement,
-    Turn,
-    Verification,
-    Why,
-)
 from doxa.core.words import Kind, Outcome, Space, Status
 
 if TYPE_CHECKING:
+    from doxa.core.records import (
+        Answer,
+        Dispute,
+        Hit,
+        Hits,
+        Learned,
+        Memory,
+        Revision,
+        Statement,
+        Turn,
+        Verification,
+        Why,
+    )
     from doxa.core.settings import Settings
     from doxa.domain.memoric import MemoricCode, MemoricCodes
     from doxa.models.embedder import Embedder, load_embedder
@@ -102,6 +102,17 @@ __all__ = [
 
 # Imported on first use, so that `doxa --help` and the MCP handshake do not wait for NumPy.
 _LAZY = {
+    "Answer": "core.records",
+    "Dispute": "core.records",
+    "Hit": "core.records",
+    "Hits": "core.records",
+    "Learned": "core.records",
+    "Memory": "core.records",
+    "Revision": "core.records",
+    "Statement": "core.records",
+    "Turn": "core.records",
+    "Verification": "core.records",
+    "Why": "core.records",
     "Doxa": "service.doxa",
     "Embedder": "models.embedder",
     "MemoricCode": "domain.memoric",

@@ -4,6 +4,7 @@ Whatever goes wrong, a hook gives the model nothing and exits 0: status 2 would 
 user's prompt. It never downloads, rebuilds a view or loads the stance model.
 """
 
+import gc
 import json
 import os
 import subprocess
@@ -36,6 +37,7 @@ SETTINGS = {
 
 
 def main() -> None:
+    gc.disable()  # it ends soon, and its imports make no garbage
     watchdog = threading.Timer(DEADLINE, os._exit, [0])
     watchdog.daemon = True
     watchdog.start()

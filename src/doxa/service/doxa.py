@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 from weakref import WeakSet
 
 from doxa.core import checks, places
@@ -48,7 +48,6 @@ from doxa.service import (
     explaining,
     forgetting,
     health,
-    importing,
     ingesting,
     learning,
     maintaining,
@@ -81,6 +80,9 @@ from doxa.service.store import Site
 from doxa.service.team import Team
 from doxa.service.users import UserVerbs
 from doxa.service.verbs import check_operator, needs, operator_only, store_wide
+
+if TYPE_CHECKING:
+    from doxa.service.importing import Options as ImportOptions
 
 log = logging.getLogger("doxa")
 
@@ -234,8 +236,10 @@ class Doxa(SessionVerbs, UserVerbs):
         return ingested
 
     @needs(Capability.WRITE)
-    def import_files(self, *paths: places.Place, **options: Unpack[importing.Options]) -> Imported:
+    def import_files(self, *paths: places.Place, **options: Unpack["ImportOptions"]) -> Imported:
         """Bring in files, folders and zip archives of any known format. Again, it adds nothing."""
+        from doxa.service import importing  # the readers are slow to import
+
         return importing.import_files(self._context, paths, options)
 
     @needs(Capability.READ)

@@ -12,7 +12,6 @@ from doxa.core.events import Event, SessionChanged
 from doxa.core.records import Caller, Formed, Sifted, Statement, Turn
 from doxa.core.session_records import Slept
 from doxa.core.words import RECALLED, Kind, Phase, Relation, Role, Status
-from doxa.domain import gate
 from doxa.service import learning, sessions
 from doxa.service.context import Context
 from doxa.service.drafts import Source, drafted
@@ -122,6 +121,8 @@ def _sift(context: Context, source: Source) -> Iterator[tuple[Statement | None, 
     speaker = (memory.speaker or "user").strip()
     if speaker.casefold() in ("system", "tool", "developer"):
         return
+    from doxa.domain import gate  # its patterns are slow to compile
+
     candidates = gate.sift(memory.text, "note" if memory.kind is Kind.NOTE else voice)
     scores = sorted((each.score for each in candidates), reverse=True)[MOST_PER_SOURCE - 1 :][:1]
     least, count = max([context.settings.formation_min_score, *scores]), 0

@@ -12,8 +12,6 @@ from doxa.core.errors import InputError, NotFoundError
 from doxa.core.progress import Report
 from doxa.core.records import Learned, LearnedFile, Skipped, Statement
 from doxa.core.words import Relation
-from doxa.formats.sources import source_of
-from doxa.formats.statements import read_statements
 from doxa.service.context import Context
 from doxa.service.drafts import Source, drafted
 from doxa.service.learner import Learner
@@ -42,6 +40,9 @@ def learn_file(
     context: Context, file: Path, project: str | None, space: str, report: Report
 ) -> LearnedFile:
     """A bad line costs only that line."""
+    from doxa.formats.sources import source_of  # the readers are slow to import
+    from doxa.formats.statements import read_statements
+
     learner, drafts, problems = Learner(context, project, space), [], []
     for line, statement in read_statements(source_of(file)):
         try:

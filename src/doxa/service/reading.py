@@ -192,7 +192,8 @@ def _search(
 ) -> _Found[Result]:
     selection = replace(select(filters), now=context.now())
     moment = context.now() if now is None else checks.moment(now, "now")
-    vector, notices = embedding.embed_query(context.embedder, text)
+    with context.persona.loading():
+        vector, notices = embedding.embed_query(context.embedder, text)
     if vector is not None:
         notices += embedding.work_off_backlog(context)
     query = Query.read(text, vector, moment)

@@ -1,5 +1,6 @@
 """The `doxa` command. Nothing slow is imported until a command runs."""
 
+import gc
 import io
 import logging
 import os
@@ -28,7 +29,7 @@ from doxa.doors.cli import (
     teams,
     upkeep,
 )
-from doxa.doors.cli.frame import Store, failure, group, show
+from doxa.doors.cli.frame import Store, failure, group, show, spare
 
 app = group("Memory for AI agents that knows what is still true.")
 app.add_typer(beliefs.app)
@@ -77,6 +78,9 @@ def main() -> None:
     notices.setFormatter(logging.Formatter("doxa: %(message)s"))
     logging.getLogger("doxa").addHandler(notices)
     logging.getLogger("doxa").propagate = False
+    gc.set_threshold(50_000)  # imports make many objects, and no garbage
+    if "_DOXA_COMPLETE" not in os.environ:
+        spare(app, sys.argv)
     try:
         sys.exit(app(prog_name="doxa", standalone_mode=False))
     except OSError as fault:  # the disk's errors are Doxa's own by now, so this is the output's

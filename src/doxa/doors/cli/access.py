@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from doxa.core.errors import DoxaError
-from doxa.core.records import Forgotten, Learned
 from doxa.doors.cli import forgetting, render
 from doxa.doors.cli.frame import Reply, Store, command, group
 from doxa.doors.cli.options import ApprovedBy, Reason, Yes
@@ -107,6 +106,8 @@ def approve(
         request, reason, approved_by=approved_by, remember=remember, expires=expires
     )
     lines = [f"Approved {done.request.agent}'s {done.request.verb}."]
+    from doxa.core.records import Forgotten, Learned
+
     if isinstance(done.result, Forgotten):
         lines += forgetting.receipt(done.result)
     elif isinstance(done.result, Learned):

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -10,7 +10,6 @@ from doxa.core import checks
 from doxa.core.errors import InputError
 from doxa.core.files import read_small
 from doxa.core.progress import bar
-from doxa.core.records import Revision
 from doxa.core.words import UNLISTED, Kind, Outcome
 from doxa.doors.cli import options, render
 from doxa.doors.cli.frame import Reply, Store, command, group
@@ -25,6 +24,9 @@ from doxa.doors.cli.options import (
     Project,
     Tags,
 )
+
+if TYPE_CHECKING:
+    from doxa.core.records import Revision
 
 app = group()
 
@@ -218,7 +220,7 @@ def _learn_file(
     return Reply({**vars(done), "project": into}, [*lines, *masked])
 
 
-def _revised(revision: Revision) -> Reply:
+def _revised(revision: "Revision") -> Reply:
     is_now = "would be" if revision.dry_run else "is now"
     heading = "Would change too" if revision.dry_run else "Changed with it"
     lines = [

@@ -1,13 +1,15 @@
 """The commands that say what is disputed, and whom to trust."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from doxa.core.contention_records import Experiment, TrackRecord
 from doxa.doors.cli import options, render
 from doxa.doors.cli.frame import Reply, Store, command, group
 from doxa.doors.cli.options import AllProjects, Global, Id, Project
+
+if TYPE_CHECKING:
+    from doxa.core.contention_records import Experiment, TrackRecord
 
 app = group()
 
@@ -85,11 +87,11 @@ def experiments(store: Store) -> Reply:
     return Reply({"experiments": found}, map(_experiment, found))
 
 
-def _record(each: TrackRecord) -> str:
+def _record(each: "TrackRecord") -> str:
     where = each.domain or "all domains"
     return f"{each.record:.2f}  {each.author}, {where}: {each.good:,} good, {each.bad:,} bad"
 
 
-def _experiment(each: Experiment) -> str:
+def _experiment(each: "Experiment") -> str:
     measured = f"{each.name:<16}{each.measure:<18}{each.figure:<23}n={each.sample:<10}"
     return f"{measured}{each.verdict} [{each.criterion}]"

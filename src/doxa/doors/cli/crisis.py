@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 import doxa
-from doxa.core.crisis_records import Backup, Finding, Runbook
 from doxa.core.words import Status
 from doxa.doors.cli import render
 from doxa.doors.cli.frame import Reply, Store, command, confirm, group
 from doxa.doors.cli.options import DryRun, Yes
+
+if TYPE_CHECKING:
+    from doxa.core.crisis_records import Backup, Finding, Runbook
 
 app = group()
 crisis = group("Read the runbooks, and see what has gone wrong.")
@@ -88,7 +90,7 @@ def restore(
     return Reply(done, [told, *done.notices])
 
 
-def _runbook(runbook: Runbook) -> str:
+def _runbook(runbook: "Runbook") -> str:
     marks = [
         "as shipped" if runbook.id is None else runbook.id != runbook.name and runbook.id,
         runbook.status is not Status.ACTIVE and runbook.status,
@@ -98,7 +100,7 @@ def _runbook(runbook: Runbook) -> str:
     return f"== {runbook.name}{f' ({details})' if details else ''}\n{runbook.text}"
 
 
-def _finding(finding: Finding) -> Iterator[str]:
+def _finding(finding: "Finding") -> Iterator[str]:
     whose = f"  persona {finding.persona}" if finding.persona else ""
     yield f"{finding.id}  {finding.trouble}{whose}  since {render.minute(finding.first_seen)}"
     yield f"    {finding.detail}"
@@ -109,5 +111,5 @@ def _finding(finding: Finding) -> Iterator[str]:
         yield f"    Its cause is gone. To close it: doxa crisis resolve {finding.id} --reason TEXT"
 
 
-def _size(made: Backup) -> str:
+def _size(made: "Backup") -> str:
     return f"{render.count(made.events, 'event')} of {render.count(made.personas, 'persona')}"

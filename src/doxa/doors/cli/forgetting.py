@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated, cast
 from typer import Argument, Option
 
 from doxa.core.errors import InputError
-from doxa.core.records import Forgotten
 from doxa.doors.cli import options, render
 from doxa.doors.cli.frame import Reply, Store, command, confirm, group
 from doxa.doors.cli.options import (
@@ -27,6 +26,7 @@ from doxa.doors.cli.options import (
 
 if TYPE_CHECKING:
     from doxa import Doxa
+    from doxa.core.records import Forgotten
     from doxa.service.forgetting import Options, Where
 
 app = group()
@@ -79,7 +79,7 @@ def forget(
         }
         place = f" in {options.named(scope)}"
 
-    def erase(only_look: bool) -> Forgotten:
+    def erase(only_look: bool) -> "Forgotten":
         how["dry_run"] = only_look
         if ids:
             return memory.forget(ids, **how)
@@ -91,20 +91,20 @@ def forget(
     return Reply(done, [*(sample(memory, done) if dry_run else ()), *receipt(done, place)])
 
 
-def check(memory: "Doxa", foreseen: Forgotten, place: str = "") -> None:
+def check(memory: "Doxa", foreseen: "Forgotten", place: str = "") -> None:
     """Show what is about to go, and ask."""
     asked = f"Forget {_counted(foreseen)}{place} for good?"
     confirm("\n".join([*sample(memory, foreseen), asked]), yes=False)
 
 
-def sample(memory: "Doxa", foreseen: Forgotten) -> Iterator[str]:
+def sample(memory: "Doxa", foreseen: "Forgotten") -> Iterator[str]:
     for each in foreseen.ids[: render.LISTED]:
         yield f"{each}  {render.line(memory.get(each), 160)}"
     if len(foreseen.ids) > render.LISTED:
         yield f"and {len(foreseen.ids) - render.LISTED:,} more"
 
 
-def receipt(done: Forgotten, place: str = "") -> Iterator[str]:
+def receipt(done: "Forgotten", place: str = "") -> Iterator[str]:
     yield f"{'Would forget' if done.dry_run else 'Forgot'} {_counted(done)}{place}."
     if done.refusal:
         yield f"As it stands: {done.refusal}"
@@ -123,7 +123,7 @@ def receipt(done: Forgotten, place: str = "") -> Iterator[str]:
         yield "Scrub pending: another process is reading. A later command will finish it."
 
 
-def _counted(done: Forgotten) -> str:
+def _counted(done: "Forgotten") -> str:
     spaces = ", ".join(f"{count:,} {space}" for space, count in done.spaces.items())
     mixed = f" ({spaces})" if done.spaces.keys() - {"personal"} else ""
     reasons = render.count(len(done.reasons), "reason or request", "reasons and requests")

@@ -4,7 +4,7 @@ import inspect
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -105,6 +105,22 @@ def _shared(
     """Only its signature is used: the options that every command takes."""
 
 
+_SHARED = inspect.signature(_shared).parameters
+
+
+def spare(app: typer.Typer, words: Collection[str]) -> None:
+    """Keep only the name and the help of each command that is not among these words.
+
+    Typer builds the options of every command at each start, which takes longer than its import.
+    """
+    for each in app.registered_commands:
+        if each.name not in words:
+            each.callback = lambda: None
+    for inner in app.registered_groups:
+        if inner.typer_instance:
+            spare(inner.typer_instance, words)
+
+
 def command(
     app: typer.Typer, name: str | None = None
 ) -> Callable[[Callable[..., Reply | None]], None]:
@@ -131,7 +147,7 @@ def command(
             raise typer.Exit(show(reply, as_json=as_json) if reply else 0)
 
         own = list(inspect.signature(function).parameters.values())[1:]
-        shared = dict(inspect.signature(_shared).parameters)
+        shared = dict(_SHARED)
         if any(parameter.name == "user" for parameter in own):  # the installer's --user is its own
             del shared["user_id"]
         parameters = [

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from doxa.core.progress import bar
-from doxa.core.records import Imported, Undone
 from doxa.doors.cli import options, render
 from doxa.doors.cli.frame import Reply, Store, command, confirm, group
 from doxa.doors.cli.options import ApprovedBy, DryRun, Global, InSpace, Mask, Project, Reason, Yes
+
+if TYPE_CHECKING:
+    from doxa.core.records import Imported, Undone
 
 app = group()
 
@@ -86,7 +88,7 @@ def imports(
     return Reply(done, [_undone(done)])
 
 
-def _imported(done: Imported, where: str) -> Iterator[str]:
+def _imported(done: "Imported", where: str) -> Iterator[str]:
     yield from (f"Skipped {problem}" for problem in done.problems[: render.LISTED])
     if (unlisted := done.skipped + done.forgotten - min(len(done.problems), render.LISTED)) > 0:
         yield f"Skipped {unlisted:,} more."
@@ -109,7 +111,7 @@ def _imported(done: Imported, where: str) -> Iterator[str]:
         yield f"To take it back: doxa imports --undo {done.id}"
 
 
-def _undone(done: Undone) -> str:
+def _undone(done: "Undone") -> str:
     erases, restores = ("This erases", "puts back") if done.dry_run else ("Erased", "put back")
     kept = f" Kept: {len(done.kept):,} that others have stated since." if done.kept else ""
     erased = render.count(len(done.erased), "memory", "memories")

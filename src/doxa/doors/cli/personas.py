@@ -11,12 +11,12 @@ from typer import Argument, Option
 
 from doxa.core.errors import DoxaError, InputError
 from doxa.core.progress import bar
-from doxa.core.session_records import Capturing, Charter, Check
 from doxa.doors.cli import forgetting, options, render
 from doxa.doors.cli.frame import Reply, Store, command, confirm, group
 from doxa.doors.cli.options import Global, Id, Project
 
 if TYPE_CHECKING:
+    from doxa.core.session_records import Capturing, Charter, Check
     from doxa.doors.hosts import Installation
 
 app = group()
@@ -161,6 +161,7 @@ def maintain(store: Store) -> Reply:
 @command(app)
 def doctor(store: Store) -> Reply:
     """Check the store, the models and the hosts, and say how to mend what is wrong."""
+    from doxa.core.session_records import Check
     from doxa.doors.hosts import installations
 
     try:
@@ -179,11 +180,13 @@ def doctor(store: Store) -> Reply:
     return Reply({"ok": healthy, "checks": checks}, lines, 0 if healthy else 1)
 
 
-def _host(installed: "Installation") -> Check:
+def _host(installed: "Installation") -> "Check":
+    from doxa.core.session_records import Check
+
     return Check(installed.host, f"Set up in {installed.file}.", installed.problem)
 
 
-def _version(charter: Charter) -> Reply:
+def _version(charter: "Charter") -> Reply:
     state = (
         f"Version {charter.version} of the constitution is in force"
         if charter.version
@@ -194,7 +197,7 @@ def _version(charter: Charter) -> Reply:
     )
 
 
-def _capturing(state: Capturing) -> Reply:
+def _capturing(state: "Capturing") -> Reply:
     lines = ["Capture is paused everywhere." if state.paused else "Capture is on."]
     return Reply(
         state, lines + [f"It is off for {render.scope(project)}." for project in state.off]

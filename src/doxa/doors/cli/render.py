@@ -3,9 +3,12 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
+from typing import TYPE_CHECKING
 
-from doxa.core.records import Degraded, Dispute, Hit, Ignored, Learned, Memory, Signal, Why
 from doxa.core.words import Kind, Outcome, Space, Status
+
+if TYPE_CHECKING:
+    from doxa.core.records import Dispute, Hit, Ignored, Learned, Memory, Signal, Why
 
 LISTED = 20  # memories in one list; --json has them all
 
@@ -23,7 +26,7 @@ def scope(project: str | None, all_projects: bool = False) -> str:
     return "global memory" if project is None else f"project {project}"
 
 
-def ignored(event: Ignored) -> str:
+def ignored(event: "Ignored") -> str:
     return f"Event {event.position}, signed by {event.member}, was ignored: {event.reason}."
 
 
@@ -43,7 +46,7 @@ def withheld(number: int) -> list[str]:
     )
 
 
-def line(memory: Memory, width: int | None = None) -> str:
+def line(memory: "Memory", width: int | None = None) -> str:
     """Who said what, on one line."""
     titled = memory.text.startswith(memory.heading or "")
     lead = memory.speaker or (None if titled else memory.heading)
@@ -51,8 +54,10 @@ def line(memory: Memory, width: int | None = None) -> str:
     return text if width is None or len(text) <= width else text[: width - 1] + "…"
 
 
-def summary(memory: Memory, width: int | None = None) -> Iterator[str]:
+def summary(memory: "Memory", width: int | None = None) -> Iterator[str]:
     """The text, then where it stands and where it came from."""
+    from doxa.core.records import Hit
+
     marked = "" if memory.status is Status.ACTIVE else f"[{memory.status}] "
     yield f"{marked}{line(memory, width)}"
     details = [
@@ -72,7 +77,7 @@ def summary(memory: Memory, width: int | None = None) -> Iterator[str]:
         yield f"    {' '.join(memory.reason.split())}"
 
 
-def listed(heading: str, memories: Sequence[Memory]) -> Iterator[str]:
+def listed(heading: str, memories: Sequence["Memory"]) -> Iterator[str]:
     if memories:
         yield f"{heading}:"
     for memory in memories[:LISTED]:
@@ -81,7 +86,7 @@ def listed(heading: str, memories: Sequence[Memory]) -> Iterator[str]:
         yield f"  and {len(memories) - LISTED:,} more"
 
 
-def learned(result: Learned) -> Iterator[str]:
+def learned(result: "Learned") -> Iterator[str]:
     """What happened, and the one command that would undo or settle it."""
     where = scope(result.project)
     yield (
@@ -104,16 +109,18 @@ def learned(result: Learned) -> Iterator[str]:
 
 def notices(told: Sequence[str]) -> list[str]:
     """Those about a missing model have gone to standard error already."""
+    from doxa.core.records import Degraded
+
     return [notice for notice in told if not isinstance(notice, Degraded)]
 
 
-def dispute(found: Dispute) -> Iterator[str]:
+def dispute(found: "Dispute") -> Iterator[str]:
     for memory in found.memories:
         yield f"{memory.id}  {line(memory, 200)}  ({memory.author}, {memory.at:%Y-%m-%d})"
     yield f"    {' '.join(found.reason.split())}\n"
 
 
-def why(account: Why) -> Iterator[str]:
+def why(account: "Why") -> Iterator[str]:
     yield from in_full(account.memory)
     yield ""
     for number, premises in enumerate(account.premises):
@@ -131,7 +138,7 @@ def why(account: Why) -> Iterator[str]:
         yield f"{account.omitted:,} older entries are left out."
 
 
-def hits(found: list[Hit]) -> Iterator[str]:
+def hits(found: list["Hit"]) -> Iterator[str]:
     for hit in found:
         yield from summary(hit)
         yield from signals(hit.signals or {})
@@ -139,14 +146,14 @@ def hits(found: list[Hit]) -> Iterator[str]:
         yield "… marks an excerpt. `doxa get ID` shows the whole text."
 
 
-def signals(named: Mapping[str, Signal]) -> Iterator[str]:
+def signals(named: Mapping[str, "Signal"]) -> Iterator[str]:
     """The signals that had an effect, strongest first."""
     for name, signal in sorted(named.items(), key=lambda item: -abs(item[1].effect)):
         if abs(signal.effect) >= 0.005:
             yield f"      {signal.effect:+6.2f}  {name} = {signal.value:.2f}"
 
 
-def in_full(memory: Memory) -> Iterator[str]:
+def in_full(memory: "Memory") -> Iterator[str]:
     for name, value in vars(memory).items():
         if name != "text" and (value or name in ("project", "confidence")):
             yield f"{name + ':':<16}{_value(value)}"

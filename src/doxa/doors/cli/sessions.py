@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from doxa.core import checks
 from doxa.core.files import read_small
-from doxa.core.records import Sifted
-from doxa.core.session_records import Difference, Session
 from doxa.doors.cli import options, render
 from doxa.doors.cli.frame import Reply, Store, command, group
 from doxa.doors.cli.options import AllProjects, Global, Mask, Now, Project
+
+if TYPE_CHECKING:
+    from doxa.core.records import Sifted
+    from doxa.core.session_records import Difference, Session
 
 app = group()
 session = group("Start, list, export and load sessions.")
@@ -204,7 +206,7 @@ def load(
     return Reply({"sessions": loaded}, map(_session, loaded))
 
 
-def _session(each: Session) -> str:
+def _session(each: "Session") -> str:
     state, parent = (
         "open" if each.open else "ended",
         f"  after {each.parent}" if each.parent else "",
@@ -215,13 +217,13 @@ def _session(each: Session) -> str:
     )
 
 
-def _sifted(each: Sifted) -> str:
+def _sifted(each: "Sifted") -> str:
     fate = each.outcome or "dropped"
     why = f"{each.score:.2f}: {', '.join(each.reasons) or 'nothing speaks for it'}"
     return f"- [{each.id or each.source}] {fate} ({why}) {' '.join(each.text.split())}"
 
 
-def _difference(each: Difference) -> Iterator[str]:
+def _difference(each: "Difference") -> Iterator[str]:
     text, cause = render.line(each.memory, 160), " ".join(each.cause.split())
     yield f"- [{each.memory.id}] {each.change} {text} ({cause})"
     yield from (f"  {line}" for line in list(render.listed("", each.fell))[1:])

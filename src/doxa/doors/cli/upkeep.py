@@ -3,16 +3,18 @@
 import json
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from doxa.core.errors import InputError, IntegrityError
 from doxa.core.files import read_small
 from doxa.core.progress import bar
-from doxa.core.records import Verification
 from doxa.doors.cli import render
 from doxa.doors.cli.frame import EXIT_CODES, Reply, Store, command, group
+
+if TYPE_CHECKING:
+    from doxa.core.records import Verification
 
 MAX_DOCUMENT = 5_000_000  # characters in a proof or a key export
 
@@ -225,7 +227,7 @@ def pull(
     return Reply(ready, [f"{each} is ready." for each in ready.values()] or ["No model is set."])
 
 
-def _verdict(result: Verification) -> list[str]:
+def _verdict(result: "Verification") -> list[str]:
     if not result.ok:
         return [f"The ledger is bad at position {result.position}: {result.problem}."]
     if result.events is None:
