@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from doxa.domain.selection import Visible
+from doxa.domain.selection import Visible, marked
 from doxa.text.terms import term_id
 from doxa.view.index import Index
 from doxa.view.table import Array
@@ -52,18 +52,16 @@ class Keywords:
 
     def of_sittings(self, sittings: Array) -> Array:
         """Each one's score, with all its turns taken as one text."""
-        seen = self._visible
-        totals = np.zeros((len(self._postings), len(sittings)), np.float32)
+        seen, count = self._visible, len(sittings)
+        places = np.full(len(seen.sitting_lengths), count, np.int32)  # the rest share a last one
+        places[sittings] = np.arange(count)
+        asked = places[sittings]
+        totals = np.zeros((len(self._postings), count), np.float32)
         holders = np.zeros(len(self._postings), np.int64)
         for term, (passages, counts) in enumerate(self._postings):
-            within = seen.sitting_of_passage.take(passages)
-            if (within[1:] < within[:-1]).any():  # conversations that were written side by side
-                order = np.argsort(within, kind="stable")
-                within, counts = within[order], counts[order]
-            holders[term] = 1 + np.count_nonzero(within[1:] != within[:-1])
-            sums = np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
-            first, last = (within.searchsorted(sittings, side) for side in ("left", "right"))
-            totals[term] = sums[last] - sums[first]
+            within = seen.sitting_of_passage.take(passages).astype(np.intp)
+            holders[term] = np.count_nonzero(marked(within, len(places)))
+            totals[term] = np.bincount(places.take(within), counts, count).take(asked)
         weights = _rarity(holders, seen.sitting_count)[:, None]
         lengths = seen.sitting_lengths[sittings]
         return np.asarray(_bm25(weights, totals, lengths, seen.mean_sitting_length).sum(axis=0))
