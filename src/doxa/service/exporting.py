@@ -1,7 +1,8 @@
 """Choose what an export holds, record it, and write it out.
 
 Only the choice and its record take the write lock. The record comes first, so whatever is on disk
-is accounted for, however the process ends.
+is accounted for, however the process ends. Only the rescue of what a server has lost goes without,
+since that ledger takes no writes.
 """
 
 import io
@@ -85,7 +86,10 @@ def export(
         return Change([*found.spent, recorded(context, "exported", fields | where)])
 
     with _new_file(file) if file else nullcontext(cast(BinaryIO, to)) as stream:
-        context.write(decide)
+        rescue = order.audience is Classification.PERSONAL and context.read(
+            lambda view: context.persona.rewound
+        )
+        (context.read if rescue else context.write)(decide)
         [(plan, sent)] = plans
         for piece in plan.pieces(report):
             stream.write(piece)

@@ -14,9 +14,17 @@ from doxa.view.view import View
 log = logging.getLogger("doxa")
 
 
+class RewoundError(IntegrityError):
+    pass
+
+
+CUT_OFF = UnreachableError, RewoundError
+
+
 class Follower:
     def __init__(self, ledger: Ledger, contact: Contact) -> None:
         self.stale: Stale | None = None
+        self.rewound: RewoundError | None = None
         self._ledger, self._contact = ledger, contact
         self._checked: Head | None = None
 
@@ -33,8 +41,9 @@ class Follower:
             self._ledger.checkpoint.advance(head.position, head.hash)
         self._checked = head
 
-    def confirm(self) -> None:
-        self.stale = None
+    def confirm(self, head: Head) -> None:
+        """`head` was checked, or is this machine's own commit, which moved the checkpoint."""
+        self.stale, self.rewound, self._checked = None, None, head
         self._contact.confirm()
 
     def fall_back(self, view: View, error: DoxaError) -> None:
@@ -47,10 +56,12 @@ class Follower:
         if self.stale is None:
             log.warning("%s", notice)
         self.stale, self._checked = Stale(as_of, notice), None
+        self.rewound = error if isinstance(error, RewoundError) else None
 
-
-class RewoundError(IntegrityError):
-    pass
-
-
-CUT_OFF = UnreachableError, RewoundError
+    def check_writing(self) -> None:
+        """Accepting the ledger drops the view, so the way to save that comes first."""
+        if self.rewound:
+            raise RewoundError(
+                f"Writes are refused. {self.rewound} Save what it lost with `doxa export "
+                "lost.jsonl --all-projects` before you run `doxa verify --accept`."
+            )

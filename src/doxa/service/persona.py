@@ -72,6 +72,11 @@ class Persona:
         return self._follower.stale if self._follower else None
 
     @property
+    def rewound(self) -> bool:
+        """At the last read, the server had lost events that the view holds."""
+        return bool(self._follower and self._follower.rewound)
+
+    @property
     def notices(self) -> list[str]:
         """Why the last read may have been out of date."""
         outdated = self._view and self._view.team.roster.outdated
@@ -119,6 +124,8 @@ class Persona:
             raise StorageError(f"{self._store.home} is read-only, so nothing can be written to it.")
         with self.ledger() as ledger:
             self.read(lambda view: None)  # the bulk of any catching up, before others must wait
+            if self._follower:
+                self._follower.check_writing()
             change, positions = self._commit(ledger, decide, stamp)
             self.scrub_pending |= any(event.erases for event in change.events)
             try:
@@ -242,7 +249,7 @@ class Persona:
             follower.fall_back(view, error)
         else:
             if follower:
-                follower.confirm()
+                follower.confirm(head)
         roster = view.team.roster
         if any(map(ledger.find_key, roster.lacking)):
             raise ViewDamagedError("The view was built without a key that is here now.")
