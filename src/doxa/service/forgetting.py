@@ -108,12 +108,12 @@ def enforce_retention(context: Context, most: int | None) -> int:
         return erasure.with_wordings(view, own[:most])
 
     def decide(view: View) -> Change:
-        rows.extend(due(view))
+        rows[:] = due(view)
         return Change(list(erasure.events(view, rows, grounds, context.stamp_in(None))))
 
     if len(retained) and len(context.read(due)):
         context.write(decide)
-    return len(set(rows))
+    return len(rows)
 
 
 def erase(

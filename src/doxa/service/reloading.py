@@ -128,12 +128,15 @@ class _Load:
     def _load(self, batch: list[tuple[int, Told]]) -> None:
         context, results = self._context, list[Vetted]()
         packed = {} if self._dry_run else self._embed(batch)
+        buried = frozenset(self._file.buried)
 
         def vet() -> list[Event]:
             results[:] = [Vetting(self._holdings, self._file, context.stamp_in(None)).vet(batch)]
             return results[0].events
 
         def decide(view: View) -> Change:
+            if results:  # the write is being tried again, and the last plan was never appended
+                self._holdings, self._file.buried = Holdings(), set(buried)
             self._catch_up(view.position)
             if not view.position:
                 self._holdings.position = 1  # the first write starts with the persona's creation
@@ -174,11 +177,12 @@ class _Load:
         return Change([Event(MemoryForgotten(memory_id, stamp)) for memory_id in unburied])
 
     def _catch_up(self, position: int) -> None:
-        """With other writers. Holdings that are ahead took in a plan that was never appended."""
+        """With other writers. Holdings are ahead only if the ledger was replaced."""
         if self._holdings.position > position:
             self._holdings = Holdings()
         for at, event in entries(self._context, self._holdings.position, position):
             self._holdings.apply(at, event)
+        self._holdings.position = position  # past other members' own events too
 
     def _complain(self, problems: list[Skipped]) -> None:
         self._total.counts += Counter(skipped=len({each.line for each in problems}))
