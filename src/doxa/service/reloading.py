@@ -172,9 +172,14 @@ class _Load:
     def _bury(self, view: View) -> Change:
         """Forget what came with no words, if no line has done so."""
         self._catch_up(view.position)
-        stamp, held = self._context.stamp_in(None), self._holdings.memories.items()
-        unburied = (memory_id for memory_id, each in held if each.wordless and not each.forgotten)
-        return Change([Event(MemoryForgotten(memory_id, stamp)) for memory_id in unburied])
+        stamp, foreign = self._context.stamp_in(None), view.index.memories["foreign"]
+        return Change(
+            [
+                Event(MemoryForgotten(memory_id, stamp), erases=(held.position,))
+                for memory_id, held in self._holdings.memories.items()
+                if held.wordless and not held.forgotten and not foreign[view.row(memory_id)]
+            ]
+        )
 
     def _catch_up(self, position: int) -> None:
         """With other writers. Holdings are ahead only if the ledger was replaced."""

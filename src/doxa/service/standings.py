@@ -107,13 +107,16 @@ def _change(told: Standing, stamp: Stamp, view: View) -> Change:
         return Change()
     if told.status in ("contested", "doubted") and view.beliefs.status(row) not in RECALLED:
         return Change()
-    return Change([Event(each) for each in _cause(view, row, Status(told.status), stamp)])
+    causes, tombstone = _cause(view, row, Status(told.status), stamp), (view.position + 1,)
+    return Change(
+        [Event(e, erases=tombstone if isinstance(e, MemoryForgotten) else ()) for e in causes]
+    )
 
 
 def _cause(
     view: View, row: int, status: Status, stamp: Stamp
 ) -> Iterator[MemoryAdded | MemoryRevised | MemoryForgotten]:
-    """Where the status takes another memory, an empty tombstone stands in for it."""
+    """Where the status takes another memory, an empty tombstone comes first, in its place."""
     added, other = view.added(row), new_id()
     own = added.id
     if mark := {Status.ACTIVE: Relation.OUTRIGHT, Status.CONTESTED: Relation.OBJECTED}.get(status):

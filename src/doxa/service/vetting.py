@@ -161,7 +161,7 @@ class Vetting:
             self._done.still_held.append(line.id)
         elif not (held.forgotten and self._held.buried.issuperset(line.sources)):
             forgotten = MemoryForgotten(line.id, stamp, line.approved_by, line.sources)
-            self._change(forgotten, None if held.forgotten else line.reason)
+            self._change(forgotten, None if held.forgotten else line.reason, (held.position,))
 
     def _start(self, line: Started, stamp: Stamp) -> None:
         parent = line.parent if line.parent in self._held.sessions else None
@@ -218,12 +218,16 @@ class Vetting:
             return f"{said} would make a circle, or reinforce a reinforcement."
         return None
 
-    def _change(self, structure: Structure, reason: str | None = None) -> None:
+    def _change(
+        self, structure: Structure, reason: str | None = None, erases: tuple[int, ...] = ()
+    ) -> None:
         self._done.counts["changes"] += 1
-        self._append(structure, Content(reason) if reason else None)
+        self._append(structure, Content(reason) if reason else None, erases)
 
-    def _append(self, structure: Structure, content: Content | None = None) -> None:
-        self._done.events.append(event := Event(structure, content))
+    def _append(
+        self, structure: Structure, content: Content | None = None, erases: tuple[int, ...] = ()
+    ) -> None:
+        self._done.events.append(event := Event(structure, content, erases))
         self._held.apply(self._held.position + 1, event)
 
     def _complain(self, reason: str) -> None:
