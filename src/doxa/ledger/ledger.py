@@ -85,6 +85,10 @@ class Ledger:
             records.append(chain.seal_event(event, key, self.name, position, previous, signer))
             previous = records[-1].hash
         self.backend.append(records)
+        for record, event in zip(records, events, strict=True):
+            if roster and roster.key and event.erases:
+                targets = list(filter(None, map(self.header, event.erases)))
+                roster.check_erasing(chain.read_header(record), event, targets)
         self.backend.erase(target for event in events for target in event.erases)
         return positions
 

@@ -58,6 +58,17 @@ class Roster(Struct):
         if not (joins or self.founder in (None, signer) or signer in self.names):
             raise AccessError("This persona is a team's. To write, run `doxa team join NAME`.")
 
+    def check_erasing(self, header: Header, event: Event, targets: list[Header]) -> None:
+        """What was erased without the right would fail everyone's `verify` for good."""
+        objections = [self.objection_to_erasing(header, target) for target in targets]
+        if event.audience is not Classification.PERSONAL:
+            objections.append(self.objection_to_event(header, event, targets))
+        if objection := next(filter(None, objections), None):
+            raise AccessError(f"Nothing was forgotten. The team would ignore it: {objection}.")
+
+    def may_share(self, signer: str) -> bool:
+        return self.key is None or (self.has(signer) and not self.outdated)
+
     def has(self, signer: str) -> bool:
         return signer == self.founder or (signer in self.names and signer not in self.removed)
 
