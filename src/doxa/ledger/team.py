@@ -60,6 +60,8 @@ class Roster(Struct):
 
     def check_erasing(self, header: Header, event: Event, targets: list[Header]) -> None:
         """What was erased without the right would fail everyone's `verify` for good."""
+        if self.outdated and any(each.audience is not Classification.PERSONAL for each in targets):
+            raise KeyringError(f"Nothing shared can be erased, so nothing was. {OUTDATED}")
         objections = [self.objection_to_erasing(header, target) for target in targets]
         if event.audience is not Classification.PERSONAL:
             objections.append(self.objection_to_event(header, event, targets))
