@@ -9,11 +9,7 @@ from doxa.core.errors import AccessError, BudgetError, PassportError
 from doxa.core.events import (
     ApprovalRemembered,
     Event,
-    KeyRotated,
-    MemberJoined,
-    MemberRemoved,
     MemoryAdded,
-    MemoryForgotten,
     MemoryMoved,
     MemoryRevised,
     PassportIssued,
@@ -22,7 +18,7 @@ from doxa.core.events import (
 )
 from doxa.core.records import Caller
 from doxa.core.settings import Settings
-from doxa.core.words import Capability, Classification, Level, Relation, Role, Space
+from doxa.core.words import Capability, Level, Relation, Role, Space
 from doxa.view.sight import Sight
 from doxa.view.view import View
 
@@ -180,29 +176,6 @@ def passport_of(view: View, name: str) -> str | None:
 def is_current(view: View, given: ApprovalRemembered, now: datetime) -> bool:
     lasting = given.expires is None or given.expires > now
     return lasting and given.passport == passport_of(view, given.subject)
-
-
-def audiences(view: View, events: Sequence[Event]) -> Iterator[Classification]:
-    """Who may read each event: only those who may read every memory that it names."""
-    new = {
-        e.structure.id: e.structure.space for e in events if isinstance(e.structure, MemoryAdded)
-    }
-
-    def tier(memory_id: str) -> Classification:
-        row = None if memory_id in new else view.row(memory_id)
-        return (new[memory_id] if row is None else view.added(row).space).classification
-
-    for event in (each.structure for each in events):
-        if isinstance(event, MemberJoined | MemberRemoved | KeyRotated):
-            yield Classification.COMMUNITY
-        elif not isinstance(event, MemoryAdded | MemoryRevised | MemoryMoved | MemoryForgotten):
-            yield Classification.PERSONAL
-        elif (own := tier(event.id)) is Classification.PERSONAL:
-            yield own
-        else:
-            links = (*getattr(event, "links", ()), *getattr(event, "undone", ()))
-            named = {end for link in links for end in (link.source, link.target)}
-            yield Classification.strictest([own, *map(tier, named)])
 
 
 def retained_since(settings: Settings, now: datetime) -> tuple[tuple[Space, float], ...]:

@@ -108,7 +108,7 @@ def _judge(context: Context, court: Court, row: int, others: list[int] | None) -
         return rivals.hearings(view, rivals.Statement.stored(view, row), linked, context.settings)
 
     def decide(view: View, findings: dict[int, Finding], provisional: bool) -> Change:
-        if not _is_live(view, row):
+        if not (_is_live(view, row) and context.in_reach(view, [row])):
             return Change()
         statement = rivals.Statement.stored(view, row)
         plan = formation.rejudge(

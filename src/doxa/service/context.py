@@ -1,17 +1,17 @@
 """What every verb works with. Each read and write passes the access check here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TypeVar
-
-import msgspec
 
 from doxa.core import checks
 from doxa.core.events import Event, ImportStarted, Stamp
 from doxa.core.records import Caller
 from doxa.core.settings import Settings
-from doxa.domain.access import Access, audiences
+from doxa.core.words import Classification
+from doxa.domain.access import Access
+from doxa.domain.audiences import addressed
 from doxa.domain.spaces import check_replicable
 from doxa.models.embedder import Embedder
 from doxa.models.stance import StanceModel
@@ -57,11 +57,15 @@ class Context:
             change = self._in_batch(view, change)
             if self.store.server:
                 check_replicable(self.settings, change.events)
-            addressed = zip(change.events, audiences(view, change.events), strict=True)
-            events = [msgspec.structs.replace(event, audience=tier) for event, tier in addressed]
-            return replace(change, events=events)
+            return replace(change, events=addressed(view, change.events, divide=not change.placed))
 
         return self.persona.write(lambda view: self._within_sight(view, checked), self.stamp())
+
+    def in_reach(self, view: View, rows: Iterable[int]) -> list[int]:
+        """For upkeep, which must go on for a member who can share nothing."""
+        if view.team.roster.may_share(self.store.founding_key().signer):
+            return list(rows)
+        return [r for r in rows if view.added(r).space.classification is Classification.PERSONAL]
 
     def access(self, view: View) -> Access:
         return Access(view, self.caller, self.now(), self.verb, self.approved)

@@ -103,10 +103,11 @@ def _sleep_overdue(context: Context, sessions: int | None, sources: int | None) 
 def _age(context: Context, most: int | None) -> tuple[int, int]:
     def useful(view: View) -> list[int]:
         used = view.tallies.used(context.settings.graduation_retrievals)
-        return [row for row in used if view.beliefs.graph.out(row, Relation.STAGED)][:most]
+        staged = (row for row in used if view.beliefs.graph.out(row, Relation.STAGED))
+        return context.in_reach(view, staged)[:most]
 
     def lapsed(view: View) -> list[int]:
-        return lifecycle.lapsed(view, context.now())[:most]
+        return context.in_reach(view, lifecycle.lapsed(view, context.now()))[:most]
 
     graduated = _apply(context, Act.GRADUATE, useful, lifecycle.graduate)
     context.read(lambda view: view.tallies.clear_uses(graduated))

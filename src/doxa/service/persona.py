@@ -44,6 +44,8 @@ class Change:
     vectors: Mapping[int, bytes] = field(default_factory=dict)
     late_vectors: Mapping[int, bytes] = field(default_factory=dict)
     """For memories that are in the ledger already, by position."""
+    placed: bool = False
+    """Its events name one another's positions, so none may be divided."""
 
 
 class Persona:

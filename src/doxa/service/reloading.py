@@ -148,7 +148,7 @@ class _Load:
                 and event.content
                 and added.id in packed
             }
-            return Change(events, vectors)
+            return Change(events, vectors, placed=True)
 
         if self._dry_run:
             vet()
