@@ -232,6 +232,34 @@ def test_a_connection_lost_in_a_write_neither_loses_nor_doubles_it(far, network,
         assert memory.memories().total == 3
 
 
+def test_retention_that_is_tried_again_forgets_once(far, network, clock):
+    with far.open(clock=clock, settings={"spaces": {"personal": {"retention_days": 1}}}) as memory:
+        memory.learn("Lunch is at noon")
+        clock.day, network.fault = "2025-02-01", "lose insert"
+        assert memory.maintain().forgotten == 1
+        assert (network.fault, memory.verify().events) == (None, 3)
+
+
+def test_a_load_that_is_tried_again_after_anothers_write_loses_nothing(
+    far, network, machine, plain, monkeypatch
+):
+    fact = plain.learn("Lunch is at noon")
+    plain.spaces.export("saved.jsonl", [fact.id])
+    with far.open() as memory, machine("near").given(memory.keys.export()).open() as near:
+        memory.learn("The cache is Redis")
+        pool = memory._context.store.server.pool
+
+        def give_back(connection, then=pool.give_back):
+            if connection.closed:
+                near.ingest(Turn("Ana", f"Crate {number}") for number in range(5))
+            then(connection)
+
+        monkeypatch.setattr(pool, "give_back", give_back)
+        network.fault = "lose insert"
+        memory.import_files("saved.jsonl")
+        assert (near.get(fact.id).text, near.memories().total) == (fact.text, 7)
+
+
 def test_a_commit_whose_fate_cannot_be_learned_says_so(far, network):
     with far.open(settings={"lock_timeout": 0.3}) as memory:
         memory.learn("Lunch is at noon")

@@ -167,3 +167,25 @@ def test_with_the_key_every_trace_is_found_before_a_forget_and_none_after(memory
         assert list(present().values()) == [[False] * 3] * 4
         assert b"Filler number 3" in decrypted(memory, home)["view.db"]
     assert memory.verify().ok
+
+
+def test_another_machines_view_holds_a_memory_and_its_reason_until_it_catches_up(machine):
+    words = b"plumtrellis", b"otterreason"
+    with (
+        machine("desk").with_new_key().open() as desk,
+        machine("laptop").given(desk.keys.export()).open() as laptop,
+    ):
+
+        def present():
+            files = decrypted(laptop, laptop.home)
+            return {name: [word in data for word in words] for name, data in files.items()}
+
+        desk.learn("Lunch is at noon")
+        secret = desk.learn("The codeword is plumtrellis")
+        desk.refute(secret.id, "It is otterreason now")
+        laptop.maintain()  # so that the database holds them, and not only its log
+        desk.forget(secret.id)
+        assert present()["view.db"] == [True, True]
+        assert laptop.recall("lunch")
+        assert present() == {"view.db": [False, False], "view.db-wal": [False, False]}
+        assert b"Lunch is at noon" in decrypted(laptop, laptop.home)["view.db"]

@@ -238,3 +238,86 @@ def test_each_member_may_also_have_personas_of_their_own(team, tmp_path):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("DOXA_DATABASE_URL", ana.machine.url)
         assert create_backup(tmp_path / "backup", ana.home, **places).personas == 2
+
+
+def test_changing_back_is_shared_though_a_personal_memory_rests_on_it(team):
+    ana, bo, _ = team
+    first = bo.learn("Port 8080", key="port", space="community")
+    probe = bo.learn("Probe the health page", depends_on=[first.id])
+    second = ana.learn("Port 9090", key="port", space="community")
+    third = bo.learn("Port 8080", key="port", space="community")
+    assert statuses(ana, second, third) == ["superseded", "active"]
+    assert statuses(bo, probe) == ["active"]
+
+
+def test_a_move_ends_a_dispute_for_everyone_though_it_touches_a_personal_memory(team):
+    ana, bo, _ = team
+    one = ana.learn("Lunch is at noon", space="community", project="a")
+    other = ana.learn("We eat late", space="community", project="a", contradicts=[one.id])
+    bo.learn("I skip it", project="a", contradicts=[other.id])
+    assert statuses(ana, one) == ["contested"]
+    bo.move(other.id, "b")
+    assert statuses(ana, one, other) == statuses(bo, one, other) == ["active"] * 2
+
+
+@pytest.mark.parametrize("removed", [False, True])
+def test_upkeep_shares_what_it_does_to_shared_memories_or_leaves_them_alone(team, removed):
+    ana, bo, _ = team
+    own = bo.learn("My desk is free", expires="2098-01-01")
+    shared = bo.learn("The office is shut", space="community", expires="2098-01-01")
+    if removed:
+        ana.team.remove("bo")
+    with bo.machine.open(clock=lambda: datetime(2099, 1, 1, tzinfo=UTC)) as later:
+        assert later.maintain().expired == (1 if removed else 2)
+    assert statuses(bo, own) == ["expired"]
+    assert statuses(ana, shared) == statuses(bo, shared) == ["active" if removed else "expired"]
+
+
+def test_nothing_is_erased_that_the_team_would_hold_to_be_damage(team):
+    ana, bo, _ = team
+    fact = ana.learn("Lunch is at noon", space="community")
+    own = bo.learn("The canteen opens after one")
+    ana.refute(fact.id, own.text)
+    ana.team.remove("bo")
+    with pytest.raises(KeyringError, match="Nothing shared"):
+        bo.forget(own.id, copies=True)
+    assert (ana.verify().ok, ana.team.ignored()) == (True, [])
+
+
+def test_an_export_loads_alike_for_everyone_whatever_the_others_have_written(team, plain):
+    ana, bo, cy = team
+    old = plain.learn("Port 8080", key="port", space="community")
+    new = plain.learn("Port 9090", key="port", space="community")
+    back = plain.learn("Lunch is at noon", space="community")
+    plain.refute(back.id)
+    plain.restore(back.id)
+    plain.spaces.export("part.jsonl", [old.id])
+    gone = plain.learn("The codeword is plumtrellis", space="community")
+    plain.forget(gone.id, approved_by=["ana"])
+    plain.spaces.export("whole.jsonl")
+    for file in ("part.jsonl", "whole.jsonl"):
+        cy.learn(f"Only I know of {file}")
+        bo.import_files(file)
+    for each in team:
+        found = statuses(each, old, new, back, gone)
+        assert found == ["superseded", "active", "active", "forgotten"]
+        assert (each.verify().ok, each.team.ignored()) == (True, [])
+    assert ana.memories(space="community").total == bo.memories(space="community").total
+
+
+def test_each_member_recovers_what_a_restored_server_lost(cluster, team):
+    ana, bo, _ = team
+    kept = ana.verify().events
+    fact = ana.learn("Lunch is at noon", space="community")
+    own = bo.learn("Leave at five to", depends_on=[fact.id])
+    secret = ana.learn("The raise is four percent")
+    bo.get(fact.id)
+    for table in ("events", "vectors"):
+        cluster.sql(f"DELETE FROM doxa_{table} WHERE position > {kept}", cluster.reused)
+    for name, each in (("ana", ana), ("bo", bo)):
+        each.spaces.export(f"{name}.jsonl")
+        assert each.ledger.accept().ok
+        each.import_files(f"{name}.jsonl")
+    assert texts(ana.memories().memories) == [secret.text, fact.text]
+    assert texts(bo.memories().memories) == [own.text, fact.text]
+    assert (bo.get(fact.id).author, bo.verify().ok, ana.team.ignored()) == ("ana", True, [])
