@@ -63,6 +63,7 @@ def test_an_endless_batch_is_refused(plain):
         plain.ingest(iter(lambda: Turn("Ana", "again"), None))
 
 
+@pytest.mark.usefixtures("backend")
 def test_a_nul_or_lone_surrogate_becomes_the_replacement_character(memory):
     learned = memory.learn("valve\0seven \ud83d pair \ud83d\ude00", tags=["a\0", "b\udfff"])
     with Doxa() as reopened:

@@ -78,6 +78,7 @@ def test_each_kind_of_error_has_its_exit_code_and_one_json_object(home, key_file
     assert doxa_json("verify", "--without-key")["ok"]
 
 
+@pytest.mark.usefixtures("backend")
 def test_a_console_that_lacks_a_character_does_not_crash_and_json_is_exact():
     narrow = {"PYTHONIOENCODING": "cp1252"}
     doxa("learn", "Łódź ✓ 倉庫", **narrow)

@@ -51,6 +51,7 @@ async def test_the_tool_list_is_small_flat_and_honest():
     assert tools["forget"].annotations.destructive_hint
 
 
+@pytest.mark.usefixtures("backend")
 async def test_strings_are_coerced_and_text_stays_text():
     texts = ['{"port": 8080}', '["a"]', "null", "Łódź ✓ 倉庫"]
     async with connect(PYTHONIOENCODING="cp1252") as client:

@@ -240,6 +240,7 @@ def test_a_proposal_waits_masked_and_never_replaces_what_came_after_it(store, cl
     assert store.verify().ok
 
 
+@pytest.mark.usefixtures("backend")
 def test_a_request_is_carried_out_only_within_the_passport_as_it_stands(plain):
     plain.passports.issue("intern", "A0")
     request = request_of(plain.as_agent("intern").learn, "The pump is new")

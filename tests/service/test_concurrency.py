@@ -27,6 +27,7 @@ LOCKER = """
 """
 
 
+@pytest.mark.usefixtures("backend")
 def test_every_acknowledged_write_of_four_processes_is_there_though_one_is_killed():
     with ExitStack() as stack:
         counts = {"doomed": 100_000, "a": 100, "b": 100, "c": 100}
@@ -59,6 +60,7 @@ def test_a_writer_waits_for_the_lock_and_a_reader_does_not_need_it(plain, home):
     assert texts(plain.memories().memories) == ["Second", "First"]
 
 
+@pytest.mark.usefixtures("backend")
 def test_one_instance_serves_many_threads(memory):
     def work(number):
         learned = memory.learn(f"Parcel p{number} has arrived")

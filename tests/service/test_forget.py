@@ -34,6 +34,7 @@ def sealed_parts(home, position):
         return [blob[44:76] for (blob,) in rows]
 
 
+@pytest.mark.usefixtures("backend")
 def test_a_forgotten_memory_is_gone_from_every_verb_even_after_a_rebuild(memory, home):
     secret = memory.learn("Codeword is plumtrellis", tags=["vault"], ref="safe.txt")
     memory.learn("The pump is new")
@@ -110,6 +111,7 @@ def test_copies_in_other_memories_are_reported(memory):
     assert memory.forget(secret.id).copies == [Copy(ids[0], "turn")]
 
 
+@pytest.mark.usefixtures("backend")
 def test_forgetting_twice_is_harmless_and_the_forgotten_cannot_move(memory):
     secret = memory.learn("Codeword is plumtrellis")
     memory.forget(secret.id)

@@ -214,6 +214,7 @@ def test_neither_origins_nor_small_talk_nor_addresses_make_a_match(plain):
     assert (statuses(plain, kept), len(plain.archives.archivists())) == (["active"], 1)
 
 
+@pytest.mark.usefixtures("backend")
 def test_reasons_and_requests_go_with_what_they_are_about(plain):
     secret = plain.learn("Ana has a diagnosis")
     plain.spaces.declassify(secret.id, "export", "care", reason="Ana agreed")

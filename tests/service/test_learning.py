@@ -88,12 +88,14 @@ def test_whoever_repeated_a_fact_has_a_say_in_it(plain):
     assert ana.learn(NOW_90).outcome == "contested"
 
 
+@pytest.mark.usefixtures("backend")
 def test_changing_back_leaves_the_first_value_current(plain):
     outcomes = [plain.learn(text).outcome for text in (PORT_80, PORT_90, PORT_80)]
     assert outcomes == ["added", "superseded", "superseded"]
     assert [(hit.text, hit.status) for hit in plain.recall("port")] == [(PORT_80, "active")]
 
 
+@pytest.mark.usefixtures("backend")
 def test_a_late_report_goes_into_its_place_in_history(plain):
     for month in (1, 4, 2, 3):
         last = plain.learn(f"The pool size is {month}0", at=f"2025-0{month}-01")
@@ -243,6 +245,7 @@ def test_the_model_hears_only_a_few_pairs_and_the_audit_hears_the_rest():
         assert stance.calls == []
 
 
+@pytest.mark.usefixtures("backend")
 def test_without_models_both_are_kept_and_the_audit_catches_up():
     embedder, stance = FakeEmbedder(), FakeStance()
     embedder.available = stance.available = False
@@ -262,6 +265,7 @@ def test_without_models_both_are_kept_and_the_audit_catches_up():
         assert (memory.audit(everything=True).changed, memory.verify().events) == ([], events)
 
 
+@pytest.mark.usefixtures("backend")
 def test_a_rival_that_arrives_while_the_model_runs_is_judged_too_for_three_rounds():
     stance, cities = FakeStance(), iter(["Ghent", "Leeds", "Turin"])
     settings = {"judge_model_pairs": 9}
@@ -319,6 +323,7 @@ RACER = """
 """
 
 
+@pytest.mark.usefixtures("backend")
 def test_two_processes_at_the_same_moment_end_as_if_one_came_after_the_other(plain):
     with ExitStack() as stack:
         racers = [stack.enter_context(python(RACER)) for _ in range(2)]

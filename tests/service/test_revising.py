@@ -13,6 +13,7 @@ def chain(plain):
     return port, probe, plain.learn("Alert when the probe fails", depends_on=[probe.id])
 
 
+@pytest.mark.usefixtures("backend")
 def test_a_refuted_premise_takes_its_conclusions_with_it_until_it_is_restored(plain, chain):
     port, probe, alert = chain
     events = plain.verify().events
@@ -103,6 +104,7 @@ def test_an_agent_can_only_object_to_the_operators_memory(plain, chain):
     assert plain.confirm(port.id).status == "active"
 
 
+@pytest.mark.usefixtures("backend")
 def test_a_dispute_is_settled_in_one_call_but_not_against_the_operator(plain):
     agent = plain.as_agent("bo")
     ours, theirs = plain.learn(PORT_80), agent.learn(PORT_90)
@@ -186,6 +188,7 @@ def test_forgetting_takes_wordings_and_reasons_too_and_revives_nothing(plain, ho
     assert (len(kept), plain.verify().ok) == (1, True)
 
 
+@pytest.mark.usefixtures("backend")
 def test_a_moved_memory_is_judged_where_it_arrives_and_never_strands_a_dependant(plain, chain):
     with pytest.raises(InputError, match="could not see it"):
         plain.move(chain[0].id, "a")

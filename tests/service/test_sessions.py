@@ -26,6 +26,7 @@ def test_agents_see_each_others_notes_only_when_broadcast(store):
             intrusion(session=first.id)
 
 
+@pytest.mark.usefixtures("backend")
 def test_a_new_session_inherits_the_last_handover_with_its_age(store, clock):
     first = store.as_agent("ana")
     started = first.start_session("shop")
@@ -101,6 +102,7 @@ def test_context_has_dates_statuses_and_rivals_or_is_empty(store):
     assert store.context("Write a poem about the sea").text == ""
 
 
+@pytest.mark.usefixtures("backend")
 def test_diff_names_each_change_and_its_cause(store, clock):
     port, cache, pool, lunch = store.learn_many(
         ["The API runs on port 8080", "Caching is on", "The pool size is 5", "Lunch is at noon"]

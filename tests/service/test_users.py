@@ -29,6 +29,7 @@ def ana(memory):
     return memory.for_user("ana", "policy")
 
 
+@pytest.mark.usefixtures("backend")
 def test_each_exact_id_has_a_memory_of_its_own(memory):
     ids = ["ana", "Ana", "ana ", "é", "e\u0301", "a\ud800", "a\ud801", "../x", 0, UUID(int=7)]
     for number, each in enumerate(ids):
@@ -74,6 +75,7 @@ def test_a_user_reaches_nothing_of_the_whole_store_and_an_agent_reaches_no_user(
             call()
 
 
+@pytest.mark.usefixtures("backend")
 def test_searches_merge_both_personas_and_embed_the_query_once(memory, policy, ana):
     rule, own = policy.learn(REFUNDS), ana.learn("I asked for a refund of the kettle")
     policy.learn("The canteen opens at noon")
