@@ -98,7 +98,7 @@ def forget_where(context: Context, where: Where) -> Forgotten:
 def enforce_retention(context: Context, most: int | None) -> int:
     """The operator's setting stands in for any approval."""
     retained, context = retained_since(context.settings, context.now()), context.unguarded()
-    grounds, rows = Grounds("It was older than its space keeps."), []
+    grounds, rows = Grounds("It was older than its space keeps."), list[int]()
 
     def due(view: View) -> list[int]:
         columns, wordings = view.index.memories, view.beliefs.wordings
