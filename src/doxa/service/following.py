@@ -26,12 +26,9 @@ class Follower:
         self.stale: Stale | None = None
         self.rewound: RewoundError | None = None
         self._ledger, self._contact = ledger, contact
-        self._checked: Head | None = None
 
     def check(self, head: Head) -> None:
         """A view that is ahead may be the only copy of what a server lost, so it is not rebuilt."""
-        if self._checked and head[:2] == self._checked[:2]:
-            return
         if mismatch := self._ledger.against_checkpoint(head):
             raise RewoundError(
                 f"The database has gone back to an earlier state: {mismatch[1]}. "
@@ -39,11 +36,9 @@ class Follower:
             )
         if head.hash:
             self._ledger.checkpoint.advance(head.position, head.hash)
-        self._checked = head
 
-    def confirm(self, head: Head) -> None:
-        """`head` was checked, or is this machine's own commit, which moved the checkpoint."""
-        self.stale, self.rewound, self._checked = None, None, head
+    def confirm(self) -> None:
+        self.stale = self.rewound = None
         self._contact.confirm()
 
     def fall_back(self, view: View, error: DoxaError) -> None:
@@ -55,7 +50,7 @@ class Follower:
         notice = f"This is memory as it stood at {when}, and may be out of date. {error}"
         if self.stale is None:
             log.warning("%s", notice)
-        self.stale, self._checked = Stale(as_of, notice), None
+        self.stale = Stale(as_of, notice)
         self.rewound = error if isinstance(error, RewoundError) else None
 
     def check_writing(self) -> None:
