@@ -98,22 +98,22 @@ def forget_where(context: Context, where: Where) -> Forgotten:
 def enforce_retention(context: Context, most: int | None) -> int:
     """The operator's setting stands in for any approval."""
     retained, context = retained_since(context.settings, context.now()), context.unguarded()
-    grounds, rows = Grounds("It was older than its space keeps."), []
+    grounds, rows = Grounds("It was older than its space keeps."), list[int]()
 
     def due(view: View) -> list[int]:
         columns, wordings = view.index.memories, view.beliefs.wordings
         found = np.flatnonzero(overdue(columns, retained)).tolist()
         # One member's setting is not the group's approval.
         own = [row for row in found if not columns["foreign"][wordings(row)].any()]
-        return erasure.with_wordings(view, own[:most])
+        return erasure.with_wordings(view, context.in_reach(view, own)[:most])
 
     def decide(view: View) -> Change:
-        rows.extend(due(view))
+        rows[:] = due(view)
         return Change(list(erasure.events(view, rows, grounds, context.stamp_in(None))))
 
     if len(retained) and len(context.read(due)):
         context.write(decide)
-    return len(set(rows))
+    return len(rows)
 
 
 def erase(

@@ -45,6 +45,8 @@ class Change:
     vectors: Mapping[int, bytes] = field(default_factory=dict)
     late_vectors: Mapping[int, bytes] = field(default_factory=dict)
     """For memories that are in the ledger already, by position."""
+    placed: bool = False
+    """Its events name one another's positions, so none may be divided."""
 
 
 class Persona:
@@ -71,6 +73,11 @@ class Persona:
     @property
     def stale(self) -> Stale | None:
         return self._follower.stale if self._follower else None
+
+    @property
+    def rewound(self) -> bool:
+        """At the last read, the server had lost events that the view holds."""
+        return bool(self._follower and self._follower.rewound)
 
     @property
     def notices(self) -> list[str]:
@@ -140,6 +147,8 @@ class Persona:
             raise StorageError(f"{self._store.home} is read-only, so nothing can be written to it.")
         with self.ledger() as ledger:
             self.read(lambda view: None)  # the bulk of any catching up, before others must wait
+            if self._follower:
+                self._follower.check_writing()
             change, positions = self._commit(ledger, decide, stamp)
             self.scrub_pending |= any(event.erases for event in change.events)
             try:
