@@ -9,12 +9,13 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks import abstention, beliefs, contention, datasets, gate, recall, sharing
+from benchmarks.speed import scoring as speed
 from benchmarks.stores import CachedEmbedder, CachedStance, Stores
 from doxa import load_embedder
 
 ROOT = Path(__file__).parent.parent
 WEIGHTS = ROOT / "src" / "doxa" / "core" / "weights.json"
-PARTS = ("recall", "beliefs", "cascades", "gate", "contention", "postgres")
+PARTS = ("recall", "beliefs", "cascades", "gate", "contention", "postgres", "speed")
 
 
 def main() -> None:
@@ -46,6 +47,8 @@ def main() -> None:
             gate.score(options.data)
         if "postgres" in parts:
             sharing.score(options.data, embedder)
+        if "speed" in parts:
+            speed.score(options.data, embedder, ROOT)
 
 
 def _recall_and_ask(stores: Stores, data: Path, *, ship: bool) -> None:
