@@ -144,7 +144,8 @@ class Pool:
 
 
 def _said(error: psycopg.Error) -> str:
-    return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+    first = str(error).strip().partition("\n")[0]
+    return first.removeprefix("connection failed: ").rstrip(".") or type(error).__name__
 
 
 def _close(connections: list[Connection]) -> None:
