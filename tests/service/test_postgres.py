@@ -410,6 +410,22 @@ def test_a_store_moves_there_and_back_with_the_same_chain(database, home):
         assert (again.verify().ok, again.memories().total) == (True, 598)
 
 
+def test_a_migration_that_was_interrupted_is_finished_by_the_next(database, monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    with Doxa() as memory:
+        fact = memory.learn("Lunch is at noon")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
+        patch.setattr("doxa.service.manifests.write", interrupt)
+        migrate("postgres", database_url=database)
+    with Doxa() as memory, pytest.raises(IntegrityError):
+        memory.learn("This would fork the chain")
+    migrate("postgres", database_url=database)
+    with Doxa(database_url=database) as memory:
+        assert (memory.get(fact.id).text, memory.verify().ok) == (fact.text, True)
+
+
 def test_a_migration_that_must_not_happen_leaves_the_store_where_it_is(cluster, machine, database):
     with machine("desk").with_new_key().open() as taken, Doxa() as memory:
         taken.learn("Lunch is at noon")

@@ -4,7 +4,7 @@ import logging
 from datetime import datetime
 
 from doxa.core.errors import DoxaError, IntegrityError, UnreachableError
-from doxa.core.records import Stale
+from doxa.core.records import Degraded, Stale
 from doxa.domain.blocks import age
 from doxa.ledger.contact import Contact
 from doxa.ledger.ledger import Ledger
@@ -50,7 +50,7 @@ class Follower:
         notice = f"This is memory as it stood at {when}, and may be out of date. {error}"
         if self.stale is None:
             log.warning("%s", notice)
-        self.stale = Stale(as_of, notice)
+        self.stale = Stale(as_of, Degraded(notice))
         self.rewound = error if isinstance(error, RewoundError) else None
 
     def check_writing(self) -> None:

@@ -17,6 +17,7 @@ from doxa.domain.spaces import check_replication
 from doxa.ledger import chain
 from doxa.ledger.copying import copy
 from doxa.ledger.ledger import Ledger
+from doxa.ledger.port import Backend
 from doxa.ledger.reader import Reader
 from doxa.ledger.sqlite import SqliteBackend
 from doxa.ledger.verify import verify
@@ -57,6 +58,8 @@ def migrate(
         raise InputError("Set DOXA_DATABASE_URL to the database that the store should move to.")
     for folder in source.folders():
         with closing(source.ledger(folder, settings.lock_timeout)) as ledger:
+            if outward and _is_empty(ledger.backend):  # an interrupted run may have moved it
+                continue
             _check(ledger, "It")
             if outward:
                 _check_policy(ledger, settings)
@@ -75,8 +78,9 @@ def _to_postgres(source: Store, url: str, patience: float) -> Migrated:
                 closing(source.ledger(folder, patience)) as old,
                 closing(target.ledger(folder, patience)) as new,
             ):
-                copy(old.backend, new.backend)
-                _check(new, "Its copy", anchor=False)
+                if not (empty := _is_empty(old.backend)):
+                    copy(old.backend, new.backend)
+                _check(new, "Its copy", anchor=empty)
         for folder in source.folders():
             _hand_over(folder / "ledger.db", target.ledger(folder, patience), patience)
         manifests.write(source.home, manifest)
@@ -89,7 +93,8 @@ def _hand_over(file: Path, new: Ledger, patience: float) -> None:
     with disk_errors(file), closing(new), ExitStack() as held:
         old = held.enter_context(closing(SqliteBackend(file, patience)))
         held.enter_context(old.locked())
-        copy(old, new.backend)
+        if not _is_empty(old):
+            copy(old, new.backend)
         if os.name != "posix":  # Windows itself refuses while another process has it open
             held.close()
         for each in sorted(file.parent.glob(f"{file.name}*")):
@@ -129,6 +134,10 @@ def _to_sqlite(source: Store, patience: float) -> Migrated:
         "write to and no forget from here reaches. Drop it when nobody needs it."
     )
     return _summary(target, str(source.home), patience, told)
+
+
+def _is_empty(backend: Backend) -> bool:
+    return not backend.head().position
 
 
 def _check(ledger: Ledger, what: str, *, anchor: bool = True) -> None:
