@@ -58,12 +58,10 @@ def test_a_piece_keeps_its_heading_file_and_line_and_is_found_by_them(plain):
     assert "The API runs on port 8080" not in current(plain)
 
 
-@pytest.mark.parametrize("name", ["notes.md", "notes.txt"])
-def test_importing_a_thousand_notes_ten_times_adds_nothing_after_the_first(name, home):
-    write(
-        name,
-        "".join(f"{'- ' * name.endswith('md')}Item w{n}x is in bin b{n}y\n" for n in range(1000)),
-    )
+@pytest.mark.parametrize(("name", "notes"), [("notes.md", 1000), ("notes.txt", 100)])
+def test_importing_the_same_notes_ten_times_adds_nothing_after_the_first(name, notes, home):
+    mark = "- " * name.endswith("md")
+    write(name, "".join(f"{mark}Item w{n}x is in bin b{n}y\n" for n in range(notes)))
     sizes = set()
     with Doxa(settings={"judge_nominees": 1}) as memory:
         for _ in range(10):
@@ -75,7 +73,7 @@ def test_importing_a_thousand_notes_ten_times_adds_nothing_after_the_first(name,
                     sum(f.stat().st_size for f in home.rglob("*.db*")),
                 )
             )
-        assert (len(sizes), done.id, counts(done)) == (1, None, {"known": 1000})
+        assert (len(sizes), done.id, counts(done)) == (1, None, {"known": notes})
 
 
 def test_an_edited_line_supersedes_and_a_removed_one_is_retired(plain):

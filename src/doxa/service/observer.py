@@ -64,6 +64,8 @@ class Observer:
         self.rules = rules_in_force(context.settings, modules)
         self._observing, self._enriching = _by_type(self.rules.observe), _by_type(self.rules.enrich)
         self._context, self._project = context, checks.project(project)
+        # This imports the masks. A fork could catch the writing thread halfway through that.
+        masked_document("")
         self._writer = self._writing(context)
         self._writes, self._searches = Backlog(MOST_WAITING), Backlog(MOST_SEARCHES)
         self._fates = Fates()
