@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from doxa.core.settings import Settings
     from doxa.domain.memoric import MemoricCode, MemoricCodes
     from doxa.models.embedder import Embedder, load_embedder
+    from doxa.models.reranker import Reranker, load_reranker
     from doxa.models.stance import StanceModel, load_stance
     from doxa.service.backups import create_backup
     from doxa.service.doxa import Doxa
@@ -73,6 +74,7 @@ __all__ = [
     "PassportError",
     "PendingError",
     "Proof",
+    "Reranker",
     "Revision",
     "Settings",
     "Space",
@@ -92,6 +94,7 @@ __all__ = [
     "crisis_status",
     "import_keys",
     "load_embedder",
+    "load_reranker",
     "load_stance",
     "migrate",
     "read_crisis",
@@ -107,6 +110,7 @@ _LAZY = {
     "MemoricCode": "domain.memoric",
     "MemoricCodes": "domain.memoric",
     "Proof": "service.integrity",
+    "Reranker": "models.reranker",
     "Settings": "core.settings",
     "StanceModel": "models.stance",
     "check_proof": "service.integrity",
@@ -116,6 +120,7 @@ _LAZY = {
     "crisis_status": "service.emergency",
     "import_keys": "service.keys",
     "load_embedder": "models.embedder",
+    "load_reranker": "models.reranker",
     "load_stance": "models.stance",
     "read_crisis": "service.emergency",
     "resolve_finding": "service.emergency",

@@ -1,4 +1,4 @@
-"""Build an ONNX model from safetensors, without torch: a BERT encoder or a DeBERTa classifier."""
+"""Build an ONNX model from safetensors, without torch: BERT, or a DeBERTa classifier."""
 
 import json
 from pathlib import Path
@@ -10,7 +10,7 @@ from safetensors.numpy import load_file
 
 from doxa.core.errors import ModelError
 from doxa.models.catalog import MAX_TOKENS
-from doxa.models.graph import FUSED, IDS, Graph, ints
+from doxa.models.graph import FUSED, IDS, TYPES, Graph, ints
 
 
 def assemble(folder: Path) -> bytes:
@@ -21,6 +21,8 @@ def assemble(folder: Path) -> bytes:
             f"{folder} is not a BERT encoder or a DeBERTa-v3 classifier. "
             "Export it to model.onnx in that folder."
         )
+    if "BertForSequenceClassification" in config.get("architectures", ()):
+        build = _bert_classifier
     weights = {
         name.removeprefix("bert.").removeprefix("deberta."): weight
         for name, weight in load_file(folder / "model.safetensors").items()
@@ -32,9 +34,27 @@ def _bert(graph: Graph) -> bytes:
     """One vector for each token."""
     offsets = graph.weight("embeddings.position_embeddings.weight")
     offsets = offsets + graph.weight("embeddings.token_type_embeddings.weight")[0]
+    hidden = _bert_layers(graph, _positions(graph, offsets))
+    return graph.serialise(hidden, [1, "n", graph.config["hidden_size"]])
+
+
+def _bert_classifier(graph: Graph) -> bytes:
+    """One logit for each label, for a pair of texts."""
+    positions = _positions(graph, graph.weight("embeddings.position_embeddings.weight"))
+    types = graph.node("Gather", graph.weight("embeddings.token_type_embeddings.weight"), TYPES)
+    hidden = _bert_layers(graph, graph.node("Add", positions, types))
+    first = graph.node("Gather", hidden, np.array(0, np.int64), axis=1)
+    logits = graph.dense(graph.node("Tanh", graph.dense(first, "pooler.dense")), "classifier")
+    return graph.serialise(logits, [1, len(graph.weight("classifier.bias"))], TYPES)
+
+
+def _positions(graph: Graph, table: NDArray[Any]) -> str:
     length = graph.node("Shape", IDS, start=1)
-    positions = graph.node("Slice", offsets[None], ints(0), length, ints(1))
-    hidden = graph.add_and_normalise(graph.words(), positions, "embeddings")
+    return graph.node("Slice", table[None], ints(0), length, ints(1))
+
+
+def _bert_layers(graph: Graph, offsets: str) -> str:
+    hidden = graph.add_and_normalise(graph.words(), offsets, "embeddings")
     heads = graph.config["num_attention_heads"]
     for layer in _layers(graph):
         projected = [
@@ -43,7 +63,7 @@ def _bert(graph: Graph) -> bytes:
         ]
         mixed = graph.node("MultiHeadAttention", *projected, domain=FUSED, num_heads=heads)
         hidden = graph.after_attention(mixed, hidden, layer)
-    return graph.serialise(hidden, [1, "n", graph.config["hidden_size"]])
+    return hidden
 
 
 def _deberta(graph: Graph) -> bytes:

@@ -102,6 +102,20 @@ STANCE = Role(
         ),
     },
 )
+RERANKER = Role(
+    "reranker",
+    "reranker",
+    {
+        "english": HubModel(
+            "cross-encoder/ms-marco-MiniLM-L6-v2",
+            "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+            "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
+            width=384,
+            megabytes=91,
+            labels=("relevant",),
+        ),
+    },
+)
 
 
 def _describe(folder: Path) -> FolderModel:

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
 FUSED = "com.microsoft"  # the domain of ONNX Runtime's own operators
-IDS = "input_ids"  # the one input, of shape (1, n)
+IDS = "input_ids"  # of shape (1, n)
+TYPES = "token_type_ids"  # which text of a pair each token is from
 
 
 class Graph:
@@ -63,11 +64,14 @@ class Graph:
         self._nodes.append(helper.make_node(operator, names, [output], **attributes))
         return output
 
-    def serialise(self, output: str, shape: Sequence[int | str]) -> bytes:
+    def serialise(self, output: str, shape: Sequence[int | str], *inputs: str) -> bytes:
         graph = helper.make_graph(
             self._nodes,
             "model",
-            [helper.make_tensor_value_info(IDS, TensorProto.INT64, [1, "n"])],
+            [
+                helper.make_tensor_value_info(name, TensorProto.INT64, [1, "n"])
+                for name in (IDS, *inputs)
+            ],
             [helper.make_tensor_value_info(output, TensorProto.FLOAT, shape)],
             self._constants,
         )
