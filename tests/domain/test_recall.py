@@ -186,3 +186,13 @@ def test_explain_names_every_weight_and_the_effects_account_for_the_order(memory
     totals = [sum(signal.effect for signal in hit.signals.values()) for hit in hits]
     assert totals == sorted(totals, reverse=True)
     assert memory.recall("pump")[0].signals is None
+
+
+def test_context_reaches_further_through_short_turns_than_through_long_ones(plain):
+    def coverage(project, filler):
+        lines = ["Ana: The boiler", *[f"Bo: {filler}"] * 3, "Ana: It leaks"]
+        plain.ingest(chat(NOW, "c", *lines), project=project)
+        hits = plain.recall("boiler leak", project=project, explain=True)
+        return next(hit for hit in hits if hit.text == "It leaks").signals["wide_coverage"].value
+
+    assert (coverage("short", "Hm"), coverage("long", "chatter " * 50)) == (1, 0.5)

@@ -77,6 +77,8 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """`english`, `multilingual`, `none`, or a model's folder."""
     stance: str = "english"
     """The judge's NLI model: `english`, `none`, or a model's folder."""
+    reranker: str = "english"
+    """`english`, `none`, or a model's folder. It is loaded only when `rerank` asks for it."""
     download_models: bool = True
     """Whether a missing model may be fetched from the Hugging Face hub."""
     embed_backlog: Count = 500
@@ -98,6 +100,12 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """A longer silence starts a new sitting: turns on either side are not neighbours."""
     mmr_lambda: Share = 0.72
     """Relevance against variety when the hits are chosen. At 1, variety does not count."""
+    rerank: bool = False
+    """Whether `recall` and `context` use the reranker when the call does not say."""
+    rerank_depth: Annotated[int, Meta(ge=2, le=1000)] = 20
+    """The leaders that the reranker reads. Its time grows in proportion."""
+    hops: Annotated[int, Meta(ge=0, le=10)] = 3
+    """How many links `recall` follows from a leading fact, through the names in each."""
     fresh_days: Span = 7.0
     freshness_decay_days: Span = 180.0
     freshness_floor: Share = 0.3
@@ -120,6 +128,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     ask_citations: Count = 5
 
     rank_weights: dict[str, float] = field(default_factory=dict)
+    rerank_weights: dict[str, float] = field(default_factory=dict)
     ask_weights: dict[str, float] = field(default_factory=dict)
     ask_keyword_weights: dict[str, float] = field(default_factory=dict)
     """Each table overrides fitted weights by name. The last is for `ask` without an embedder."""
@@ -176,7 +185,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         file = places.config_file()
         values = _read(file)
         cls._checked(values, str(file))
-        for model in ("embedder", "stance"):
+        for model in ("embedder", "stance", "reranker"):
             if chosen := os.environ.get(f"DOXA_{model.upper()}"):
                 values[model] = chosen
         return cls._checked(deep_merge(values, given or {}), "the settings")

@@ -45,8 +45,7 @@ def inherit(found: Candidates, beliefs: Beliefs, settings: Settings) -> Candidat
     if (beliefs.table["heir"][found.rows] == NO_HEIR).all():
         return found
     heirs = beliefs.current(found.rows)
-    points = np.sum([settings.rank_weights[n] * v for n, v in found.signals.items()], axis=0)
-    order = np.lexsort((-points, heirs))
+    order = np.lexsort((-points(found, settings), heirs))
     rows, firsts = np.unique(heirs[order], return_index=True)
     signals = {name: values[order[firsts]] for name, values in found.signals.items()}
     overlap = np.maximum.reduceat(found.overlap[order], firsts)
@@ -62,9 +61,10 @@ def rank(
     So the leader for an unrelated query scores low, although it leads.
     """
     effects = {name: settings.rank_weights[name] * v for name, v in found.signals.items()}
-    points = np.sum(list(effects.values()), axis=0)
+    effects |= found.lifts
+    total = np.sum(list(effects.values()), axis=0)
     scale = np.clip(max(found.signals["meaning"].max(), found.overlap.max()), 0.01, 1)
-    relevance = scale * np.exp((points - points.max()) / SPREAD)
+    relevance = scale * np.exp((total - total.max()) / SPREAD)
 
     age = (query.now.timestamp() - view.index.memories["at"][found.rows]) / DAY
     nudges = {
@@ -82,9 +82,14 @@ def rank(
     decided = view.index.memories["kind"][found.rows] == code(Kind.DECISION)
     lead = 1 + settings.decision_lead * decided
     effects["decision"] = SPREAD * np.log(lead)
-    values = found.signals | nudges | {"doubted": doubted, "decision": decided}
+    values = found.signals | found.lifts | nudges | {"doubted": doubted, "decision": decided}
     scores = scores * factor * lead
     return Ranking(relevance, scores / max(scores.max(), 1), values, effects)
+
+
+def points(found: Candidates, settings: Settings) -> Array:
+    weights = np.array([settings.rank_weights[name] for name in found.signals])
+    return np.asarray(sum(found.lifts.values(), weights @ np.array([*found.signals.values()])))
 
 
 def freshness(days: Array, settings: Settings) -> Array:
@@ -108,8 +113,8 @@ def choose(index: Index, found: Candidates, scores: Array, limit: int, balance: 
     pool = best(scores, max(POOL, 2 * limit))
     if len(pool) <= limit or balance == 1:
         return [int(which) for which in pool[:limit]]
-    points = np.log(np.maximum(scores[pool], 1e-300))
-    relevance = balance * (points - points.min()) / (np.ptp(points) or 1)
+    logs = np.log(np.maximum(scores[pool], 1e-300))
+    relevance = balance * (logs - logs.min()) / (np.ptp(logs) or 1)
     units = vectors.unit(index.passages, found.passages[pool])
     likeness = np.zeros(len(pool))
     picked = []

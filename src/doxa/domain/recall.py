@@ -1,5 +1,6 @@
 """One search, from query to hits."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,15 +8,16 @@ import numpy as np
 from doxa.core.records import Hit, Hits, Memory
 from doxa.core.settings import Settings
 from doxa.core.words import Status
-from doxa.domain import excerpts
+from doxa.domain import excerpts, nominating
 from doxa.domain.lifecycle import given_expiries
 from doxa.domain.query import Query
-from doxa.domain.ranking import Ranking, choose, inherit, rank
-from doxa.domain.selection import Selection, visible, wanted
+from doxa.domain.ranking import SPREAD, Ranking, choose, inherit, points, rank
+from doxa.domain.selection import Selection, Visible, visible, wanted
 from doxa.domain.signals import Candidates, gather
 from doxa.text.terms import term_id
 from doxa.view.beliefs import Beliefs
 from doxa.view.entry import code
+from doxa.view.table import Array
 from doxa.view.view import GLOBAL, View
 
 
@@ -27,6 +29,25 @@ class Search:
     settings: Settings
     found: Candidates
     ranking: Ranking
+    visible: Visible
+    wanted: Array
+    """A mask of the memories that may be hits."""
+
+    def lifted(self, name: str, added: Array) -> "Search":
+        """With these points added to the candidates'."""
+        found = replace(self.found, lifts=self.found.lifts | {name: added})
+        ranking = rank(self.view, self.beliefs, found, self.query, self.settings)
+        return replace(self, found=found, ranking=ranking)
+
+    def raised(self, shares: Mapping[int, float]) -> "Search":
+        """With each of these memories at no less than that share of the best relevance."""
+        rows = np.array(list(shares))
+        beside = nominating.rivals(self.beliefs, self.wanted, rows)
+        found = self.found.including(self.view.index, np.append(rows, beside))
+        places, had = found.rows.searchsorted(rows), points(found, self.settings)
+        added = np.zeros(len(had))
+        added[places] = had.max() + SPREAD * np.log(list(shares.values())) - had[places]
+        return replace(self, found=found).lifted("linked", np.maximum(added, 0))
 
     def top(self, limit: int) -> list[int]:
         """The chosen candidates, best first."""
@@ -103,7 +124,7 @@ def search(
         return None
     found = inherit(found, seen.beliefs, settings)
     ranking = rank(view, seen.beliefs, found, query, settings)
-    return Search(view, seen.beliefs, query, settings, found, ranking)
+    return Search(view, seen.beliefs, query, settings, found, ranking, seen, mask)
 
 
 def expired_matches(view: View, query: Query, selection: Selection) -> int:

@@ -1,6 +1,7 @@
 """Measure each candidate against the query."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from doxa.domain.keywords import Keywords
 from doxa.domain.nominating import neighbours, nominate, rivals
 from doxa.domain.query import Query
 from doxa.domain.selection import Visible, marked
+from doxa.domain.surroundings import distinct_meaning, within_reach
 from doxa.domain.timing import Timing, timing
 from doxa.text.cues import Cue
 from doxa.view import vectors
@@ -18,6 +20,7 @@ from doxa.view.sittings import NOBODY
 from doxa.view.table import Array
 
 USUAL_LENGTH = 25  # terms in a turn that says something
+COVERAGES = ("new_coverage", "nearby_coverage", "wide_coverage")
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,22 @@ class Candidates:
     overlap: Array
     signals: dict[str, Array]
     unknown: float
+    lifts: dict[str, Array] = field(default_factory=dict)
+    """Points that later steps have added, by name."""
+
+    def including(self, index: Index, rows: Array) -> "Candidates":
+        """With these too. They were not measured, so their signals are 0."""
+        merged = np.union1d(self.rows, rows)
+        if len(merged) == len(self.rows):
+            return self
+        places = merged.searchsorted(self.rows)
+        passages = index.memories["first_passage"][merged]
+        passages[places] = self.passages
+        table = np.zeros((1 + len(self.signals) + len(self.lifts), len(merged)))
+        table[:, places] = [self.overlap, *self.signals.values(), *self.lifts.values()]
+        signals = dict(zip(self.signals, table[1:], strict=False))
+        lifts = dict(zip(self.lifts, table[1 + len(signals) :], strict=True))
+        return Candidates(merged, passages, table[0], signals, self.unknown, lifts)
 
 
 def gather(
@@ -50,15 +69,20 @@ def gather(
     match = _Match(index, keywords, query, np.concatenate([rows, *around.values()]))
     alone = index.memories["conversation"][rows] == 0
     signals = {
-        "keywords": match.keywords(rows),
-        "coverage": keywords.coverage(match.held_by_best(rows)),
+        # The more terms a query has, the more their agreement means.
+        "keywords": match.keywords(rows) * math.log1p(len(query.terms)) / 2,
         "meaning": match.meaning(rows),
+        "distinct_meaning": distinct_meaning(index, match.best_passage(rows), query.vector),
+        **_coverage(index, visible, keywords, match, rows, around, alone),
         **_context(index, keywords, match, rows, around, alone),
         **_people(index, visible, query, rows, alone),
         **_time(index, query, dates, rows),
         **_shape(index, rows, around, alone),
     }
     signals = {name: values.astype(np.float64) for name, values in signals.items()}
+    signals["tells_when"] *= signals["nearby_coverage"]
+    # A period that holds nearly every candidate tells little about any.
+    signals["in_rare_period"] = signals["in_period"] * (1 - signals["in_period"].mean())
     # A period counts as one more content word, which a memory has if it lies in that period.
     shared = np.bitwise_count(match.held(rows)) + signals["in_period"]
     overlap = shared / max(len(query.terms) + bool(query.periods), 1)
@@ -104,6 +128,28 @@ class _Match:
         return np.asarray(values[self.rows.searchsorted(rows)] * (rows != NOBODY))
 
 
+def _coverage(
+    index: Index,
+    visible: Visible,
+    keywords: Keywords,
+    match: _Match,
+    rows: Array,
+    around: dict[int, Array],
+    alone: Array,
+) -> dict[str, Array]:
+    """How much of the query a memory brings up itself, and how much is said around it."""
+    own = match.held_by_best(rows)
+    if alone.all():
+        return dict.fromkeys(COVERAGES, keywords.coverage(own))
+    beside = np.concatenate([around[offset] for offset in (-2, -1, 1, 2)])
+    held = match.held_by_best(beside).reshape(4, -1)
+    new = np.where(alone, own, own & ~(held[0] | held[1]))
+    nearby = own | np.bitwise_or.reduce(held)
+    wide = np.where(alone, own, own | within_reach(index, visible.memories, keywords, rows))
+    shares = keywords.coverage(np.concatenate([new, nearby, wide])).reshape(3, -1)
+    return dict(zip(COVERAGES, shares, strict=True))
+
+
 def _context(
     index: Index,
     keywords: Keywords,
@@ -118,22 +164,16 @@ def _context(
     np.maximum.at(nearest_in_sitting, sitting_of[match.rows], match.meaning(match.rows))
     sittings = keywords.sittings[sitting_of[rows]]
     sittings = sittings / (sittings[~alone].max(initial=0) or 1)
-    window = np.bitwise_or.reduce([match.held_by_best(r) for r in (rows, *around.values())])
     # The less a turn says, the more it leans on the one before.
     brevity = USUAL_LENGTH / (USUAL_LENGTH + index.memories["length"][rows])
     brevity = np.where(alone, 0.5, brevity)
     answers = _has(index, around[-1], Cue.QUESTION) & (around[-1] != NOBODY) | alone
     return {
-        "nearby_coverage": keywords.coverage(window),
-        "previous_keywords": match.keywords(around[-1]) * brevity,
         "previous_meaning": match.meaning(around[-1]) * brevity,
         "question_keywords": match.keywords(around[-1]) * answers * brevity,
         "question_meaning": match.meaning(around[-1]) * answers * brevity,
-        "next_keywords": match.keywords(around[1]),
         "next_meaning": match.meaning(around[1]),
         "earlier_keywords": match.keywords(around[-2]) * brevity,
-        "earlier_meaning": match.meaning(around[-2]) * brevity,
-        "later_keywords": match.keywords(around[2]) * brevity,
         "sitting_keywords": np.where(alone, match.keywords(rows), sittings),
         "sitting_meaning": nearest_in_sitting[sitting_of[rows]],
     }
@@ -156,7 +196,6 @@ def _people(
     return {
         "speaker_named": np.where(alone, about, said) * (len(speakers) == 1),
         "about_self": _has(index, rows, Cue.ABOUT_SELF) | alone,
-        "assistant": by_assistant,
         "assistant_for_self": by_assistant & query.about_self,
     }
 
@@ -165,7 +204,6 @@ def _time(index: Index, query: Query, dates: Timing, rows: Array) -> dict[str, A
     return {
         "in_period": (dates.during | dates.mentions)[rows],
         "names_period": dates.mentions[rows],
-        "soon_after_period": (dates.soon_after & ~dates.during & ~dates.mentions)[rows],
         "tells_when": _has(index, rows, Cue.TIME) & query.asks_when,
     }
 
@@ -175,7 +213,6 @@ def _shape(index: Index, rows: Array, around: dict[int, Array], alone: Array) ->
     length = np.log((index.memories["length"][rows] + 1) / (USUAL_LENGTH + 1))
     return {
         "brief": np.where(alone, 0, np.maximum(-length, 0)),
-        "lengthy": np.maximum(length, 0),
         "asks": _has(index, rows, Cue.QUESTION) & ~alone,
         "has_time": _has(index, rows, Cue.TIME) & ~alone,
         "opens_sitting": around[-1] == NOBODY,

@@ -28,6 +28,7 @@ PROMPT_HITS, PROMPT_BUDGET = 4, 1500
 SETTINGS = {
     "download_models": False,
     "stance": "none",
+    "rerank": False,
     "judge_model_pairs": 0,
     "replay_limit": 1000,
     "embed_backlog": 40,

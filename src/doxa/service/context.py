@@ -14,6 +14,7 @@ from doxa.core.settings import Settings
 from doxa.domain.access import Access, audiences
 from doxa.domain.spaces import check_replicable
 from doxa.models.embedder import Embedder
+from doxa.models.reranker import Reranker
 from doxa.models.stance import StanceModel
 from doxa.service.persona import Change, Persona
 from doxa.service.personas import Personas
@@ -31,6 +32,7 @@ class Context:
     settings: Settings
     embedder: Embedder
     stance: StanceModel
+    reranker: Reranker
     clock: Callable[[], datetime]
     personas: Personas
     common: str | None = None

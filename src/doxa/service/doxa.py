@@ -39,6 +39,7 @@ from doxa.core.session_records import Check, Maintained
 from doxa.core.settings import Settings
 from doxa.core.words import Capability, Role
 from doxa.models.embedder import Embedder, load_embedder
+from doxa.models.reranker import Reranker, load_reranker
 from doxa.models.stance import StanceModel, load_stance
 from doxa.service import (
     auditing,
@@ -105,6 +106,7 @@ class Doxa(SessionVerbs, UserVerbs):
         settings: Settings | Mapping[str, Any] | None = None,
         embedder: Embedder | str | None = None,
         stance: StanceModel | str | None = None,
+        reranker: Reranker | str | None = None,
         clock: Callable[[], datetime] = datetime.now,
         create: bool = True,
     ) -> None:
@@ -116,6 +118,9 @@ class Doxa(SessionVerbs, UserVerbs):
         if stance is None or isinstance(stance, str | Path):
             chosen = settings.stance if stance is None else str(stance)
             stance = load_stance(chosen, download=settings.download_models)
+        if reranker is None or isinstance(reranker, str | Path):
+            chosen = settings.reranker if reranker is None else str(reranker)
+            reranker = load_reranker(chosen, download=settings.download_models)
         store = Site.at(home, key, key_file, checkpoints, database_url).open(create=create)
         store.founding_key()
         model, width = embedding.model_name(embedder), embedder.width
@@ -123,7 +128,8 @@ class Doxa(SessionVerbs, UserVerbs):
             store, lambda name: Persona(store, name, model, width, settings), settings
         )
         opened = shared.open(name)
-        super().__init__(Context(store, opened, caller, settings, embedder, stance, clock, shared))
+        models = embedder, stance, reranker
+        super().__init__(Context(store, opened, caller, settings, *models, clock, shared))
         self._root = weakref.ref(self)
         self._observers: WeakSet[Observer] = WeakSet()  # shared by every handle
         self.notices = [store.notice] if store.notice else []
@@ -247,14 +253,16 @@ class Doxa(SessionVerbs, UserVerbs):
         budget: int | None = None,
         now: Moment | None = None,
         explain: bool = False,
+        rerank: bool | None = None,
         **filters: Unpack[Filters],
     ) -> Hits:
         """The memories that match best, within `budget` characters of text.
 
-        `now` is the caller's time, whose offset decides which day "yesterday" is.
+        `now` is the caller's time, whose offset decides which day "yesterday" is. `rerank` has a
+        slower model read the leaders again. By default the setting of that name decides.
         """
         return reading.recall(
-            self._context, query, filters, limit, budget, now, explain, merged=True
+            self._context, query, filters, limit, budget, now, explain, merged=True, rerank=rerank
         )
 
     @needs(Capability.READ)

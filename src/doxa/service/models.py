@@ -6,6 +6,7 @@ from doxa.core import places
 from doxa.core.settings import Settings
 from doxa.models import catalog
 from doxa.models.embedder import load_embedder
+from doxa.models.reranker import load_reranker
 from doxa.models.stance import load_stance
 
 
@@ -21,12 +22,14 @@ class ModelInfo:
 def models(settings: Settings | None = None) -> list[ModelInfo]:
     """The models that have a name, and the user's folders if any are set."""
     settings, listed = settings or Settings.load(), []
-    for role, chosen in ((catalog.EMBEDDER, settings.embedder), (catalog.STANCE, settings.stance)):
+    for role in (catalog.EMBEDDER, catalog.STANCE, catalog.RERANKER):
+        chosen = getattr(settings, role.setting)
         selected = None if chosen == catalog.NONE else role.find(chosen)
+        used = role is not catalog.RERANKER or settings.rerank
         for name, model in role.named.items():
             source = f"{model.repository} ({model.megabytes} MB)"
             ready = (places.models() / model.id / "model.onnx").exists()
-            listed.append(ModelInfo(role.setting, name, source, ready, model == selected))
+            listed.append(ModelInfo(role.setting, name, source, ready, used and model == selected))
         if isinstance(selected, catalog.FolderModel):
             listed.append(ModelInfo(role.setting, chosen, str(selected.weights), True, True))
     return listed
@@ -41,4 +44,7 @@ def pull(embedder: str | None = None) -> dict[str, str]:
     if not embedder and settings.stance != catalog.NONE:
         load_stance(settings.stance).weigh([("ready", "ready")])
         ready["stance"] = catalog.STANCE.find(settings.stance).id
+    if not embedder and settings.reranker != catalog.NONE:
+        load_reranker(settings.reranker).score([("ready", "ready")])
+        ready["reranker"] = catalog.RERANKER.find(settings.reranker).id
     return ready

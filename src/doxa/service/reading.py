@@ -7,11 +7,12 @@ from typing import Generic, TypedDict, TypeVar
 import numpy as np
 
 from doxa.core import checks
-from doxa.core.errors import InputError
+from doxa.core.errors import InputError, ModelError
 from doxa.core.records import Answer, Caller, Hit, Hits, Memory, Moment, Page, Project
 from doxa.core.words import Kind, Space, Status
-from doxa.domain import excerpts, merging
+from doxa.domain import excerpts, merging, reranking
 from doxa.domain.grounding import CONSIDERED, ground
+from doxa.domain.hopping import follow
 from doxa.domain.notes import is_private
 from doxa.domain.query import Query
 from doxa.domain.recall import Search, expired_matches, search
@@ -68,15 +69,21 @@ def recall(
     explain: bool,
     counted: bool = True,
     merged: bool = False,
+    rerank: bool | None = False,
 ) -> Hits:
     """Only if `merged` does it read the common persona too."""
     limit, budget = checks.count(limit, "limit", most=checks.MAX_HITS), _budget(budget)
     context = context if merged else replace(context, common=None)
     text, own_budget = checks.text(text, "query", checks.MAX_QUERY), _alone(context, budget)
+    verdicts, unranked = dict[str, float](), list[str]()
+    if context.settings.rerank if rerank is None else rerank:
+        verdicts, unranked = _verdicts(context, text, filters, limit, now)
 
     def finish(found: Search | None) -> Hits:
         if found is None:
             return Hits()
+        found = reranking.rerank(found, verdicts) if verdicts else found
+        found = follow(found) if limit > 1 else found
         return found.hits(found.beside_rivals(found.top(limit), limit), own_budget, explain)
 
     found = _search(context, text, filters, limit, now, finish)
@@ -84,7 +91,7 @@ def recall(
     if context.common:
         both = merging.hits(hits, found.common or (), limit)
         hits = merging.within(both, budget, context.settings.hit_size, found.query.terms)
-    hits.notices, hits.expired = found.notices, found.expired
+    hits.notices, hits.expired = found.notices + unranked, found.expired
     if counted:
         count_uses(context, hits)
     return hits
@@ -211,6 +218,40 @@ def _search(
     if expired := expired + more:
         notices.append(f"Expired memories also match ({expired:,}). Include them to see them.")
     return _Found(own, theirs, query, notices + unread, expired)
+
+
+def _verdicts(
+    context: Context, text: str, filters: Filters, limit: int, now: Moment | None
+) -> tuple[dict[str, float], list[str]]:
+    """The reranker's score for each leading text, or else a notice.
+
+    It takes a search of its own, so that no lock is held while the model runs, and nothing is
+    shown that was forgotten meanwhile.
+    """
+
+    def leaders(found: Search | None) -> list[str]:
+        return [*reranking.shortlist(found).values()] if found else []
+
+    found = _search(context, text, filters, limit, now, leaders)
+    if not (texts := list(dict.fromkeys([*found.own, *(found.common or ())]))):
+        return {}, []
+    try:
+        scores = _scores(context, [(text, each) for each in texts])
+    except ModelError as error:
+        return {}, embedding.degraded(f"The hits were not reranked. {error}")
+    return dict(zip(texts, scores, strict=True)), []
+
+
+def _scores(context: Context, pairs: list[tuple[str, str]]) -> list[float]:
+    try:
+        scores = np.asarray(context.reranker.score(pairs), float)
+    except ModelError:
+        raise
+    except Exception as error:
+        raise ModelError(f"The reranker failed with {type(error).__name__}.") from error
+    if scores.shape != (len(pairs),) or not np.isfinite(scores).all():
+        raise ModelError("The reranker must return one finite number for each pair.")
+    return [float(score) for score in scores]
 
 
 def _alone(context: Context, budget: int | None) -> int | None:

@@ -121,13 +121,16 @@ class SessionVerbs(Verbs):
         limit: int = 10,
         now: Moment | None = None,
         counted: bool = True,
+        rerank: bool | None = None,
         **filters: Unpack[Filters],
     ) -> Block:
         """The memories that bear on a query, as a block for a prompt.
 
         Pass `counted=False` if nobody asked for it, so that it helps no trace to graduate.
         """
-        return waking.context_for(self._context, query, filters, budget, limit, now, counted)
+        return waking.context_for(
+            self._context, query, filters, budget, limit, now, counted, rerank
+        )
 
     def in_session(self, session: str) -> Self:
         """A handle on the same open store that acts in this session."""

@@ -82,11 +82,21 @@ def context_for(
     limit: int,
     now: Moment | None,
     counted: bool,
+    rerank: bool | None,
 ) -> Block:
     """Empty if nothing is relevant, so that it can go into any prompt as it is."""
     budget, settings = _budget(budget), context.settings
     hits = reading.recall(
-        context, query, filters, limit, None, now, explain=False, counted=False, merged=True
+        context,
+        query,
+        filters,
+        limit,
+        None,
+        now,
+        explain=False,
+        counted=False,
+        merged=True,
+        rerank=rerank,
     )
     close = {hit.id for hit in hits if hit.score >= settings.context_min_score}
     kept = [hit for hit in hits if hit.id in close or close.intersection(hit.rivals)]

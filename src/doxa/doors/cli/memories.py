@@ -53,6 +53,9 @@ def recall(
     budget: Budget = None,
     now: Now = None,
     explain: Explain = False,
+    rerank: Annotated[
+        bool | None, Option("--rerank/--no-rerank", help="Have a slower model reorder the hits.")
+    ] = None,
 ) -> Reply:
     """Find the memories that match a query best."""
     scope = options.scope(project, is_global, all_projects)
@@ -69,7 +72,9 @@ def recall(
         statuses,
         expired,
     )
-    hits = store.open().recall(query, limit, budget=budget, now=now, explain=explain, **filters)
+    hits = store.open().recall(
+        query, limit, budget=budget, now=now, explain=explain, rerank=rerank, **filters
+    )
     left_out = f", and {hits.omitted:,} more over the budget" if hits.omitted else ""
     total = f"{render.count(len(hits), 'hit')} in {options.named(scope)}{left_out}."
     data = {

@@ -119,14 +119,20 @@ class LocalConnection(Connection):
     def store(self) -> "Doxa":
         with self._lock:
             if self._store is None:
-                from doxa import Doxa, Settings, load_embedder, load_stance
+                from doxa import Doxa, Settings, load_embedder, load_reranker, load_stance
 
                 settings = Settings.load()
                 download = settings.download_models
                 embedder = load_embedder(settings.embedder, download=download, wait=False)
                 stance = load_stance(settings.stance, download=download, wait=False)
+                reranker = load_reranker(settings.reranker, download=download, wait=False)
                 self._store = Doxa(
-                    self._home, self._persona, settings=settings, embedder=embedder, stance=stance
+                    self._home,
+                    self._persona,
+                    settings=settings,
+                    embedder=embedder,
+                    stance=stance,
+                    reranker=reranker,
                 )
             return self._store
 

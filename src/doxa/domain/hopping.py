@@ -1,0 +1,92 @@
+"""Follow a leading fact, through what it names, to the facts that go on from it.
+
+"Where does the owner of the pump live?" matches "Ana owns the pump", and nothing in it matches
+"Ana is in Lyon".
+"""
+
+from collections.abc import Iterator
+from functools import reduce
+
+import numpy as np
+
+from doxa.domain.recall import Search
+from doxa.text.names import names
+from doxa.text.passages import SIZE
+from doxa.text.terms import term_id
+from doxa.view import vectors
+from doxa.view.table import Array, best
+
+BEAM = 3  # facts that each hop goes on from
+NAMES = 4  # followed from one fact
+LEADING = 0.7  # of the best score: a fact below this starts no chain
+DECAY = 0.8  # what is left of a score after one hop
+FAN = 20  # a name that more memories hold leads nowhere in particular
+SHARPNESS = 4.0  # how much the query's meaning decides among the facts that share a name
+
+
+def follow(search: Search) -> Search:
+    """Lift the linked facts to below the one that led to them. The leader stays the leader."""
+    frontier = _leaders(search)
+    passed, followed = set(frontier), set[frozenset[str]]()
+    reached: dict[int, float] = {}
+    for _ in range(search.settings.hops):
+        leads: dict[frozenset[str], float] = {}
+        for row, share in frontier.items():
+            for name in _new_names(search, row, followed):
+                leads.setdefault(name, DECAY * share)
+        if not leads:
+            break
+        followed |= leads.keys()
+        linked = sorted(_linked(search, leads, passed), reverse=True)
+        frontier = {}
+        for share, row in linked:
+            reached[row] = max(reached.get(row, 0), share)
+            if len(frontier) < BEAM:
+                frontier.setdefault(row, share)
+        passed |= frontier.keys()
+    return search.raised(reached) if reached else search
+
+
+def _leaders(search: Search) -> dict[int, float]:
+    """Each one's share of the best score. None if a turn leads, or all that was asked is said."""
+    found, scores = search.found, search.ranking.scores
+    top = best(scores, BEAM)
+    turns = search.view.index.memories["conversation"][found.rows[top]] != 0
+    if turns[0] or not 0 < found.overlap[top[0]] < 1:
+        return {}
+    top = top[~turns & (scores[top] >= LEADING * scores[top[0]])]
+    shares = scores[top] / search.ranking.relevance.max()
+    return dict(zip(found.rows[top].tolist(), shares.tolist(), strict=True))
+
+
+def _new_names(search: Search, row: int, followed: set[frozenset[str]]) -> list[frozenset[str]]:
+    content = search.view.content(row)
+    if content is None or len(content.text) > SIZE:
+        return []
+    named = (name for name in names(content.text) if name not in followed)
+    return [name for name in named if not name.issubset(search.query.terms)][:NAMES]
+
+
+def _linked(
+    search: Search, leads: dict[frozenset[str], float], passed: set[int]
+) -> Iterator[tuple[float, int]]:
+    """Each fact that holds one of the names, after its share of the best score."""
+    index = search.view.index
+    terms = list({term for name in leads for term in name})
+    holders = dict(zip(terms, index.holders([term_id(term) for term in terms]), strict=True))
+    for name, share in leads.items():
+        rows = reduce(_among, sorted((holders[term] for term in name), key=len))
+        rows = rows[search.wanted[rows] & (index.memories["conversation"][rows] == 0)]
+        if len(rows) > FAN or not (new := sorted({*rows.tolist()} - passed)):
+            continue
+        fits = np.ones(len(new))
+        if search.query.vector is not None and new[1:]:
+            passages = index.memories["first_passage"][new]
+            cosines = vectors.cosines(index.passages, passages, search.query.vector)
+            fits = np.exp(SHARPNESS * (cosines - cosines.max()))
+        yield from zip((share * fits / np.sqrt(fits.sum())).tolist(), new, strict=True)
+
+
+def _among(few: Array, many: Array) -> Array:
+    """Both are in ascending order."""
+    return np.asarray(few[many.take(many.searchsorted(few), mode="clip") == few])
