@@ -8,13 +8,23 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from benchmarks import abstention, beliefs, contention, datasets, gate, recall, sharing
-from benchmarks.stores import CachedEmbedder, CachedStance, Stores
+from benchmarks import (
+    ablation,
+    abstention,
+    beliefs,
+    contention,
+    datasets,
+    gate,
+    hops,
+    recall,
+    sharing,
+)
+from benchmarks.stores import CachedEmbedder, CachedReranker, CachedStance, Stores
 from doxa import load_embedder
 
 ROOT = Path(__file__).parent.parent
 WEIGHTS = ROOT / "src" / "doxa" / "core" / "weights.json"
-PARTS = ("recall", "beliefs", "cascades", "gate", "contention", "postgres")
+PARTS = ("recall", "ablation", "hops", "beliefs", "cascades", "gate", "contention", "postgres")
 
 
 def main() -> None:
@@ -32,10 +42,20 @@ def main() -> None:
 
     cache, parts = ROOT / ".cache" / "embeddings", [options.only] if options.only else PARTS
     embedder, stance = CachedEmbedder(load_embedder(options.embedder), cache), CachedStance(cache)
-    with tempfile.TemporaryDirectory() as scratch, closing(embedder), closing(stance):
-        stores = Stores(Path(scratch), embedder, stance)
+    reranker = CachedReranker(cache)
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        closing(embedder),
+        closing(stance),
+        closing(reranker),
+    ):
+        stores = Stores(Path(scratch), embedder, stance, reranker)
         if "recall" in parts:
             _recall_and_ask(stores, options.data, ship=options.fit)
+        if "ablation" in parts:
+            ablation.score(stores, _sets(options.data), list(datasets.facts()))
+        if "hops" in parts:
+            hops.score(stores, options.data)
         if "beliefs" in parts:
             beliefs.score(stores, options.data)
         if "cascades" in parts:
@@ -48,7 +68,7 @@ def main() -> None:
             sharing.score(options.data, embedder)
 
 
-def _recall_and_ask(stores: Stores, data: Path, *, ship: bool) -> None:
+def _sets(data: Path) -> recall.Sets:
     readers = {
         "LoCoMo": datasets.locomo,
         "BEAM": datasets.beam,
@@ -58,9 +78,14 @@ def _recall_and_ask(stores: Stores, data: Path, *, ship: bool) -> None:
     sets = {name: cases for name, cases in sets.items() if cases}
     if len(sets.get("LoCoMo", ())) < 2:
         sys.exit(f"{data / 'locomo'} must hold a .json file of two or more conversations.")
-    facts = list(datasets.facts())
-    ranking = recall.fit(stores, sets | {"facts": facts})
-    recall.score(stores, sets, ranking)
+    return sets
+
+
+def _recall_and_ask(stores: Stores, data: Path, *, ship: bool) -> None:
+    sets, facts = _sets(data), list(datasets.facts())
+    ranking = recall.fit(stores, {**sets, "facts": facts})
+    reranking = recall.fit_reranking(stores, sets, ranking)
+    recall.score(stores, sets, ranking, reranking)
     trials = list(abstention.trials(sets["LoCoMo"], facts))
     asking = {
         table: abstention.fit(stores, trials, ranking, keywords_only)
@@ -68,7 +93,8 @@ def _recall_and_ask(stores: Stores, data: Path, *, ship: bool) -> None:
     }
     abstention.score(stores, trials, ranking, asking)
     if ship:
-        tables = {name: fits[None] for name, fits in {"rank_weights": ranking, **asking}.items()}
+        fitted = {"rank_weights": ranking, "rerank_weights": reranking, **asking}
+        tables = {name: fits[None] for name, fits in fitted.items()}
         WEIGHTS.write_text(json.dumps(tables, indent=2) + "\n")
 
 

@@ -24,6 +24,8 @@ class Ranked:
     evidence: NDArray[np.bool_]
     weight: float
     fold: int
+    missed: int = 0
+    """Evidence that is not among the candidates."""
 
 
 def fit_ranker(names: Sequence[str], examples: Sequence[Ranked]) -> Weights:
@@ -45,7 +47,9 @@ def fit_ranker(names: Sequence[str], examples: Sequence[Ranked]) -> Weights:
         pull = (np.bincount(wanted_of, misses) / totals)[other_of] * rivals
         return float(-shares @ log_expit(margins)), pull @ others - misses @ wanted
 
-    return _minimise(names, loss, RANK_PENALTY)
+    # Signals overlap. Along these axes they don't, and the search takes a tenth of the steps.
+    spread = np.cov(others[::10].T) + 3 * RANK_PENALTY * np.eye(len(names))
+    return _minimise(names, loss, RANK_PENALTY, np.linalg.inv(np.linalg.cholesky(spread)).T)
 
 
 def fit_classifier(names: Sequence[str], signals: Floats, labels: Floats) -> Weights:
@@ -56,17 +60,22 @@ def fit_classifier(names: Sequence[str], signals: Floats, labels: Floats) -> Wei
         margins = signs * (signals @ weights)
         return -shares @ log_expit(margins), -(shares * signs * expit(-margins)) @ signals
 
-    return _minimise(
-        names, loss, ASK_PENALTY * np.array([not name.endswith("bias") for name in names])
-    )
+    penalties = ASK_PENALTY * np.array([not name.endswith("bias") for name in names])
+    return _minimise(names, loss, penalties, np.eye(len(names)))
 
 
 def _minimise(
-    names: Sequence[str], loss: Callable[[Floats], tuple[float, Floats]], penalty: float | Floats
+    names: Sequence[str],
+    loss: Callable[[Floats], tuple[float, Floats]],
+    penalty: float | Floats,
+    axes: Floats,
 ) -> Weights:
-    def penalised(weights: Floats) -> tuple[float, Floats]:
+    def penalised(place: Floats) -> tuple[float, Floats]:
+        weights = axes @ place
         value, gradient = loss(weights)
-        return value + float((penalty * weights) @ weights) / 2, gradient + penalty * weights
+        return value + float((penalty * weights) @ weights) / 2, (
+            gradient + penalty * weights
+        ) @ axes
 
-    found = minimize(penalised, np.zeros(len(names)), jac=True, method="L-BFGS-B").x
+    found = axes @ minimize(penalised, np.zeros(len(names)), jac=True, method="L-BFGS-B").x
     return {name: round(float(weight), 3) for name, weight in zip(names, found, strict=True)}

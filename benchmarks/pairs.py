@@ -65,11 +65,13 @@ def requirements(folder: Path, embedder: Embedder) -> list[Pair]:
     return [pair for pair in pairs if pair.label != "other"] + [neutral[i] for i in closest]
 
 
-def consolidation(folder: Path) -> Iterator[tuple[list[str], dict[str, list[str]]]]:
-    """FactConsolidation's single-hop tasks: the facts in order, and each question's answers."""
+def consolidation(
+    folder: Path, kind: str = "sh"
+) -> Iterator[tuple[list[str], dict[str, list[str]]]]:
+    """FactConsolidation's tasks, `sh` or `mh`: the facts in order, and each question's answers."""
     for file in sorted(folder.glob("*.json")):
         for task in json.loads(file.read_bytes()):
-            if "_sh_" in task["metadata"]["qa_pair_ids"][0]:
+            if f"_{kind}_" in task["metadata"]["qa_pair_ids"][0]:
                 facts = re.findall(r"^\d+\. (.*)", task["context"], re.MULTILINE)
                 yield facts, dict(zip(task["questions"], task["answers"], strict=True))
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -10,64 +11,132 @@ from benchmarks.baselines import Baselines
 from benchmarks.datasets import FOLDS, Case, Question
 from benchmarks.fitting import Ranked, Weights, fit_ranker
 from benchmarks.stores import Stores
-from doxa import Settings
+from doxa import Doxa, Hit, Settings
+from doxa.domain.query import Query
+from doxa.domain.recall import search
+from doxa.domain.selection import Selection
+from doxa.view.view import View
 
 CUT = 10
-FIT_DEPTH = 300  # hits for each question that a fit looks at
+SIGNALS = list(Settings.load(Settings()).rank_weights)
 
 Sets = Mapping[str, Sequence[Case]]
+Fits = Mapping[int | None, Weights]
+"""Weights for each fold, fitted without it; and under None, weights fitted on everything."""
 
 
-def fit(stores: Stores, sets: Sets) -> dict[int | None, Weights]:
-    """Weights for each fold, fitted without it; and under None, weights fitted on everything."""
-    names = list(Settings.load(Settings()).rank_weights)
-    examples = [example for cases in sets.values() for example in _examples(stores, cases, names)]
+def fit(stores: Stores, sets: Sets) -> Fits:
+    return _by_fold(SIGNALS, [each for cases in sets.values() for each in examples(stores, cases)])
+
+
+def fit_reranking(stores: Stores, sets: Sets, ranking: Fits) -> Fits:
+    """How many of the ranker's points one unit of the reranker's log odds is worth."""
+    shortlists = []
+    for cases in sets.values():
+        for case in cases:
+            plain = {"rerank_weights": {"verdict": 1}, "mmr_lambda": 1, "max_nudge": 0}
+            settings = {fold: plain | {"rank_weights": ranking[fold]} for fold in range(FOLDS)}
+            for memory, question in _asked(stores, case, settings):
+                depth = memory.settings.rerank_depth
+                hits = memory.recall(
+                    question.text, depth, now=question.now, explain=True, rerank=True
+                )
+                evidence = np.array([hit.ref in question.evidence for hit in hits])
+                signals = np.array([_points_and_verdict(hit) for hit in hits])
+                shortlists.append(Ranked(signals, evidence, _weight(cases), question.fold))
+    fits = _by_fold(["points", "verdict"], shortlists)
+    return {fold: {"verdict": round(w["verdict"] / w["points"], 3)} for fold, w in fits.items()}
+
+
+def score(stores: Stores, sets: Sets, ranking: Fits, reranking: Fits) -> None:
+    settings = {
+        fold: {"rank_weights": ranking[fold], "rerank_weights": reranking[fold]}
+        for fold in range(FOLDS)
+    }
+    rows, gains = [], []
+    for name, cases in sets.items():
+        found: dict[str, list[float]] = defaultdict(list)
+        for case in cases:
+            for ranker, question, refs in _answers(stores, case, settings):
+                found[ranker].append(len(question.evidence & set(refs)) / len(question.evidence))
+        means = [
+            report.mean(shares, interval=ranker in ("Doxa", "Reranked"))
+            for ranker, shares in found.items()
+        ]
+        rows.append([name, len(found["Doxa"]), *means])
+        steps = ("Doxa", "Plain hybrid"), ("Reranked", "Doxa")
+        differences = (np.subtract(found[new], found[old]).tolist() for new, old in steps)
+        gains.append([name, *(report.mean(each, interval=True) for each in differences)])
+    report.table(f"Recall@{CUT}", ["Data", "Questions", *found], rows)
+    header = ["Data", "Doxa over the plain hybrid", "Reranked over Doxa"]
+    report.table("Gains, question by question", header, gains)
+
+
+def examples(stores: Stores, cases: Sequence[Case]) -> Iterator[Ranked]:
+    """Every candidate of each question. No weight has a say in which those are."""
+    for case in cases:
+        with stores.open(case) as memory:
+            refs: dict[int, str | None] = {}
+            for question in case.questions:
+                yield _example(memory, question, refs, _weight(cases))
+
+
+def _example(
+    memory: Doxa, question: Question, refs: dict[int, str | None], weight: float
+) -> Ranked:
+    context = memory._context  # a hit shows its signals, but not every candidate is a hit
+    vector = context.embedder.embed([question.text])[0]
+    query = Query.read(question.text, vector, question.now or context.now())
+
+    def look(view: View) -> Ranked:
+        if (searched := search(view, query, Selection(), CUT, memory.settings)) is None:
+            raise LookupError(f"Nothing matches {question.text!r}.")
+        rows = searched.found.rows.tolist()
+        refs.update((row, view.memory(row).ref) for row in rows if row not in refs)
+        signals = np.stack([searched.found.signals[name] for name in SIGNALS], axis=1)
+        evidence = np.array([refs[row] in question.evidence for row in rows])
+        missed = len(question.evidence) - int(evidence.sum())
+        return Ranked(signals, evidence, weight, question.fold, missed)
+
+    return context.read(look)
+
+
+def _weight(cases: Sequence[Case]) -> float:
+    """A small set counts for less than a large one, but not in proportion."""
+    return float(sum(len(case.questions) for case in cases) ** -0.5)
+
+
+def _by_fold(names: Sequence[str], ranked: Sequence[Ranked]) -> Fits:
     return {
-        fold: fit_ranker(names, [example for example in examples if example.fold != fold])
+        fold: fit_ranker(names, [example for example in ranked if example.fold != fold])
         for fold in [*range(FOLDS), None]
     }
 
 
-def score(stores: Stores, sets: Sets, weights: Mapping[int | None, Weights]) -> None:
-    rows = []
-    for name, cases in sets.items():
-        found: dict[str, list[float]] = defaultdict(list)
-        for case in cases:
-            for ranker, question, refs in _answers(stores, case, weights):
-                found[ranker].append(len(question.evidence & set(refs)) / len(question.evidence))
-        means = [report.mean(shares, interval=ranker == "Doxa") for ranker, shares in found.items()]
-        rows.append([name, len(found["Doxa"]), *means])
-    header = ["Data", "Questions", "BM25", "Plain hybrid", "Doxa", "Doxa, no embedder"]
-    report.table(f"Recall@{CUT}", header, rows)
+def _points_and_verdict(hit: Hit) -> tuple[float, float]:
+    signals = hit.signals or {}
+    return sum(signals[name].effect for name in SIGNALS), signals["reranked"].effect
 
 
-def _examples(stores: Stores, cases: Sequence[Case], names: list[str]) -> Iterator[Ranked]:
-    # A small set counts for less than a large one, but not in proportion.
-    weight = sum(len(case.questions) for case in cases) ** -0.5
-    # The shipped weights have seen every fold, so they must not choose what the fit looks at.
-    neutral = dict.fromkeys(names, 0.0) | {"keywords": 1, "meaning": 2, "nearby_coverage": 1}
-    for case in cases:
-        with stores.open(case, rank_weights=neutral, mmr_lambda=1) as memory:
-            for question in case.questions:
-                hits = memory.recall(question.text, FIT_DEPTH, now=question.now, explain=True)
-                signals = [[(hit.signals or {})[name].value for name in names] for hit in hits]
-                evidence = [hit.ref in question.evidence for hit in hits]
-                yield Ranked(np.array(signals), np.array(evidence), weight, question.fold)
+def _asked(
+    stores: Stores, case: Case, settings: Mapping[int, Any], *, keywords_only: bool = False
+) -> Iterator[tuple[Doxa, Question]]:
+    """Each question, fold by fold, with the store under that fold's settings."""
+    for fold in sorted({question.fold for question in case.questions}):
+        with stores.open(case, keywords_only=keywords_only, **settings[fold]) as memory:
+            yield from ((memory, asked) for asked in case.questions if asked.fold == fold)
 
 
 def _answers(
-    stores: Stores, case: Case, weights: Mapping[int | None, Weights]
+    stores: Stores, case: Case, settings: Mapping[int, Any]
 ) -> Iterator[tuple[str, Question, Iterable[str | None]]]:
     baselines = Baselines([f"{turn.speaker}: {turn.text}" for turn in case.turns], stores.embedder)
     for name, ranker in (("BM25", baselines.bm25), ("Plain hybrid", baselines.hybrid)):
-        for question in case.questions:
+        for question in sorted(case.questions, key=lambda question: question.fold):
             order = np.argsort(-ranker(question.text), kind="stable")[:CUT]
             yield name, question, [case.turns[number].ref for number in order]
-    for name, keywords_only in (("Doxa", False), ("Doxa, no embedder", True)):
-        for fold in sorted({question.fold for question in case.questions}):
-            with stores.open(
-                case, keywords_only=keywords_only, rank_weights=weights[fold]
-            ) as memory:
-                for question in (asked for asked in case.questions if asked.fold == fold):
-                    hits = memory.recall(question.text, CUT, now=question.now)
-                    yield name, question, [hit.ref for hit in hits]
+    ways = ("Doxa", False, False), ("Reranked", False, True), ("No embedder", True, False)
+    for name, keywords_only, rerank in ways:
+        for memory, question in _asked(stores, case, settings, keywords_only=keywords_only):
+            hits = memory.recall(question.text, CUT, now=question.now, rerank=rerank)
+            yield name, question, [hit.ref for hit in hits]

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.datasets import Case
-from doxa import Doxa, Embedder, Settings, StanceModel, load_stance
-from doxa.models.catalog import STANCE
+from doxa import Doxa, Embedder, Reranker, Settings, StanceModel, load_reranker, load_stance
+from doxa.models.catalog import RERANKER, STANCE
 
 Floats = NDArray[np.float32]
 
@@ -61,12 +61,28 @@ class CachedStance(_Cache):
         return self._rows(pairs, self._model.weigh)
 
 
+class CachedReranker(_Cache):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder / f"{RERANKER.named['english'].id}.db")
+        self._model = load_reranker()
+
+    def score(self, pairs: Sequence[tuple[str, str]]) -> Floats:
+        return self._rows(pairs, self._model.score)[:, 0]
+
+
 class Stores:
     """One persona for each case, filled when it is first opened."""
 
-    def __init__(self, folder: Path, embedder: Embedder, stance: StanceModel) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        embedder: Embedder,
+        stance: StanceModel,
+        reranker: Reranker | None = None,
+    ) -> None:
         self.embedder = embedder
         self._stance = stance
+        self._reranker = reranker
         self._folder = folder
         self._key = secrets.token_hex(32)
         self._filled: set[str] = set()
@@ -86,4 +102,5 @@ class Stores:
             settings=Settings(**settings),
             embedder="none" if keywords_only else self.embedder,
             stance=self._stance,
+            reranker=self._reranker,
         )
