@@ -17,6 +17,7 @@ from doxa.view import vectors
 from doxa.view.table import Array, best
 
 BEAM = 3  # facts that each hop goes on from
+KEPT = 8  # facts that each hop lifts
 NAMES = 4  # followed from one fact
 LEADING = 0.7  # of the best score: a fact below this starts no chain
 DECAY = 0.8  # what is left of a score after one hop
@@ -37,7 +38,7 @@ def follow(search: Search) -> Search:
         if not leads:
             break
         followed |= leads.keys()
-        linked = sorted(_linked(search, leads, passed), reverse=True)
+        linked = sorted(_linked(search, leads, passed), reverse=True)[:KEPT]
         frontier = {}
         for share, row in linked:
             reached[row] = max(reached.get(row, 0), share)

@@ -42,8 +42,11 @@ class Search:
     def raised(self, shares: Mapping[int, float]) -> "Search":
         """With each of these memories at no less than that share of the best relevance."""
         rows = np.array(list(shares))
-        beside = nominating.rivals(self.beliefs, self.wanted, rows)
-        found = self.found.including(self.view.index, np.append(rows, beside))
+        found = self.found
+        new = rows[found.rows.take(found.rows.searchsorted(rows), mode="clip") != rows]
+        if len(new):
+            beside = nominating.rivals(self.beliefs, self.wanted, new)
+            found = found.including(self.view.index, np.append(new, beside))
         places, had = found.rows.searchsorted(rows), points(found, self.settings)
         added = np.zeros(len(had))
         added[places] = had.max() + SPREAD * np.log(list(shares.values())) - had[places]

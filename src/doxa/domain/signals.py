@@ -39,8 +39,6 @@ class Candidates:
     def including(self, index: Index, rows: Array) -> "Candidates":
         """With these too. They were not measured, so their signals are 0."""
         merged = np.union1d(self.rows, rows)
-        if len(merged) == len(self.rows):
-            return self
         places = merged.searchsorted(self.rows)
         passages = index.memories["first_passage"][merged]
         passages[places] = self.passages

@@ -3,7 +3,6 @@
 import numpy as np
 
 from doxa.domain.keywords import Keywords
-from doxa.view import vectors
 from doxa.view.index import Index
 from doxa.view.sittings import NOBODY
 from doxa.view.table import Array
@@ -34,10 +33,11 @@ def distinct_meaning(index: Index, passages: Array, query: Array | None) -> Arra
     """Each cosine, once what all the candidates share, such as a name or a topic, is taken out."""
     if query is None:
         return np.zeros(len(passages))
-    units = vectors.unit(index.passages, passages)
-    mean = units.sum(axis=0) / (len(units) + CROWD)
+    # Scaling the products costs less than scaling the vectors.
+    raw = index.passages["vector"][passages].astype(np.float32)
+    scales = index.passages["scale"][passages]
+    mean = np.einsum("i,ij->j", scales, raw) / (len(raw) + CROWD)
     asked = query - mean
-    along, shared = np.einsum("ij,j->i", units, asked), np.einsum("ij,j->i", units, mean)
+    along, shared = (np.einsum("ij,j->i", raw, each) * scales for each in (asked, mean))
     lengths = np.sqrt((1 - 2 * shared + mean @ mean) * (asked @ asked))
-    embedded = index.passages["scale"][passages] > 0
-    return np.asarray((along - mean @ asked) / lengths * embedded)
+    return np.asarray((along - mean @ asked) / lengths * (scales > 0))
