@@ -1,8 +1,5 @@
 """BM25 for passages and for sittings, and which of the query's terms each passage holds."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-
 import numpy as np
 
 from doxa.domain.selection import Visible, marked
@@ -13,14 +10,6 @@ from doxa.view.table import Array
 K1, B = 1.2, 0.6  # BM25: how soon repeats stop counting, and how much length counts against
 MAX_TERMS = 64  # one bit each; a longer query keeps its rarest
 FEWEST = 10  # passages assumed: among fewer, any word that is found at all would look common
-
-
-@dataclass(frozen=True)
-class _Lazy:
-    compute: Callable[[Array], Array]
-
-    def __getitem__(self, rows: Array) -> Array:
-        return self.compute(rows)
 
 
 class Keywords:
@@ -40,7 +29,6 @@ class Keywords:
         lengths, mean = index.passages["length"], visible.mean_passage_length
         for weight, (passages, counts) in zip(rarity[used].tolist(), self._postings, strict=True):
             np.add.at(self.passages, passages, _bm25(weight, counts, lengths.take(passages), mean))
-        self.held, self.sittings = _Lazy(self.held_by), _Lazy(self.of_sittings)
 
     def held_by(self, passages: Array) -> Array:
         """For each, one bit for each term that it holds."""
