@@ -5,6 +5,7 @@ import json
 import logging
 import sys
 import tempfile
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
@@ -61,24 +62,20 @@ def main() -> None:
         closing(reranker),
     ):
         stores = Stores(Path(scratch), embedder, stance, reranker)
-        if "recall" in parts:
-            _recall_and_ask(stores, options.data, ship=options.fit)
-        if "ablation" in parts:
-            ablation.score(stores, _sets(options.data), list(datasets.facts()))
-        if "hops" in parts:
-            hops.score(stores, options.data)
-        if "beliefs" in parts:
-            beliefs.score(stores, options.data)
-        if "cascades" in parts:
-            beliefs.time_cascades(stores)
-        if "contention" in parts:
-            contention.score(stores, options.data)
-        if "gate" in parts:
-            gate.score(options.data)
-        if "postgres" in parts:
-            sharing.score(options.data, embedder)
-        if "speed" in parts:
-            speed.score(options.data, embedder, ROOT)
+        data = options.data
+        runs: dict[str, Callable[[], None]] = {
+            "recall": lambda: _recall_and_ask(stores, data, ship=options.fit),
+            "ablation": lambda: ablation.score(stores, _sets(data), list(datasets.facts())),
+            "hops": lambda: hops.score(stores, data),
+            "beliefs": lambda: beliefs.score(stores, data),
+            "cascades": lambda: beliefs.time_cascades(stores),
+            "contention": lambda: contention.score(stores, data),
+            "gate": lambda: gate.score(data),
+            "postgres": lambda: sharing.score(data, embedder),
+            "speed": lambda: speed.score(data, embedder, ROOT),
+        }
+        for part in parts:
+            runs[part]()
 
 
 def _sets(data: Path) -> recall.Sets:

@@ -59,7 +59,7 @@ def measure(home: Path, queries: list[str], facts: list[str], turns: list[Turn])
             found.time("wake", agent.wake, None)
             agent.sleep(handover=query)
         total = memory.memories(1).total
-        for offset in range(total // FEW, total, total // FEW):
+        for offset in range(0, total - FEW, total // FEW):
             found.time("forget", memory.forget, memory.memories(1, offset).memories[0].id)
         _bulk(found, memory, turns)
     _learn(found, home, facts)

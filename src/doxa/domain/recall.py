@@ -87,7 +87,7 @@ class Search:
             text = excerpts.excerpt(memory.text, passage, self.query.terms, size)
             hits.append(
                 Hit(
-                    **vars(memory) | {"text": text},
+                    **vars(memory if text == memory.text else replace(memory, text=text)),
                     score=round(score, 4),
                     truncated=text != memory.text,
                     signals=self.ranking.explain(which) if explain else None,
