@@ -22,7 +22,7 @@ def svg(lines: Mapping[str, Mapping[int, float]]) -> str:
     def text(left: float, top: float, words: str, anchor: str, colour: str = "#333") -> str:
         return f'<text x="{left}" y="{top}" text-anchor="{anchor}" fill="{colour}">{words}</text>'
 
-    parts = ['<rect width="660" height="370" fill="white"/>']
+    parts = ['<rect x="-15" width="675" height="370" fill="white"/>']
     parts.append(text(LEFT, 22, "One search, with embedding its query", "start"))
     for time in (10**decade for decade in range(decades + 1)):
         parts.append(f'<path d="M{LEFT} {y(time)}H{RIGHT}" stroke="#ddd"/>')
@@ -35,5 +35,5 @@ def svg(lines: Mapping[str, Mapping[int, float]]) -> str:
         parts.append(f'<polyline points="{path}" fill="none" stroke="{colour}" stroke-width="2"/>')
         parts += (f'<circle cx="{left}" cy="{top}" r="3" fill="{colour}"/>' for left, top in points)
         parts.append(text(points[-1][0] + 8, points[-1][1] + 4, name, "start", colour))
-    opening = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 660 370" width="660"'
+    opening = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="-15 0 675 370" width="675"'
     return "\n".join([f'{opening} font-family="sans-serif" font-size="13">', *parts, "</svg>\n"])
