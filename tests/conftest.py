@@ -3,6 +3,7 @@ import time
 from pathlib import Path
 
 import pytest
+from hypothesis import settings
 
 from benchmarks.cluster import Cluster, program
 from doxa import Doxa, create_key, load_embedder
@@ -13,6 +14,9 @@ CACHE = Path(__file__).parent.parent / ".cache"
 # huggingface_hub reads this once, when it is first imported.
 os.environ["HF_HOME"] = str(CACHE / "huggingface")
 os.environ.pop("HF_HUB_CACHE", None)
+# The same examples on every run. `--hypothesis-profile=default` looks for new ones.
+settings.register_profile("repeatable", derandomize=True, database=None, deadline=None)
+settings.load_profile("repeatable")
 
 
 def pytest_addoption(parser):

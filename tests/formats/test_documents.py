@@ -414,3 +414,9 @@ def test_any_bytes_give_items_or_an_input_error(parts):
             with suppress(InputError):
                 claims = [i for i in read(data, "CLAUDE.md", name) if isinstance(i, Claim)]
                 assert all(claim.statement.text.strip() for claim in claims)
+
+
+def test_front_matter_may_use_an_anchor_twice(plain, tmp_path):
+    (tmp_path / "a.md").write_text("---\nname: &a Ops\ntags: &a [ops]\n---\n- Lunch is at noon\n")
+    assert plain.import_files(tmp_path / "a.md").skipped == 0
+    assert plain.memories().memories[0].tags == ["ops"]

@@ -168,6 +168,7 @@ def parse_yaml(document: str) -> Any:
                 raise _error(token.start_mark.line + 1, "tags such as !!str are not read")
         yaml = YAML()
         yaml.Constructor = _AsWritten
+        yaml.composer.warn_double_anchors = False  # that is valid, and its warning quotes the file
         return yaml.load(document)
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
