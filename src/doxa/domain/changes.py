@@ -9,7 +9,7 @@ from doxa.core.records import Memory
 from doxa.core.session_records import Difference
 from doxa.core.words import UNLISTED, VERBATIM, Act, Delta, Relation, Status
 from doxa.domain.selection import ordinary
-from doxa.view.entry import code
+from doxa.view.entry import among
 from doxa.view.view import GLOBAL, UNSEEN, View
 
 _FALLS = {
@@ -42,7 +42,7 @@ class Shift:
 def shifts(view: View, after: int, until: int, project: int | None) -> list[Shift]:
     """The newest first. `project` is None for all. Turns, entries and notes are not beliefs."""
     columns, span = view.index.memories, range(after + 1, until + 1)
-    listed = ordinary(view) & ~np.isin(columns["kind"], [code(k) for k in VERBATIM | UNLISTED])
+    listed = ordinary(view) & ~among(columns["kind"], VERBATIM | UNLISTED)
     if project is not None:
         listed &= np.isin(columns["project"], (project, GLOBAL))
     new = np.flatnonzero(listed & (columns["position"] > after) & (columns["position"] <= until))

@@ -14,7 +14,7 @@ from doxa.text.names import names
 from doxa.text.passages import SIZE
 from doxa.text.terms import term_id
 from doxa.view import vectors
-from doxa.view.table import Array, best
+from doxa.view.table import Array, best, within
 
 BEAM = 3  # facts that each hop goes on from
 KEPT = 8  # facts that each hop lifts
@@ -90,4 +90,4 @@ def _linked(
 
 def _among(few: Array, many: Array) -> Array:
     """Both are in ascending order."""
-    return np.asarray(few[many.take(many.searchsorted(few), mode="clip") == few])
+    return np.asarray(few[within(few, many)])

@@ -5,7 +5,7 @@ import numpy as np
 from doxa.domain.selection import Visible, marked
 from doxa.text.terms import term_id
 from doxa.view.index import Index
-from doxa.view.table import Array
+from doxa.view.table import Array, within
 
 K1, B = 1.2, 0.6  # BM25: how soon repeats stop counting, and how much length counts against
 MAX_TERMS = 64  # one bit each; a longer query keeps its rarest
@@ -34,8 +34,7 @@ class Keywords:
         """For each, one bit for each term that it holds."""
         held = np.zeros(len(passages), np.uint64)
         for bit, (holders, _) in enumerate(self._postings):
-            found = holders.take(holders.searchsorted(passages), mode="clip") == passages
-            held |= found * np.uint64(1 << bit)
+            held |= within(passages, holders) * np.uint64(1 << bit)
         return held
 
     def of_sittings(self, sittings: Array) -> Array:
@@ -47,9 +46,9 @@ class Keywords:
         totals = np.zeros((len(self._postings), count), np.float32)
         holders = np.zeros(len(self._postings), np.int64)
         for term, (passages, counts) in enumerate(self._postings):
-            within = seen.sitting_of_passage.take(passages).astype(np.intp)
-            holders[term] = np.count_nonzero(marked(within, len(places)))
-            totals[term] = np.bincount(places.take(within), counts, count).take(asked)
+            lying_in = seen.sitting_of_passage.take(passages).astype(np.intp)
+            holders[term] = np.count_nonzero(marked(lying_in, len(places)))
+            totals[term] = np.bincount(places.take(lying_in), counts, count).take(asked)
         weights = _rarity(holders, seen.sitting_count)[:, None]
         lengths = seen.sitting_lengths[sittings]
         return np.asarray(_bm25(weights, totals, lengths, seen.mean_sitting_length).sum(axis=0))

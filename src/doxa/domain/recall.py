@@ -17,7 +17,7 @@ from doxa.domain.signals import Candidates, gather
 from doxa.text.terms import term_id
 from doxa.view.beliefs import Beliefs
 from doxa.view.entry import code
-from doxa.view.table import Array
+from doxa.view.table import Array, within
 from doxa.view.view import GLOBAL, View
 
 
@@ -43,7 +43,7 @@ class Search:
         """With each of these memories at no less than that share of the best relevance."""
         rows = np.array(list(shares))
         found = self.found
-        new = rows[found.rows.take(found.rows.searchsorted(rows), mode="clip") != rows]
+        new = rows[~within(rows, found.rows)]
         if len(new):
             beside = nominating.rivals(self.beliefs, self.wanted, new)
             found = found.including(self.view.index, np.append(new, beside))

@@ -157,7 +157,8 @@ class Ledger:
             trusted = "personal", "community" if position in shared else "personal"
             if key and key.purpose in trusted:
                 plain = unseal(self._vector_key(key, model, position), sealed[8:], b"")
-                opened.update({position: plain} if plain else {})
+                if plain:
+                    opened[position] = plain
         return opened
 
     def close(self) -> None:

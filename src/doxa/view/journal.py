@@ -14,6 +14,12 @@ CREATE TABLE journal (
 """
 
 _STRUCTURE: msgspec.json.Decoder[Structure] = msgspec.json.Decoder(Structure)
+_CONTENT = msgspec.json.Decoder(Content)
+
+
+def content_in(body: bytes) -> Content | None:
+    """None if there never was any, or it has been zeroed."""
+    return _CONTENT.decode(body) if body.strip(b"\0") else None
 
 
 class Journal:
@@ -34,8 +40,9 @@ class Journal:
         for _, erases, done, body in self._db.run(
             "SELECT * FROM journal WHERE position = ?", position
         ):
-            content = msgspec.json.decode(body, type=Content) if body.strip(b"\0") else None
-            return Event(_STRUCTURE.decode(done), content, tuple(msgspec.json.decode(erases)))
+            return Event(
+                _STRUCTURE.decode(done), content_in(body), tuple(msgspec.json.decode(erases))
+            )
         return None
 
     def erase(self, position: int) -> None:

@@ -64,6 +64,11 @@ def distinct(values: Array) -> Array:
     return np.concatenate([values[:1], values[1:][values[1:] != values[:-1]]])
 
 
+def within(values: Array, ordered: Array) -> Array:
+    """A mask of the values that are in `ordered`, which must ascend."""
+    return np.asarray(ordered.take(ordered.searchsorted(values), mode="clip") == values)
+
+
 def best(scores: Array, count: int) -> Array:
     """The indexes of the highest scores, highest first. Of equals, the later comes first."""
     kept = np.arange(len(scores))

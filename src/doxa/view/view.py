@@ -33,7 +33,7 @@ from doxa.view.entry import IndexEntry
 from doxa.view.file import ViewDamagedError, ViewFile
 from doxa.view.graph import Edge, Links, mark
 from doxa.view.index import Index, Part
-from doxa.view.journal import Journal
+from doxa.view.journal import Journal, content_in
 from doxa.view.policies import Policies
 from doxa.view.sessions import Sessions, Tallies
 from doxa.view.sight import EVERYTHING, Sight
@@ -47,7 +47,7 @@ LONG_REPLAY = 5000  # events: worth a progress bar
 
 Value = TypeVar("Value")
 
-_ADDED, _CONTENT = msgspec.json.Decoder(MemoryAdded), msgspec.json.Decoder(Content)
+_ADDED = msgspec.json.Decoder(MemoryAdded)
 
 
 class _State(NamedTuple):
@@ -172,15 +172,14 @@ class View:
         return _ADDED.decode(self._column("structure", row))
 
     def content(self, row: int) -> Content | None:
-        body = self._column("content", row)
-        return _CONTENT.decode(body) if body.strip(b"\0") else None
+        return content_in(self._column("content", row))
 
     def stored(self, row: int) -> tuple[MemoryAdded, Content | None]:
         """Both of those, in one look."""
         for structure, body in self._db.run(
             "SELECT structure, content FROM memories WHERE row = ?", row
         ):
-            return _ADDED.decode(structure), _CONTENT.decode(body) if body.strip(b"\0") else None
+            return _ADDED.decode(structure), content_in(body)
         raise ViewDamagedError("The view has lost a memory.")
 
     def memory(self, row: int, beliefs: Beliefs | None = None) -> Memory:

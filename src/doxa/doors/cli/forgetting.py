@@ -15,6 +15,7 @@ from doxa.doors.cli.options import (
     DryRun,
     Global,
     Kinds,
+    Override,
     Project,
     Reason,
     Since,
@@ -51,9 +52,7 @@ def forget(
     copies: Annotated[bool, Option("--copies", help="Wherever else the text lives, too.")] = False,
     reason: Reason = None,
     approved_by: ApprovedBy = None,
-    override: Annotated[
-        bool, Option("--override", help="With --reason, for the crisis space.")
-    ] = False,
+    override: Override = False,
     dry_run: DryRun = False,
     yes: Yes = False,
 ) -> Reply:

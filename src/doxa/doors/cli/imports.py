@@ -9,7 +9,17 @@ from typer import Argument, Option
 from doxa.core.progress import bar
 from doxa.doors.cli import options, render
 from doxa.doors.cli.frame import Reply, Store, command, confirm, group
-from doxa.doors.cli.options import ApprovedBy, DryRun, Global, InSpace, Mask, Project, Reason, Yes
+from doxa.doors.cli.options import (
+    ApprovedBy,
+    DryRun,
+    Global,
+    InSpace,
+    Mask,
+    Override,
+    Project,
+    Reason,
+    Yes,
+)
 
 if TYPE_CHECKING:
     from doxa.core.records import Imported, Undone
@@ -63,9 +73,7 @@ def imports(
     undo: Annotated[str | None, Option(metavar="ID", help="Take this import back.")] = None,
     reason: Reason = None,
     approved_by: ApprovedBy = None,
-    override: Annotated[
-        bool, Option("--override", help="With --reason, for the crisis space.")
-    ] = False,
+    override: Override = False,
     dry_run: DryRun = False,
     yes: Yes = False,
 ) -> Reply:

@@ -32,6 +32,7 @@ Budget = Annotated[int | None, Option(help="The most characters of text in all t
 Now = Annotated[str | None, Option(metavar="TIME", help='The time that "yesterday" counts from.')]
 Explain = Annotated[bool, Option("--explain", help="Show the signals behind the result.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Show what would change, and change nothing.")]
+Override = Annotated[bool, Option("--override", help="With --reason, for the crisis space.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask first.")]
 Reason = Annotated[str | None, Option(help="Why. It is recorded.")]
 Limit = Annotated[int, Option("--limit", "-n", help="The most to show.")]
