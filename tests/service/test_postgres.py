@@ -204,6 +204,14 @@ async def test_an_agent_still_wakes_and_is_prompted_without_the_database(far, ne
         assert "cannot be reached" in await refusal(client, "learn", text="Lunch is at noon")
 
 
+def test_a_timeout_that_is_given_in_code_is_the_one_that_counts(far, network):
+    with far.open(settings={"database_timeout": 1.5}) as memory:
+        memory.learn("Lunch is at noon")
+        network.fault = "silent"
+        with pytest.raises(UnreachableError, match=r"no reply for 1\.5 seconds"):
+            memory.ping()
+
+
 def test_with_no_view_and_no_database_there_is_an_error_and_not_an_empty_answer(far, network):
     with far.open() as memory:
         memory.learn("The API runs on port 8080")

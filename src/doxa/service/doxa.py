@@ -123,7 +123,9 @@ class Doxa(SessionVerbs, UserVerbs):
         if reranker is None or isinstance(reranker, str | Path):
             chosen = settings.reranker if reranker is None else str(reranker)
             reranker = load_reranker(chosen, download=settings.download_models)
-        store = Site.at(home, key, key_file, checkpoints, database_url).open(create=create)
+        store = Site.at(home, key, key_file, checkpoints, database_url).open(
+            settings, create=create
+        )
         store.founding_key()
         model, width = embedding.model_name(embedder), embedder.width
         shared = Personas(

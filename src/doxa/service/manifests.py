@@ -9,7 +9,6 @@ from msgspec import Struct
 
 from doxa.core.errors import InputError, IntegrityError, KeyringError
 from doxa.core.files import disk_errors, exclusively, write_private
-from doxa.core.settings import usable_settings
 from doxa.ledger.chain import newer
 from doxa.ledger.keys import Keyring
 
@@ -61,9 +60,11 @@ def create(home: Path, keyring: Keyring) -> tuple[Manifest, str | None]:
     )
 
 
-def attach(home: Path, keyring: Keyring, url: str, *, create: bool) -> tuple[Manifest, str | None]:
+def attach(
+    home: Path, keyring: Keyring, url: str, timeout: float, *, create: bool
+) -> tuple[Manifest, str | None]:
     """Tie a new data folder to the database's store, which is made if need be. No key ever is."""
-    server = connect(url, None)
+    server = connect(url, None, timeout)
     data, notice = server.manifest(), None
     if data is None and not create:
         raise InputError(f"There is no store in {server.address}. Check DOXA_DATABASE_URL.")
@@ -85,16 +86,16 @@ def attach(home: Path, keyring: Keyring, url: str, *, create: bool) -> tuple[Man
     return manifest, notice
 
 
-def claim(url: str, manifest: Manifest) -> tuple[Manifest, "Server"]:
+def claim(url: str, manifest: Manifest, timeout: float) -> tuple[Manifest, "Server"]:
     """Make an empty database this store's."""
-    server = connect(url, None)
+    server = connect(url, None, timeout)
     if _decode(server.create(msgspec.json.encode(manifest)), server.address).id != manifest.id:
         raise InputError(f"{server.address} holds another store. Use an empty database.")
     moved = msgspec.structs.replace(manifest, database=server.address.without_secrets)
-    return moved, connect(url, moved)
+    return moved, connect(url, moved, timeout)
 
 
-def connect(url: str | None, manifest: Manifest | None) -> "Server":
+def connect(url: str | None, manifest: Manifest | None, timeout: float) -> "Server":
     """It connects on first use. With no URL, to the address in the manifest."""
     try:
         from doxa.ledger.postgres.address import Address
@@ -105,7 +106,7 @@ def connect(url: str | None, manifest: Manifest | None) -> "Server":
         ) from None
     noted = manifest and manifest.database
     address = Address.parse(noted) if noted and not url else Address.of_url(url)
-    return Server(address, usable_settings()[0].database_timeout, manifest.id if manifest else None)
+    return Server(address, timeout, manifest.id if manifest else None)
 
 
 def _new(keyring: Keyring) -> Manifest:

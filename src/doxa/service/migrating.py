@@ -50,7 +50,7 @@ def migrate(
     if goal not in ("postgres", "postgresql", "sqlite"):
         raise InputError("Migrate to postgres, with DOXA_DATABASE_URL set, or to sqlite.")
     outward = goal != "sqlite"
-    source = (replace(site, database_url=None) if outward else site).open()
+    source = (replace(site, database_url=None) if outward else site).open(settings)
     source.founding_key()
     if outward == bool(source.server):
         raise InputError(f"The store in {site.home} is on {checks.shown(goal)} already.")
@@ -64,12 +64,13 @@ def migrate(
             if outward:
                 _check_policy(ledger, settings)
     if outward:
-        return _to_postgres(source, str(site.database_url), settings.lock_timeout)
+        return _to_postgres(source, str(site.database_url), settings)
     return _to_sqlite(source, settings.lock_timeout)
 
 
-def _to_postgres(source: Store, url: str, patience: float) -> Migrated:
-    manifest, server = manifests.claim(url, source.manifest)
+def _to_postgres(source: Store, url: str, settings: Settings) -> Migrated:
+    patience = settings.lock_timeout
+    manifest, server = manifests.claim(url, source.manifest, settings.database_timeout)
     target = Store(source.home, source.keyring, manifest, source.checkpoints, server)
     # A process that finds no ledger waits for this lock, and then sees that the store has moved.
     with source.settled():

@@ -12,6 +12,7 @@ from doxa.core import places
 from doxa.core.errors import InputError, KeyringError, StorageError
 from doxa.core.events import PersonaCreated
 from doxa.core.files import disk_errors, exclusively
+from doxa.core.settings import Settings, usable_settings
 from doxa.core.sqlite import inode
 from doxa.ledger.chain import read_header
 from doxa.ledger.checkpoint import Checkpoint
@@ -153,12 +154,13 @@ class Site:
         """Named without the store's id, which may be what is lost."""
         return self.checkpoints / "findings" / f"{_hash(str(self.home))}.json"
 
-    def open(self, *, create: bool = False) -> Store:
+    def open(self, settings: Settings | None = None, *, create: bool = False) -> Store:
         """Nothing is written to a store that exists. A key is made only for a new one on SQLite."""
         home, url, keyring = self.home, self.database_url, self.keyring()
         manifest, notice = manifests.read(home), None
+        timeout = (settings or usable_settings()[0]).database_timeout
         if manifest is None and url:
-            manifest, notice = manifests.attach(home, keyring, url, create=create)
+            manifest, notice = manifests.attach(home, keyring, url, timeout, create=create)
         elif manifest is None and create:
             manifest, notice = manifests.create(home, keyring)
         elif manifest is None:
@@ -168,7 +170,7 @@ class Site:
                 f"DOXA_DATABASE_URL is set, and {home} has a store of its own. Move that store "
                 "with `doxa migrate postgres`, use another DOXA_HOME, or unset the URL."
             )
-        server = manifests.connect(url, manifest) if manifest.database else None
+        server = manifests.connect(url, manifest, timeout) if manifest.database else None
         store = Store(home, keyring, manifest, self.checkpoints, server)
         store.notice, store.database_url = notice, url
         return store
