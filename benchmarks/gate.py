@@ -17,7 +17,7 @@ from scipy.stats import binomtest
 
 from benchmarks import datasets, report
 from doxa import Turn
-from doxa.domain.gate import BAR, Source, sift
+from doxa.domain.gate.scoring import BAR, Source, sift
 from doxa.formats.items import Hints
 from doxa.formats.sources import source_of
 from doxa.formats.transcripts import CLAUDE_CODE, CODEX

@@ -13,7 +13,7 @@ from benchmarks.fitting import Ranked, Weights, fit_ranker
 from benchmarks.stores import Stores
 from doxa import Doxa, Hit, Settings
 from doxa.domain.query import Query
-from doxa.domain.recall import search
+from doxa.domain.recall import look_up, ranked
 from doxa.domain.selection import Selection
 from doxa.view.view import View
 
@@ -89,7 +89,8 @@ def _example(
     query = Query.read(question.text, vector, question.now or context.now())
 
     def look(view: View) -> Ranked:
-        if (searched := search(view, query, Selection(), CUT, memory.settings)) is None:
+        lookup = look_up(view, query, Selection(), CUT, memory.settings)
+        if (searched := ranked(view, lookup, query, Selection(), memory.settings)) is None:
             raise LookupError(f"Nothing matches {question.text!r}.")
         rows = searched.found.rows.tolist()
         refs.update((row, view.memory(row).ref) for row in rows if row not in refs)

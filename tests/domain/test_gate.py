@@ -3,7 +3,8 @@ import time
 
 import pytest
 
-from doxa.domain.gate import BAR, is_injected, sift
+from doxa.domain.gate.injected import is_injected
+from doxa.domain.gate.scoring import BAR, sift
 
 RULE = "We always ship on Tuesdays"
 OWN_OUTPUT = [

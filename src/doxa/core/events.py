@@ -34,8 +34,8 @@ ID_LENGTH = 13
 
 def new_id() -> str:
     """64 random bits. The first character is a letter, so that no client reads it as a number."""
-    rest = (secrets.choice(ID_ALPHABET) for _ in range(ID_LENGTH - 1))
-    return secrets.choice(ID_ALPHABET[16:]) + "".join(rest)
+    first, *rest = secrets.token_bytes(ID_LENGTH)
+    return ID_ALPHABET[16 + first % 16] + "".join([ID_ALPHABET[byte % 32] for byte in rest])
 
 
 class Stamp(Struct, frozen=True, omit_defaults=True):

@@ -3,7 +3,7 @@
 import os
 import random
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -14,6 +14,7 @@ from doxa.core.errors import DoxaError, StorageError
 from doxa.core.files import disk_errors, make_folder
 
 PAGE_SIZE = 4096
+LARGE = 1_000_000  # bytes
 LOG_INDEX_SIZE = 32_768  # the least, once a process has opened the log
 READER_PATIENCE = 0.1  # seconds: Doxa's own reads take milliseconds
 
@@ -89,6 +90,28 @@ class Database:
                 blob.write(bytes(blob.length()))
         except apsw.Error as error:
             raise self._translate(error) from error
+
+    def blobs(
+        self, table: str, column: str, rowids: Iterable[int]
+    ) -> Generator[memoryview, None, None]:
+        """Large values that are read once, each valid until the next.
+
+        They pass through one buffer and a small cache, as fresh memory costs more than decrypting.
+        """
+        buffer, usual = bytearray(), self.value("PRAGMA cache_size")
+        try:
+            for rowid in rowids:
+                with self._open().blob_open("main", table, column, rowid, False) as blob:
+                    if (size := blob.length()) > len(buffer):
+                        buffer = bytearray(size * 5 // 4)
+                    if size > LARGE:
+                        self.run(f"PRAGMA cache_size = {LARGE // PAGE_SIZE}")
+                    blob.read_into(buffer, 0, size)
+                yield memoryview(buffer)[:size]
+        except apsw.Error as error:
+            raise self._translate(error) from error
+        finally:
+            self.run(f"PRAGMA cache_size = {usual}")
 
     def empty_wal(self) -> bool:
         """Fold the write-ahead log into the file. False if a reader is still using it."""

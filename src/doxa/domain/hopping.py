@@ -22,6 +22,7 @@ NAMES = 4  # followed from one fact
 LEADING = 0.7  # of the best score: a fact below this starts no chain
 DECAY = 0.8  # what is left of a score after one hop
 FAN = 20  # a name that more memories hold leads nowhere in particular
+GLANCE = 10  # times as many holders as that are enough to tell that most names are common
 SHARPNESS = 4.0  # how much the query's meaning decides among the facts that share a name
 
 
@@ -74,11 +75,13 @@ def _linked(
     """Each fact that holds one of the names, after its share of the best score."""
     index = search.view.index
     terms = list({term for name in leads for term in name})
-    holders = dict(zip(terms, index.holders([term_id(term) for term in terms]), strict=True))
+    holders = dict(zip(terms, index.find([term_id(term) for term in terms]), strict=True))
     for name, share in leads.items():
-        rows = reduce(_among, sorted((holders[term] for term in name), key=len))
-        rows = rows[search.wanted[rows] & (index.memories["conversation"][rows] == 0)]
-        if len(rows) > FAN or not (new := sorted({*rows.tolist()} - passed)):
+        passages = reduce(_among, sorted((holders[term][0] for term in name), key=len))
+        rows = _facts(search, passages[: GLANCE * FAN])
+        if len(rows) <= FAN and len(passages) > GLANCE * FAN:
+            rows = _facts(search, passages)
+        if len(rows) > FAN or not (new := sorted({*rows[search.wanted[rows]].tolist()} - passed)):
             continue
         fits = np.ones(len(new))
         if search.query.vector is not None and new[1:]:
@@ -86,6 +89,15 @@ def _linked(
             cosines = vectors.cosines(index.passages, passages, search.query.vector)
             fits = np.exp(SHARPNESS * (cosines - cosines.max()))
         yield from zip((share * fits / np.sqrt(fits.sum())).tolist(), new, strict=True)
+
+
+def _facts(search: Search, passages: Array) -> Array:
+    """The current memories in sight that own these passages, and are not turns."""
+    index = search.view.index
+    rows = index.passages["owner"].take(passages)
+    return np.asarray(
+        rows[search.visible.current[rows] & (index.memories["conversation"][rows] == 0)]
+    )
 
 
 def _among(few: Array, many: Array) -> Array:

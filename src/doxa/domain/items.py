@@ -12,6 +12,7 @@ from doxa.core import checks
 from doxa.core.item_records import Item, Namespace
 from doxa.core.settings import Settings
 from doxa.core.words import RECALLED, Kind, Space
+from doxa.domain.lookup import Lookup
 from doxa.domain.query import Query
 from doxa.domain.ranking import rank
 from doxa.domain.selection import Selection, marked, visible
@@ -95,7 +96,8 @@ class Items:
         # Recall would let an earlier value speak for its heir, and would look only as deep as
         # the page that was asked for, so that two pages could disagree.
         seen = replace(seen, proxies=seen.proxies[:0], heirs=seen.heirs[:0])
-        if scores and (found := gather(view.index, seen, wanted, query, checks.MAX_HITS, settings)):
+        lookup = Lookup(view.index, seen, wanted, query, checks.MAX_HITS)
+        if found := gather(lookup, query, settings):
             ranking = rank(view, seen.beliefs, found, query, settings)
             scores.update(zip(found.rows.tolist(), ranking.scores.tolist(), strict=True))
         return {row: scores.get(row) for row in sorted(rows, key=lambda row: -scores.get(row, -1))}

@@ -5,7 +5,7 @@ import numpy as np
 from doxa.domain.selection import Visible, marked
 from doxa.text.terms import term_id
 from doxa.view.index import Index
-from doxa.view.table import Array, within
+from doxa.view.table import Array
 
 K1, B = 1.2, 0.6  # BM25: how soon repeats stop counting, and how much length counts against
 MAX_TERMS = 64  # one bit each; a longer query keeps its rarest
@@ -13,7 +13,7 @@ FEWEST = 10  # passages assumed: among fewer, any word that is found at all woul
 
 
 class Keywords:
-    """Every passage gets its score at once. The rest is worked out only for the candidates."""
+    """Every passage gets its score and its terms at once, and only candidates get the rest."""
 
     def __init__(self, index: Index, visible: Visible, terms: list[str]) -> None:
         self._visible = visible
@@ -26,16 +26,16 @@ class Keywords:
         self.unknown = float(rarity[holders == 0].sum() / (rarity.sum() or 1))
         """The share of the query, by rarity, that no visible memory holds."""
         self.passages = np.zeros(len(index.passages), np.float32)
+        self._held = np.zeros(len(index.passages), np.min_scalar_type(2 ** len(used) - 1))
         lengths, mean = index.passages["length"], visible.mean_passage_length
-        for weight, (passages, counts) in zip(rarity[used].tolist(), self._postings, strict=True):
-            np.add.at(self.passages, passages, _bm25(weight, counts, lengths.take(passages), mean))
+        for bit, (passages, counts) in enumerate(self._postings):
+            places, weight = passages.astype(np.intp), float(rarity[used[bit]])
+            np.add.at(self.passages, places, _bm25(weight, counts, lengths.take(places), mean))
+            self._held[places] |= 1 << bit
 
     def held_by(self, passages: Array) -> Array:
         """For each, one bit for each term that it holds."""
-        held = np.zeros(len(passages), np.uint64)
-        for bit, (holders, _) in enumerate(self._postings):
-            held |= within(passages, holders) * np.uint64(1 << bit)
-        return held
+        return self._held.take(passages).astype(np.uint64)
 
     def of_sittings(self, sittings: Array) -> Array:
         """Each one's score, with all its turns taken as one text."""

@@ -1,44 +1,30 @@
-"""Find the memories worth ranking. Only this part of a search grows with the store."""
+"""Find the memories worth ranking. Only this and the lookup grow with the store."""
 
 import numpy as np
 
-from doxa.core.settings import Settings
 from doxa.core.words import Status
-from doxa.domain.keywords import Keywords
+from doxa.domain.lookup import PASSAGES_EACH, Lookup
 from doxa.domain.query import Query
-from doxa.domain.selection import Visible
-from doxa.domain.timing import Timing
 from doxa.view import vectors
 from doxa.view.beliefs import Beliefs
 from doxa.view.entry import code
 from doxa.view.index import Index
 from doxa.view.sittings import NOBODY
-from doxa.view.table import Array, best, distinct
+from doxa.view.table import Array, distinct
 
 
-def nominate(
-    index: Index,
-    visible: Visible,
-    wanted: Array,
-    query: Query,
-    keywords: Keywords,
-    dates: Timing,
-    depth: int,
-    settings: Settings,
-) -> Array:
+def nominate(lookup: Lookup, wanted: Array, query: Query, depth: int, shortlist: int) -> Array:
     """The best by keyword, by vector and in the named periods, and the turns around the best."""
-    owners = index.passages["owner"]
+    index, dates = lookup.index, lookup.dates
 
     def search(mask: Array) -> list[Array]:
-        whole = np.array_equal(mask, visible.current)
-        allowed = visible.current_passages if whole else index.spread(mask)
-        matched = np.flatnonzero(allowed & (keywords.passages > 0))
-        # Several of the best passages may be one memory's.
-        found = [matched[best(keywords.passages[matched], 4 * depth)]]
+        known = mask is lookup.wanted
+        allowed = lookup.allowed if known else index.spread(mask)
+        found = [lookup.leaders if known else lookup.best_of(allowed, depth)]
         if query.vector is not None:
-            limits = 4 * depth, settings.vector_shortlist
+            limits = PASSAGES_EACH * depth, shortlist
             found.append(vectors.nearest(index.passages, allowed, query.vector, *limits))
-        return [_firsts(owners[passages])[:depth] for passages in found]
+        return [_firsts(index.passages["owner"][passages])[:depth] for passages in found]
 
     lists = search(wanted)
     if query.periods:

@@ -10,6 +10,7 @@ from doxa.core.settings import Settings
 from doxa.core.words import Status
 from doxa.domain import excerpts, nominating
 from doxa.domain.lifecycle import given_expiries
+from doxa.domain.lookup import Lookup
 from doxa.domain.query import Query
 from doxa.domain.ranking import SPREAD, Ranking, choose, inherit, points, rank
 from doxa.domain.selection import Selection, Visible, visible, wanted
@@ -113,22 +114,25 @@ class Search:
         return replace(memory, rivals=[*memory.rivals, *narrower], reason=reason.strip())
 
 
-def search(
+def look_up(
     view: View, query: Query, selection: Selection, limit: int, settings: Settings
-) -> Search | None:
-    """None if nothing matches. Filters apply first, so what they keep is never crowded out."""
-    mask = wanted(view, selection)
-    if not mask.any():
-        return None
+) -> Lookup:
+    """Filters apply first, so what they keep is never crowded out."""
     depth = max(settings.candidates, limit)
-    seen = visible(view, selection)
-    found = gather(view.index, seen, mask, query, depth, settings)
-    if found is None:
+    return Lookup(view.index, visible(view, selection), wanted(view, selection), query, depth)
+
+
+def ranked(
+    view: View, lookup: Lookup, query: Query, selection: Selection, settings: Settings
+) -> Search | None:
+    """None if nothing matches."""
+    if (found := gather(lookup, query, settings)) is None:
         return None
+    seen = lookup.visible
     if Status.SUPERSEDED not in selection.statuses:
         found = inherit(found, seen.beliefs, settings)
     ranking = rank(view, seen.beliefs, found, query, settings)
-    return Search(view, seen.beliefs, query, settings, found, ranking, seen, mask)
+    return Search(view, seen.beliefs, query, settings, found, ranking, seen, lookup.wanted)
 
 
 def expired_matches(view: View, query: Query, selection: Selection) -> int:

@@ -7,14 +7,14 @@ import numpy as np
 
 from doxa.core.settings import Settings
 from doxa.domain.keywords import Keywords
+from doxa.domain.lookup import Lookup
 from doxa.domain.nominating import neighbours, nominate, rivals
 from doxa.domain.query import Query
 from doxa.domain.selection import Visible, marked
 from doxa.domain.surroundings import distinct_meaning, within_reach
-from doxa.domain.timing import Timing, timing
+from doxa.domain.timing import Timing
 from doxa.text.cues import Cue
 from doxa.view import vectors
-from doxa.view.entry import label
 from doxa.view.index import Index
 from doxa.view.sittings import NOBODY
 from doxa.view.table import Array, distinct
@@ -38,7 +38,7 @@ class Candidates:
 
     def including(self, index: Index, rows: Array) -> "Candidates":
         """With these too. They were not measured, so their signals are 0."""
-        merged = np.union1d(self.rows, rows)
+        merged = distinct(np.append(self.rows, rows))
         places = merged.searchsorted(self.rows)
         passages = index.memories["first_passage"][merged]
         passages[places] = self.passages
@@ -49,16 +49,15 @@ class Candidates:
         return Candidates(merged, passages, table[0], signals, self.unknown, lifts)
 
 
-def gather(
-    index: Index, visible: Visible, wanted: Array, query: Query, depth: int, settings: Settings
-) -> Candidates | None:
-    keywords = Keywords(index, visible, query.terms)
-    dates = timing(index, query)
-    rows = nominate(index, visible, wanted, query, keywords, dates, depth, settings)
+def gather(lookup: Lookup, query: Query, settings: Settings) -> Candidates | None:
+    index, visible, wanted, keywords = lookup.index, lookup.visible, lookup.wanted, lookup.keywords
+    if not wanted.any():
+        return None
+    rows = nominate(lookup, wanted, query, lookup.depth, settings.vector_shortlist)
     if (standing_in := visible.proxies[wanted[visible.heirs]]).size:
         # Apart from the rest, so that a long history cannot crowd out what is current.
         mask = marked(standing_in, len(wanted))
-        proxies = nominate(index, visible, mask, query, keywords, dates, depth // 4 + 1, settings)
+        proxies = nominate(lookup, mask, query, lookup.depth // 4 + 1, settings.vector_shortlist)
         rows = distinct(np.concatenate([rows, proxies, visible.beliefs.current(proxies)]))
     if not len(rows):
         return None
@@ -73,8 +72,8 @@ def gather(
         "distinct_meaning": distinct_meaning(index, match.best_passage(rows), query.vector),
         **_coverage(index, visible, keywords, match, rows, around, alone),
         **_context(index, keywords, match, rows, around, alone),
-        **_people(index, visible, query, rows, alone),
-        **_time(index, query, dates, rows),
+        **_people(lookup, query, rows, alone),
+        **_time(index, query, lookup.dates, rows),
         **_shape(index, rows, around, alone),
     }
     signals = {name: values.astype(np.float64) for name, values in signals.items()}
@@ -179,22 +178,12 @@ def _context(
     }
 
 
-def _people(
-    index: Index, visible: Visible, query: Query, rows: Array, alone: Array
-) -> dict[str, Array]:
+def _people(lookup: Lookup, query: Query, rows: Array, alone: Array) -> dict[str, Array]:
     """People tell of themselves: a question about Ana, or about "me", is answered by her."""
-    size = len(index.memories)
-    said, about = np.zeros((2, len(rows)), bool)
-    speakers: set[int] = set()
-    by_name = index.holders([label("said by", term) for term in query.terms])
-    for term, spoken in zip(query.terms, by_name, strict=True):
-        if len(spoken := spoken[visible.memories[spoken]]):
-            speakers.update(index.memories["speaker"][spoken[[0, -1]]].tolist())
-            said |= marked(spoken, size)[rows]
-            about |= marked(index.holders([label(term)])[0], size)[rows]
+    index = lookup.index
     by_assistant = _has(index, rows, Cue.ASSISTANT)
     return {
-        "speaker_named": np.where(alone, about, said) * (len(speakers) == 1),
+        "speaker_named": np.where(alone, lookup.about[rows], lookup.said[rows]),
         "about_self": _has(index, rows, Cue.ABOUT_SELF) | alone,
         "assistant_for_self": by_assistant & query.about_self,
     }

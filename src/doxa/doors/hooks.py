@@ -10,6 +10,7 @@ import os
 import subprocess
 import sys
 import threading
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -49,12 +50,16 @@ def main() -> None:
             print(json.dumps(reply), flush=True)
     except BaseException as error:  # noqa: BLE001 - nothing may reach the host
         print(f"doxa: {type(error).__name__}", file=sys.stderr)  # its message may quote a prompt
+    gc.freeze()  # or Python would look for garbage as it ends
 
 
 def _respond_or_warn(event: dict[str, Any]) -> dict[str, Any] | None:
     """The user hears once a session that memory is not working, and why."""
+    from doxa.service.models import preloading
+
     try:
-        return _respond(event)
+        with preloading() if event["hook_event_name"] == "UserPromptSubmit" else nullcontext():
+            return _respond(event)
     except DoxaError as error:
         print(f"doxa: {error}", file=sys.stderr)
         return (

@@ -6,6 +6,7 @@ from doxa.core import checks
 from doxa.core.events import CaptureSwitched, Content, Event, Link, MemoryAdded, new_id
 from doxa.core.session_records import Capturing
 from doxa.core.words import Capability, Kind, Relation, Space
+from doxa.domain.gate.injected import is_injected
 from doxa.domain.lifecycle import lifetime
 from doxa.service import sessions
 from doxa.service.masking import masked
@@ -33,9 +34,7 @@ class Capture(Verbs):
         context = self._context
         whole = checks.text(text[: checks.MAX_TEXT] if isinstance(text, str) else text)
         said = unframed(whole)
-        from doxa.domain import gate  # its patterns are slow to compile
-
-        if not said.strip() or gate.is_injected(said):
+        if not said.strip() or is_injected(said):
             return None
         chosen = sessions.resolve(context, session, None)
         name = checks.optional(conversation, "conversation") or chosen

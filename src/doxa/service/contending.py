@@ -13,7 +13,7 @@ from doxa.core.words import Kind, Relation, Status
 from doxa.domain import blocks, standing
 from doxa.domain.contention import Coder, Neighbourhood, lineage, open_questions
 from doxa.domain.selection import Selection, marked, ordinary, wanted
-from doxa.service import reading
+from doxa.service import reading, recalling
 from doxa.service.constitution import domains
 from doxa.service.context import Context
 from doxa.view.entry import label
@@ -197,7 +197,7 @@ def _question(context: Context, question: str, project: str | None) -> Memory:
             raise InputError(f"{found.id} is no question. `doxa contention` lists them.")
         return found
     filters: reading.Filters = {"project": project, "kind": Kind.QUESTION}
-    hits = reading.recall(context, question, filters, 1, None, None, explain=False, counted=False)
+    hits = recalling.recall(context, question, filters, 1, None, None, explain=False, counted=False)
     if not hits or hits[0].score < context.settings.context_min_score:
         raise NotFoundError(
             f'No question matches {checks.shown(question)}. Learn it with kind="question".'

@@ -1,22 +1,22 @@
 """The library's front: one persona's memory."""
 
+from __future__ import annotations
+
 import logging
 import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import Any, Self, Unpack
 from weakref import WeakSet
 
+from doxa import service
 from doxa.core import checks, places
-from doxa.core.contention_records import Brief, Contended, TrackRecord
 from doxa.core.progress import Report, silent
 from doxa.core.records import (
     Answer,
-    Audited,
     Caller,
-    Dispute,
     Forgotten,
     Hits,
     Ids,
@@ -28,12 +28,10 @@ from doxa.core.records import (
     Moment,
     Page,
     Project,
-    Revision,
     Stale,
     Statement,
     Turn,
     Verification,
-    Why,
 )
 from doxa.core.session_records import Check, Maintained
 from doxa.core.settings import Settings
@@ -41,54 +39,22 @@ from doxa.core.words import Capability, Role
 from doxa.models.embedder import Embedder, load_embedder
 from doxa.models.reranker import Reranker, load_reranker
 from doxa.models.stance import StanceModel, load_stance
-from doxa.service import (
-    auditing,
-    common,
-    contending,
-    embedding,
-    explaining,
-    forgetting,
-    health,
-    ingesting,
-    learning,
-    maintaining,
-    moving,
-    reading,
-    revising,
-)
-from doxa.service.approvals import Approvals
-from doxa.service.archives import Archives
-from doxa.service.constitution import Constitution
+from doxa.service import common, embedding
+from doxa.service.belief_verbs import BeliefVerbs
 from doxa.service.context import Context
-from doxa.service.crisis import Crisis
-from doxa.service.dispatches import Dispatches
-from doxa.service.entries import Entries
-from doxa.service.forming import Extractor
-from doxa.service.imports import Imports
-from doxa.service.integrity import Integrity
-from doxa.service.keys import Keys
-from doxa.service.memoric import Memoric
-from doxa.service.observations import Observations
-from doxa.service.observer import Observer
-from doxa.service.passports import Passports, holder
+from doxa.service.groups import Groups
 from doxa.service.persona import Persona
 from doxa.service.personas import Personas, is_user
-from doxa.service.quarantine import Quarantine
 from doxa.service.reading import Filters
 from doxa.service.session_verbs import SessionVerbs
-from doxa.service.spaces import Spaces
 from doxa.service.store import Site
-from doxa.service.team import Team
 from doxa.service.users import UserVerbs
 from doxa.service.verbs import check_operator, needs, operator_only, store_wide
-
-if TYPE_CHECKING:
-    from doxa.service.importing import Options as ImportOptions
 
 log = logging.getLogger("doxa")
 
 
-class Doxa(SessionVerbs, UserVerbs):
+class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
     """One persona of the store in `home`, which is created if need be and if `create`.
 
     The author "operator" is the person in charge, and any other name is an agent. An instance is
@@ -135,7 +101,7 @@ class Doxa(SessionVerbs, UserVerbs):
         models = embedder, stance, reranker
         super().__init__(Context(store, opened, caller, settings, *models, clock, shared))
         self._root = weakref.ref(self)
-        self._observers: WeakSet[Observer] = WeakSet()  # shared by every handle
+        self._observers: WeakSet[service.observer.Observer] = WeakSet()  # shared by every handle
         self.notices = [store.notice] if store.notice else []
         """What the user should be told about opening the store."""
         for notice in self.notices:
@@ -194,8 +160,8 @@ class Doxa(SessionVerbs, UserVerbs):
             mask=mask,
             classification=classification,
         )
-        learned = learning.learn(self._context, statement, project, space)
-        maintaining.step_if_due(self._context)
+        learned = service.learning.learn(self._context, statement, project, space)
+        service.maintaining.step_if_due(self._context)
         return learned
 
     @needs(Capability.WRITE)
@@ -207,7 +173,7 @@ class Doxa(SessionVerbs, UserVerbs):
         space: str = "personal",
     ) -> list[Learned]:
         """Learn each in turn, with the models' work done in batches."""
-        return learning.learn_many(self._context, statements, project, space)
+        return service.learning.learn_many(self._context, statements, project, space)
 
     @needs(Capability.WRITE)
     def learn_file(
@@ -219,7 +185,9 @@ class Doxa(SessionVerbs, UserVerbs):
         progress: Report = silent,
     ) -> LearnedFile:
         """Learn each line of a file: plain text, or a JSON object of `learn`'s options."""
-        return learning.learn_file(self._context, places.source(path), project, space, progress)
+        return service.learning.learn_file(
+            self._context, places.source(path), project, space, progress
+        )
 
     @needs(Capability.WRITE)
     def ingest(
@@ -229,7 +197,7 @@ class Doxa(SessionVerbs, UserVerbs):
         project: str | None = None,
         space: str = "personal",
         form: bool = False,
-        extractor: Extractor | None = None,
+        extractor: service.forming.Extractor | None = None,
         mask: bool = True,
         classification: str | None = None,
     ) -> Ingested:
@@ -237,18 +205,18 @@ class Doxa(SessionVerbs, UserVerbs):
 
         `form` also stages the beliefs in them, as found by the gate or by an `extractor`.
         """
-        ingested = ingesting.ingest(
+        ingested = service.ingesting.ingest(
             self._context, turns, project, space, extractor or bool(form), mask, classification
         )
-        maintaining.step_if_due(self._context)
+        service.maintaining.step_if_due(self._context)
         return ingested
 
     @needs(Capability.WRITE)
-    def import_files(self, *paths: places.Place, **options: Unpack["ImportOptions"]) -> Imported:
+    def import_files(
+        self, *paths: places.Place, **options: Unpack[service.importing.Options]
+    ) -> Imported:
         """Bring in files, folders and zip archives of any known format. Again, it adds nothing."""
-        from doxa.service import importing  # the readers are slow to import
-
-        return importing.import_files(self._context, paths, options)
+        return service.importing.import_files(self._context, paths, options)
 
     @needs(Capability.READ)
     def recall(
@@ -267,7 +235,7 @@ class Doxa(SessionVerbs, UserVerbs):
         `now` is the caller's time, whose offset decides which day "yesterday" is. `rerank` has a
         slower model read the leaders again. By default the setting of that name decides.
         """
-        return reading.recall(
+        return service.recalling.recall(
             self._context, query, filters, limit, budget, now, explain, merged=True, rerank=rerank
         )
 
@@ -282,95 +250,21 @@ class Doxa(SessionVerbs, UserVerbs):
         **filters: Unpack[Filters],
     ) -> Answer:
         """The memories that ground an answer, or an abstention."""
-        return reading.ask(self._context, question, filters, budget, now, explain)
+        return service.asking.ask(self._context, question, filters, budget, now, explain)
 
     @needs(Capability.READ)
     def get(self, memory_id: str) -> Memory:
         """One memory in full, whatever its project or status."""
-        return common.or_there(reading.get, self._context, memory_id)
-
-    @needs(Capability.READ)
-    def why(self, memory_id: str) -> Why:
-        """A memory with its premises, dependants, rivals and history."""
-        return common.or_there(explaining.why, self._context, memory_id)
-
-    @needs(Capability.READ)
-    def disputes(self, project: str | None = None, *, all_projects: bool = False) -> list[Dispute]:
-        """The open disputes, the latest first."""
-        selection = reading.select({"project": project, "all_projects": all_projects})
-        return explaining.disputes(self._context, selection)
-
-    @needs(Capability.WRITE, "refute")
-    def refute(
-        self, memory_id: str, reason: str | None = None, *, dry_run: bool = False
-    ) -> Revision:
-        """Mark a memory false. Whatever loses its last justification falls with it."""
-        return revising.refute(self._context, memory_id, reason, dry_run)
-
-    @needs(Capability.WRITE, "restore")
-    def restore(self, memory_id: str, *, dry_run: bool = False) -> Revision:
-        """Undo a refutation, a supersession, an objection or a merge."""
-        return revising.restore(self._context, memory_id, dry_run)
-
-    @needs(Capability.WRITE, "confirm")
-    def confirm(self, memory_id: str, *, dry_run: bool = False) -> Revision:
-        """Say that a doubted or unsupported memory still holds."""
-        return revising.confirm(self._context, memory_id, dry_run)
-
-    @needs(Capability.WRITE, "settle")
-    def settle(
-        self, memory_id: str, rival: str | None = None, *, both: bool = False, dry_run: bool = False
-    ) -> Revision:
-        """Let a memory replace its rival, by default all that it has. Or say that `both` hold."""
-        return revising.settle(self._context, memory_id, rival, both, dry_run)
-
-    @needs(Capability.WRITE, "supersede")
-    def supersede(self, memory_id: str, by: str, *, dry_run: bool = False) -> Revision:
-        """Replace one stored memory with another."""
-        return revising.supersede(self._context, memory_id, by, dry_run)
-
-    @operator_only
-    def audit(self, *, everything: bool = False, progress: Report = silent) -> Audited:
-        """Judge the memories that had to wait for a model, or else every one."""
-        return auditing.audit(self._context, everything, progress)
-
-    @needs(Capability.READ)
-    def contention(
-        self,
-        project: str | None = None,
-        *,
-        all_projects: bool = False,
-        memoric_weight: float | None = None,
-        limit: int = 20,
-    ) -> list[Contended]:
-        """The open questions, the most disputed first."""
-        selection = reading.select({"project": project, "all_projects": all_projects})
-        return contending.contention(self._context, selection, memoric_weight, limit)
-
-    @needs(Capability.READ)
-    def brief(
-        self,
-        question: str,
-        project: str | None = None,
-        *,
-        budget: int = 4000,
-        memoric_weight: float | None = None,
-    ) -> Brief:
-        """What bears on a question, given by its id or its words, and where to send it."""
-        return contending.brief(self._context, question, project, budget, memoric_weight)
-
-    @needs(Capability.READ)
-    def authors(self) -> list[TrackRecord]:
-        return contending.authors(self._context)
+        return common.or_there(service.reading.get, self._context, memory_id)
 
     @needs(Capability.READ)
     def memories(self, limit: int = 50, offset: int = 0, **filters: Unpack[Filters]) -> Page:
         """List memories, the last stored first."""
-        return reading.memories(self._context, filters, limit, offset)
+        return service.reading.memories(self._context, filters, limit, offset)
 
     @needs(Capability.READ)
     def projects(self) -> list[Project]:
-        return reading.projects(self._context)
+        return service.reading.projects(self._context)
 
     @store_wide
     @operator_only
@@ -382,23 +276,25 @@ class Doxa(SessionVerbs, UserVerbs):
     @needs(Capability.WRITE, "move")
     def move(self, memory_id: str, project: str | None) -> Memory:
         """Put a memory in another project, or with None make it global."""
-        return moving.move(self._context, memory_id, project)
+        return service.moving.move(self._context, memory_id, project)
 
     @needs(Capability.FORGET, "forget")
-    def forget(self, memory_id: Ids, **options: Unpack[forgetting.Options]) -> Forgotten:
+    def forget(self, memory_id: Ids, **options: Unpack[service.forgetting.Options]) -> Forgotten:
         """Erase one memory's content for good, or several's. The ledger keeps that they existed."""
-        return forgetting.forget(self._context, memory_id, options)
+        return service.forgetting.forget(self._context, memory_id, options)
 
     @needs(Capability.FORGET, "forget_where")
-    def forget_where(self, **where: Unpack[forgetting.Where]) -> Forgotten:
+    def forget_where(self, **where: Unpack[service.forgetting.Where]) -> Forgotten:
         """Erase all that meets the filters, or `everything`."""
-        return forgetting.forget_where(self._context, where)
+        return service.forgetting.forget_where(self._context, where)
 
     def verify(self) -> Verification:
         """Check every event of the ledger, and that none has been cut off."""
         if self.caller.role is Role.OPERATOR:
             return self.ledger.verify()
-        return replace(Integrity(self._context).verify(), events=None, root=None, ignored=())
+        return replace(
+            service.integrity.Integrity(self._context).verify(), events=None, root=None, ignored=()
+        )
 
     @operator_only
     def reindex(self, *, progress: Report = silent) -> int:
@@ -421,8 +317,16 @@ class Doxa(SessionVerbs, UserVerbs):
 
     def with_passport(self, token: str) -> Self:
         """A handle on the same open store that acts as the holder of this token."""
-        caller = holder(self._context, token)
+        caller = service.passports.holder(self._context, token)
         return self._with(replace(self._context, caller=caller, session=None))
+
+    def observer(
+        self, modules: Mapping[str, Any] | None = None, *, project: str | None = None
+    ) -> service.observer.Observer:
+        """Compile the observe rules, with any that the host's own `modules` declare."""
+        observer = service.observer.Observer(self._context, modules, project)
+        self._observers.add(observer)
+        return observer
 
     @property
     def caller(self) -> Caller:
@@ -431,92 +335,17 @@ class Doxa(SessionVerbs, UserVerbs):
     @operator_only
     def maintain(self, *, progress: Report = silent) -> Maintained:
         """Do at once all the upkeep that otherwise happens in small steps."""
-        return maintaining.maintain(self._context, progress)
+        return service.maintaining.maintain(self._context, progress)
 
     @store_wide
     @operator_only
     def doctor(self) -> list[Check]:
-        return list(health.examine(self._context))
-
-    @property
-    def constitution(self) -> Constitution:
-        return Constitution(self._context)
-
-    @property
-    def spaces(self) -> Spaces:
-        return Spaces(self._context)
-
-    @property
-    def passports(self) -> Passports:
-        return Passports(self._context)
-
-    @property
-    def approvals(self) -> Approvals:
-        return Approvals(self._context, self._with)
-
-    @property
-    def entries(self) -> Entries:
-        return Entries(self._context)
-
-    @property
-    def observations(self) -> Observations:
-        return Observations(self._context)
-
-    @property
-    def dispatches(self) -> Dispatches:
-        return Dispatches(self._context)
-
-    def observer(
-        self, modules: Mapping[str, Any] | None = None, *, project: str | None = None
-    ) -> Observer:
-        """Compile the observe rules, with any that the host's own `modules` declare."""
-        observer = Observer(self._context, modules, project)
-        self._observers.add(observer)
-        return observer
-
-    @property
-    @store_wide
-    @operator_only
-    def crisis(self) -> Crisis:
-        return Crisis(self._context)
-
-    @property
-    def quarantine(self) -> Quarantine:
-        return Quarantine(self._context)
-
-    @property
-    def imports(self) -> Imports:
-        return Imports(self._context)
-
-    @property
-    @store_wide
-    def archives(self) -> Archives:
-        return Archives(self._context)
-
-    @property
-    def memoric(self) -> Memoric:
-        return Memoric(self._context)
-
-    @property
-    @store_wide
-    @operator_only
-    def keys(self) -> Keys:
-        return Keys(self._context)
-
-    @property
-    @store_wide
-    def team(self) -> Team:
-        return Team(self._context)
+        return list(service.health.examine(self._context))
 
     @property
     def stale(self) -> Stale | None:
         """Set while reads come from this machine's view, because the database cannot be used."""
         return self._context.persona.stale
-
-    @property
-    @operator_only
-    def ledger(self) -> Integrity:
-        return Integrity(self._context)
 
     @property
     def settings(self) -> Settings:

@@ -46,12 +46,10 @@ def embed_new(embedder: Embedder, contents: Sequence[Content]) -> tuple[list[byt
 
 def work_off_backlog(context: Context) -> list[str]:
     """Embed some of what was stored without this model, and say how much is left."""
-    if not context.read(_backlog):
-        return []
     if context.store.writable:
         with suppress(StorageError, IntegrityError, ModelError):  # a search must not fail on this
             _embed_some(context)
-    if context.read(_backlog):
+    if context.read(backlog):
         return degraded(
             "Some memories have no vector from this embedder yet, and are found by keyword only. "
             "`doxa reindex` embeds them all."
@@ -61,11 +59,11 @@ def work_off_backlog(context: Context) -> list[str]:
 
 def embed_all(context: Context, report: Report) -> int:
     """Embed the whole backlog, and return its size."""
-    total = left = context.read(_backlog)
+    total = left = context.read(backlog)
     while left:
         report(max(total - left, 0), total)
         _embed_some(context)
-        left = context.read(_backlog)
+        left = context.read(backlog)
     return total
 
 
@@ -78,7 +76,7 @@ def try_embed_all(context: Context) -> list[str]:
     return []
 
 
-def _backlog(view: View) -> int:
+def backlog(view: View) -> int:
     rows = view.index.unembedded()
     return int(view.in_sight[rows].sum()) if len(rows) else 0
 

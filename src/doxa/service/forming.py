@@ -121,9 +121,9 @@ def _sift(context: Context, source: Source) -> Iterator[tuple[Statement | None, 
     speaker = (memory.speaker or "user").strip()
     if speaker.casefold() in ("system", "tool", "developer"):
         return
-    from doxa.domain import gate  # its patterns are slow to compile
+    from doxa.domain.gate.scoring import sift  # its patterns are slow to compile
 
-    candidates = gate.sift(memory.text, "note" if memory.kind is Kind.NOTE else voice)
+    candidates = sift(memory.text, "note" if memory.kind is Kind.NOTE else voice)
     scores = sorted((each.score for each in candidates), reverse=True)[MOST_PER_SOURCE - 1 :][:1]
     least, count = max([context.settings.formation_min_score, *scores]), 0
     name = f"the {speaker.lower()}" if speaker.casefold() in ROLES else speaker

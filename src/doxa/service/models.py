@@ -1,8 +1,11 @@
 """The verbs for models. They need no store."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from doxa.core import places
+from doxa.core.beside import beside
 from doxa.core.settings import Settings
 from doxa.models import catalog
 from doxa.models.embedder import load_embedder
@@ -33,6 +36,14 @@ def models(settings: Settings | None = None) -> list[ModelInfo]:
         if isinstance(selected, catalog.FolderModel):
             listed.append(ModelInfo(role.setting, chosen, str(selected.weights), True, True))
     return listed
+
+
+@contextmanager
+def preloading() -> Iterator[None]:
+    """Load the embedder, if it is at hand, while a new process imports the rest and opens."""
+    embedder = load_embedder(Settings.load().embedder, download=False)
+    with beside(lambda: embedder.embed([])):  # a failure is met again, and told, at its first use
+        yield
 
 
 def pull(embedder: str | None = None) -> dict[str, str]:

@@ -4,13 +4,12 @@ import logging
 import os
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import TypeVar
 from weakref import WeakMethod, WeakSet
 
-from doxa.core.errors import ConnectionLostError, DoxaError, InputError, StorageError
+from doxa.core.errors import ConnectionLostError, InputError, StorageError
 from doxa.core.events import Event, PersonaCreated, Stamp
 from doxa.core.files import disk_errors
 from doxa.core.records import Stale
@@ -117,26 +116,6 @@ class Persona:
             if self.scrub_pending and self._store.writable:
                 self._scrub()
             return result
-
-    @contextmanager
-    def loading(self) -> Iterator[None]:
-        """Decrypt the saved view on another thread, while the caller loads its model."""
-
-        def load() -> None:
-            with suppress(DoxaError), self.ledger():  # the caller's own read will meet it again
-                view, self._view = self._current_view(), None
-                with ExitStack() as failure:
-                    failure.callback(view.file.db.close)
-                    view.load_saved()
-                    self._view = view
-                    failure.pop_all()
-
-        if self._view is not None:
-            yield
-            return
-        with ThreadPoolExecutor(1) as beside:
-            beside.submit(load)
-            yield
 
     def write(self, decide: Callable[[View], Change], stamp: Stamp) -> range:
         """Append what `decide` makes of the current state, with no other writer in between.

@@ -1,17 +1,16 @@
 """The part of `Doxa` that concerns sessions."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Self, Unpack
 
+from doxa import service
 from doxa.core import checks
 from doxa.core.records import Moment, Statement
 from doxa.core.session_records import Block, Diff, Note, Notes, Session, Slept, Woken
 from doxa.core.words import Capability
-from doxa.service import forming, maintaining, sessions, waking
-from doxa.service.capturing import Capture
-from doxa.service.forming import Extractor
-from doxa.service.lineage import Lineage
 from doxa.service.reading import Filters
 from doxa.service.verbs import Verbs, needs
 
@@ -33,15 +32,15 @@ class SessionVerbs(Verbs):
         budget: int | None = None,
     ) -> Woken:
         """Start or resume a session, and say where things stand, in `budget` characters."""
-        notices = maintaining.step(self._context)
-        woken = waking.wake(self._context, project, session, parent, budget)
+        notices = service.maintaining.step(self._context)
+        woken = service.waking.wake(self._context, project, session, parent, budget)
         self._context = replace(self._context, session=woken.session or None)
         return replace(woken, notices=notices)
 
     @needs(Capability.WRITE)
     def start_session(self, project: str | None = None, *, parent: str | None = None) -> Session:
         """By default its parent is this author's latest session in the project."""
-        started = sessions.start(self._context, project, parent)
+        started = service.sessions.start(self._context, project, parent)
         self._context = replace(self._context, session=started)
         return self.sessions.get(started)
 
@@ -59,8 +58,8 @@ class SessionVerbs(Verbs):
         """Append to the scratchpad. Others see a `broadcast`, and inherit a `handover`."""
         context = self._context
         checks.text(text, "note")
-        chosen = sessions.resolve(context, session, project)
-        return sessions.note(
+        chosen = service.sessions.resolve(context, session, project)
+        return service.sessions.note(
             context, text, chosen, broadcast=broadcast, handover=handover, mask=mask
         )
 
@@ -74,10 +73,10 @@ class SessionVerbs(Verbs):
         project: str | None = None,
     ) -> Notes:
         """The session's notes and the project's broadcasts, and if asked, its ancestors' notes."""
-        chosen = sessions.latest(self._context, session, project)
+        chosen = service.sessions.latest(self._context, session, project)
         if chosen is None:
             return Notes([], 0)
-        return sessions.read_notes(self._context, chosen, include_previous, budget)
+        return service.sessions.read_notes(self._context, chosen, include_previous, budget)
 
     @needs(Capability.WRITE)
     def sleep(
@@ -85,16 +84,16 @@ class SessionVerbs(Verbs):
         memories: Iterable[Statement | str] | None = None,
         *,
         handover: str | None = None,
-        extractor: Extractor | None = None,
+        extractor: service.forming.Extractor | None = None,
         session: str | None = None,
         project: str | None = None,
     ) -> Slept:
         """End the session. `memories` are learned, and its notes and turns pass the gate."""
         context = self._context
-        chosen = sessions.latest(context, session, project) or sessions.start(
+        chosen = service.sessions.latest(context, session, project) or service.sessions.start(
             context, project, None
         )
-        return forming.sleep(context, chosen, memories, handover, extractor)
+        return service.forming.sleep(context, chosen, memories, handover, extractor)
 
     @needs(Capability.READ)
     def diff(
@@ -108,7 +107,9 @@ class SessionVerbs(Verbs):
         limit: int = 100,
     ) -> Diff:
         """What changed between two dates or sessions' ids: by default, since the parent session."""
-        return waking.diff(self._context, since, until, session, project, all_projects, limit)
+        return service.waking.diff(
+            self._context, since, until, session, project, all_projects, limit
+        )
 
     diff_memories = diff
 
@@ -128,13 +129,13 @@ class SessionVerbs(Verbs):
 
         Pass `counted=False` if nobody asked for it, so that it helps no trace to graduate.
         """
-        return waking.context_for(
+        return service.waking.context_for(
             self._context, query, filters, budget, limit, now, counted, rerank
         )
 
     def in_session(self, session: str) -> Self:
         """A handle on the same open store that acts in this session."""
-        chosen = sessions.resolve(self._context, session, None)
+        chosen = service.sessions.resolve(self._context, session, None)
         return self._with(replace(self._context, session=chosen))
 
     @property
@@ -142,9 +143,9 @@ class SessionVerbs(Verbs):
         return self._context.session
 
     @property
-    def sessions(self) -> Lineage:
-        return Lineage(self._context)
+    def sessions(self) -> service.lineage.Lineage:
+        return service.lineage.Lineage(self._context)
 
     @property
-    def capture(self) -> Capture:
-        return Capture(self._context)
+    def capture(self) -> service.capturing.Capture:
+        return service.capturing.Capture(self._context)

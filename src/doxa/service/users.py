@@ -1,5 +1,7 @@
 """The part of `Doxa` that reaches other personas: an application's users above all."""
 
+from __future__ import annotations
+
 import hmac
 from dataclasses import replace
 from typing import Self, TypeAlias
@@ -7,10 +9,10 @@ from uuid import UUID
 
 import msgspec
 
+from doxa import service
 from doxa.core import checks
 from doxa.core.errors import InputError
 from doxa.core.records import Forgotten
-from doxa.service import forgetting
 from doxa.service.context import Context
 from doxa.service.personas import USER_PREFIX, is_user
 from doxa.service.verbs import Verbs, operator_only, store_wide
@@ -37,10 +39,12 @@ class UserVerbs(Verbs):
         name = _persona_of(self._context, user_id)
         if not self._context.personas.exists(name):
             return Forgotten([], {}, [], [], [], scrub_pending=False, dry_run=dry_run)
-        everything: forgetting.Where = {"everything": True, "all_projects": True}
-        grounds: forgetting.Where = {"override": True, "reason": "The user was erased."}
+        everything: service.forgetting.Where = {"everything": True, "all_projects": True}
+        grounds: service.forgetting.Where = {"override": True, "reason": "The user was erased."}
         context = _without_quorum(_moved(self._context, name))
-        return forgetting.forget_where(context, {**everything, **grounds, "dry_run": dry_run})
+        return service.forgetting.forget_where(
+            context, {**everything, **grounds, "dry_run": dry_run}
+        )
 
     @store_wide
     @operator_only

@@ -102,7 +102,11 @@ def check_operator(context: Context, act: str) -> None:
 def _title(method: Callable[..., Any]) -> str:
     """Its path from a `Doxa`."""
     group, _, name = method.__qualname__.rpartition(".")
-    return name if group == "Doxa" or group.endswith("Verbs") else f"{group.lower()}.{name}"
+    return (
+        name
+        if group in ("Doxa", "Groups") or group.endswith("Verbs")
+        else f"{group.lower()}.{name}"
+    )
 
 
 def _admit(context: Context, view: View, capability: Capability) -> None:

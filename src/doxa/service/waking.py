@@ -8,7 +8,7 @@ from doxa.core.session_records import Block, Diff, Woken
 from doxa.core.words import Phase
 from doxa.domain import blocks, briefing, changes
 from doxa.domain.changes import Shift
-from doxa.service import forming, maintaining, reading, sessions
+from doxa.service import forming, maintaining, recalling, searching, sessions
 from doxa.service.context import Context
 from doxa.service.reading import Filters
 from doxa.view.sessions import SessionRow
@@ -86,7 +86,7 @@ def context_for(
 ) -> Block:
     """Empty if nothing is relevant, so that it can go into any prompt as it is."""
     budget, settings = _budget(budget), context.settings
-    hits = reading.recall(
+    hits = recalling.recall(
         context,
         query,
         filters,
@@ -108,7 +108,7 @@ def context_for(
     text, omitted = blocks.compose(_guidance(context), [section], budget)
     kept = kept[: len(kept) - omitted]
     if counted:
-        reading.count_uses(context, kept)
+        searching.count_uses(context, kept)
     return Block(text, kept, omitted, hits.notices)
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from functools import cache
 from typing import TypeAlias
 
 from doxa.text.pieces import piecewise
@@ -52,9 +53,9 @@ def without_periods(text: str, today: date) -> str:
 
 
 def _readings(text: str, today: date) -> Iterator[tuple[re.Match[str], list[Period]]]:
-    for match in _ANY.finditer(text) if any(_clues(text)) else ():
+    for match in _any_rule().finditer(text) if any(_clues(text)) else ():
         pattern, read = _RULES[int(str(match.lastgroup)[1:])]
-        parts = pattern.match(text, match.start())
+        parts = _compiled(pattern).match(text, match.start())
         with suppress(ValueError, OverflowError):  # no such date
             if named := list(read(parts, today)) if parts else []:
                 yield match, named
@@ -106,14 +107,14 @@ _UNIT = r"(day|weekend|week|month|year)s?"
 _RANGE = re.compile(r"\s*(?:and|to|until|through|-)\s*", re.IGNORECASE)
 
 _Reader: TypeAlias = Callable[[re.Match[str], date], Iterator[Period]]
-_RULES: list[tuple[re.Pattern[str], _Reader]] = []
+_RULES: list[tuple[str, _Reader]] = []
 
 
 def _rule(pattern: str) -> Callable[[_Reader], _Reader]:
     """Register a reader. Of two rules that match at one place, the earlier wins."""
 
     def register(read: _Reader) -> _Reader:
-        _RULES.append((re.compile(pattern, re.IGNORECASE | re.ASCII), read))
+        _RULES.append((pattern, read))
         return read
 
     return register
@@ -205,10 +206,18 @@ def _adjacent_weekday(match: re.Match[str], today: date) -> Iterator[Period]:
         yield _pick(days, step, today)
 
 
-_ANY = re.compile(
-    r"\b(?=\w)(?:" + "|".join(f"(?P<r{i}>{p.pattern})" for i, (p, _) in enumerate(_RULES)) + ")",
-    re.IGNORECASE | re.ASCII,
-)
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    """On first use: most new processes meet no date, and compiling is slow."""
+    return re.compile(pattern, re.IGNORECASE | re.ASCII)
+
+
+@cache
+def _any_rule() -> re.Pattern[str]:
+    choices = "|".join(f"(?P<r{i}>{pattern})" for i, (pattern, _) in enumerate(_RULES))
+    return _compiled(rf"\b(?=\w)(?:{choices})")
+
+
 # Every rule needs one of these, and they are much quicker to look for.
 _CLUE = re.compile(
     rf"\d|day|night|\b(?:{_MONTH}|(?:{_WEEKDAY}|{_SEASON})\b"

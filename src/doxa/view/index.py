@@ -22,6 +22,7 @@ from doxa.view.table import Array, Table, distinct, spans
 
 SEGMENT_SIZE = 4096  # passages; it bounds what a forget rewrites
 CACHE_SIZE = 32
+_NOWHERE = np.empty(0, np.int32), np.empty(0, np.uint8)
 
 Name: TypeAlias = Literal["memories", "passages", "postings"]
 Value = TypeVar("Value")
@@ -73,12 +74,14 @@ class Index:
 
     def find(self, terms: Sequence[int]) -> list[tuple[Array, Array]]:
         """For each term: the passages that hold it, and how often each does."""
-        found = [([np.empty(0, np.int32)], [np.empty(0, np.uint8)]) for _ in terms]
+        wanted, found = np.array(terms, np.uint64), dict[int, tuple[list[Array], list[Array]]]()
         for segment in self._segments:
-            for which, passages, counts in segment.postings.find(terms):
-                found[which][0].append(passages)
-                found[which][1].append(counts)
-        return [(np.concatenate(passages), np.concatenate(counts)) for passages, counts in found]
+            for which, passages, counts in segment.postings.find(wanted):
+                lists = found.get(which) or found.setdefault(which, ([], []))
+                lists[0].append(passages)
+                lists[1].append(counts)
+        joined = {which: (np.concatenate(p), np.concatenate(c)) for which, (p, c) in found.items()}
+        return [joined.get(which, _NOWHERE) for which in range(len(terms))]
 
     def holders(self, terms: Sequence[int]) -> list[Array]:
         """For each term or label: the rows of the memories that hold it."""

@@ -1,12 +1,14 @@
 """Which passages of one segment hold which terms."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from doxa.view.table import Array
+from doxa.view.table import Array, within
+
+MANY = 32  # terms: among more, those that are absent are first weeded out at once
 
 
 class Postings(NamedTuple):
@@ -49,11 +51,15 @@ class Postings(NamedTuple):
         kept = (self.passages < passages.start) | (self.passages >= passages.stop)
         return self.build(*(column[kept] for column in self._entries()))
 
-    def find(self, wanted: Sequence[int]) -> Iterator[tuple[int, Array, Array]]:
+    def find(self, wanted: Array) -> Iterator[tuple[int, Array, Array]]:
         """For each term that is here: its index in `wanted`, its passages and its counts."""
-        # This runs for every segment, where a call of NumPy's would cost more than the search.
+        # This runs for every segment, where a call of NumPy's costs as much as several searches.
         terms, offsets = self.terms.data, self.offsets.data
-        for which, term in enumerate(wanted):
+        asked: Iterable[tuple[int, int]] = enumerate(wanted.data)
+        if len(wanted) > MANY and len(terms):
+            here = np.flatnonzero(within(wanted, self.terms))
+            asked = zip(here.tolist(), wanted[here].tolist(), strict=True)
+        for which, term in asked:
             place = bisect_left(terms, term)
             if place < len(terms) and terms[place] == term:
                 stretch = slice(offsets[place], offsets[place + 1])

@@ -1,7 +1,7 @@
 """One persona's current state: replayed from the ledger, saved, and read."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
 
@@ -248,10 +248,12 @@ class View:
         for (name,) in self._db.run("SELECT name FROM names WHERE number >= ?", len(self._names)):
             self._remember(name)
         self.index.passages.grow(state.passages)
-        next_part = "SELECT serial, data FROM parts WHERE serial > ? ORDER BY serial LIMIT 1"
-        while found := self._db.run(next_part, self._last_part):
-            [(self._last_part, data)] = found
-            self.index.load(msgspec.msgpack.decode(data, type=Part))
+        unseen = "SELECT serial FROM parts WHERE serial > ? ORDER BY serial"
+        if serials := [serial for (serial,) in self._db.run(unseen, self._last_part)]:
+            with closing(self._db.blobs("parts", "data", serials)) as parts:
+                for data in parts:
+                    self.index.load(msgspec.msgpack.decode(data, type=Part))
+            self._last_part = serials[-1]
         self._state = state
 
     def _check(self) -> Head:

@@ -94,3 +94,5 @@ def main() -> None:
             error = InputError(f"{usage.format_message()} Add --help to see the options.")
             sys.exit(show(failure(error), as_json="--json" in sys.argv))
         print(usage.format_message())
+    finally:
+        gc.freeze()  # or Python would look for garbage as it ends
