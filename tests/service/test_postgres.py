@@ -155,6 +155,8 @@ def test_the_crisis_space_reaches_the_server_only_if_its_policy_says_so(machine)
         assert len(memory.crisis.read().runbooks) == 6
         assert memory.verify().events == 0
     with desk.open(settings={"spaces": {"crisis": {"replication": ["database"]}}}) as memory:
+        memory.crisis.read()
+        assert memory.memories(space="crisis").total == 6
         assert memory.learn("Call the night desk", space="crisis").space == "crisis"
 
 

@@ -1,12 +1,11 @@
 """Load a model on first use, and say why while it is not at hand."""
 
-import os
 import threading
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from doxa.core import places
+from doxa.core import forks, places
 from doxa.core.errors import ModelError
 from doxa.core.files import exclusively, write_private
 from doxa.models.catalog import FolderModel, HubModel, Role
@@ -21,8 +20,7 @@ GRACE_SECONDS = 3.0  # a background load that is this quick is waited for after 
 _runners: dict[str, "Runner"] = {}
 _locks: dict[str, threading.Lock] = {}
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_locks.clear)
+forks.in_child(_locks.clear)
 
 
 class Loader:

@@ -16,8 +16,8 @@ from doxa.core.space_records import Approval, Decided, Request
 from doxa.core.words import Ending, Role, Space
 from doxa.domain.access import is_current, passport_of
 from doxa.service import policies
+from doxa.service.change import Change
 from doxa.service.context import Context
-from doxa.service.persona import Change
 from doxa.service.verbs import Verbs, operator_only
 from doxa.view.policies import Filed
 from doxa.view.view import View

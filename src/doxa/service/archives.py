@@ -13,8 +13,8 @@ from doxa.core.words import Classification, Ending, Surface
 from doxa.ledger.packages import Package
 from doxa.service import archivists, packing, policies, retrieving, sending
 from doxa.service.archivists import Shelf
+from doxa.service.change import Change
 from doxa.service.observations import recorded
-from doxa.service.persona import Change
 from doxa.service.reading import Filters
 from doxa.service.verbs import Verbs, operator_only
 from doxa.view.view import View

@@ -14,9 +14,9 @@ from doxa.domain import formation, rivals
 from doxa.domain.judge import Finding, Ruling
 from doxa.domain.selection import Selection, wanted
 from doxa.service import embedding
+from doxa.service.change import Change
 from doxa.service.context import Context
 from doxa.service.judging import Court
-from doxa.service.persona import Change
 from doxa.view.graph import touching
 from doxa.view.view import View
 

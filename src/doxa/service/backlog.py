@@ -1,10 +1,11 @@
 """Jobs that are done in order, on a thread that lives only while there are some."""
 
-import os
 import threading
 from collections import deque
 from collections.abc import Callable
 from weakref import WeakSet
+
+from doxa.core import forks
 
 Job = Callable[[], None]
 
@@ -72,5 +73,4 @@ def _in_child() -> None:
         backlog._reset()
 
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_in_child)
+forks.in_child(_in_child)

@@ -9,8 +9,8 @@ from doxa.core.words import Capability, Kind, Relation, Space
 from doxa.domain.gate.injected import is_injected
 from doxa.domain.lifecycle import lifetime
 from doxa.service import sessions
+from doxa.service.change import Change
 from doxa.service.masking import masked
-from doxa.service.persona import Change
 from doxa.service.verbs import Verbs, check_operator, needs
 from doxa.text.frames import unframed
 from doxa.view.entry import heard

@@ -18,11 +18,11 @@ from doxa.domain.amendment import Amendment, same_scope
 from doxa.domain.authority import Voice
 from doxa.domain.erasure import sources
 from doxa.formats.items import Claim, Source, Tie
+from doxa.service.change import Change
 from doxa.service.context import Context
 from doxa.service.drafts import Draft, Origin, drafted
 from doxa.service.learner import Learner
 from doxa.service.masking import masked
-from doxa.service.persona import Change
 from doxa.service.tally import Tally
 from doxa.view.view import View
 

@@ -18,9 +18,9 @@ from doxa.domain.amendment import Amendment
 from doxa.domain.memoric import DOMAINS
 from doxa.domain.selection import Selection, wanted
 from doxa.service import learning, reading
+from doxa.service.change import Change
 from doxa.service.context import Context
 from doxa.service.masking import masked
-from doxa.service.persona import Change
 from doxa.service.verbs import Verbs, check_operator, needs
 from doxa.view.entry import code
 from doxa.view.view import View

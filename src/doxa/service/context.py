@@ -16,7 +16,8 @@ from doxa.domain.spaces import check_replicable
 from doxa.models.embedder import Embedder
 from doxa.models.reranker import Reranker
 from doxa.models.stance import StanceModel
-from doxa.service.persona import Change, Persona
+from doxa.service.change import Change
+from doxa.service.persona import Persona
 from doxa.service.personas import Personas
 from doxa.service.store import Store
 from doxa.view.view import View

@@ -4,17 +4,20 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+import msgspec
+
 from doxa.core import checks
 from doxa.core.crisis_records import Finding, Findings, Resolved, Runbooks, Trouble
 from doxa.core.errors import DoxaError, InputError, NotFoundError, StorageError
 from doxa.core.events import MemoryAdded
+from doxa.core.settings import Settings
 from doxa.core.words import Space
 from doxa.service import detectors, findings, runbooks
+from doxa.service.change import Change
 from doxa.service.context import Context
 from doxa.service.detectors import Survey
 from doxa.service.findings import Noted
 from doxa.service.observations import recorded
-from doxa.service.persona import Change
 from doxa.service.store import Site
 from doxa.service.verbs import Verbs, operator_only
 
@@ -54,8 +57,8 @@ class Crisis(Verbs):
 
     def _watch(self) -> "Watch":
         context = self._context
-        site, patience = Site.of(context.store), context.settings.lock_timeout
-        return Watch(site, context.persona.name, patience, context.now(), [])
+        site = Site.of(context.store)
+        return Watch(site, context.persona.name, context.settings, context.now(), [])
 
 
 @dataclass(frozen=True)
@@ -64,18 +67,18 @@ class Watch:
 
     site: Site
     persona: str
-    lock_timeout: float
+    settings: Settings
     now: datetime
     notices: list[str]
 
     def read(self, name: str | None) -> Runbooks:
-        found = runbooks.read(self.site, self.persona, name, self._patience, self.now)
+        found = runbooks.read(self.site, self.persona, name, self._impatient, self.now)
         return replace(found, notices=self.notices + found.notices)
 
     def status(self) -> Findings:
         notices, noted = [*self.notices], self._load()
         watched = [each.folder for each in noted or () if each.folder and not each.resolved_at]
-        found = detectors.survey(self.site, self.persona, watched, self._patience)
+        found = detectors.survey(self.site, self.persona, watched, self._impatient.lock_timeout)
         if found.causes or noted is None:
             try:
                 with findings.editing(self.site.findings) as noted:
@@ -103,8 +106,9 @@ class Watch:
             return Resolved(finding, None, [*status.notices, lost])
 
     @property
-    def _patience(self) -> float:
-        return min(self.lock_timeout, PATIENCE)
+    def _impatient(self) -> Settings:
+        timeout = min(self.settings.lock_timeout, PATIENCE)
+        return msgspec.structs.replace(self.settings, lock_timeout=timeout)
 
     def _load(self) -> list[Noted] | None:
         try:
@@ -115,7 +119,7 @@ class Watch:
     def _seed(self, found: Survey) -> None:
         if found.store and not found.causes:
             gleaned = found.gleaned[found.store.folder(self.persona).name]
-            runbooks.seed(found.store, self.persona, gleaned, self._patience, self.now)
+            runbooks.seed(found.store, self.persona, gleaned, self._impatient, self.now)
 
 
 def _finding(noted: Noted, found: Survey) -> Finding:

@@ -12,8 +12,8 @@ from doxa.core.events import Content
 from doxa.core.progress import Report, silent
 from doxa.core.records import Degraded, Memory
 from doxa.models.embedder import Embedder
+from doxa.service.change import Change
 from doxa.service.context import Context
-from doxa.service.persona import Change
 from doxa.text import passages
 from doxa.view.table import Array
 from doxa.view.vectors import quantise

@@ -70,4 +70,4 @@ def resolve_finding(
 def _watch(site: Site, persona: str) -> Watch:
     settings, notices = usable_settings()
     now = checks.moment(datetime.now().astimezone(), "The time")
-    return Watch(site, checks.name(persona, "persona"), settings.lock_timeout, now, notices)
+    return Watch(site, checks.name(persona, "persona"), settings, now, notices)

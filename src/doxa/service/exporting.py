@@ -30,9 +30,9 @@ from doxa.domain.selection import Selection, filtered, marked, visible, wanted
 from doxa.domain.spaces import check_replication
 from doxa.formats import listings
 from doxa.service import reading, sending
+from doxa.service.change import Change
 from doxa.service.context import Context
 from doxa.service.observations import recorded
-from doxa.service.persona import Change
 from doxa.service.reading import Filters
 from doxa.service.retelling import Choice, Retelling
 from doxa.service.sending import Consignment

@@ -1,23 +1,20 @@
 """Count what became of an observer's work, and log its losses without their text."""
 
 import logging
-import os
 import threading
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from doxa.core import forks
 from doxa.core.errors import DoxaError, InputError
 from doxa.domain.observing.rules import Rule
 
 log = logging.getLogger("doxa.observer")
 
 _lock = threading.RLock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
-    )
+forks.around(_lock.acquire, _lock.release)
 
 
 @dataclass(frozen=True)

@@ -25,9 +25,9 @@ from doxa.domain import copies, erasure
 from doxa.domain.access import Access, retained_since
 from doxa.domain.erasure import Criteria, Grounds
 from doxa.service import policies, reading
+from doxa.service.change import Change
 from doxa.service.context import Context
 from doxa.service.masking import masked
-from doxa.service.persona import Change
 from doxa.view.sight import overdue
 from doxa.view.view import View
 

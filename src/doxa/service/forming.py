@@ -13,9 +13,9 @@ from doxa.core.records import Caller, Formed, Sifted, Statement, Turn
 from doxa.core.session_records import Slept
 from doxa.core.words import RECALLED, Kind, Phase, Relation, Role, Status
 from doxa.service import learning, sessions
+from doxa.service.change import Change
 from doxa.service.context import Context
 from doxa.service.drafts import Source, drafted
-from doxa.service.persona import Change
 from doxa.text import secrets
 from doxa.text.english import ASSISTANTS, ROLES
 from doxa.text.speakers import attribute

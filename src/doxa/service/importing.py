@@ -18,13 +18,13 @@ from doxa.formats.items import Claim, Document, Format, Hints, Source, Tie
 from doxa.formats.lines import head
 from doxa.formats.sources import expand
 from doxa.service import ingesting, reloading
+from doxa.service.change import Change
 from doxa.service.claiming import ClaimWriter, Piece
 from doxa.service.constitution import Constitution
 from doxa.service.context import Context
 from doxa.service.ingesting import Seen, TurnWriter
 from doxa.service.learner import BATCH
 from doxa.service.masking import masked
-from doxa.service.persona import Change
 from doxa.service.session_files import load_sessions
 from doxa.service.tally import Tally
 from doxa.service.workspace import repository_name

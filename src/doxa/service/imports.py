@@ -9,7 +9,7 @@ from doxa.core.records import Import, Undone
 from doxa.core.words import RECALLED, Act, Ending
 from doxa.domain import erasure, undoing
 from doxa.service import forgetting, policies
-from doxa.service.persona import Change
+from doxa.service.change import Change
 from doxa.service.verbs import Verbs, operator_only
 from doxa.view.policies import Filed
 from doxa.view.view import View

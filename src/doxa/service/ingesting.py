@@ -19,11 +19,11 @@ from doxa.domain.amendment import Amendment, same_scope
 from doxa.domain.erasure import overheard, sources
 from doxa.domain.spaces import tier_in
 from doxa.service import embedding, forming
+from doxa.service.change import Change
 from doxa.service.context import Context
 from doxa.service.drafts import optional_tier
 from doxa.service.forming import Extractor
 from doxa.service.masking import masked
-from doxa.service.persona import Change
 from doxa.text.passages import SIZE
 from doxa.view.entry import heard, label
 from doxa.view.table import Array

@@ -19,10 +19,10 @@ from doxa.domain.item_filters import begins, having
 from doxa.domain.items import ARTIFACT, UNINDEXED, Address, Items, spelled
 from doxa.domain.query import Query
 from doxa.service import embedding, forgetting
+from doxa.service.change import Change
 from doxa.service.context import Context
 from doxa.service.masking import masked_document
 from doxa.service.payloads import leaves, words
-from doxa.service.persona import Change
 from doxa.text import secrets
 from doxa.view.view import View
 
@@ -154,7 +154,7 @@ class Keyed:
             return None
         context, text = self._context, checks.text(text, "query", checks.MAX_QUERY)
         vector, _ = embedding.embed_query(context.embedder, text)  # it logs its own notices
-        if vector is not None:
+        if vector is not None and context.read(embedding.backlog):
             embedding.work_off_backlog(context)
         return Query.read(text, vector, context.now())
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from doxa.core.errors import ModelError
 from doxa.domain.judge import Finding, Pair, Ruling
+from doxa.service.change import Change
 from doxa.service.context import Context
 from doxa.service.embedding import degraded
-from doxa.service.persona import Change
 from doxa.view.view import View
 
 ROUNDS = 3  # times that a write goes back to the model because a new rival has appeared

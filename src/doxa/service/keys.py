@@ -9,8 +9,8 @@ from doxa.core.events import Event, KeyRotated
 from doxa.core.words import Classification, Space
 from doxa.ledger import keys
 from doxa.ledger.team import Roster
+from doxa.service.change import Change
 from doxa.service.context import Context
-from doxa.service.persona import Change
 
 
 @dataclass(frozen=True)

@@ -33,10 +33,10 @@ from doxa.domain.judge import Finding, Ruling
 from doxa.domain.lifecycle import lifetime
 from doxa.domain.spaces import copies_left_standing, tier_in
 from doxa.service import auditing, embedding
+from doxa.service.change import Change
 from doxa.service.context import Context
 from doxa.service.drafts import Draft, drafted
 from doxa.service.judging import Court
-from doxa.service.persona import Change
 from doxa.service.reading import find
 from doxa.view.entry import label
 from doxa.view.table import Array, best

@@ -12,8 +12,8 @@ from doxa.core.words import Act, Phase, Relation
 from doxa.domain import lifecycle
 from doxa.domain.amendment import Amendment
 from doxa.service import auditing, forgetting, forming
+from doxa.service.change import Change
 from doxa.service.context import Context
-from doxa.service.persona import Change
 from doxa.service.personas import is_user
 from doxa.view.file import delete
 from doxa.view.sessions import SessionRow

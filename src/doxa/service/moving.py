@@ -8,8 +8,8 @@ from doxa.core.records import Memory
 from doxa.core.words import Act, Status
 from doxa.domain.moving import uproot
 from doxa.service import auditing
+from doxa.service.change import Change
 from doxa.service.context import Context
-from doxa.service.persona import Change
 from doxa.service.reading import find, get
 from doxa.view.view import View
 

@@ -14,8 +14,8 @@ from doxa.core.records import Caller, Moment
 from doxa.core.space_records import Passport
 from doxa.core.words import Capability, Ending, Level, Role, Space
 from doxa.service import policies
+from doxa.service.change import Change
 from doxa.service.context import Context
-from doxa.service.persona import Change
 from doxa.service.verbs import Verbs, operator_only
 from doxa.view.policies import Filed
 from doxa.view.view import View

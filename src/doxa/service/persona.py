@@ -1,25 +1,24 @@
 """One persona's ledger and view, kept in step and safe to share between threads."""
 
 import logging
-import os
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from typing import TypeVar
-from weakref import WeakMethod, WeakSet
+from weakref import WeakMethod
 
+from doxa.core import forks
 from doxa.core.errors import ConnectionLostError, InputError, StorageError
 from doxa.core.events import Event, PersonaCreated, Stamp
 from doxa.core.files import disk_errors
 from doxa.core.records import Stale
 from doxa.core.settings import Settings
-from doxa.core.words import Classification
 from doxa.ledger.contact import Contact
 from doxa.ledger.ledger import Ledger
 from doxa.ledger.port import Head
 from doxa.ledger.reader import Reader
 from doxa.ledger.team import OUTDATED
+from doxa.service.change import Change
 from doxa.service.following import CUT_OFF, Follower
 from doxa.service.store import Store
 from doxa.view.file import ViewDamagedError, ViewFile
@@ -31,21 +30,7 @@ log = logging.getLogger("doxa")
 VIEW_TRIES = 4
 WRITE_TRIES = 3  # when a connection is lost, and the write is known to be lost with it
 
-_GROUP = Classification.COMMUNITY
-
 Result = TypeVar("Result")
-
-
-@dataclass(frozen=True)
-class Change:
-    """What to append, and packed vectors for some of those events, by their index."""
-
-    events: Sequence[Event] = ()
-    vectors: Mapping[int, bytes] = field(default_factory=dict)
-    late_vectors: Mapping[int, bytes] = field(default_factory=dict)
-    """For memories that are in the ledger already, by position."""
-    placed: bool = False
-    """Its events name one another's positions, so none may be divided."""
 
 
 class Persona:
@@ -66,8 +51,7 @@ class Persona:
         self._uses = 0
         self._call = threading.local()
         self.on_use: WeakMethod[Callable[[Persona], None]] | None = None
-        with _registry_lock:
-            _open.add(self)
+        forks.pause_during(self)
 
     @property
     def stale(self) -> Stale | None:
@@ -161,6 +145,14 @@ class Persona:
         finally:
             self._lock.release()
 
+    def pause(self) -> None:
+        """Before a fork. SQLite's locks do not pass to a child, yet it would believe they had."""
+        self._lock.acquire()
+        self._disconnect()
+
+    def resume(self) -> None:
+        self._lock.release()
+
     @contextmanager
     def _in_use(self) -> Iterator[None]:
         self._uses += 1
@@ -190,14 +182,7 @@ class Persona:
                 roster.check_writing(ledger.identity.signer, change.events)
                 if change.events and not ledger.backend.head().position:
                     ledger.append([Event(PersonaCreated(self.name, stamp))])
-                positions = ledger.append(change.events, roster)
-                vectors = {Classification.PERSONAL: dict(change.late_vectors)}
-                for which, packed in change.vectors.items():
-                    # A public memory's too: anyone could forge one under the public key.
-                    tier = Classification.strictest([change.events[which].audience, _GROUP])
-                    vectors.setdefault(tier, {})[positions[which]] = packed
-                for tier, packs in vectors.items():
-                    ledger.add_vectors(self._model, packs, ledger.current_key(tier, roster))
+                positions = change.append_to(ledger, roster, self._model)
                 head = ledger.backend.head()
         except ConnectionLostError:
             if tries == 1:
@@ -286,30 +271,3 @@ class Persona:
             self._view.file.db.close()
             if self._view.file.db.path is None:
                 self._view = None
-
-
-# SQLite's locks do not pass to a child, yet the child would believe that it held them. So every
-# connection is closed before a fork, and both processes open theirs again on next use.
-_open: WeakSet[Persona] = WeakSet()
-_registry_lock = threading.Lock()
-_forking: list[Persona] = []
-
-
-def _before_fork() -> None:
-    _registry_lock.acquire()
-    for persona in list(_open):
-        persona._lock.acquire()
-        _forking.append(persona)
-        persona._disconnect()
-
-
-def _after_fork() -> None:
-    while _forking:
-        _forking.pop()._lock.release()
-    _registry_lock.release()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork
-    )

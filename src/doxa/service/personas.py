@@ -1,6 +1,5 @@
 """The personas that a `Doxa` and its handles have open, of which only so many are awake."""
 
-import os
 import re
 import threading
 from collections import OrderedDict
@@ -8,6 +7,7 @@ from collections.abc import Callable
 from contextlib import closing
 from weakref import WeakMethod, WeakSet, WeakValueDictionary
 
+from doxa.core import forks
 from doxa.core.errors import InputError, UnreachableError
 from doxa.core.settings import Settings
 from doxa.ledger.contact import Contact
@@ -107,5 +107,4 @@ def _renew_lock() -> None:
     _lock = threading.Lock()
 
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_renew_lock)
+forks.in_child(_renew_lock)

@@ -24,11 +24,11 @@ from doxa.core.words import (
 )
 from doxa.domain.spaces import check_replication, lowerings
 from doxa.service import policies
+from doxa.service.change import Change
 from doxa.service.context import Context
 from doxa.service.drafts import Draft, Origin
 from doxa.service.learner import Learner
 from doxa.service.masking import masked
-from doxa.service.persona import Change
 from doxa.service.reading import find
 from doxa.view.policies import Filed
 from doxa.view.view import View

@@ -8,7 +8,7 @@ from doxa.core.records import Forgotten, Memory, Page
 from doxa.core.words import Act, Relation, Status
 from doxa.domain.amendment import Amendment
 from doxa.service import forgetting, reading
-from doxa.service.persona import Change
+from doxa.service.change import Change
 from doxa.service.verbs import Verbs, operator_only
 from doxa.view.entry import code
 from doxa.view.view import View

@@ -9,9 +9,9 @@ from doxa.core.errors import AccessError, InputError, PendingError
 from doxa.core.events import Content, Event, RequestFiled, new_id
 from doxa.core.words import Capability, Encoding
 from doxa.domain.access import NeedsOperatorError
+from doxa.service.change import Change
 from doxa.service.context import Context
 from doxa.service.masking import masked_document
-from doxa.service.persona import Change
 from doxa.view.view import View
 
 MOST_WAITING = 200  # requests of one agent

@@ -14,9 +14,9 @@ from doxa.formats import history
 from doxa.formats.history import Standing, Stored, Told
 from doxa.formats.items import Source
 from doxa.service import embedding, standings
+from doxa.service.change import Change
 from doxa.service.context import Context
 from doxa.service.holdings import Holdings, entries
-from doxa.service.persona import Change
 from doxa.service.verbs import check_operator
 from doxa.service.vetting import SoFar, Vetted, Vetting, content_of
 from doxa.view.view import View

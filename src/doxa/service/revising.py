@@ -13,9 +13,9 @@ from doxa.domain import revision
 from doxa.domain.amendment import Amendment
 from doxa.domain.authority import Voice
 from doxa.domain.spaces import copies_left_standing
+from doxa.service.change import Change
 from doxa.service.context import Context
 from doxa.service.masking import masked
-from doxa.service.persona import Change
 from doxa.service.reading import find
 from doxa.view.view import View
 

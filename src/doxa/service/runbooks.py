@@ -16,7 +16,7 @@ from doxa.core.events import (
     Stamp,
     new_id,
 )
-from doxa.core.settings import usable_settings
+from doxa.core.settings import Settings
 from doxa.core.words import Kind, Role, Space, Surface
 from doxa.service.gleaning import Gleaning, Kept
 from doxa.service.store import Site, Store
@@ -36,10 +36,10 @@ def shipped(name: str) -> str:
     return (files("doxa") / "runbooks" / f"{name}.txt").read_text(encoding="utf-8").strip()
 
 
-def read(site: Site, persona: str, name: str | None, patience: float, now: datetime) -> Runbooks:
+def read(site: Site, persona: str, name: str | None, settings: Settings, now: datetime) -> Runbooks:
     wanted = None if name is None else checks.text(name, "name", checks.MAX_VALUE).strip()
     try:
-        found, notices = _look(site.open(), persona, patience, now)
+        found, notices = _look(site.open(settings), persona, settings, now)
     except DoxaError as error:
         found = Gleaning()
         notices = [f"Only the runbooks that come with Doxa can be shown, not your own. {error}"]
@@ -53,20 +53,19 @@ def read(site: Site, persona: str, name: str | None, patience: float, now: datet
     raise NotFoundError(" ".join([missing, *notices]))
 
 
-def seed(store: Store, persona: str, found: Gleaning, patience: float, now: datetime) -> None:
+def seed(store: Store, persona: str, found: Gleaning, settings: Settings, now: datetime) -> None:
     """Add what has never been seeded, if the ledger can be written to. Else a later call will.
 
     Nothing goes before the judge, so no runbook is merged with another or disputes it.
     """
     if found.seeded.keys() >= set(SHIPPED) or found.damage() or not store.writable:
         return
-    spaces = usable_settings()[0].spaces
-    if store.server and Surface.DATABASE not in spaces.crisis.replication:
+    if store.server and Surface.DATABASE not in settings.spaces.crisis.replication:
         return
     stamp = Stamp(Role.OPERATOR.value, Role.OPERATOR, now)
     with (
         suppress(StorageError, IntegrityError),
-        closing(store.ledger(store.folder(persona), patience)) as ledger,
+        closing(store.ledger(store.folder(persona), settings.lock_timeout)) as ledger,
     ):
         with ledger.writing():
             own = found.catch_up(ledger).roster.has(ledger.identity.signer)
@@ -76,19 +75,23 @@ def seed(store: Store, persona: str, found: Gleaning, patience: float, now: date
         found.catch_up(ledger)
 
 
-def _look(store: Store, persona: str, patience: float, now: datetime) -> tuple[Gleaning, list[str]]:
+def _look(
+    store: Store, persona: str, settings: Settings, now: datetime
+) -> tuple[Gleaning, list[str]]:
     store.founding_key()
     try:
-        with closing(store.ledger(store.folder(persona), patience, create=False)) as ledger:
+        with closing(
+            store.ledger(store.folder(persona), settings.lock_timeout, create=False)
+        ) as ledger:
             found = Gleaning().catch_up(ledger)
             problem = found.damage() or ledger.against_checkpoint()
     except StorageError:
         if store.server or not store.writable:
             raise
         store.writable = False  # on a full disk, SQLite cannot make the files that a reader shares
-        return _look(store, persona, patience, now)
+        return _look(store, persona, settings, now)
     if problem is None:
-        seed(store, persona, found, patience, now)
+        seed(store, persona, found, settings, now)
         return found, []
     return found, [
         f"The ledger is bad at position {problem[0]}: {problem[1]}. What could be read is shown, "

@@ -19,9 +19,9 @@ from doxa.core.words import RECALLED, UNLISTED, Classification, Ending, Kind, Sp
 from doxa.domain.selection import wanted
 from doxa.domain.spaces import check_replication, clearance
 from doxa.service import reading
+from doxa.service.change import Change
 from doxa.service.context import Context
 from doxa.service.observations import recorded
-from doxa.service.persona import Change
 from doxa.service.reading import Filters
 from doxa.view.entry import code
 from doxa.view.view import View

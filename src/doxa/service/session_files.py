@@ -10,9 +10,9 @@ from doxa.core.events import Content, Event
 from doxa.core.words import Phase
 from doxa.domain import notes
 from doxa.service import sessions
+from doxa.service.change import Change
 from doxa.service.context import Context
 from doxa.service.masking import masked
-from doxa.service.persona import Change
 from doxa.service.sessions import Host
 from doxa.view.sessions import SessionRow
 from doxa.view.view import View

@@ -21,9 +21,9 @@ from doxa.core.records import Caller
 from doxa.core.session_records import Note, Notes, Session
 from doxa.core.words import Kind, Phase, Role, Space
 from doxa.domain import notes
+from doxa.service.change import Change
 from doxa.service.context import Context
 from doxa.service.masking import masked
-from doxa.service.persona import Change
 from doxa.view.sessions import SessionRow
 from doxa.view.view import View
 

@@ -15,9 +15,9 @@ from doxa.core.events import (
 )
 from doxa.core.words import ANONYMOUS, RECALLED, Act, Kind, Relation, Role, Status
 from doxa.formats.history import Standing
+from doxa.service.change import Change
 from doxa.service.context import Context
 from doxa.service.holdings import Holdings
-from doxa.service.persona import Change
 from doxa.view.cascade import justifications
 from doxa.view.graph import Edge
 from doxa.view.view import View

@@ -8,9 +8,9 @@ from doxa.core.events import Event, MemberJoined, MemberRemoved
 from doxa.core.records import Ignored
 from doxa.core.words import Classification
 from doxa.ledger.team import Roster
+from doxa.service.change import Change
 from doxa.service.context import Context
 from doxa.service.keys import Keys
-from doxa.service.persona import Change
 from doxa.view.view import View
 
 

@@ -5,7 +5,6 @@ out, and never why. Here the caller connects, so a failure is quick and names it
 """
 
 import math
-import os
 import threading
 import time
 import weakref
@@ -16,6 +15,7 @@ from typing import Any, TypeVar
 import psycopg
 from psycopg.pq import TransactionStatus
 
+from doxa.core import forks
 from doxa.core.errors import ConnectionLostError, DoxaError, StorageError, UnreachableError
 from doxa.ledger.postgres.address import Address
 
@@ -164,5 +164,4 @@ def _in_child() -> None:
         pool._lock = threading.Lock()
 
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_in_child)
+forks.in_child(_in_child)

@@ -1,0 +1,50 @@
+"""What must happen around a fork. On Windows there is none, and these do nothing."""
+
+import os
+import threading
+from collections.abc import Callable
+from typing import Protocol
+from weakref import WeakSet
+
+
+class Pausable(Protocol):
+    def pause(self) -> None: ...
+    def resume(self) -> None: ...
+
+
+def in_child(renew: Callable[[], object]) -> None:
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=renew)
+
+
+def around(before: Callable[[], object], after: Callable[[], object]) -> None:
+    """`after` runs in both processes."""
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(before=before, after_in_parent=after, after_in_child=after)
+
+
+def pause_during(thing: Pausable) -> None:
+    """For as long as it lives."""
+    with _lock:
+        _known.add(thing)
+
+
+_known: WeakSet[Pausable] = WeakSet()
+_paused: list[Pausable] = []
+_lock = threading.Lock()
+
+
+def _pause() -> None:
+    _lock.acquire()
+    for thing in list(_known):
+        _paused.append(thing)
+        thing.pause()
+
+
+def _resume() -> None:
+    while _paused:
+        _paused.pop().resume()
+    _lock.release()
+
+
+around(_pause, _resume)
