@@ -173,11 +173,14 @@ def moment(value: object, what: str, *, end_of_day: bool = False) -> datetime:
     if not isinstance(given, datetime):
         given = datetime.combine(given, time.max if end_of_day else time.min)
     offset = given.utcoffset()
-    if offset is None:
-        # Windows cannot localise a time before 1970, so those take the offset of a later year.
-        offset = (given if given.year > 1970 else given.replace(year=1972)).astimezone().utcoffset()
-    minutes = int((offset or timedelta()) / timedelta(minutes=1))
+    minutes = int((local_offset(given) if offset is None else offset) / timedelta(minutes=1))
     return datetime.combine(given.date(), given.time(), timezone(timedelta(minutes=minutes)))
+
+
+def local_offset(when: datetime) -> timedelta:
+    """Windows knows local time only from 1970 to 3000, so other years take a leap year's there."""
+    known = when if 1970 < when.year < 3000 else when.replace(year=1972)
+    return known.astimezone().utcoffset() or timedelta()
 
 
 def _parse_iso(value: str) -> date | None:

@@ -2,12 +2,16 @@
 
 import os
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import BufferedReader
 from pathlib import Path
+from typing import BinaryIO
 
 from doxa.core.errors import InputError, StorageError
+
+PAUSES = (0.01, 0.1, 1.0) if os.name == "nt" else ()  # seconds
 
 
 @contextmanager
@@ -30,19 +34,36 @@ def make_folder(folder: Path) -> None:
 
 
 def write_private(path: Path, data: bytes) -> None:
+    with replacing(path) as file:
+        file.write(data)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
     """Replace a file, atomically and durably, with one that only its owner can read."""
     with disk_errors(path):
         make_folder(path.parent)
-        descriptor, scratch = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+        descriptor, scratch = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name[:50]}.")
         try:
             with os.fdopen(descriptor, "wb") as file:
-                file.write(data)
+                yield file
                 file.flush()
                 os.fsync(descriptor)
-            Path(scratch).replace(path)
+            move_over(Path(scratch), path)
         finally:
             Path(scratch).unlink(missing_ok=True)
-        sync_folder(path.parent)
+
+
+def move_over(source: Path, target: Path) -> None:
+    """Durably. Windows refuses for as long as another process is reading the target."""
+    for pause in PAUSES:
+        with suppress(PermissionError):
+            source.replace(target)
+            break
+        time.sleep(pause)
+    else:
+        source.replace(target)
+    sync_folder(target.parent)
 
 
 def sync_folder(folder: Path) -> None:

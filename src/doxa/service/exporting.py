@@ -6,8 +6,6 @@ since that ledger takes no writes.
 """
 
 import io
-import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
@@ -21,7 +19,7 @@ import numpy as np
 from doxa.core import checks, places
 from doxa.core.errors import InputError
 from doxa.core.events import Content
-from doxa.core.files import disk_errors, make_folder, sync_folder
+from doxa.core.files import replacing
 from doxa.core.progress import Report
 from doxa.core.records import Ids, Memory
 from doxa.core.space_records import Sent
@@ -232,15 +230,6 @@ class _Listing:
 def _new_file(file: Path) -> Iterator[BinaryIO]:
     """Only its owner can read it, and it appears whole or not at all."""
     sending.check_new(file)
-    with disk_errors(file):
-        make_folder(file.parent)
-        descriptor, scratch = tempfile.mkstemp(dir=file.parent, prefix=f".{file.name[:50]}.")
-        try:
-            with os.fdopen(descriptor, "wb") as stream:
-                yield stream
-                os.fsync(descriptor)
-            sending.check_new(file)
-            Path(scratch).replace(file)
-        finally:
-            Path(scratch).unlink(missing_ok=True)
-        sync_folder(file.parent)
+    with replacing(file) as stream:
+        yield stream
+        sending.check_new(file)

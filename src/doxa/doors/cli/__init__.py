@@ -73,7 +73,10 @@ def _root(
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")  # the console may lack a character
+            # A terminal may lack a character, and Windows would give a pipe its old code page.
+            stream.reconfigure(
+                encoding="utf-8" if os.name == "nt" else None, errors="backslashreplace"
+            )
     notices = logging.StreamHandler()
     notices.setFormatter(logging.Formatter("doxa: %(message)s"))
     logging.getLogger("doxa").addHandler(notices)

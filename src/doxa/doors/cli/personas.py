@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -70,7 +71,8 @@ def edit(store: Store) -> Reply:
     file = Path(tempfile.mkdtemp(prefix="doxa-"), "persona.yaml")
     file.write_text(constitution.get().document, encoding="utf-8")
     try:
-        subprocess.run([*shlex.split(editor, posix=os.name != "nt"), file], check=True)
+        program, *options = (word.strip('"') for word in shlex.split(editor, posix=os.name != "nt"))
+        subprocess.run([shutil.which(program) or program, *options, file], check=True)
         charter = constitution.load(file)
     except (OSError, ValueError, subprocess.CalledProcessError):
         raise InputError(f"The editor {editor} failed. Load {file} when it is ready.") from None

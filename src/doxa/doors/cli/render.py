@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, timezone
 from typing import TYPE_CHECKING
 
 from doxa.core.words import Kind, Outcome, Space, Status
@@ -35,7 +35,9 @@ def count(number: int, one: str, many: str | None = None) -> str:
 
 
 def minute(time: datetime) -> str:
-    return f"{time.astimezone():%Y-%m-%d %H:%M}"
+    from doxa.core.checks import local_offset  # `doxa --help` does without it
+
+    return f"{time.astimezone(timezone(local_offset(time))):%Y-%m-%d %H:%M}"
 
 
 def withheld(number: int) -> list[str]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from doxa.core.errors import InputError, StorageError
-from doxa.core.files import disk_errors, sync_folder
+from doxa.core.files import disk_errors, move_over
 from doxa.doors.hosts.jsonc import MalformedError
 from doxa.text.secrets import mask
 
@@ -131,8 +131,7 @@ def _prepare(change: Change, scratches: ExitStack) -> tuple[Path, Path | None]:
 
 def _replace(target: Path, scratch: Path | None) -> None:
     if scratch:
-        scratch.replace(target)
-        sync_folder(target.parent)
+        move_over(scratch, target)
         return
     target.unlink()
     if target.parent.name in _HOST_FOLDERS:
