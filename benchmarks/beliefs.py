@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks import pairs, report
 from benchmarks.datasets import Case
@@ -20,6 +21,15 @@ SIZES = (5_000, 10_000)
 _numbers = count()
 
 
+class Tried(NamedTuple):
+    pair: Pair
+    fate: str
+    shown: bool
+    """The reply to the second listed the first as similar."""
+    new_leads: bool
+    """For an update: the new fact is the first hit, and the old one is gone or marked."""
+
+
 def score(stores: Stores, data: Path) -> None:
     written = {
         "beliefs": [p for file in sorted(data.glob("beliefs/*.jsonl")) for p in pairs.cases(file)],
@@ -30,12 +40,12 @@ def score(stores: Stores, data: Path) -> None:
     rows = []
     for name, cases in written.items():
         tried = list(_try(stores, cases))
-        leads = sum(new_leads for _, _, new_leads in tried)
+        leads = sum(each.new_leads for each in tried)
         for label, fates in _tally(tried).items():
-            rows.append([name, label, *_counts(fates), leads if label == "update" else ""])
-    report.table(
-        "Updates, distinct facts and repeats", [*header, "New first, old not current"], rows
-    )
+            shown = sum(each.shown for each in tried if each.pair.label == label)
+            rows.append([name, label, *_counts(fates), shown, leads if label == "update" else ""])
+    more = "Kept, and shown as similar", "New first, old not current"
+    report.table("Updates, distinct facts and repeats", [*header, *more], rows)
 
     public = {
         "SICK": pairs.sick(data / "pairs"),
@@ -45,7 +55,7 @@ def score(stores: Stores, data: Path) -> None:
     rows = []
     for name, cases in public.items():
         tried = list(_try(stores, cases))
-        unseen = _tally([each for each in tried if each[0].held_out])
+        unseen = _tally([each for each in tried if each.pair.held_out])
         for label, fates in sorted(_tally(tried).items()):
             rows.append([name, label, *_counts(fates), _flagged(fates), _flagged(unseen[label])])
     report.table("Public pairs", [*header, "Called a conflict", "In the held-out half"], rows)
@@ -85,8 +95,7 @@ def _consolidate(stores: Stores, data: Path) -> None:
     report.table("FactConsolidation, single-hop", header, [row])
 
 
-def _try(stores: Stores, cases: Sequence[Pair]) -> Iterator[tuple[Pair, str, bool]]:
-    """Each pair, its fate, and whether the new fact leads while the old one is gone or marked."""
+def _try(stores: Stores, cases: Sequence[Pair]) -> Iterator[Tried]:
     for start in range(0, len(cases), PER_PERSONA):
         with _fresh(stores) as memory:
             for number, pair in enumerate(cases[start : start + PER_PERSONA]):
@@ -97,23 +106,18 @@ def _try(stores: Stores, cases: Sequence[Pair]) -> Iterator[tuple[Pair, str, boo
                 status = next((hit.status for hit in hits if hit.id == old.id), None)
                 fate = {None: "hidden", "active": "kept"}.get(status, "marked")
                 fate = "merged" if new.outcome == "reinforced" else fate
-                yield (
-                    pair,
-                    fate,
-                    fate in ("hidden", "marked")
-                    and hits[0].id == new.id
-                    and pair.label == "update",
-                )
+                leads = pair.label == "update" and fate in ("hidden", "marked")
+                yield Tried(pair, fate, bool(new.similar), leads and hits[0].id == new.id)
 
 
 def _fresh(stores: Stores, *, keywords_only: bool = False) -> Doxa:
     return stores.open(Case(f"beliefs {next(_numbers)}", []), keywords_only=keywords_only)
 
 
-def _tally(tried: Sequence[tuple[Pair, str, bool]]) -> dict[str, Counter[str]]:
+def _tally(tried: Sequence[Tried]) -> dict[str, Counter[str]]:
     tally: dict[str, Counter[str]] = defaultdict(Counter)
-    for pair, fate, _ in tried:
-        tally[pair.label][fate] += 1
+    for each in tried:
+        tally[each.pair.label][each.fate] += 1
     return tally
 
 

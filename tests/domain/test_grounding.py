@@ -69,3 +69,29 @@ def test_the_floors_hold_even_when_the_calibrated_test_is_off(english):
         assert memory.ask("Does the automobile require replacement wheels?").abstained  # no overlap
         assert memory.ask("Which new tax law changes pension rules?").abstained  # low score
         assert not memory.ask("What does the car need?").abstained
+
+
+def test_a_stored_question_is_no_answer_and_leads_to_its_own(real):
+    asked = real.learn("Which cipher should the view use?", kind="question")
+    open_still = real.ask("Which cipher does the view use?")
+    assert open_still.abstained
+    assert asked.id in open_still.reason
+    settled = real.learn("ChaCha20, since it needs no special hardware", answers=asked.id)
+    answer = real.ask("Which cipher does the view use?")
+    assert [hit.id for hit in answer.citations] == [settled.id]
+    real.refute(settled.id, "It was never measured")
+    assert real.ask("Which cipher does the view use?").abstained
+
+
+def test_an_abstention_names_what_was_withdrawn_and_never_quotes_it(plain):
+    premise = plain.learn("Simhash distance predicts disagreement", project="lab")
+    weight = plain.learn("Contention uses scatter", depends_on=premise.id, project="lab")
+    plain.refute(premise.id, "It points the wrong way")
+    reason = plain.ask("Does simhash predict disagreement?", project="lab").reason
+    assert f"{premise.id} (refuted)" in reason
+    assert "imhash" not in reason
+    reason = plain.ask("Does contention use scatter?", project="lab").reason
+    assert (f"{weight.id} (unsupported)" in reason, premise.id in reason) == (True, False)
+    assert premise.id not in plain.ask("Does simhash predict disagreement?", project="x").reason
+    stranger = plain.with_passport(plain.passports.issue("bot", projects=["x"]).token)
+    assert premise.id not in stranger.ask("Does simhash predict it?", all_projects=True).reason

@@ -206,3 +206,21 @@ async def test_an_agent_corrects_revises_and_asks_why():
         assert why["premises"][0][0]["id"] == old["id"]
         assert "Give other" in await refusal(client, "revise", action="supersede", id=new["id"])
         assert "nope" in await refusal(client, "learn", text="New", depends_on=["nope"])
+
+
+async def test_replies_leave_a_model_nothing_to_misread(english):
+    async with connect() as client:
+        old = await call(client, "learn", text="The reranker is on by default")
+        new = await call(client, "learn", text="The reranker is opt-in")
+        assert [each["id"] for each in new["similar"]] == [old["id"]]
+        assert f"other {new['id']}" in new["hint"]
+        await call(client, "revise", action="supersede", id=old["id"], other=new["id"])
+        answer = await call(client, "ask", question="Is the reranker on by default?")
+        assert [hit["id"] for hit in answer["citations"]] == [new["id"]]
+
+        await call(client, "learn", text="Use tantivy", kind="rejected", reason="It writes terms")
+        [hit] = (await call(client, "recall", query="tantivy", limit=1))["hits"]
+        assert "turned down" in hit["hint"]
+
+        slept = await call(client, "sleep", handover="Decisions recorded.")
+        assert (slept["handover"], slept["not_staged_total"]) == ("saved", 1)

@@ -336,3 +336,21 @@ def test_two_processes_at_the_same_moment_end_as_if_one_came_after_the_other(pla
             outcomes = sorted(racer.stdout.readline().strip() for racer in racers)
             assert outcomes == ["added", "superseded" if rivals else "reinforced"]
     assert [each.status for each in plain.memories().memories] == ["active"] * 30
+
+
+def test_an_update_that_the_judge_misses_is_shown_as_similar(real):
+    old = real.learn("Recall embeds the query first and then searches by keyword")
+    real.learn("Invoices are sent on the first of the month")
+    real.learn(old.text, project="other")
+    new = real.learn("Recall searches by keyword while the query is embedded on another thread")
+    assert (new.outcome, [each.id for each in new.similar]) == ("added", [old.id])
+
+
+def test_what_is_replaced_withdrawn_or_linked_is_not_shown_as_similar(real):
+    real.learn("The API runs on port 8080")
+    new = real.learn("The API now runs on port 9090")
+    assert (new.outcome, new.similar) == ("superseded", [])
+    assert real.learn("The API's port is closed to the internet", depends_on=new.id).similar == []
+    wrong = real.learn("Backups are written to tape")
+    real.refute(wrong.id, "We have no tape drive")
+    assert real.learn("Backups are written every night").similar == []

@@ -122,6 +122,8 @@ class Learned(Memory):
     """The memories that it reinforced, replaced or disputes."""
     affected: list[Memory]
     """The others whose status changed, such as what rested on a memory that it replaced."""
+    similar: list[Memory]
+    """Close memories that stay as they were. If it replaces one, the judge missed that."""
     reinforcement: str | None
     """The id under which a repeat's own wording is kept."""
     notices: list[str]

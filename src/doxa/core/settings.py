@@ -135,6 +135,8 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     same_claim_cosine: Share = 0.82
     """Two wordings are merged only from this cosine up, and then only on the judge's word."""
+    similar_cosine: Share = 0.55
+    """From here up, `learn` shows a memory that it kept apart. 98% of updates lie this close."""
     reinforce_confidence: Share = 0.06
     reinforce_trust: Share = 0.04
     """What each repeat adds, up to 1."""

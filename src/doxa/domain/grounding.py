@@ -2,12 +2,15 @@
 
 import math
 
-from doxa.core.records import Answer, Signal
+from doxa.core.records import Answer, Hits, Signal
+from doxa.core.words import Kind, Relation
+from doxa.domain.contention import linked
 from doxa.domain.recall import Search
 from doxa.text.claims import Part, read
 from doxa.text.english import STOP_WORDS
 from doxa.text.passages import SIZE
 from doxa.text.terms import terms
+from doxa.view.entry import code
 
 CONSIDERED = 10
 USUAL_STANDOUT = 0.2  # stands in when there is only one sitting, and so nothing to compare
@@ -15,9 +18,13 @@ USUAL_STANDOUT = 0.2  # stands in when there is only one sitting, and so nothing
 
 def ground(search: Search | None, budget: int | None, explain: bool) -> Answer:
     """Cite the hits that clear both floors, if together they pass the calibrated test."""
-    eligible = [i for i in search.top(CONSIDERED) if _clears_floors(search, i)] if search else []
-    if search is None or not eligible:
+    close = [i for i in search.top(CONSIDERED) if _clears_floors(search, i)] if search else []
+    if search is None or not close:
         return Answer(True, [], 0.0, "No memory is close to the question.", None, [])
+    answers = {which: _answers(search, which) for which in close}
+    if not (eligible := [which for which in close if answers[which]]):
+        question = search.view.id(search.found.rows[close[0]])
+        return Answer(True, [], 0.0, f"It found the question {question}, and no answer.", None, [])
     settings = search.settings
     weights = settings.ask_keyword_weights if search.query.vector is None else settings.ask_weights
     evidence = _evidence(search, eligible)
@@ -28,11 +35,31 @@ def ground(search: Search | None, budget: int | None, explain: bool) -> Answer:
     odds = sum(signal.effect for signal in signals.values())
     confidence = round((1 + math.tanh(odds / 2)) / 2, 4)
     shown = signals if explain else None
-    cited = search.hits(search.beside_rivals(eligible, settings.ask_citations), budget, explain)
+    cited = _cite(search, answers, budget, explain)
     if confidence < settings.ask_min_confidence or not cited:
         reason = "Some memories are related, but none is enough to answer. `recall` shows them."
         return Answer(True, [], confidence, reason, shown, [])
     return Answer(False, list(cited), confidence, None, shown, [])
+
+
+def _answers(search: Search, which: int) -> list[int]:
+    """The rows to cite for a candidate. A question is no answer, and stands for its own."""
+    row = int(search.found.rows[which])
+    if search.view.index.memories["kind"][row] != code(Kind.QUESTION):
+        return [row]
+    answers = linked(search.beliefs, row, Relation.ANSWERS)
+    return sorted((each for each in answers if search.wanted[each]), reverse=True)
+
+
+def _cite(search: Search, answers: dict[int, list[int]], budget: int | None, explain: bool) -> Hits:
+    relevance, shares = search.ranking.relevance, dict[int, float]()
+    for which, rows in answers.items():
+        for row in rows:
+            shares.setdefault(row, relevance[which] / relevance.max())
+    if shares.keys() - set(search.found.rows[list(answers)].tolist()):
+        search = search.raised(shares)
+    chosen = search.found.rows.searchsorted(list(shares)).tolist()
+    return search.hits(search.beside_rivals(chosen, search.settings.ask_citations), budget, explain)
 
 
 def _clears_floors(search: Search, which: int) -> bool:

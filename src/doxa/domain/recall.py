@@ -17,9 +17,11 @@ from doxa.domain.selection import Selection, Visible, visible, wanted
 from doxa.domain.signals import Candidates, gather
 from doxa.text.terms import term_id
 from doxa.view.beliefs import Beliefs
-from doxa.view.entry import code
-from doxa.view.table import Array, within
+from doxa.view.entry import among, code
+from doxa.view.table import Array, best, distinct, within
 from doxa.view.view import GLOBAL, View
+
+WITHDRAWN = Status.REFUTED, Status.UNSUPPORTED
 
 
 @dataclass(frozen=True)
@@ -142,6 +144,19 @@ def expired_matches(view: View, query: Query, selection: Selection) -> int:
     if selection.include_expired or not query.terms or not (some or given_expiries(view)):
         return 0
     hidden = wanted(view, replace(selection, include_expired=True)) & ~wanted(view, selection)
+    return len(_holding_half(view, query, hidden))
+
+
+def withdrawn_matches(view: View, query: Query, selection: Selection) -> list[int]:
+    """The refuted and unsupported memories that do, the closest first."""
+    some = among(view.index.memories["status"], WITHDRAWN).any()
+    if not (some and query.terms) or selection.statuses:
+        return []
+    return _holding_half(view, query, wanted(view, replace(selection, statuses=WITHDRAWN)))
+
+
+def _holding_half(view: View, query: Query, mask: Array) -> list[int]:
     holders = view.index.holders([term_id(term) for term in query.terms])
-    held = np.bincount(np.concatenate([np.unique(rows) for rows in holders]), minlength=len(hidden))
-    return int((held[hidden] >= len(query.terms) / 2).sum())
+    held = np.bincount(np.concatenate([distinct(rows) for rows in holders]), minlength=len(mask))
+    rows = np.flatnonzero(mask & (held >= len(query.terms) / 2))
+    return list(rows[best(held[rows], len(rows))].tolist())

@@ -24,6 +24,7 @@ from doxa.view.view import GLOBAL, View
 LEAST_COSINE = 0.3  # below this, a memory is nominated only by its words
 WINDOW = 20_000  # claims
 KEYED_WORDINGS = 20
+SIMILAR = 3  # memories shown beside a new one
 CIRCUMSTANCES = {"env", "environment", "platform", "os", "region", "tenant", "service", "section"}
 _GONE = Status.SUPERSEDED, Status.FORGOTTEN, Status.QUARANTINED
 
@@ -84,6 +85,21 @@ def hearings(
         ruling = rule(older, newer, settings, same_slot=row in keyed)
         ruled.append((not own[row], -(cosine(older, newer) or 0), -row, ruling))
     return {-row: ruling for _, _, row, ruling in sorted(ruled, key=lambda each: each[:3])}
+
+
+def similar(view: View, row: int, heard: Collection[int], settings: Settings) -> list[int]:
+    """The closest live claims of a claim's own scope, among those heard and not linked to it."""
+    index, beliefs = view.index, view.beliefs
+    columns, linked = index.memories, set(touching(beliefs.graph, row).values())
+    rows = np.array([row, *(each for each in heard if each != row and each not in linked)])
+    fit = among(columns["kind"][rows], CLAIMS) & among(columns["status"][rows], RECALLED)
+    rows = rows[fit & (columns["project"][rows] == columns["project"][row])]
+    if not fit[0]:
+        return []
+    own, *others = vectors.unit(index.passages, columns["first_passage"][rows])
+    cosines = np.array([own @ other for other in others])
+    closest = best(cosines, SIMILAR)
+    return [int(rows[1 + each]) for each in closest if cosines[each] >= settings.similar_cosine]
 
 
 def lookalikes(view: View, rows: Sequence[int], settings: Settings) -> dict[int, list[int]]:

@@ -126,12 +126,13 @@ class Learner:
     def _store(self, draft: Draft, notices: list[str]) -> Learned | None:
         context, memory_id = self._context, new_id()
         plans: list[Formation] = []
+        heard: list[int] = []
 
         def decide(view: View, findings: dict[int, Finding], provisional: bool) -> Change:
             stamp = context.stamp()  # under the lock, so that times follow the order of writes
             said, origin = self._said(draft, stamp), draft.origin
             plan = self._plan(view, draft, said, findings, provisional)
-            plans[:] = [] if plan is None else [plan]
+            plans[:], heard[:] = [] if plan is None else [plan], findings
             events = [Event(self._added(memory_id, draft, said, p), draft.content) for p in plans]
             if events and origin and origin.promoted:
                 link = Link(origin.promoted, Relation.PROMOTED_TO, memory_id)
@@ -143,9 +144,8 @@ class Learner:
         if not plans:
             return None
         notices = [*draft.notices, *notices, *self._court.notices, *plans[0].notices]
-        reply, blind = context.read(
-            lambda view: (_reply(view, memory_id, plans[0], positions, notices), view.sight.blind)
-        )
+        told = partial(_reply, memory_id, plans[0], heard, positions, notices)
+        reply, blind = context.read(lambda view: (told(view), view.sight.blind))
         if blind and draft.kind in CLAIMS:  # it has yet to meet what its author may not read
             auditing.judge_again(context.unguarded(), [plans[0].row], silent)
         return reply
@@ -254,17 +254,25 @@ def _nearest(
 
 
 def _reply(
-    view: View, memory_id: str, plan: Formation, positions: range, notices: list[str]
+    memory_id: str,
+    plan: Formation,
+    heard: list[int],
+    positions: range,
+    notices: list[str],
+    view: View,
 ) -> Learned:
     if view.row(memory_id) is None:
         raise StorageError("A backup was restored meanwhile, and the write set aside. Try again.")
     memory = view.memory(plan.row)
     others = set(view.changed_in(positions)) - {plan.row, *plan.related}
+    apart = [row for row in heard if row not in plan.related] if memory.id == memory_id else []
+    similar = rivals.similar(view, plan.row, apart, view.settings) if apart else []
     return Learned(
         **vars(memory),
         outcome=plan.outcome,
         related=[view.memory(row) for row in plan.related if view.sees(row)],
         affected=list(view.memories(sorted(others)).values()),
+        similar=list(view.memories(similar).values()),
         reinforcement=memory_id if memory.id != memory_id else None,
         notices=notices + copies_left_standing(view, positions),
     )

@@ -61,6 +61,7 @@ def promote(context: Context, memory_id: str, to: str, reason: str | None) -> Le
                     outcome=Outcome.REINFORCED,
                     related=[],
                     affected=[],
+                    similar=[],
                     reinforcement=None,
                     notices=told,
                 )

@@ -11,7 +11,7 @@ from doxa.domain import excerpts
 from doxa.domain.lookup import Lookup
 from doxa.domain.query import Query
 from doxa.domain.recall import Search, expired_matches, look_up, ranked
-from doxa.domain.selection import visible
+from doxa.domain.selection import Selection, visible
 from doxa.service import common, embedding
 from doxa.service.context import Context
 from doxa.service.reading import Filters, check_place, find, select
@@ -26,6 +26,7 @@ class Found(Generic[Result]):
     own: Result
     common: Result | None
     query: Query
+    selection: Selection
     notices: list[str]
     expired: int
     """How many expired memories match."""
@@ -71,7 +72,7 @@ def search(
     theirs, more = shared or (None, 0)
     if expired := expired + more:
         notices.append(f"Expired memories also match ({expired:,}). Include them to see them.")
-    return Found(own, theirs, query, notices + unread, expired)
+    return Found(own, theirs, query, selection, notices + unread, expired)
 
 
 def count_uses(context: Context, hits: Sequence[Hit]) -> None:

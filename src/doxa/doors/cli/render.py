@@ -106,6 +106,9 @@ def learned(result: "Learned") -> Iterator[str]:
         yield "To settle it: doxa settle ID keeps that one. Add --both if both are true."
     elif result.reinforcement and result.outcome is Outcome.REINFORCED:
         yield f"If it is a different claim: doxa restore {result.reinforcement}"
+    if result.similar:
+        yield from listed("Similar, and still believed", result.similar)
+        yield f"If it replaces one: doxa supersede ID --by {result.id}"
     yield from notices(result.notices)
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from doxa.core.records import Forgotten, Hit, Memory, Sifted, Why
 from doxa.core.session_records import Difference
-from doxa.core.words import Space
+from doxa.core.words import Kind, Space
 
 TAGS_SHOWN = 10
 LISTED = 10  # memories in each list of a reply
@@ -14,11 +14,11 @@ LISTED_SIZE = 200  # characters of each
 def brief(hit: Hit) -> dict[str, Any]:
     shown = (
         "id",
+        "kind",
         "text",
         "status",
         "reason",
         "rivals",
-        "kind",
         "at",
         "speaker",
         "heading",
@@ -27,6 +27,8 @@ def brief(hit: Hit) -> dict[str, Any]:
         "ref",
     )
     fields = {name: getattr(hit, name) for name in (*shown, "truncated", "common")}
+    if hit.kind is Kind.REJECTED:  # "active" beside its text would read as advice
+        fields["hint"] = "This idea was turned down."
     fields["space"] = None if hit.space is Space.PERSONAL else hit.space
     return present(fields | {"tags": hit.tags[:TAGS_SHOWN]}) | {"score": round(hit.score, 2)}
 

@@ -98,10 +98,11 @@ class SessionTools:
         closing = self._closing(memory)
         slept = memory.sleep(memories, handover=handover or None)
         learned = [{"id": each.id, "outcome": each.outcome} for each in slept.learned]
-        counts = {"learned": learned, "known": slept.known, "dropped": slept.dropped}
-        sifted = {
+        counts = {"handover": handover and "saved", "learned": learned, "known": slept.known}
+        sifted = {  # "dropped" or "rejected" would read as if the notes were lost
             "staged": replies.sifted(slept.staged),
-            "rejected": replies.sifted(slept.rejected),
+            "not_staged": replies.sifted(slept.rejected),
+            "not_staged_total": slept.dropped,
         }
         notices = {"notices": [*closing.get("notices", ()), *slept.notices]}
         return closing | replies.present(counts | sifted | notices)

@@ -82,6 +82,12 @@ class Tools:
         shown = ("id", "outcome", "status", "reason", "reinforcement")
         reply = replies.present({name: getattr(learned, name) for name in shown})
         reply |= replies.lists({"related": learned.related, "affected": learned.affected})
+        if learned.similar:
+            reply |= replies.lists({"similar": learned.similar})
+            reply["hint"] = (
+                "The similar ones are still believed. If this makes one untrue, call revise "
+                f"with action supersede, its id, and other {learned.id}."
+            )
         return reply | self._connection.closing(here.project, scope, learned.notices)
 
     def recall(
