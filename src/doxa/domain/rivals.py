@@ -1,8 +1,9 @@
 """Find the memories that a statement may repeat or contradict, and put each before the judge."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
+from functools import lru_cache
 
 import numpy as np
 
@@ -21,7 +22,7 @@ from doxa.view.graph import touching
 from doxa.view.table import Array, best
 from doxa.view.view import GLOBAL, View
 
-LEAST_COSINE = 0.3  # below this, a memory is nominated only by its words
+LEAST_COSINE = 0.3  # below this, a memory is nominated only if it has half of the words
 WINDOW = 20_000  # claims
 KEYED_WORDINGS = 20
 SIMILAR = 3  # memories shown beside a new one
@@ -45,9 +46,9 @@ class Statement:
 
     @classmethod
     def stored(cls, view: View, row: int) -> "Statement":
-        added, index = view.added(row), view.index
+        (added, content), index = view.stored(row), view.index
         vector = vectors.unit(index.passages, index.memories["first_passage"][[row]])[0]
-        project, content = int(index.memories["project"][row]), view.content(row) or Content("")
+        project, content = int(index.memories["project"][row]), content or Content("")
         return cls(
             row,
             content,
@@ -56,7 +57,7 @@ class Statement:
             project,
             added.at,
             vector if vector.any() else None,
-            keys_of(view, row),
+            keys_of(view, row, content),
         )
 
 
@@ -164,10 +165,10 @@ def rule(old: Statement, new: Statement, settings: Settings, *, same_slot: bool 
     return ruling if new.kind in CLAIMS and not asks else ruling.only(Verdict.SAME)
 
 
-def keys_of(view: View, row: int) -> frozenset[str]:
+def keys_of(view: View, row: int, own: Content | None = None) -> frozenset[str]:
     """Of its reinforcements, only the latest are read."""
-    rows = view.beliefs.wordings(row)
-    contents = map(view.content, {row, *rows[-KEYED_WORDINGS:]})
+    others = set(view.beliefs.wordings(row)[-KEYED_WORDINGS:]) - {row}
+    contents = [own or view.content(row), *map(view.content, others)]
     return frozenset(content.key for content in contents if content and content.key)
 
 
@@ -187,9 +188,13 @@ def _other_occasion(old: Statement, new: Statement) -> bool:
     if old.at.date() == new.at.date():
         return False
     return new.kind is Kind.EVENT or all(
-        any(period.relative for period in periods(each.content.text, each.at.date()))
-        for each in (old, new)
+        _is_relative(each.content.text, each.at.date()) for each in (new, old)
     )
+
+
+@lru_cache(maxsize=1)  # a new statement meets each nominee in turn
+def _is_relative(text: str, day: date) -> bool:
+    return any(period.relative for period in periods(text, day))
 
 
 def cosine(one: Statement, other: Statement) -> float | None:
@@ -227,20 +232,24 @@ def _holders(view: View, statement: Statement, pool: Array) -> list[int]:
     return [row for row in rows if pool[row]]
 
 
-def _nearest(view: View, statement: Statement, mask: Array, count: int) -> Iterator[int]:
-    index = view.index
-    owners = index.passages["owner"]
-    allowed, weights = index.spread(mask), np.zeros(len(owners), np.float32)
-    total = np.count_nonzero(allowed)
-    for held, _ in index.find([term_id(term) for term in set(terms(statement.content.text))]):
+def _nearest(view: View, statement: Statement, mask: Array, count: int) -> list[int]:
+    index, vector = view.index, statement.vector
+    owners, allowed = index.passages["owner"], index.spread(mask)
+    weights, shared = np.zeros(len(owners), np.float32), np.zeros(len(owners), np.int16)
+    total, words = np.count_nonzero(allowed), set(terms(statement.content.text))
+    for held, _ in index.find([term_id(term) for term in words]):
         held = held[allowed[held]]
         weights[held] += np.log1p(total / max(len(held), 1))
-    sharing = np.flatnonzero(weights > 0)
+        shared[held] += 1
+    sharing = np.flatnonzero(shared)
     # Of two that share the same words, the shorter has less else to say.
     scores = weights[sharing] / (1 + 0.02 * index.passages["length"][sharing])
-    yield from owners[sharing[best(scores, count)]].tolist()
-    if statement.vector is not None:
+    found = sharing[best(scores, count)]
+    if vector is not None:
         shortlist = view.settings.vector_shortlist
-        near = vectors.nearest(index.passages, allowed, statement.vector, count, shortlist)
-        close = vectors.cosines(index.passages, near, statement.vector) >= LEAST_COSINE
-        yield from owners[near[close]].tolist()
+        found = np.append(found, vectors.nearest(index.passages, allowed, vector, count, shortlist))
+        close = vectors.cosines(index.passages, found, vector) >= LEAST_COSINE
+        unknown = index.passages["scale"][found] == 0
+        shorter = np.minimum(len(words), index.passages["length"][found]).clip(1)
+        found = found[close | unknown | (2 * shared[found] >= shorter)]
+    return list(owners[found].tolist())

@@ -55,11 +55,16 @@ _MEASURES = {
 _MONTHS = """january/jan february/feb march/mar april/apr may june/jun july/jul august/aug
     september/sep/sept october/oct november/nov december/dec"""
 _MONTH = {name: n for n, names in enumerate(_MONTHS.split(), 1) for name in names.split("/")}
-_WEEKDAY = re.compile(r"((?:mon|tues|wednes|thurs|fri|satur|sun)day)s?")
+_DAYS = [f"{name}day" for name in ("mon", "tues", "wednes", "thurs", "fri", "satur", "sun")]
+_WEEKDAY = {name + plural: name for name in _DAYS for plural in ("", "s")}
 _ADVERBS = {f"{unit}ly": unit for unit in ("hour", "night", "week", "fortnight", "month", "year")}
 _ADVERBS |= {"daily": "day", "quarterly": "quarter", "annually": "year"}
 _BEFORE_SPANS = {"for", "after", "within", "in", "is", "to", "takes", "lasts", "than", "roughly"}
 _BEFORE_YEARS = {"in", "since", "until", "till", "by", "of", "from", "to", ",", *_MONTH}
+_HOURS = {"noon": "12:00", "midday": "12:00", "midnight": "0:00"}
+_OPENERS = {*_CARDINALS, *_ORDINALS, *_MONTH, *_WEEKDAY, *_ADVERBS, *_HOURS}
+_OPENERS |= {"every", "each", "per", "a", "an", "once", "twice"}
+"""No other word starts a value, so most of a text is passed over at once."""
 _DIGITS = re.compile(r"([$€£]?)(-?\d{1,24}(?:,\d{3})*(?:\.\d{1,24})?)([A-Za-z%€]*)")
 _CLOCK = re.compile(r"(\d\d?)(?::(\d\d))? ?(?:([ap])\.?m\.?)?")
 _ISO_DAY = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
@@ -76,6 +81,8 @@ def spelled_out(text: str) -> str:
 
 def read(tokens: Sequence[str], place: int) -> Value | None:
     """The value that starts at this token, if one does."""
+    if tokens[place].isalpha() and tokens[place].lower() not in _OPENERS:
+        return None
     before = tokens[place - 1] if place else ""
     ahead = [*tokens[place : place + 8], "", "", ""]
     return (
@@ -85,10 +92,10 @@ def read(tokens: Sequence[str], place: int) -> Value | None:
 
 def _time(before: str, ahead: list[str]) -> Value | None:
     word = ahead[0].lower()
-    if weekday := _WEEKDAY.fullmatch(word):
+    if weekday := _WEEKDAY.get(word):
         part = ahead[1].lower().removesuffix("s")
         timed = part in ("morning", "afternoon", "evening", "night")
-        return Value(f"{weekday[1]} {part}" if timed else weekday[1], "weekday", 1 + timed)
+        return Value(f"{weekday} {part}" if timed else weekday, "weekday", 1 + timed)
     if word in _MONTH and (word not in ("may", "march", "mar") or (before and ahead[0].istitle())):
         return Value(str(_MONTH[word]), "month")
     if re.fullmatch(r"[qh][1-4]", word):
@@ -104,8 +111,8 @@ def _time(before: str, ahead: list[str]) -> Value | None:
 
 
 def _clock(ahead: list[str]) -> Value | None:
-    if ahead[0].lower() in ("noon", "midday", "midnight"):
-        return Value("0:00" if ahead[0].lower() == "midnight" else "12:00", "clock")
+    if hour_named := _HOURS.get(ahead[0].lower()):
+        return Value(hour_named, "clock")
     for width in (2, 1):
         found = _CLOCK.fullmatch(" ".join(ahead[:width]).lower())
         if found and (found[2] or found[3]):
