@@ -25,6 +25,34 @@ def test_an_example_in_the_docs_runs(english, code):
     exec(code, {})
 
 
+def test_the_readme_shows_what_its_commands_print(english):
+    def without_ids(text):
+        return re.sub(r"\b[0-9a-z]{13}\b", "ID", text)
+
+    [shown] = re.findall(r"```console\n(.*?)```", PAGES[ROOT / "README.md"], re.DOTALL)
+    steps = re.findall(r"^\$ doxa (.*)\n([^$]+)", shown, re.MULTILINE)
+    assert len(steps) == shown.count("$")
+    for command, output in steps:
+        assert without_ids(run(*shlex.split(command)).out).startswith(without_ids(output))
+
+
+def test_every_command_and_option_in_the_docs_exists():
+    pinned = (ROOT / "tests/frozen/interface/cli.txt").read_text().splitlines()
+    commands = {line for line in pinned if " -" not in line and " <" not in line}
+    options = {re.sub(r"( -\S+).*", r"\1", line) for line in pinned}
+    for page, text in PAGES.items():
+        for line in re.findall(r"(?:^|`|\$ )(doxa [a-z][^`\n#|]*)", text, re.MULTILINE):
+            known = [each for each in commands if f"{line} ".startswith(f"{each} ")]
+            assert len(known) > 1, (page.name, line)
+            for option in re.findall(r" (--[a-z-]+)", line):
+                assert f"{max(known, key=len)} {option}" in options, (page.name, line)
+
+
+def test_the_readme_leads_to_every_page():
+    linked = set(re.findall(r"\(docs/([\w-]+\.md)", PAGES[ROOT / "README.md"]))
+    assert linked == {page.name for page in ROOT.glob("docs/*.md")}
+
+
 @pytest.mark.parametrize("page", ["postgres.md", "teams.md"])
 def test_a_recipe_for_sharing_works_as_written(machine, page):
     [recipe] = re.findall(r"```console\n(.*?)```", PAGES[ROOT / "docs" / page], re.DOTALL)
