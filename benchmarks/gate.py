@@ -16,8 +16,8 @@ import numpy as np
 from scipy.stats import binomtest
 
 from benchmarks import datasets, report
-from doxa import Turn
-from doxa.domain.gate.scoring import BAR, Source, sift
+from doxa import Settings, Turn
+from doxa.domain.gate.scoring import Source, sift
 from doxa.formats.items import Hints
 from doxa.formats.sources import source_of
 from doxa.formats.transcripts import CLAUDE_CODE, CODEX
@@ -47,7 +47,9 @@ def strata(data: Path) -> dict[Stratum, dict[str, str]]:
         source: Source = "assistant" if turn.speaker == "assistant" else "person"
         for piece in sift(turn.text, source):
             key = hashlib.sha256(f"{source}\n{piece.text}".encode()).hexdigest()[:16]
-            found[Stratum(name, source, piece.score >= BAR)][key] = piece.text
+            found[Stratum(name, source, piece.score >= Settings().formation_min_score)][key] = (
+                piece.text
+            )
     return dict(sorted(found.items()))
 
 

@@ -3,8 +3,11 @@ import time
 
 import pytest
 
+from doxa import Settings
 from doxa.domain.gate.injected import is_injected
-from doxa.domain.gate.scoring import BAR, sift
+from doxa.domain.gate.scoring import sift
+
+BAR = Settings().formation_min_score
 
 RULE = "We always ship on Tuesdays"
 OWN_OUTPUT = [

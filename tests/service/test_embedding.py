@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 import pytest
 
@@ -85,3 +87,18 @@ def test_an_embedder_that_returns_nonsense_costs_no_memory():
     with Doxa(embedder=embedder) as memory:
         assert "finite numbers" in memory.learn("The pump is new").notices[0]
         assert texts(memory.recall("pump")) == ["The pump is new"]
+
+
+def test_a_users_embedder_is_called_only_on_the_callers_thread():
+    threads = set()
+
+    class Bound(FakeEmbedder):
+        def embed(self, texts):
+            threads.add(threading.get_ident())
+            return super().embed(texts)
+
+    with Doxa(embedder=Bound()) as memory:
+        memory.learn("The API runs on port 8080")
+        assert memory.recall("port")
+        assert not memory.ask("Which port does the API run on?").abstained
+    assert threads == {threading.get_ident()}

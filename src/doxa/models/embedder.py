@@ -37,6 +37,10 @@ def load_embedder(name: str = "english", *, download: bool = True, wait: bool = 
     return _Local(model, Loader(catalog.EMBEDDER, model, download=download, wait=wait))
 
 
+def is_built_in(embedder: Embedder) -> bool:
+    return isinstance(embedder, _Local)
+
+
 class _Absent:
     id = catalog.NONE
     width = 1  # NumPy has no column of empty vectors

@@ -1,17 +1,18 @@
 """Give memories and queries their vectors, and carry on by keyword when that cannot be done."""
 
 import logging
-from collections.abc import Sequence
-from contextlib import suppress
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache, partial
 
 import numpy as np
 
+from doxa.core.beside import beside
 from doxa.core.errors import IntegrityError, ModelError, StorageError
 from doxa.core.events import Content
 from doxa.core.progress import Report, silent
 from doxa.core.records import Degraded, Memory
-from doxa.models.embedder import Embedder
+from doxa.models.embedder import Embedder, is_built_in
 from doxa.service.change import Change
 from doxa.service.context import Context
 from doxa.text import passages
@@ -34,6 +35,22 @@ def embed_query(embedder: Embedder, text: str) -> tuple[Array | None, list[str]]
     except ModelError as error:
         return None, degraded(f"Searched by keyword only. {error}")
     return vector / max(np.linalg.norm(vector), 1e-12), []
+
+
+@contextmanager
+def embedding_meanwhile(
+    embedder: Embedder, text: str
+) -> Iterator[Callable[[], tuple[Array | None, list[str]]]]:
+    """Gives a function to call after the block, for what `embed_query` returns.
+
+    A user's own embedder may be bound to its thread, as one with a SQLite cache is, so it waits.
+    """
+    work = partial(embed_query, embedder, text)
+    if is_built_in(embedder):
+        with beside(work) as future:
+            yield future.result
+    else:
+        yield work
 
 
 def embed_new(embedder: Embedder, contents: Sequence[Content]) -> tuple[list[bytes], list[str]]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 from doxa.core import checks
-from doxa.core.beside import beside
 from doxa.core.records import Hit, Moment
 from doxa.domain import excerpts
 from doxa.domain.lookup import Lookup
@@ -48,10 +47,10 @@ def search(
         check_place(context, view, selection)
         return look_up(view, query, selection, limit, settings), embedding.backlog(view)
 
-    with beside(lambda: embedding.embed_query(context.embedder, text)) as embedded:
+    with embedding.embedding_meanwhile(context.embedder, text) as embedded:
         query = Query.read(text, None, moment)
         ahead, waiting = context.read(look_ahead)
-    vector, notices = embedded.result()
+    vector, notices = embedded()
     if waiting and vector is not None:
         notices += embedding.work_off_backlog(context)
     query = replace(query, vector=vector)

@@ -12,7 +12,6 @@ from doxa.domain.gate.pieces import Piece, pieces
 
 Source: TypeAlias = Literal["person", "assistant", "note"]
 
-BAR = 0.5  # a piece that scores this is kept
 FEWEST_WORDS = 3  # "I use Vim"
 LONGEST = 400  # characters: anything longer is a paste, or more than one claim
 NOTHING = 0.1  # the score of a sentence that states nothing known here
