@@ -96,7 +96,7 @@ def test_every_verb_refuses_an_agent_that_has_no_capability(plain):
         "Lineage": {"get", "of_host", "for_host", "of_process", "end"},
     }
     groups = "spaces passports approvals entries observations quarantine "
-    groups += "dispatches archives constitution memoric sessions capture"
+    groups += "dispatches archives constitution memoric sessions capture overview"
     for holder in (nobody, *(getattr(nobody, name) for name in groups.split())):
         for name, method in inspect.getmembers(type(holder), inspect.isfunction):
             if name[0] != "_" and name not in plumbing.get(type(holder).__name__, ()):

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
         moving,
         observations,
         observer,
+        overview,
         passports,
         quarantine,
         reading,

@@ -12,7 +12,7 @@ from doxa.core.records import Memory
 from doxa.core.words import Kind, Relation, Status
 from doxa.domain import blocks, standing
 from doxa.domain.contention import Coder, Neighbourhood, lineage, open_questions
-from doxa.domain.selection import Selection, marked, ordinary, wanted
+from doxa.domain.selection import Selection, marked, ordinary, visible, wanted
 from doxa.service import reading, recalling
 from doxa.service.constitution import domains
 from doxa.service.context import Context
@@ -30,7 +30,8 @@ def contention(
     weight, limit = _weight(context, weight), checks.count(limit, "limit", most=checks.MAX_HITS)
 
     def look(view: View) -> list[Contended]:
-        coder, found = Coder(view), open_questions(view, view.beliefs, wanted(view, selection))
+        coder, beliefs = Coder(view), visible(view, selection).beliefs
+        found = open_questions(view, beliefs, wanted(view, selection))
         ranked = sorted(found, key=lambda each: -each.contention(coder, weight))
         return [_contended(context, each, coder, weight) for each in ranked[:limit]]
 

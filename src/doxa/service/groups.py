@@ -55,6 +55,10 @@ class Groups(Verbs):
         return service.archives.Archives(self._context)
 
     @property
+    def overview(self) -> service.overview.Overview:
+        return service.overview.Overview(self._context)
+
+    @property
     def memoric(self) -> service.memoric.Memoric:
         return service.memoric.Memoric(self._context)
 

@@ -1,11 +1,13 @@
 """The verbs that give an agent its bearings: `wake`, `context` and `diff`."""
 
+from dataclasses import replace
+
 from doxa.core import checks
 from doxa.core.errors import InputError
 from doxa.core.events import ID_LENGTH
-from doxa.core.records import Hit, Moment
+from doxa.core.records import Caller, Hit, Moment
 from doxa.core.session_records import Block, Diff, Woken
-from doxa.core.words import Phase
+from doxa.core.words import Phase, Role
 from doxa.domain import blocks, briefing, changes
 from doxa.domain.changes import Shift
 from doxa.service import forming, maintaining, recalling, searching, sessions
@@ -47,6 +49,21 @@ def wake(
             context, view, sessions.find(view, chosen), budget, resumed=bool(resumed)
         )
     )
+
+
+def preview(context: Context, project: str | None, after: str | None, budget: int | None) -> Woken:
+    """Starts no session. With `after`, it is for that session's author, in that author's sight."""
+    budget = _budget(context.settings.wake_budget if budget is None else budget)
+    parent = None if after is None else context.read(lambda v: sessions.own(v, context, after))
+    if parent and context.caller.role is Role.OPERATOR:
+        context = replace(context, caller=Caller(parent.author, Role(parent.role)))
+
+    def look(view: View) -> Woken:
+        row = _unrecorded(context, view, parent.project if parent else project)
+        row = row._replace(parent=parent.id) if parent else row
+        return _woken(context, view, row, budget, resumed=False)
+
+    return context.read(look)
 
 
 def _woken(context: Context, view: View, row: SessionRow, budget: int, *, resumed: bool) -> Woken:

@@ -20,6 +20,7 @@ from doxa.doors.cli import (
     forgetting,
     hosts,
     imports,
+    inspecting,
     memories,
     observations,
     personas,
@@ -46,6 +47,7 @@ app.add_typer(archives.app, name="archive")
 app.add_typer(crisis.app)
 app.add_typer(hosts.app)
 app.add_typer(serving.app)
+app.add_typer(inspecting.app)
 app.add_typer(teams.app)
 app.add_typer(upkeep.app)
 

@@ -78,6 +78,18 @@ _VERBS = {
         "approvals/approve": _writes("approvals.approve", "Make a waiting call, as its agent."),
         "approvals/reject": _writes("approvals.reject", "Turn a request down."),
     },
+    "Overview": {
+        "overview/search": _reads("overview.search", "Recall, with signals, and count no use."),
+        "overview/web": _reads("overview.web", "Give the memories around one, and their links."),
+        "overview/inbox": _reads("overview.inbox", "List what waits for a decision."),
+        "overview/census": _reads("overview.census", "Count the memories, and their growth."),
+        "overview/questions": _reads(
+            "overview.questions", "List the most disputed questions of any time.", under="questions"
+        ),
+        "overview/sessions": _reads("overview.sessions", "List sessions, the last started first."),
+        "overview/notes": _reads("overview.notes", "Give one session, and the notes it wrote."),
+        "overview/wake": _reads("overview.wake", "Say what wake would, and start no session."),
+    },
     "Users": {
         "erase_user": _writes("erase_user", "Erase all of one user's memory.", store_wide=True),
     },

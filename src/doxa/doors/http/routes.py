@@ -16,9 +16,15 @@ from doxa.doors.http.replies import AS_OF, Reply, refusal
 
 
 def routes(repeats: Repeats) -> list[Route]:
-    verbs = {path: partial(_verb, repeats, each) for path, each in catalog.VERBS.items()}
-    hosted = {path: partial(_hosted, repeats, ops) for path, ops in catalog.CAPABILITIES.items()}
-    return [Route(path, answer, methods=["POST"]) for path, answer in (verbs | hosted).items()]
+    hosted = catalog.CAPABILITIES.items()
+    return [
+        *verb_routes(repeats, catalog.VERBS),
+        *(Route(path, partial(_hosted, repeats, ops), methods=["POST"]) for path, ops in hosted),
+    ]
+
+
+def verb_routes(repeats: Repeats, verbs: Mapping[str, Operation]) -> list[Route]:
+    return [Route(path, partial(_verb, repeats, verbs[path]), methods=["POST"]) for path in verbs]
 
 
 async def _verb(repeats: Repeats, operation: Operation, request: Request) -> Reply:

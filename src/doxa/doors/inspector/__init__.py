@@ -1,0 +1,1 @@
+"""The inspector: a local web page that calls the HTTP door's operations."""

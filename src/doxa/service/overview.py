@@ -1,0 +1,199 @@
+"""`Doxa.overview`: look into memory, now or as it was, and leave no mark on it."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Unpack
+
+from doxa.core import checks
+from doxa.core.contention_records import Contended
+from doxa.core.errors import NotFoundError
+from doxa.core.overview_records import (
+    Census,
+    Connection,
+    Inbox,
+    Neighbour,
+    Scratchpad,
+    SessionPage,
+    SessionSummary,
+    Web,
+)
+from doxa.core.records import Hits, Moment
+from doxa.core.session_records import Woken
+from doxa.core.words import Capability, Role
+from doxa.domain import notes, web
+from doxa.domain.census import census
+from doxa.domain.inbox import Tray, Trays
+from doxa.domain.selection import Selection, visible
+from doxa.service import contending, reading, recalling, sessions, waking
+from doxa.service.reading import Filters
+from doxa.service.verbs import Verbs, needs
+from doxa.view.sessions import SessionRow
+from doxa.view.table import Array
+from doxa.view.view import View
+
+LABEL = 240  # characters of a neighbour's text
+
+
+class Overview(Verbs):
+    """No verb here appends an event, starts a session or counts as the use of a trace."""
+
+    @needs(Capability.READ)
+    def search(self, query: str, limit: int = 10, **filters: Unpack[Filters]) -> Hits:
+        """What `recall` would find, with each hit's signals."""
+        return recalling.recall(
+            self._context, query, filters, limit, None, None, True, counted=False, rerank=None
+        )
+
+    @needs(Capability.READ)
+    def web(self, memory_id: str, *, believed_at: Moment | None = None, limit: int = 500) -> Web:
+        """All that a memory is linked to, and its chains of premises, dependants and successors."""
+        selection, caller = self._select(None, True, believed_at), self._context.caller
+        limit = checks.count(limit, "limit", most=checks.MAX_HITS)
+
+        def look(view: View) -> Web:
+            centre, beliefs = (
+                reading.find(view, memory_id, caller),
+                visible(view, selection).beliefs,
+            )
+            if beliefs.known is not None and not beliefs.known[centre]:
+                raise NotFoundError(f"Memory {view.id(centre)} had not been stored by then.")
+            reached, omitted = web.around(
+                beliefs.graph, centre, lambda row: not notes.is_hidden(view, row, caller), limit
+            )
+            rows = [centre, *(each.row for each in reached)]
+            read = {row: view.memory(row, beliefs) for row in rows}
+            neighbours = [
+                Neighbour(it.id, _cut(it.text), it.status, it.kind, each.role, read[each.via].id)
+                for each in reached
+                for it in [read[each.row]]
+            ]
+            links = [
+                Connection(read[edge.source].id, edge.relation, read[edge.target].id)
+                for edge in web.links_among(beliefs.graph, rows)
+            ]
+            return Web(read[centre], neighbours, links, omitted)
+
+        return self._context.read(look)
+
+    @needs(Capability.READ)
+    def inbox(
+        self,
+        tray: str = "disputes",
+        project: str | None = None,
+        *,
+        all_projects: bool = False,
+        believed_at: Moment | None = None,
+        limit: int = 50,
+        offset: int = 0,
+    ) -> Inbox:
+        """The trays are disputes, doubted, staged and quarantine."""
+        chosen, part = checks.word(tray, Tray), reading.page(limit, offset)
+        selection = self._select(project, all_projects, believed_at)
+
+        def look(view: View) -> Inbox:
+            trays = Trays(view, selection, self._context.caller)
+            return Inbox(trays.cases(chosen, part), trays.counts())
+
+        return self._context.read(look)
+
+    @needs(Capability.READ)
+    def census(
+        self,
+        project: str | None = None,
+        *,
+        all_projects: bool = False,
+        believed_at: Moment | None = None,
+    ) -> Census:
+        selection, now = self._select(project, all_projects, believed_at), self._context.now()
+        until = min(selection.believed_at or now, now)
+        return self._context.read(lambda view: census(view, selection, until))
+
+    @needs(Capability.READ)
+    def questions(
+        self,
+        project: str | None = None,
+        *,
+        all_projects: bool = False,
+        believed_at: Moment | None = None,
+        limit: int = 20,
+    ) -> list[Contended]:
+        """What `contention` gives, or gave."""
+        selection = self._select(project, all_projects, believed_at)
+        return contending.contention(self._context, selection, None, limit)
+
+    @needs(Capability.READ)
+    def sessions(
+        self,
+        project: str | None = None,
+        *,
+        all_projects: bool = False,
+        believed_at: Moment | None = None,
+        limit: int = 50,
+        offset: int = 0,
+    ) -> SessionPage:
+        selection = self._select(project, all_projects, believed_at)
+        part = reading.page(limit, offset)
+
+        def look(view: View) -> SessionPage:
+            end = _end(view, selection)
+            listed = view.sessions.listed(selection.project, selection.all_projects, -1)
+            rows = [r for r in listed if r.started <= end and sessions.is_in_sight(view, r)]
+            rows.sort(key=lambda row: -row.started)
+            return SessionPage([self._summary(view, row, end) for row in rows[part]], len(rows))
+
+        return self._context.read(look)
+
+    @needs(Capability.READ)
+    def notes(
+        self, session: str, *, believed_at: Moment | None = None, limit: int = 50, offset: int = 0
+    ) -> Scratchpad:
+        """Of another's session, an agent reads only the broadcasts and handovers."""
+        selection, part = self._select(None, True, believed_at), reading.page(limit, offset)
+
+        def look(view: View) -> Scratchpad:
+            row, end = sessions.find(view, session), _end(view, selection)
+            if row.started > end:
+                raise NotFoundError(f"Session {row.id} had not started by then.")
+            written = self._written(view, row, end)[::-1][part]
+            return Scratchpad(
+                self._summary(view, row, end), [notes.as_note(view, n) for n in written]
+            )
+
+        return self._context.read(look)
+
+    @needs(Capability.READ)
+    def wake(
+        self, project: str | None = None, *, after: str | None = None, budget: int | None = None
+    ) -> Woken:
+        """What `wake` would say to the caller, or to a session's author on waking `after` it."""
+        return waking.preview(self._context, project, after, budget)
+
+    def _select(
+        self, project: str | None, all_projects: bool, believed_at: Moment | None
+    ) -> Selection:
+        context = self._context
+        filters = Filters(project=project, all_projects=all_projects, believed_at=believed_at)
+        selection = replace(reading.select(filters), now=context.now())
+        context.read(lambda view: reading.check_place(context, view, selection))
+        return selection
+
+    def _written(self, view: View, row: SessionRow, end: int) -> Array:
+        caller = self._context.caller
+        rows = notes.written_in(view, row, None if caller.role is Role.OPERATOR else caller.name)
+        early: Array = rows[view.index.memories["position"][rows] <= end]
+        return early
+
+    def _summary(self, view: View, row: SessionRow, end: int) -> SessionSummary:
+        return SessionSummary(
+            **vars(sessions.describe(view, row, self._context.caller)),
+            last_at=datetime.fromtimestamp(row.last_time, UTC),
+            notes=len(self._written(view, row, end)),
+        )
+
+
+def _end(view: View, selection: Selection) -> int:
+    return view.position_at(selection.believed_at) if selection.believed_at else view.position
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= LABEL else text[: LABEL - 1] + "…"
