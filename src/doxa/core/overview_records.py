@@ -32,6 +32,8 @@ class Web:
     """The nearest come first. `omitted` more were met, and not followed."""
 
     memory: Memory
+    offers: list[str]
+    """The verbs that would change it. The past offers none."""
     neighbours: list[Neighbour]
     links: list[Connection]
     omitted: int
@@ -43,6 +45,7 @@ class Case:
 
     memories: list[Memory]
     reason: str | None
+    offers: list[str]
     grounds: list[Memory]
     """Its fallen premises with their successors, or what it was formed from."""
 

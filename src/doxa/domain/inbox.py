@@ -5,15 +5,15 @@ from enum import StrEnum, auto
 import numpy as np
 
 from doxa.core.overview_records import Case
-from doxa.core.records import Caller, Memory
+from doxa.core.records import Caller, Dispute, Memory
 from doxa.core.words import VERBATIM, Relation, Status
 from doxa.domain.notes import is_private
+from doxa.domain.offers import offers
 from doxa.domain.selection import Selection, visible, wanted
 from doxa.view import records
 from doxa.view.beliefs import Beliefs
 from doxa.view.entry import among, code
 from doxa.view.graph import Edge
-from doxa.view.table import Array
 from doxa.view.view import View
 
 GROUNDS = 6  # shown for one case
@@ -33,11 +33,7 @@ class Trays:
         self._reader = reader
         self._view, self._beliefs = view, visible(view, selection).beliefs
         live, statuses = wanted(view, selection), self._beliefs.table["status"]
-        contested = np.flatnonzero(live & (statuses == code(Status.CONTESTED)))
-        self._disputes = view.index.cached(
-            ("disputes", view.position, selection.believed_at, contested.tobytes()),
-            lambda: _disputes(self._beliefs, contested),
-        )
+        self._disputes = open_disputes(view, selection)
         stated = live & ~among(view.index.memories["kind"], VERBATIM)
         # Quarantine is the operator's, whatever the project.
         held = view.in_sight & (view.index.memories["passages"] > 0) & (not view.sight.agent)
@@ -56,17 +52,10 @@ class Trays:
 
     def cases(self, tray: Tray, part: slice) -> list[Case]:
         if tray is Tray.DISPUTES:
-            return [self._dispute(edge) for edge in self._disputes[part]]
+            disputes = (dispute(self._view, self._beliefs, edge) for edge in self._disputes[part])
+            return [Case(d.memories, d.reason, offers(d.memories[0]), []) for d in disputes]
         listed = self._view.memories(self._rows[tray][part], self._beliefs)
         return [self._case(row, memory) for row, memory in listed.items()]
-
-    def _dispute(self, edge: Edge) -> Case:
-        view, at = self._view, self._view.index.memories["at"]
-        rivals = edge.relation is Relation.CONTRADICTS
-        rows = [edge.source, edge.target] if rivals else [edge.source]
-        rows.sort(key=lambda row: (at[row], row), reverse=True)
-        reason = records.dispute(view, edge, rows[-1] if rivals else edge.target, self._beliefs)
-        return Case(list(view.memories(rows, self._beliefs).values()), reason, [])
 
     def _case(self, row: int, memory: Memory) -> Case:
         beliefs = self._beliefs
@@ -75,9 +64,27 @@ class Trays:
         rows += (edge.target for edge in beliefs.graph.out(row, Relation.FORMED_FROM))
         shown = [each for each in rows if not is_private(self._view, each, self._reader)]
         grounds = self._view.memories(shown[:GROUNDS], beliefs)
-        return Case([memory], memory.reason, list(grounds.values()))
+        return Case([memory], memory.reason, offers(memory), list(grounds.values()))
 
 
-def _disputes(beliefs: Beliefs, contested: Array) -> list[Edge]:
-    edges = {edge: None for row in contested.tolist() for edge in beliefs.derived.disputes(row)}
-    return sorted(edges, key=lambda edge: -edge.since)
+def open_disputes(view: View, selection: Selection) -> list[Edge]:
+    """The link behind each, the latest first."""
+    beliefs = visible(view, selection).beliefs
+    rows = np.flatnonzero(
+        wanted(view, selection) & (beliefs.table["status"] == code(Status.CONTESTED))
+    )
+
+    def compute() -> list[Edge]:
+        edges = {edge: None for row in rows.tolist() for edge in beliefs.derived.disputes(row)}
+        return sorted(edges, key=lambda edge: -edge.since)
+
+    key = "disputes", view.position, view.sight, selection.believed_at, rows.tobytes()
+    return view.index.cached(key, compute)
+
+
+def dispute(view: View, beliefs: Beliefs, edge: Edge) -> Dispute:
+    at, rivals = view.index.memories["at"], edge.relation is Relation.CONTRADICTS
+    rows = [edge.source, edge.target] if rivals else [edge.source]
+    rows.sort(key=lambda row: (at[row], row), reverse=True)
+    reason = records.dispute(view, edge, rows[-1] if rivals else edge.target, beliefs)
+    return Dispute(list(view.memories(rows, beliefs).values()), reason)

@@ -12,11 +12,19 @@ import numpy as np
 from doxa.core.events import Stamp
 from doxa.core.words import RECALLED, Act, Kind, Relation, Role, Status
 from doxa.domain.memoric import NodeType, node_type
+from doxa.view.beliefs import Beliefs
 from doxa.view.graph import Edge, touching
 from doxa.view.table import Array
 from doxa.view.view import View
 
 _KINDS = list(Kind)
+
+
+class Then(NamedTuple):
+    """The beliefs after the event at a position."""
+
+    beliefs: Beliefs
+    position: int
 
 
 class _Blow(NamedTuple):
@@ -30,12 +38,13 @@ def record(good: int, bad: int) -> float:
     return (1 + good) / (2 + good + bad)
 
 
-def verdicts(view: View, seen: Array | None = None) -> dict[int, bool]:
+def verdicts(view: View, seen: Array | None = None, then: Then | None = None) -> dict[int, bool]:
     """For each claim that has been put to a test, whether it held. Only the `seen` rows count."""
-    if seen is not None and not seen.all():
-        return _verdicts(view, seen)
-    everything = np.ones(len(view.index.memories), bool)
-    return view.while_links_last("verdicts", lambda: _verdicts(view, everything))
+    counted = np.ones(len(view.index.memories), bool) if seen is None else seen
+    when = then or Then(view.beliefs, view.position)
+    if when.position < view.position or not counted.all():
+        return _verdicts(view, counted, when)
+    return view.while_links_last("verdicts", lambda: _verdicts(view, counted, when))
 
 
 def records(view: View, rows: Array) -> Array:
@@ -56,11 +65,11 @@ def disowned(view: View, row: int) -> bool:
     return any(_stamp(view, edge.since).author == _author(view, row) for edge in marks)
 
 
-def _verdicts(view: View, seen: Array) -> dict[int, bool]:
-    links = view.links(view.position)
+def _verdicts(view: View, seen: Array, then: Then) -> dict[int, bool]:
+    links = view.links(then.position)
     backing = links.all(Relation.SUPPORTS, Relation.REINFORCES, Relation.DEPENDS_ON)
-    backed = {e.target: e.since for e in backing if seen[e.source] and _vouches(view, e)}
-    blows = list(_in_effect(view, list(_blows(view)), backed))
+    backed = {e.target: e.since for e in backing if seen[e.source] and _vouches(view, then, e)}
+    blows = list(_in_effect(view, list(_blows(view, then)), backed, then))
     struck = {edge.target: edge.since for edge, _ in blows}
     found = dict.fromkeys(backed, True)
     for edge, victors in blows:
@@ -69,17 +78,17 @@ def _verdicts(view: View, seen: Array) -> dict[int, bool]:
     return {r: held for r, held in found.items() if seen[r] and _type(view, r) is NodeType.CLAIM}
 
 
-def _vouches(view: View, edge: Edge) -> bool:
+def _vouches(view: View, then: Then, edge: Edge) -> bool:
     """Another author backs it, on purpose, and with something that has not been shown false."""
     if edge.relation is Relation.DEPENDS_ON and _type(view, edge.source) is not NodeType.DECISION:
         return False
-    sound = view.beliefs.status(edge.source) in {*RECALLED, Status.SUPERSEDED}
-    return sound and _backer(view, edge) not in (None, _author(view, edge.target))
+    sound = then.beliefs.status(edge.source) in {*RECALLED, Status.SUPERSEDED}
+    return sound and _backer(view, then.beliefs, edge) not in (None, _author(view, edge.target))
 
 
-def _backer(view: View, edge: Edge) -> str | None:
+def _backer(view: View, beliefs: Beliefs, edge: Edge) -> str | None:
     """Who meant this link. None if it was captured, or followed from a write about another."""
-    columns, beliefs = view.index.memories, view.beliefs
+    columns = view.index.memories
     speaker = int(columns["position"].searchsorted(edge.since))
     if speaker == len(columns) or columns["position"][speaker] != edge.since:
         event = view.event(edge.since).structure
@@ -90,9 +99,9 @@ def _backer(view: View, edge: Edge) -> str | None:
     return _author(view, speaker) if meant and not columns["captured"][speaker] else None
 
 
-def _blows(view: View) -> Iterator[_Blow]:
+def _blows(view: View, then: Then) -> Iterator[_Blow]:
     """All that were ever dealt by the operator, or by an agent with no side in the dispute."""
-    links, opponents = view.links(view.position), defaultdict(set)
+    links, opponents = view.links(then.position), defaultdict(set)
     falls = links.ever(Relation.REFUTED, Relation.SUPERSEDES)
     clashes = links.ever(Relation.CONTRADICTS)
     for edge in [*falls, *clashes]:
@@ -123,9 +132,11 @@ def _victors(view: View, edge: Edge) -> frozenset[int]:
     return frozenset(row for row in {*rivals} - {*disputed} if stood(view, row, edge.since))
 
 
-def _in_effect(view: View, blows: list[_Blow], backed: dict[int, int]) -> Iterator[_Blow]:
+def _in_effect(
+    view: View, blows: list[_Blow], backed: dict[int, int], then: Then
+) -> Iterator[_Blow]:
     """One that the claim's author undid still counts, until someone else speaks for the claim."""
-    cleared, ends = Counter(backed), {edge: _end(view, edge) for edge, _ in blows}
+    cleared, ends = Counter(backed), {edge: _end(view, edge, then) for edge, _ in blows}
     for edge, end in ends.items():
         if end and _stamp(view, end).author != _author(view, edge.target):
             cleared[edge.target] = max(cleared[edge.target], end)
@@ -143,10 +154,10 @@ def stood(view: View, row: int, position: int) -> bool:
     return max(changes, default=(0, Status.ACTIVE))[1] in RECALLED
 
 
-def _end(view: View, edge: Edge) -> int | None:
+def _end(view: View, edge: Edge, then: Then) -> int | None:
     """The position of the event that undid it."""
     own = edge.source, edge.relation
-    later = sorted(at for at in view.links(view.position).positions(*own) if at > edge.since)
+    later = sorted(at for at in view.links(then.position).positions(*own) if at > edge.since)
     return next((at for at in later if edge not in view.links(at).out(*own)), None)
 
 

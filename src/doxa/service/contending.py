@@ -1,6 +1,7 @@
 """The verbs that say what is disputed, and whom to trust."""
 
 from collections import Counter
+from datetime import datetime
 from itertools import chain
 
 import numpy as np
@@ -12,6 +13,7 @@ from doxa.core.records import Memory
 from doxa.core.words import Kind, Relation, Status
 from doxa.domain import blocks, standing
 from doxa.domain.contention import Coder, Neighbourhood, lineage, open_questions
+from doxa.domain.past import beliefs_at
 from doxa.domain.selection import Selection, marked, ordinary, visible, wanted
 from doxa.service import reading, recalling
 from doxa.service.constitution import domains
@@ -70,18 +72,21 @@ def brief(
     return context.read(look)
 
 
-def authors(context: Context) -> list[TrackRecord]:
-    return context.read(_records)
+def authors(context: Context, believed_at: datetime | None = None) -> list[TrackRecord]:
+    return context.read(lambda view: _records(view, believed_at))
 
 
-def _records(view: View) -> list[TrackRecord]:
+def _records(view: View, believed_at: datetime | None = None) -> list[TrackRecord]:
     """The best first. The domain None is all of an author's claims."""
     columns, named = view.index.memories, domains(view)
     tagged = view.index.holders([label("tag", domain) for domain in named])
     masks = {domain: marked(rows, len(columns)) for domain, rows in zip(named, tagged, strict=True)}
     counts: Counter[tuple[str, str | None, bool]] = Counter()
     disowned: Counter[str] = Counter()
-    for row, held in standing.verdicts(view, ordinary(view)).items():
+    then = standing.Then(view.beliefs, view.position)
+    if believed_at:
+        then = standing.Then(beliefs_at(view, None, believed_at), view.position_at(believed_at))
+    for row, held in standing.verdicts(view, ordinary(view), then).items():
         author = view.name(columns["author"][row]) or ""
         counts.update((author, each, held) for each in (None, *(d for d in named if masks[d][row])))
         disowned[author] += not held and standing.disowned(view, row)

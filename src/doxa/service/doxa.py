@@ -13,6 +13,7 @@ from weakref import WeakSet
 
 from doxa import service
 from doxa.core import checks, places
+from doxa.core.errors import InputError
 from doxa.core.progress import Report, silent
 from doxa.core.records import (
     Answer,
@@ -36,6 +37,7 @@ from doxa.core.records import (
 from doxa.core.session_records import Check, Maintained
 from doxa.core.settings import Settings
 from doxa.core.words import Capability, Role
+from doxa.domain.offers import offers
 from doxa.models.embedder import Embedder, load_embedder
 from doxa.models.reranker import Reranker, load_reranker
 from doxa.models.stance import StanceModel, load_stance
@@ -163,6 +165,25 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
         learned = service.learning.learn(self._context, statement, project, space)
         service.maintaining.step_if_due(self._context)
         return learned
+
+    def correct(self, memory_id: str, text: str) -> Learned:
+        """Learn a text in a memory's place, with its project, space, kind, key and labels."""
+        old = self.get(memory_id)
+        if "correct" not in offers(old):
+            raise InputError(
+                f"{old.id} is {old.status}, of the kind {old.kind}, and only a current belief "
+                "can be corrected. Learn what is true instead."
+            )
+        return self.learn(
+            text,
+            supersedes=old.id,
+            project=old.project,
+            space=old.space,
+            kind=old.kind,
+            key=old.key,
+            tags=old.tags,
+            attributes=old.attributes,
+        )
 
     @needs(Capability.WRITE)
     def learn_many(

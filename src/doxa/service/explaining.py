@@ -2,18 +2,15 @@
 
 from typing import TypeVar
 
-import numpy as np
-
 from doxa.core.events import MemoryAdded, MemoryForgotten, MemoryMoved, MemoryRevised
 from doxa.core.records import Caller, Dispute, Memory, Step, Why
 from doxa.core.words import Act, Relation, Status
+from doxa.domain import inbox
 from doxa.domain.notes import is_hidden
-from doxa.domain.selection import Selection, wanted
+from doxa.domain.selection import Selection
 from doxa.service.context import Context
 from doxa.service.reading import find
-from doxa.view import records
 from doxa.view.cascade import justifications
-from doxa.view.entry import code
 from doxa.view.view import View
 
 Item = TypeVar("Item")
@@ -39,16 +36,8 @@ def why(context: Context, memory_id: str) -> Why:
 
 def disputes(context: Context, selection: Selection) -> list[Dispute]:
     def look(view: View) -> list[Dispute]:
-        beliefs, at = view.beliefs, view.index.memories["at"]
-        contested = wanted(view, selection) & (beliefs.table["status"] == code(Status.CONTESTED))
-        found = {}
-        for row in np.flatnonzero(contested).tolist():
-            for edge, other in beliefs.derived.disputes(row).items():
-                rivals = edge.relation is Relation.CONTRADICTS
-                rows = sorted({row, other} if rivals else {row}, key=lambda r: (at[r], r))[::-1]
-                reason = records.dispute(view, edge, rows[-1] if rivals else other, beliefs)
-                found[edge] = Dispute(list(view.memories(rows).values()), reason)
-        return [found[edge] for edge in sorted(found, key=lambda edge: -edge.since)]
+        edges = inbox.open_disputes(view, selection)
+        return [inbox.dispute(view, view.beliefs, edge) for edge in edges]
 
     return context.read(look)
 

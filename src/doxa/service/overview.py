@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Unpack
 
 from doxa.core import checks
-from doxa.core.contention_records import Contended
+from doxa.core.contention_records import Contended, TrackRecord
 from doxa.core.errors import NotFoundError
 from doxa.core.overview_records import (
     Census,
@@ -23,6 +23,7 @@ from doxa.core.words import Capability, Role
 from doxa.domain import notes, web
 from doxa.domain.census import census
 from doxa.domain.inbox import Tray, Trays
+from doxa.domain.offers import offers
 from doxa.domain.selection import Selection, visible
 from doxa.service import contending, reading, recalling, sessions, waking
 from doxa.service.reading import Filters
@@ -51,10 +52,8 @@ class Overview(Verbs):
         limit = checks.count(limit, "limit", most=checks.MAX_HITS)
 
         def look(view: View) -> Web:
-            centre, beliefs = (
-                reading.find(view, memory_id, caller),
-                visible(view, selection).beliefs,
-            )
+            centre = reading.find(view, memory_id, caller)
+            beliefs = visible(view, selection).beliefs
             if beliefs.known is not None and not beliefs.known[centre]:
                 raise NotFoundError(f"Memory {view.id(centre)} had not been stored by then.")
             reached, omitted = web.around(
@@ -71,7 +70,8 @@ class Overview(Verbs):
                 Connection(read[edge.source].id, edge.relation, read[edge.target].id)
                 for edge in web.links_among(beliefs.graph, rows)
             ]
-            return Web(read[centre], neighbours, links, omitted)
+            offered = [] if selection.believed_at else offers(read[centre])
+            return Web(read[centre], offered, neighbours, links, omitted)
 
         return self._context.read(look)
 
@@ -120,6 +120,11 @@ class Overview(Verbs):
         """What `contention` gives, or gave."""
         selection = self._select(project, all_projects, believed_at)
         return contending.contention(self._context, selection, None, limit)
+
+    @needs(Capability.READ)
+    def authors(self, *, believed_at: Moment | None = None) -> list[TrackRecord]:
+        """What `authors` gives, or gave."""
+        return contending.authors(self._context, self._select(None, True, believed_at).believed_at)
 
     @needs(Capability.READ)
     def sessions(

@@ -31,6 +31,7 @@ from doxa.doors.cli import (
     upkeep,
 )
 from doxa.doors.cli.frame import Store, failure, group, show, spare
+from doxa.doors.cli.render import printable
 
 app = group("Memory for AI agents that knows what is still true.")
 app.add_typer(beliefs.app)
@@ -72,6 +73,11 @@ def _root(
     context.obj = Store(home, persona)
 
 
+class _Printable(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record))
+
+
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -80,7 +86,7 @@ def main() -> None:
                 encoding="utf-8" if os.name == "nt" else None, errors="backslashreplace"
             )
     notices = logging.StreamHandler()
-    notices.setFormatter(logging.Formatter("doxa: %(message)s"))
+    notices.setFormatter(_Printable("doxa: %(message)s"))
     logging.getLogger("doxa").addHandler(notices)
     logging.getLogger("doxa").propagate = False
     gc.set_threshold(50_000)  # imports make many objects, and no garbage

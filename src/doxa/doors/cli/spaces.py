@@ -1,5 +1,6 @@
 """The commands that move memories across spaces, and out of the store."""
 
+import io
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -122,8 +123,9 @@ def export(
     filters = options.sent(ids, tags, spaces, project, is_global, all_projects)
     filters |= {"kind": kinds, "author": author, "since": since, "until": until, "status": statuses}
     held, piped = store.open(create=False).spaces, file == "-"
+    screen = io.BytesIO()  # a pipe gets the exact bytes, which could drive a terminal
     with progress.bar("Exporting", shown=not piped) as report:
-        to = sys.stdout.buffer if piped else file
+        to = (screen if sys.stdout.isatty() else sys.stdout.buffer) if piped else file
         sent = held.export(
             to, ids, format=form, audience=audience, topic=topic, progress=report, **filters
         )
@@ -133,6 +135,7 @@ def export(
         lines.append(f"That is {options.named(filters)}{shared}. --all-projects takes everything.")
     if not piped:
         return Reply(sent, lines)
+    print(render.printable(screen.getvalue().decode()), end="", flush=True)
     print(*map(render.printable, lines), sep="\n", file=sys.stderr)
     return None
 

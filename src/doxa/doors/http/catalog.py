@@ -35,6 +35,7 @@ _VERBS = {
         "confirm": _writes("confirm", "Say that a doubted memory still holds."),
         "settle": _writes("settle", "Let a memory replace its rivals, or say that both hold."),
         "supersede": _writes("supersede", "Replace one stored memory with another."),
+        "correct": _writes("correct", "Learn a text in a memory's place, with its labels."),
         "contention": _reads("contention", "List the most disputed questions.", under="questions"),
         "brief": _reads("brief", "Give what bears on a question, and where to send it."),
         "authors": _reads("authors", "List authors' track records.", under="authors", paged=True),
@@ -85,6 +86,9 @@ _VERBS = {
         "overview/census": _reads("overview.census", "Count the memories, and their growth."),
         "overview/questions": _reads(
             "overview.questions", "List the most disputed questions of any time.", under="questions"
+        ),
+        "overview/authors": _reads(
+            "overview.authors", "List the track records of any time.", under="authors", paged=True
         ),
         "overview/sessions": _reads("overview.sessions", "List sessions, the last started first."),
         "overview/notes": _reads("overview.notes", "Give one session, and the notes it wrote."),

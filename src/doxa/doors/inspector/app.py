@@ -34,11 +34,11 @@ _TYPES = {
 }
 
 _SHARED = """
-    list get why projects authors diff learn refute restore confirm settle promote forget
+    list get why projects diff correct refute restore confirm settle promote forget
     quarantine/accept quarantine/reject
     approvals/list approvals/preview approvals/approve approvals/reject
     overview/search overview/web overview/inbox overview/census overview/questions
-    overview/sessions overview/notes overview/wake
+    overview/authors overview/sessions overview/notes overview/wake
 """
 VERBS = {f"/v1/{name}": catalog.VERBS[f"/v1/{name}"] for name in _SHARED.split()} | {
     "/v1/doctor": Operation("doctor", "Check the store's health.", under="checks"),

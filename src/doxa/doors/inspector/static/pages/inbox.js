@@ -35,7 +35,7 @@ const TRAYS = {
     none: ["No staged traces", "They form when a session sleeps. `doxa install HOST` sets that up."],
     card: ({ memories: [memory], ...rest }) =>
       single(memory, rest, [
-        memory.kind === "axiom"
+        rest.offers.includes("adopt")
           ? ["y", "Adopt", () => acts.adopt(memory)]
           : ["y", "Keep", () => acts.confirm(memory)],
         ["n", "Refute…", () => acts.refute(memory)],
@@ -196,7 +196,7 @@ function approval(request) {
   return [
     h(
       "div",
-      h("h2.request", h("b", request.agent), " asks to ", h("code", request.verb)),
+      h("h2.request", h("b", request.agent), " asks to ", request.verb.split(".").at(-1).replaceAll("_", " ")),
       h("p.details", parts.map((part) => h("span", part))),
     ),
     facts(given.map(([name, value]) => [label(name), shown(name, value)])),

@@ -3,15 +3,30 @@
 import * as acts from "../shared/acts.js";
 import { call } from "../shared/api.js";
 import { h } from "../shared/dom.js";
-import { capital, minute, number } from "../shared/format.js";
+import { capital, cut, minute, number } from "../shared/format.js";
 import { graph } from "../shared/graph.js";
-import { badge, briefRow, idLink, reason, words } from "../shared/memories.js";
+import { badge, briefRow, idLink, reason, textLink, words } from "../shared/memories.js";
 import { address, refresh } from "../shared/router.js";
 import { asOf, when } from "../shared/scope.js";
 import { button, facts, hint, pagedList, panel } from "../shared/widgets.js";
 
-const CURRENT = ["active", "staged", "contested", "doubted"];
-const UNJUDGED = ["turn", "entry", "note", "observation", "constitution"];
+const DEEDS = {
+  learn: "learned",
+  refute: "refuted",
+  restore: "restored",
+  confirm: "confirmed",
+  settle: "settled a dispute over",
+  audit: "judged",
+  move: "moved",
+  forget: "erased",
+  graduate: "kept",
+  expire: "expired",
+  promote: "promoted",
+  accept: "accepted",
+  link: "linked",
+  retire: "retired",
+  undo: "took back",
+};
 const TITLES = {
   premise: "Rests on",
   dependant: "Dependants",
@@ -48,39 +63,32 @@ export async function memoryPage({ subject, signal }) {
       h("div.heading", h("h1", capital(memory.kind)), badge(memory.status), h("code", memory.id)),
       h(`p.text.${memory.text.length > 240 ? "long" : "short"}`, words(memory, Infinity)),
       memory.reason && h("p.reason", reason(memory.reason)),
-      !asOf() && h("div.buttons", actions(memory)),
+      h("div.buttons", actions(web)),
     ),
     linked && panel("Graph", graph(web, signal)),
     h(
       "div.columns",
-      h("div.stack", panel("Links", links(web, account)), panel("History", history(account))),
+      h("div.stack", panel("Links", links(web, account)), panel("History", history(account, web))),
       panel("Origin", origin(memory)),
     ),
   ];
 }
 
-function actions(memory) {
-  const { status, kind } = memory;
-  const [current, judged] = [CURRENT.includes(status), !UNJUDGED.includes(kind)];
-  const proposal = status === "staged" && kind === "axiom";
-  const unsure = ["doubted", "unsupported", "staged"].includes(status) && !proposal;
-  const offered = [
-    ["Restore", acts.restore, ["refuted", "superseded", "expired"].includes(status), "primary"],
-    ["Confirm", acts.confirm, unsure && judged, "primary"],
-    ["Adopt", acts.adopt, proposal, "primary"],
-    ["Accept", acts.accept, status === "quarantined", "primary"],
-    ["Keep this one", acts.keep, status === "contested", "primary"],
-    ["Split off", acts.restore, current && memory.reinforces],
-    ["Correct…", acts.correct, current && judged],
-    ["Refute…", acts.refute, judged && !["refuted", "forgotten", "quarantined"].includes(status)],
-    ["Promote…", acts.promote, current && !["note", "constitution"].includes(kind)],
-    ["Forget…", acts.forget, status !== "forgotten", "warning"],
-  ];
-  return offered
-    .filter(([, , fits]) => fits)
-    .map(([label, act, , look]) =>
-      button(label, () => acts.perform(() => act(memory), refresh), look),
-    );
+function actions({ memory, offers }) {
+  const buttons = {
+    restore: memory.reinforces ? ["Split off", acts.restore] : ["Restore", acts.restore, "primary"],
+    confirm: ["Confirm", acts.confirm, "primary"],
+    adopt: ["Adopt", acts.adopt, "primary"],
+    accept: ["Accept", acts.accept, "primary"],
+    settle: ["Keep this one", acts.keep, "primary"],
+    correct: ["Correct…", acts.correct],
+    refute: ["Refute…", acts.refute],
+    promote: ["Promote…", acts.promote],
+    forget: ["Forget…", acts.forget, "warning"],
+  };
+  return offers
+    .map((verb) => buttons[verb])
+    .map(([label, act, look]) => button(label, () => acts.perform(() => act(memory), refresh), look));
 }
 
 function links({ memory, neighbours }, { premises }) {
@@ -97,15 +105,20 @@ function links({ memory, neighbours }, { premises }) {
   );
 }
 
-function history({ memory, history: steps, omitted }) {
+function history({ memory, history: steps, omitted }, { neighbours }) {
   const known = steps.filter(({ at }) => !asOf() || new Date(at) <= asOf()).reverse();
+  function named(id) {
+    const other = neighbours.find((each) => each.id === id);
+    if (id === memory.id) return "it";
+    return other?.text ? textLink(other, `“${cut(other.text, 80)}”`) : idLink(id);
+  }
   const row = ({ at, author, act, subject, status, reason: why }) =>
     h(
       "li.memory",
       badge(status),
       h(
         "div",
-        h("p", capital(act), subject !== memory.id && [" of ", idLink(subject)], ` by ${author}`),
+        h("p", h("b", author), ` ${DEEDS[act] ?? act} `, named(subject)),
         why && h("p.text.reason", why),
         h("p.details", minute(at)),
       ),

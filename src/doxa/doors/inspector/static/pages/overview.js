@@ -6,7 +6,7 @@ import { fill, h } from "../shared/dom.js";
 import { capital, count, number, sum } from "../shared/format.js";
 import { badge, textLink } from "../shared/memories.js";
 import { address } from "../shared/router.js";
-import { asOf, where } from "../shared/scope.js";
+import { asOf, when, where } from "../shared/scope.js";
 import * as widgets from "../shared/widgets.js";
 
 const { button, hint, later, meter, paged, pagedList, panel, table, withCode } = widgets;
@@ -21,7 +21,6 @@ export async function overviewPage() {
     call("projects", { limit: 10000 }),
   ]);
   const small = sum(held.projects.map(({ memories }) => memories)) <= CHECKED_AT_ONCE;
-  const today = asOf() ? ", today" : "";
   return [
     h("h1.unseen", "Overview"),
     h("nav.tiles", { "aria-label": "Memories by status" }, tiles(census.statuses)),
@@ -36,10 +35,10 @@ export async function overviewPage() {
       h(
         "div.stack",
         panel("Most contested questions", later(questions())),
-        panel(`Track records${today}`, later(authors())),
+        panel("Track records", later(authors())),
         panel("Spaces", later(spaces(census.spaces))),
       ),
-      panel(`Health${today}`, health(small)),
+      panel(asOf() ? "Health, today" : "Health", health(small)),
     ),
   ];
 }
@@ -73,7 +72,7 @@ async function questions() {
 }
 
 async function authors() {
-  const page = (offset) => call("authors", { limit: PAGE, offset });
+  const page = (offset) => call("overview/authors", { ...when(), limit: PAGE, offset });
   const draw = ({ authors: records }) =>
     table(
       ["Author", "Held", "Fell", "Record"],
@@ -96,7 +95,7 @@ async function spaces(counts) {
       h(
         "p.details",
         h("span", `forgets ${forget}`),
-        h("span", `sent to ${replication.join(", ") || "nowhere"}`),
+        h("span", replication.length ? `may go to ${replication.join(", ")}` : "never leaves"),
         days && h("span", `kept for ${count(days, "day")}`),
       ),
     ],

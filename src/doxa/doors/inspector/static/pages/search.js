@@ -2,7 +2,7 @@
 
 import { call } from "../shared/api.js";
 import { fill, h, onKeys } from "../shared/dom.js";
-import { count, memories } from "../shared/format.js";
+import { count, memories, sum } from "../shared/format.js";
 import { memoryRow } from "../shared/memories.js";
 import { about, asOf, where } from "../shared/scope.js";
 import { button, empty, field, hint, meter, pager, problem, select, table } from "../shared/widgets.js";
@@ -10,7 +10,7 @@ import { button, empty, field, hint, meter, pager, problem, select, table } from
 const PAGE = 20;
 const HITS = 100; // ranked at once, so that the order holds from page to page
 const PAUSE = 120; // milliseconds without a key
-const WEAK = 0.3;
+const TOLD = 8; // signals of one hit; the weaker are summed
 const NO_FILTERS = { status: "", kind: "", space: "", author: "", tags: "", since: "", until: "" };
 const SIGNALS = {
   keywords: "Has the query's words",
@@ -24,11 +24,20 @@ const SIGNALS = {
   earlier_keywords: "An earlier turn has the words",
   question_keywords: "Follows a question with the words",
   question_meaning: "Follows a similar question",
-  sitting_keywords: "Its sitting has the words",
-  sitting_meaning: "Its sitting is close in meaning",
+  sitting_keywords: "Its conversation has the words",
+  sitting_meaning: "Its conversation is close in meaning",
   speaker_named: "The query names its speaker",
   in_period: "Falls in the period asked about",
+  in_rare_period: "Few others fall in that period",
+  names_period: "Names the period asked about",
+  tells_when: "Says when, as the query asks",
+  about_self: "Is first-hand",
+  assistant_for_self: "An assistant said it, and the query is about you",
   brief: "Is brief",
+  asks: "Is a question",
+  has_time: "Mentions a time",
+  opens_sitting: "Opens a conversation",
+  reranked: "The reranker's verdict",
   freshness: "Freshness",
   trust: "Trust in its author",
   doubted: "Is in doubt",
@@ -164,7 +173,7 @@ async function find(turn) {
   if (offset >= hits.length) return find(turn, (asked.offset = 0));
   const rows = hits.slice(offset, offset + PAGE).map((hit) => memoryRow(hit, ranking(hit)));
   const size = hits.length === HITS ? `The best ${HITS} hits` : count(hits.length, "hit");
-  return [size + (hits[0].score < WEAK ? ", all weak" : ""), [told, list(rows, hits.length)]];
+  return [size, [told, list(rows, hits.length)]];
 }
 
 function nothing(narrowed) {
@@ -176,21 +185,26 @@ function nothing(narrowed) {
   );
 }
 
-function ranking({ score, signals }) {
+function ranking({ score, signals, conversation }) {
   const felt = Object.entries(signals)
-    .filter(([, { effect }]) => Math.abs(effect) >= 0.005)
-    .sort(([, a], [, b]) => Math.abs(b.effect) - Math.abs(a.effect));
-  const rows = felt.map(([name, { value, effect }]) => [
-    h("span", { title: name }, SIGNALS[name] ?? name.replaceAll("_", " ")),
+    .map(([name, signal]) => ({ name, label: SIGNALS[name] ?? name, ...signal }))
+    .filter(({ effect }) => Math.abs(effect) >= 0.005)
+    .sort((a, b) => Math.abs(b.effect) - Math.abs(a.effect));
+  const rest = felt.length > TOLD + 1 ? felt.splice(TOLD) : [];
+  const signed = (effect) => `${effect > 0 ? "+" : "−"}${Math.abs(effect).toFixed(2)}`;
+  const rows = felt.map(({ name, label, value, effect }) => [
+    h("span", { title: name }, label),
     value.toFixed(2),
-    [
-      meter(Math.abs(effect / felt[0][1].effect), effect > 0 ? "accent" : "refuted"),
-      `${effect > 0 ? "+" : "−"}${Math.abs(effect).toFixed(2)}`,
-    ],
+    [meter(Math.abs(effect / felt[0].effect), effect > 0 ? "accent" : "refuted"), signed(effect)],
   ]);
+  if (rest.length) {
+    const weaker = h("span", { title: rest.map(({ name }) => name).join(", ") }, `${rest.length} weaker signals`);
+    rows.push([weaker, "", signed(sum(rest.map(({ effect }) => effect)))]);
+  }
   return h(
     "details.ranking",
     h("summary", meter(score), `Score ${score.toFixed(2)} · why it ranked`),
     table(["Signal", "Measured", "Effect"], rows),
+    !conversation && hint("It is in no conversation, so it stands in for the turns around it."),
   );
 }

@@ -45,7 +45,8 @@ export async function sessionsPage({ subject, options }) {
         h("span.details", summary(session)),
       ),
     );
-  const detail = await details(chosen, options.since, sessions, go).catch((error) =>
+  const others = { listed: sessions, paging: total > PAGE };
+  const detail = await details(chosen, options.since, others, go).catch((error) =>
     empty("This session cannot be shown", error.message),
   );
   return h(
@@ -68,7 +69,7 @@ function summary({ started_at, notes, open }) {
 const notesOf = (session, offset = 0) =>
   call("overview/notes", { session, ...when(), limit: NOTES, offset });
 
-async function details(id, since, listed, go) {
+async function details(id, since, others, go) {
   const first = await notesOf(id);
   const { session } = first;
   const otherId = since ?? session.parent;
@@ -92,7 +93,7 @@ async function details(id, since, listed, go) {
           )
         : hint("It left none. An agent writes them with `note`."),
     ),
-    comparison(session, other, listed, (to) => go(id, { since: to })),
+    comparison(session, other, others, (to) => go(id, { since: to })),
     waking({ after: id }, session.author),
   ];
 }
@@ -102,7 +103,7 @@ function note({ id, text, at, handover, broadcast }) {
   return h("li", textLink({ id, text }), h("p.details", parts.map((part) => h("span", part))));
 }
 
-function comparison(session, other, listed, choose) {
+function comparison(session, other, { listed, paging }, choose) {
   const others = new Map([...listed, ...(other ? [other] : [])].map((each) => [each.id, each]));
   others.delete(session.id);
   if (!others.size) return panel("Diff", hint("There is no other session to compare it with."));
@@ -113,7 +114,8 @@ function comparison(session, other, listed, choose) {
   return panel(
     "Diff",
     field("Compare with", select([["", "Choose a session"], ...choices], other?.id ?? "", choose)),
-    other ? later(changes(session, other)) : hint("To reach an older one, turn the lineage's page."),
+    paging && hint("For sessions that are not listed here, turn the lineage's page."),
+    other && later(changes(session, other)),
   );
 }
 

@@ -74,10 +74,8 @@ export async function refute(memory) {
 export function correct(memory, { stay = false } = {}) {
   const wording = h("textarea", { rows: 5, required: true });
   wording.value = memory.text;
-  const { project, space, kind, key, tags, attributes } = memory;
   async function act() {
-    const same = { project, space, kind, key, tags, attributes };
-    const learned = await call("learn", { text: wording.value, supersedes: memory.id, ...same });
+    const learned = await call("correct", { memory_id: memory.id, text: wording.value });
     if (!stay) location.hash = address("memory", learned.id);
     return report("Corrected.", learned);
   }

@@ -7,7 +7,8 @@ export const BOX = { width: 208, height: 72 };
 const GAP = { x: 52, y: 12 };
 const FRAME = 10; // around a grid
 const SMALL = 14; // neighbours: up to this many, nothing is folded
-const SHOWN = [5, 2]; // of a box's children at each depth, until it is unfolded
+const SHOWN = 5; // of the nearest on each side, until they are unfolded: so it fits its frame
+const CHAIN = 3; // an only child is shown up to this depth
 const CROWD = 8; // leaves: more than this go in a grid
 const LEFT = new Set(
   "premise refined predecessor source question supported original overridden revived".split(" "),
@@ -28,7 +29,8 @@ export function layOut({ memory, neighbours }, unfolded) {
   /** The branches for some siblings. Each has a `node`, a `crowd` or a `grid`, and a height. */
   function branches(siblings, key, depth) {
     const open = neighbours.length <= SMALL || unfolded(key);
-    const most = open ? siblings.length : (SHOWN[depth] ?? 0);
+    const chain = siblings.length === 1 && depth < CHAIN;
+    const most = open || chain ? siblings.length : depth ? 0 : SHOWN;
     const rest = beneath(siblings.slice(most));
     const shown = rest.length === 1 ? siblings : siblings.slice(0, most);
     const leaves = Map.groupBy(shown.filter(({ id }) => !children.has(id)), ({ role }) => role);

@@ -94,12 +94,12 @@ export function graph(web, signal) {
   });
   shown.observe(viewport);
   signal.addEventListener("abort", () => shown.disconnect());
-  const key = (look, label) => h(`span.key.${look}`, label);
+  const keys = ["link", "dispute", "succession"].map((look) => h(`span.key.${look}`, look));
   return h(
     "div.graph",
     h(
       "div.tools",
-      h("p.legend", key("link", "link"), key("dispute", "dispute"), key("succession", "succession")),
+      h("p.legend", h("span", `${number(web.neighbours.length)} linked`), keys),
       everything,
       button("−", () => look(scale / STEP), "plain", { "aria-label": "Zoom out" }),
       button("+", () => look(scale * STEP), "plain", { "aria-label": "Zoom in" }),
