@@ -7,9 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
+from doxa.core.events import MemoryAdded
 from doxa.core.records import Memory
 from doxa.core.words import Kind, Relation, Status
 from doxa.domain.memoric import DOMAINS, MemoricCode, MemoricCodes, NodeType, node_type
+from doxa.view import records
 from doxa.view.beliefs import Beliefs
 from doxa.view.entry import code
 from doxa.view.graph import touching
@@ -89,15 +91,21 @@ class Neighbourhood:
         return self._view.memories(self.hops, self._beliefs)
 
     @cached_property
+    def _added(self) -> dict[int, MemoryAdded]:
+        """All that a ranking needs of `memories`, which are slow to read with their reasons."""
+        view, kept = self._view, self._view.index.memories["passages"]
+        return {row: view.added(row) for row in self.hops if view.sees(row) and kept[row]}
+
+    @cached_property
     def claims(self) -> list[Memory]:
         return [each for each in self.memories.values() if node_type(each.kind) is NodeType.CLAIM]
 
     @cached_property
     def disputes(self) -> set[frozenset[int]]:
         edges = (
-            e for row in self.memories for e in self._beliefs.graph.out(row, Relation.CONTRADICTS)
+            e for row in self._added for e in self._beliefs.graph.out(row, Relation.CONTRADICTS)
         )
-        return {frozenset((e.source, e.target)) for e in edges if e.target in self.memories}
+        return {frozenset((e.source, e.target)) for e in edges if e.target in self._added}
 
     @property
     def resolved(self) -> bool:
@@ -124,8 +132,13 @@ class Neighbourhood:
     @property
     def edge_signal(self) -> float:
         """Rounded, so that a signal at the threshold does not fall just short of it."""
-        sums = (sum(self.memories[row].confidence for row in pair) / 2 for pair in self.disputes)
-        return round(sum(sorted(sums)) / max(len(self.claims), 1), 12)
+        view, beliefs, added = self._view, self._beliefs, self._added
+        sums = (
+            sum(records.confidence(view, row, added[row], beliefs) for row in pair) / 2
+            for pair in self.disputes
+        )
+        claims = sum(node_type(each.kind) is NodeType.CLAIM for each in added.values())
+        return round(sum(sorted(sums)) / max(claims, 1), 12)
 
     def scatter(self, coder: Coder) -> float:
         return MemoricCodes.of(map(coder, self.claims)).scatter()

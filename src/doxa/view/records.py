@@ -40,7 +40,6 @@ def memory(view: "View", row: int, beliefs: Beliefs) -> Memory:
     content, original = content or Content(""), beliefs.original(row)
     heir = beliefs.current(np.array([row]))[0] if status is Status.SUPERSEDED else None
     rivals = [view.id(rival) for rival in beliefs.rivals(original) if view.sees(rival)]
-    gained = view.settings.reinforce_confidence * int(beliefs.table["support"][row])
     return Memory(
         id=added.id,
         text=content.text,
@@ -57,7 +56,7 @@ def memory(view: "View", row: int, beliefs: Beliefs) -> Memory:
         space=added.space,
         classification=added.classification,
         author=added.stamp.author,
-        confidence=min(round(added.confidence + gained, 12), 1.0),
+        confidence=confidence(view, row, added, beliefs),
         at=added.at,
         recorded_at=added.stamp.time,
         expires=added.expires if _mortal(row, added, beliefs) else None,
@@ -71,6 +70,11 @@ def memory(view: "View", row: int, beliefs: Beliefs) -> Memory:
         branch=content.branch,
         commit=content.commit,
     )
+
+
+def confidence(view: "View", row: int, added: MemoryAdded, beliefs: Beliefs) -> float:
+    gained = view.settings.reinforce_confidence * int(beliefs.table["support"][row])
+    return min(round(added.confidence + gained, 12), 1.0)
 
 
 def dispute(view: "View", edge: Edge, other: int, beliefs: Beliefs) -> str:

@@ -11,7 +11,7 @@ import * as widgets from "../shared/widgets.js";
 
 const { button, hint, later, meter, paged, pagedList, panel, table, withCode } = widgets;
 const PAGE = 8;
-const QUESTIONS = 100;
+const QUESTIONS = 20;
 const CHECKED_AT_ONCE = 10_000; // memories: a check reads the whole ledger, and holds up the rest
 const ALWAYS = ["active", "contested", "doubted", "staged", "superseded", "refuted"];
 

@@ -9,6 +9,7 @@ import { button, hint } from "./widgets.js";
 
 const STEP = 1.3; // of the zoom
 const LEGIBLE = 0.78; // it shrinks this far by itself, to fit
+const SMALLEST = 0.4; // a drawing that is too tall even for this is scrolled
 const LINES = { rival: "dispute", successor: "succession", predecessor: "succession" };
 const CROSSING = { contradicts: "dispute", supersedes: "succession" };
 
@@ -46,7 +47,7 @@ export function graph(web, signal) {
   /** Scales it, and puts that point of the layout in the middle. */
   function look(zoomed, { x, y } = middle()) {
     const { left, top, width, height } = layout.bounds;
-    scale = Math.min(Math.max(zoomed, 0.05), 1.7);
+    scale = Math.min(Math.max(zoomed, SMALLEST), 1.7);
     canvas.style.scale = scale;
     Object.assign(sheet.style, { width: `${width * scale}px`, height: `${height * scale}px` });
     viewport.scrollTo(
