@@ -21,18 +21,20 @@ settings.load_profile("repeatable")
 
 def pytest_addoption(parser):
     parser.addoption(
-        "--require-postgres",
+        "--require-all",
         action="store_true",
-        help="fail the tests that need it, if it is absent",
+        help="fail the tests that need PostgreSQL, PgBouncer or Chromium, if it is absent",
     )
 
 
 @pytest.fixture(scope="session")
 def require(pytestconfig):
-    def check(name):
-        if not program(name):
-            stop = pytest.fail if pytestconfig.getoption("--require-postgres") else pytest.skip
-            stop(f"{name} is not installed: these tests need PostgreSQL's server, and PgBouncer")
+    """Gives the path of a program, by any of its names."""
+
+    def check(*names):
+        stop = pytest.fail if pytestconfig.getoption("--require-all") else pytest.skip
+        found = next(filter(None, map(program, names)), None)
+        return found or stop(f"{names[0]} is not installed, and this test needs it")
 
     return check
 

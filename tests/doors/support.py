@@ -13,6 +13,8 @@ from mcp.types import Implementation
 from doxa.doors.http import server as http
 from doxa.doors.http.app import application
 from doxa.doors.http.guards import Limits
+from doxa.doors.inspector import app as inspector
+from doxa.doors.inspector.launch import Links
 from tests.support import DOXA
 
 HOOK = [sys.executable, "-m", "doxa.doors.hooks"]
@@ -52,18 +54,35 @@ def added(reply):
 
 
 @contextmanager
-def served(memory, hosts=(), origins=(), **limits):
-    """The URL of a real server on loopback, in a thread of this process."""
-    limits = Limits(**{"body": 2**20, "rate": 10**6} | limits)
-    running = http.server(application(memory, limits, hosts, origins))
+def running(make):
+    """The URL of a real server on loopback, in a thread of this process, for `make(url)`."""
     with http.listen("127.0.0.1", 0) as listener:
-        url, thread = http.url(listener), threading.Thread(target=running.run, args=([listener],))
+        server = http.server(make(url := http.url(listener)))
+        thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         try:
             yield url
         finally:
-            running.should_exit = True
+            server.should_exit = True
             thread.join()
+
+
+def served(memory, hosts=(), origins=(), **limits):
+    limits = Limits(**{"body": 2**20, "rate": 10**6} | limits)
+    return running(lambda url: application(memory, limits, hosts, origins))
+
+
+@contextmanager
+def inspected(memory):
+    """The launch link of an inspector."""
+    links = []
+
+    def make(url):
+        links.append(Links(url))
+        return inspector.application(memory, links[0], {"project": None, "all_projects": True})
+
+    with running(make):
+        yield links[0].link
 
 
 @contextmanager

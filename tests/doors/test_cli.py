@@ -9,7 +9,7 @@ import typer
 
 from doxa import Settings
 from doxa.doors.cli import app
-from tests.support import DOXA, doxa, doxa_json, ledger_file, raw, repository
+from tests.support import DOXA, doxa, doxa_json, ledger_file, raw, repository, request_of
 
 
 def test_the_main_job(english, key_file, tmp_path):
@@ -95,6 +95,30 @@ def test_stored_text_cannot_drive_the_terminal():
         assert not {"\x1b", "\x07", "\u202e"} & set(shown)
         assert "[bold]plain[/bold]" in shown
         assert "\nforged" not in shown
+
+
+@pytest.mark.parametrize("at_terminal", [False, True])
+def test_no_command_lets_a_memory_drive_the_terminal(plain, capsys, monkeypatch, at_terminal):
+    nasty = "alarm \x1b[2J\x9b\x07\r\u202e **bold** <script>"
+    ana = plain.as_agent("ana")
+    ana.note(f"Remember: never ring the {nasty}", broadcast=True)
+    question = ana.learn(f"Is the {nasty} on?", kind="question")
+    first = ana.learn(nasty, answers=question.id, attributes={"a": nasty}).id
+    second = plain.as_agent("bo").learn(f"No {nasty}", contradicts=first).id
+    plain.learn(f"Heed the {nasty}", kind="axiom", depends_on=first)
+    plain.entries.write("map", {"area": nasty})
+    request_of(ana.spaces.promote, first, "community", nasty)
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: at_terminal)
+    shown = f"""recall alarm, ask alarm, context alarm, list, get {first}, why {first}, disputes,
+        contention, brief {question.id}, wake, read-notes, diff --since 2000-01-01, persona show,
+        quarantine list, approvals, refute {first} --dry-run, forget {first} --dry-run,
+        settle {second} --dry-run, sleep --as ana, learn Quiet --contradicts {first}"""
+    exports = [f"export - --format {form}" for form in ("jsonl", "markdown", "csv")]
+    for command in exports if at_terminal else shown.split(","):
+        assert app(command.split(), standalone_mode=False) == 0, command
+        printed = "".join(capsys.readouterr())
+        assert "alarm" in printed, command
+        assert not set("\x1b\x9b\x07\r\u202e") & set(printed), command
 
 
 def test_a_key_is_exported_rotated_and_imported(key_file, tmp_path):
