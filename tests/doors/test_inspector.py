@@ -104,9 +104,8 @@ def test_the_command_prints_its_link_and_opens_it_unless_told_not_to(tmp_path, o
     with subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True, env=environment) as ui:
         try:
             link = json.loads(ui.stdout.readline())["url"]
-            url, port, token = re.fullmatch(
-                r"(http://127\.0\.0\.1:(\d+))/#token=(.+)", link
-            ).groups()
+            url, token = link.split("/#token=")
+            port = int(url.removeprefix("http://127.0.0.1:"))
             with Api(url, key_for(url, token)) as api:
                 assert api.do("about")["project"] == "shop"
             for _ in range(600 if opens else 0):

@@ -152,12 +152,12 @@ def test_the_past_is_shown_as_it_was_shown_then(store, clock):
         2,
     ):
         clock.day = f"2025-01-0{day}"
-        last = act()
+        act()
         days[clock.day] = seen()
-    assert len({str(each) for each in days.values()}) == len(days)
+    assert [len(each[1][2]) for each in days.values()] == [0, 0, 1, 0, 1, 2]  # track records
     for day, shown in days.items():
         assert seen(day) == shown, day
-    assert look.web(last.id, believed_at="2025-01-03").offers == []
+    assert look.web(red.id, believed_at="2025-01-03").offers == []
     with pytest.raises(NotFoundError, match="by then"):
         look.web(red.id, believed_at="2024-12-31")
 

@@ -9,7 +9,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from doxa import Doxa
 from doxa.doors.http.callers import Client
 from doxa.doors.http.guards import Fence, Gate, Limits
-from doxa.doors.http.replies import RefusedError, Why
+from doxa.doors.http.replies import RefusedError, Why, refusal
 from doxa.doors.inspector.launch import Links
 
 LIMITS = Limits(body=8 * 2**20, rate=60_000)
@@ -18,6 +18,7 @@ POLICY = (
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
     "require-trusted-types-for 'script'; trusted-types 'none'"
 )
+_ONLY_OWN = "The inspector answers only its own pages, on loopback."
 HEADERS = {
     "Content-Security-Policy": POLICY,
     "Cache-Control": "no-store",
@@ -41,15 +42,19 @@ class OwnPagesOnly(Fence):
                 MutableHeaders(scope=message).update(HEADERS)
             await send(message)
 
-        await super().__call__(scope, receive, with_headers)
+        if scope["type"] == "http" and _from_another_page(Request(scope)):
+            return await refusal(RefusedError(Why.denied, _ONLY_OWN))(scope, receive, with_headers)
+        return await super().__call__(scope, receive, with_headers)
 
     def _objection(self, headers: Headers) -> RefusedError | None:
-        told = "The inspector answers only its own pages, on loopback."
-        if refused := super()._objection(headers):
-            return RefusedError(refused.why, told)
-        foreign = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
-        followed_a_link = headers.get("sec-fetch-dest") == "document"
-        return RefusedError(Why.denied, told) if foreign and not followed_a_link else None
+        refused = super()._objection(headers)
+        return refused and RefusedError(refused.why, _ONLY_OWN)
+
+
+def _from_another_page(request: Request) -> bool:
+    """A link may be followed from anywhere, since a page holds nothing until it has the key."""
+    site, wanted = (request.headers.get(f"sec-fetch-{each}", "none") for each in ("site", "dest"))
+    return site not in ("none", "same-origin") and (request.method, wanted) != ("GET", "document")
 
 
 class KeyGate(Gate):
