@@ -86,7 +86,7 @@ def test_the_token_leaves_the_address_and_a_browser_without_the_key_is_locked_ou
 
 def test_search_follows_typing_filters_pages_and_says_why(store, visit):
     store.learn_many([Statement(f"Crate {n} is full", key=f"c{n}") for n in range(25)])
-    store.learn("The pump is new", project="farm")
+    pump = store.learn("The pump is new", project="farm")
     store.learn("Oil the pump weekly", kind="rule")
     page = visit()
     expect(listed(page)).to_have_count(20)
@@ -103,6 +103,8 @@ def test_search_follows_typing_filters_pages_and_says_why(store, visit):
     page.get_by_label("Project").select_option("Global only")
     expect(page.get_by_text("Nothing matches")).to_be_visible()
     assert "pump" not in page.url
+    page.get_by_label("Search memories").fill(pump.id)
+    expect(listed(page)).to_have_text([pump.text])
 
 
 def test_as_of_moves_every_page_back_and_offers_no_act(store, clock, visit):

@@ -3,8 +3,8 @@
 import { call } from "../shared/api.js";
 import { fill, h, onKeys } from "../shared/dom.js";
 import { count, memories, sum } from "../shared/format.js";
-import { memoryRow } from "../shared/memories.js";
-import { about, asOf, where } from "../shared/scope.js";
+import { ID, memoryRow } from "../shared/memories.js";
+import { about, asOf, when, where } from "../shared/scope.js";
 import { button, empty, field, hint, meter, pager, problem, select, table } from "../shared/widgets.js";
 
 const PAGE = 20;
@@ -91,7 +91,7 @@ export async function searchPage({ options, signal }) {
   const box = h("input.query", {
     type: "search",
     value: asked.query,
-    placeholder: "Search by words or meaning",
+    placeholder: "Search by words, meaning or id",
     "aria-label": "Search memories",
     "data-first": matchMedia("(hover: hover)").matches,
     autocomplete: "off",
@@ -167,6 +167,12 @@ async function find(turn) {
     const rows = page.memories.map((memory) => memoryRow(memory));
     return [`${memories(page.total)}, the last stored first`, list(rows, page.total)];
   }
+  if (query.match(ID)?.[0] === query) {
+    const named = await call("overview/web", { memory_id: query, ...when(), limit: 1 }).catch(
+      () => null, // it may be only a long word
+    );
+    if (named) return ["The memory with that id", h("ul.rows.card", memoryRow(named.memory))];
+  }
   const { hits, notices } = await call("overview/search", { ...fields, query, limit: HITS });
   const told = notices.map((notice) => hint(notice));
   if (!hits.length) return ["", [told, nothing(true)]];
@@ -198,7 +204,8 @@ function ranking({ score, signals, conversation }) {
     [meter(Math.abs(effect / felt[0].effect), effect > 0 ? "accent" : "refuted"), signed(effect)],
   ]);
   if (rest.length) {
-    const weaker = h("span", { title: rest.map(({ name }) => name).join(", ") }, `${rest.length} weaker signals`);
+    const title = rest.map(({ name }) => name).join(", ");
+    const weaker = h("span", { title }, `${rest.length} weaker signals`);
     rows.push([weaker, "", signed(sum(rest.map(({ effect }) => effect)))]);
   }
   return h(

@@ -43,7 +43,8 @@ async function revise(verb, memory, done, fields = {}) {
 }
 
 export const confirm = (memory) => revise("confirm", memory, "Confirmed.");
-export const restore = (memory) => revise("restore", memory, "Restored.");
+export const restore = (memory) =>
+  revise("restore", memory, memory.reinforces ? "Split off." : "Restored.");
 export const adopt = (memory) => revise("adopt", memory, "Adopted.");
 export const accept = (memory) => revise("quarantine/accept", memory, "Accepted.");
 export const keep = (memory, rival) => revise("settle", memory, "Settled.", { rival: rival?.id });
@@ -76,7 +77,7 @@ export function correct(memory, { stay = false } = {}) {
   wording.value = memory.text;
   async function act() {
     const learned = await call("correct", { memory_id: memory.id, text: wording.value });
-    if (!stay) location.hash = address("memory", learned.id);
+    if (!stay) history.pushState(null, "", address("memory", learned.id));
     return report("Corrected.", learned);
   }
   return ask({

@@ -20,7 +20,7 @@ const SHAPES = {
   forgotten: `${RING}M3 9l6-6`,
   quarantined: "M2 2h8v8H2z",
 };
-const ID = /\b([0-9a-z]{13})\b/;
+export const ID = /\b([0-9a-z]{13})\b/;
 
 export function badge(status, label = status) {
   const icon = { viewBox: "0 0 12 12", "aria-hidden": "true" };

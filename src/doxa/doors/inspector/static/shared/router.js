@@ -13,7 +13,10 @@ export function address(page, subject = "", options = {}) {
 /** A page is an async function that gives its content. Its `signal` aborts once it is left. */
 export function startRouter(routes, onShown) {
   [pages, shown] = [routes, onShown];
-  addEventListener("hashchange", () => show({ arriving: true }));
+  addEventListener("hashchange", () => {
+    document.querySelector("dialog[open]")?.close(); // it asked about the page that was left
+    show({ arriving: true });
+  });
   show({ arriving: true });
 }
 
