@@ -62,7 +62,7 @@ def _tabulate(found: dict[int, warm.Figures]) -> None:
     names = "E", "recall", "after a write", "filtered", "learn, alone", "learn, judged"
     rows = [
         [name, *(cell(each, name) for each in found.values())]
-        for name in (*names, "wake", "forget")
+        for name in (*names, "wake", "forget", "a page of 50", "the inbox", "the census")
     ]
     rows.insert(2, ["recall p95", *(cell(each, "recall", 0.95) for each in found.values())])
     rows.append(["bulk import", *(f"{each.bulk:.0%}" for each in found.values())])

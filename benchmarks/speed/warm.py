@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -61,6 +61,9 @@ def measure(home: Path, queries: list[str], facts: list[str], turns: list[Turn])
         total = memory.memories(1).total
         for offset in range(0, total - FEW, total // FEW):
             found.time("forget", memory.forget, memory.memories(1, offset).memories[0].id)
+            found.time("a page of 50", partial(memory.memories, 50), offset)
+            found.time("the inbox", memory.overview.inbox, "disputes")
+            found.time("the census", memory.overview.census, None)
         _bulk(found, memory, turns)
     _learn(found, home, facts)
     return found
