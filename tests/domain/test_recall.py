@@ -18,6 +18,10 @@ def test_meaning_finds_what_shares_no_word(real):
     assert texts(real.recall("vehicle maintenance"))[0] == "The car needs new tyres"
 
 
+def test_a_query_may_name_a_date_when_the_store_is_empty(plain):
+    assert plain.recall("Who fired the kiln last March, or yesterday?") == []
+
+
 def test_an_unrelated_query_scores_low_though_something_leads(real):
     real.learn("The API runs on port 8080")
     assert real.recall("which port?")[0].score > 0.5

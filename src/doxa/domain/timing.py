@@ -49,7 +49,7 @@ def _days(index: Index, offset: timedelta | None) -> tuple[Array, int, int]:
     days = index.memories["day"]
     if offset is not None:
         days = ((index.memories["at"] + offset.total_seconds()) / DAY + EPOCH).astype(np.int32)
-    return days, int(days.min()), int(days.max())
+    return days, int(days.min(initial=date.max.toordinal())), int(days.max(initial=0))
 
 
 def _mentions(index: Index) -> tuple[Array, Array, Array]:
