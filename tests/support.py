@@ -14,6 +14,7 @@ import pytest
 from doxa import ModelError, PendingError
 
 DOXA = [sys.executable, "-m", "doxa"]
+TOO_DEEP = '{"unknown": ' + "[" * 100_000  # JSON that overflows a parser's stack
 
 
 class FakeEmbedder:

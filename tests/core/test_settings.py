@@ -35,10 +35,14 @@ def test_a_mapping_goes_on_top_of_the_environment_and_the_file(config, monkeypat
         ("rank_weights.luck = 1", "rank_weights.luck"),
         ("rank_weights.meaning = inf", "finite"),
         ("mmr_lambda = ", "not valid TOML.*line 1"),
+        ("hops = 1\nmmr_lambda =\xa00.5", "Line 2 holds a no-break space"),
+        ("freshness_decay_days = 1e-320", "freshness_decay_days"),
+        pytest.param("hops = " + "9" * 5000, "not valid TOML", id="digits"),
+        pytest.param("hops = " + "[" * 5000, "nested too deeply", id="nested"),
     ],
 )
 def test_a_bad_setting_is_named_with_its_file(config, home, line, cause):
-    config.write_text(line + "\n")
+    config.write_text(line + "\n", "utf-8")
     with pytest.raises(InputError, match=cause) as error:
         Doxa()
     assert str(config) in str(error.value)

@@ -101,6 +101,7 @@ def test_a_hundred_thousand_codes_scatter_without_visiting_their_pairs():
         (lambda: MemoricCode.encode("x", hash_name=[]), "name must be a str"),
         (lambda: MemoricCode.encode("x", domains=list("abcdefg")), "more than 6 domains"),
         (lambda: MemoricCode(0, 1, 3).decode("today"), "start must be a datetime"),
+        (lambda: MemoricCode(0, 1, 3).decode(datetime.max.replace(tzinfo=UTC)), "start"),
         (lambda: MemoricCode(0, 1, 3).semantic_distance("x"), "must be a MemoricCode"),
         (lambda: MemoricCode(0, 1, 3).epistemic_distance("x"), "must be a MemoricCode"),
         (lambda: MemoricCodes(b"").epistemic_distances("x"), "must be a MemoricCode"),

@@ -180,6 +180,12 @@ def test_a_bad_file_is_refused_by_line_before_any_file_changes(host, file, conte
     assert file.read_text() == content
 
 
+def test_a_number_too_long_to_read_is_a_clear_error():
+    write(CODEX, "a = " + "9" * 5000)
+    with pytest.raises(DoxaError, match="not valid TOML"):
+        install("codex")
+
+
 def test_a_file_that_changes_meanwhile_is_not_overwritten():
     plan = plan_install("cursor", Path())
     write(CURSOR, "{}")

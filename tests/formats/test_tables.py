@@ -86,6 +86,11 @@ def test_an_ambiguous_date_names_the_option():
     assert items(table, "table", day_first=False)[0].statement.at.month == 3
 
 
+def test_an_offset_of_more_than_a_day_is_no_time_zone():
+    [refused] = items("text,date\nThe kiln is lit,1 March 2025 09:00 +9900\n", "table")
+    assert "known time zone" in str(refused)
+
+
 def test_a_table_with_no_column_of_text_says_what_to_do():
     with pytest.raises(InputError, match="Put a header above the rows"):
         items("ines,7,red\nbo,9,blue\ncy,2,green\n", "table")

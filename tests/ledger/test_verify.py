@@ -5,7 +5,7 @@ import pytest
 
 from doxa import Doxa, IntegrityError, VersionError, verify_without_key
 from doxa.ledger.chain import digest
-from tests.support import ledger_file, raw, snapshot, texts
+from tests.support import TOO_DEEP, ledger_file, raw, snapshot, texts
 
 
 @pytest.fixture
@@ -180,6 +180,20 @@ def test_a_store_of_a_newer_format_is_refused_untouched(ledger, home, tmp_path):
     with pytest.raises(VersionError, match="Upgrade Doxa"):
         Doxa()
     assert snapshot(tmp_path) == before
+
+
+def test_a_manifest_that_is_nested_too_deeply_is_damaged(ledger, home):
+    (home / "store.json").write_text(TOO_DEEP)
+    with pytest.raises(IntegrityError, match="is damaged"):
+        Doxa()
+
+
+def test_a_header_that_is_nested_too_deeply_cannot_be_read(ledger):
+    header = TOO_DEEP.encode()
+    with raw(ledger) as db:
+        change = "UPDATE events SET header = ?, hash = ? WHERE position = 6"
+        db.execute(change, (header, digest(header)))
+    assert "header cannot be read" in verify_without_key().problem
 
 
 def test_nothing_is_appended_after_an_event_of_a_newer_version(ledger):

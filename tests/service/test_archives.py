@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from doxa import AccessError, Doxa, InputError, NotFoundError, Turn, import_keys
-from tests.support import doxa, snapshot, texts
+from tests.support import TOO_DEEP, doxa, snapshot, texts
 
 
 def steps(memory, done):
@@ -62,6 +62,8 @@ def test_a_package_is_sealed_and_its_manifest_checks_it(plain):
     for wanted, cause in ((package, "changed"), ("../other", "no such package")):
         done = plain.archives.retrieve("attic", wanted)
         assert (steps(plain, done)[-1], cause in done.problem) == ("retrieval-unavailable", True)
+    manifest.write_text(TOO_DEEP)
+    assert "manifest is damaged" in plain.archives.retrieve("attic", package).problem
 
 
 def test_a_member_with_the_group_key_gets_the_community_and_nothing_personal(

@@ -19,7 +19,7 @@ from doxa import (
 from doxa.core.events import CrisisSeeded, Event, Stamp
 from doxa.core.words import Role
 from doxa.service.store import Site
-from tests.support import doxa, doxa_json, ledger_file, python, raw, snapshot, texts
+from tests.support import TOO_DEEP, doxa, doxa_json, ledger_file, python, raw, snapshot, texts
 
 WRITER = """
     import itertools, select, sys
@@ -154,6 +154,7 @@ def change_manifest(backup, **fields):
         (lambda b: ledger_file(b).unlink(), IntegrityError),
         (lambda b: (b / "store.json").unlink(), IntegrityError),
         (lambda b: (b / "backup.json").write_bytes(b"\xff"), IntegrityError),
+        (lambda b: (b / "backup.json").write_text(TOO_DEEP), IntegrityError),
         (lambda b: change_manifest(b, ledgers={}), IntegrityError),
         (lambda b: change_manifest(b, format=2), VersionError),
         (shutil.rmtree, InputError),

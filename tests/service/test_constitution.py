@@ -66,6 +66,8 @@ def test_an_edit_is_a_new_version_and_what_it_drops_is_gone(plain):
         ("Customer data is", "Rule: data is", "Line 16: an axiom must be text"),
         ("  - name: Candour\n    avatar", "  - avatar", "Line 6: name is missing"),
         ("model: any", "model: !!bool x", "Line 3: tags such as"),
+        ("name: Ada", "name:\xa0Ada", "not valid YAML.* Line 1 holds a no-break space"),
+        ("[goes]", "[" * 33 + "]" * 33, "Line 17: it is nested too deeply"),
         (PERSONA, "- a list", "Line 1: the file must hold fields"),
     ],
 )

@@ -19,6 +19,7 @@ from doxa import (
 from doxa.doors.cli import app
 from doxa.service.runbooks import SHIPPED, shipped
 from tests.support import (
+    TOO_DEEP,
     FakeEmbedder,
     FakeStance,
     doxa,
@@ -256,12 +257,13 @@ def test_a_finding_that_cannot_be_kept_stops_neither_verify_nor_status(plain, ho
     assert "cannot be kept" in found.notices[0]
 
 
-def test_a_damaged_list_of_findings_is_set_aside(tmp_path):
+@pytest.mark.parametrize("damage", ["{", f"[{TOO_DEEP}"], ids=["cut", "deep"])
+def test_a_damaged_list_of_findings_is_set_aside(tmp_path, damage):
     crisis_status()
     [file] = tmp_path.glob("checkpoints/findings/*.json")
-    file.write_text("{")
+    file.write_text(damage)
     assert troubles(crisis_status()) == [("missing-store", True)]
-    assert [each.read_text() for each in file.parent.glob("*.damaged-*")] == ["{"]
+    assert [each.read_text() for each in file.parent.glob("*.damaged-*")] == [damage]
 
 
 def test_a_wrong_key_and_a_missing_generation_are_found(plain, key_file):

@@ -16,10 +16,11 @@ from doxa.core import places
 from doxa.core.checks import shown
 from doxa.core.errors import InputError
 from doxa.core.files import decode
+from doxa.core.malformed import unseen_cause
 from doxa.core.words import Space, Surface
 
 Share = Annotated[float, Meta(ge=0, le=1)]
-Span = Annotated[float, Meta(gt=0, le=1e6)]
+Span = Annotated[float, Meta(ge=1e-6, le=1e6)]  # some are divided by
 Count = Annotated[int, Meta(ge=1, le=10**9)]
 Size = Annotated[int, Meta(ge=100, le=10**9)]
 
@@ -233,10 +234,13 @@ def deep_merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, An
 
 def _read(file: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(decode(file.read_bytes()))
+        return tomllib.loads(text := decode(file.read_bytes()))
     except OSError as error:
         if isinstance(error, FileNotFoundError) and not os.environ.get("DOXA_CONFIG"):
             return {}
         raise InputError(f"Cannot read the config file {file}: {error.strerror}.") from None
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"The config file {file} is not valid TOML: {error}.") from None
+    except ValueError as error:  # tomllib lets `int` refuse a number of thousands of digits
+        cause = f"{error}.{unseen_cause(text)}"
+        raise InputError(f"The config file {file} is not valid TOML: {cause}") from None
+    except RecursionError:
+        raise InputError(f"The config file {file} is nested too deeply.") from None

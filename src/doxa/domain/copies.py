@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 
 from doxa.core.events import ArchivistAdded, Content, RequestFiled, Structure
+from doxa.core.malformed import BAD_JSON
 from doxa.core.records import Copy
 from doxa.core.words import CLAIMS, Kind, Relation
 from doxa.domain.access import Access
@@ -160,7 +161,7 @@ def _texts(content: Content | None) -> Iterator[str]:
         content.payload and content.payload.body,
     ]
     if content.text.startswith('{"'):  # the JSON of fields or arguments escapes some text
-        with suppress(msgspec.DecodeError, RecursionError):
+        with suppress(*BAD_JSON):
             waiting.append(msgspec.json.decode(content.text))
     while waiting:
         value = waiting.pop()

@@ -10,6 +10,7 @@ import numpy as np
 
 from doxa.core import checks
 from doxa.core.item_records import Item, Namespace
+from doxa.core.malformed import BAD_JSON
 from doxa.core.settings import Settings
 from doxa.core.words import RECALLED, Kind, Space
 from doxa.domain.lookup import Lookup
@@ -137,6 +138,6 @@ def _address_in(attributes: dict[str, str]) -> Address | None:
     try:
         namespace = msgspec.json.decode(attributes["namespace"], type=tuple[str, ...])
         address = Address(namespace, attributes["key"])
-    except (KeyError, msgspec.DecodeError):
+    except (KeyError, *BAD_JSON):
         return None
     return address if address.attributes == attributes else None

@@ -15,6 +15,7 @@ from msgspec import Struct
 from doxa.core import checks
 from doxa.core.errors import InputError, VersionError
 from doxa.core.events import ID_ALPHABET, ID_LENGTH, Payload
+from doxa.core.malformed import BAD_JSON
 from doxa.core.progress import Report
 from doxa.core.words import Act, Classification, Kind, Phase, Reason, Relation, Role, Space, Status
 from doxa.formats.items import Source
@@ -202,7 +203,7 @@ def renamed(record: Checked, names: Mapping[str, str]) -> Checked:
 def _check_header(line: str | InputError, name: str) -> None:
     try:
         header = msgspec.json.decode(line if isinstance(line, str) else "", type=dict[str, Any])
-    except (msgspec.DecodeError, RecursionError):
+    except BAD_JSON:
         header = {}
     if header.get("format") != FORMAT:
         raise InputError(

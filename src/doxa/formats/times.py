@@ -56,7 +56,7 @@ def read_time(value: object, day_first: bool | None) -> datetime:
     if readings[0] != readings[-1]:
         raise InputError(
             f"The date is {shown(value)}, which could be day first or month first. "
-            "Say which with --day-first or --month-first."
+            "Write it like 2024-03-01, or import it with --day-first or --month-first."
         )
     [moment] = readings[0]
     assert moment is not None
@@ -122,6 +122,8 @@ def _parse(text: str, day_first: bool, filler: int) -> datetime | None:
     zones = {name: hours * 3600 for name, hours in _HOURS.items()}
     with warnings.catch_warnings(action="error", category=parser.UnknownTimezoneWarning):
         try:
-            return parser.parse(text, default=default, dayfirst=day_first, tzinfos=zones)
+            moment = parser.parse(text, default=default, dayfirst=day_first, tzinfos=zones)
+            moment.utcoffset()  # dateutil takes +9900, which fails only when it is used
+            return moment
         except (ValueError, ArithmeticError, parser.UnknownTimezoneWarning):
             return None

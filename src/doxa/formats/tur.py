@@ -10,10 +10,17 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.constructor import RoundTripConstructor
 from ruamel.yaml.error import YAMLError
-from ruamel.yaml.tokens import TagToken
+from ruamel.yaml.tokens import (
+    FlowMappingEndToken,
+    FlowMappingStartToken,
+    FlowSequenceEndToken,
+    FlowSequenceStartToken,
+    TagToken,
+)
 
-from doxa.core.checks import shown
+from doxa.core.checks import MAX_DEPTH, shown
 from doxa.core.errors import InputError
+from doxa.core.malformed import unseen_cause
 from doxa.formats.times import read_time
 
 MAX_SIZE = 1_000_000  # characters
@@ -163,9 +170,7 @@ def parse_yaml(document: str) -> Any:
     if len(document) > MAX_SIZE:
         raise InputError(f"It has more than {MAX_SIZE:,} characters, which is the limit.")
     try:
-        for token in YAML().scan(document):
-            if isinstance(token, TagToken):
-                raise _error(token.start_mark.line + 1, "tags such as !!str are not read")
+        _check_tokens(document)
         yaml = YAML()
         yaml.Constructor = _AsWritten
         yaml.composer.warn_double_anchors = False  # that is valid, and its warning quotes the file
@@ -173,11 +178,23 @@ def parse_yaml(document: str) -> Any:
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or "it holds a character that YAML forbids"
-        raise _error(mark.line + 1 if mark else 1, f"it is not valid YAML: {problem}") from None
+        found = _error(mark.line + 1 if mark else 1, f"it is not valid YAML: {problem}")
+        raise InputError(f"{found}{unseen_cause(document)}") from None
     except RecursionError:
         raise _error(1, "it is nested too deeply") from None
     except (ValueError, TypeError, OverflowError, AssertionError):  # such as "\UFFFFFFFF"
         raise _error(1, "it is not valid YAML") from None
+
+
+def _check_tokens(document: str) -> None:
+    depth = 0  # the scanner spends time on every open bracket, for each token
+    for token in YAML().scan(document):
+        if isinstance(token, TagToken):
+            raise _error(token.start_mark.line + 1, "tags such as !!str are not read")
+        depth += isinstance(token, FlowMappingStartToken | FlowSequenceStartToken)
+        depth -= isinstance(token, FlowMappingEndToken | FlowSequenceEndToken)
+        if depth > MAX_DEPTH:
+            raise _error(token.start_mark.line + 1, "it is nested too deeply")
 
 
 def _mapping(value: Any, line: int, what: str) -> Mapping[str, Any]:

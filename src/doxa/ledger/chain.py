@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from doxa.core.errors import IntegrityError, VersionError
 from doxa.core.events import Content, Event, Structure
+from doxa.core.malformed import BAD_JSON
 from doxa.core.words import Classification
 from doxa.ledger.keys import Key
 from doxa.ledger.port import Record
@@ -96,7 +97,7 @@ def read_header(record: Record) -> Header:
         if version > VERSION:
             raise newer(f"Event {record.position} has version {version}")
         header = msgspec.json.decode(record.header, type=Header)
-    except (msgspec.DecodeError, UnicodeError):
+    except BAD_JSON:
         raise BadEventError(record.position, "its header cannot be read") from None
     if header.position != record.position:
         raise BadEventError(record.position, f"it was written at position {header.position}")

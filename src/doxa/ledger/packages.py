@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from doxa.core.errors import IntegrityError
 from doxa.core.events import Content
+from doxa.core.malformed import BAD_JSON
 from doxa.core.words import Classification, Kind, Role, Space
 from doxa.ledger.chain import digest, newer
 from doxa.ledger.keys import Key
@@ -74,7 +75,7 @@ def pack(package_id: str, items: Sequence[Line], key: Key) -> Package:
 def read_manifest(data: bytes) -> Manifest:
     try:
         manifest = msgspec.json.decode(data, type=Manifest)
-    except (msgspec.DecodeError, UnicodeError) as error:
+    except BAD_JSON as error:
         raise IntegrityError(f"Its manifest is damaged ({error}).") from None
     if manifest.format > FORMAT:
         raise newer(f"Its manifest has format {manifest.format}")
@@ -92,7 +93,7 @@ def unpack(package: Package, key: Key) -> list[Line]:
             for n, line in enumerate(lines)
         )
         return [_LINE.decode(plain or b"") for plain in opened]
-    except (binascii.Error, msgspec.DecodeError, RecursionError):
+    except (binascii.Error, *BAD_JSON):
         raise IntegrityError("It was changed after it was sealed.") from None
 
 

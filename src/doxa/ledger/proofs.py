@@ -6,6 +6,7 @@ import msgspec
 
 from doxa.core.errors import InputError, IntegrityError
 from doxa.core.events import Content, MemoryAdded
+from doxa.core.malformed import BAD_JSON
 from doxa.ledger import chain, merkle
 from doxa.ledger.ledger import Ledger
 from doxa.ledger.port import Record
@@ -48,7 +49,7 @@ def prove(ledger: Ledger, position: int) -> Proof:
 def parse(document: str) -> Proof:
     try:
         return msgspec.json.decode(document, type=Proof)
-    except (msgspec.DecodeError, RecursionError) as error:
+    except BAD_JSON as error:
         raise InputError(f"That is not a proof from `doxa prove`: {error}.") from None
 
 

@@ -18,6 +18,7 @@ from doxa.core import places
 from doxa.core.crisis_records import Backup, Trouble
 from doxa.core.errors import InputError, IntegrityError, KeyringError
 from doxa.core.files import disk_errors, make_folder, sync_folder, write_private
+from doxa.core.malformed import BAD_JSON
 from doxa.core.settings import usable_settings
 from doxa.ledger.chain import newer
 from doxa.ledger.verify import verify
@@ -177,7 +178,7 @@ def _contents(folder: Path) -> Contents:
         if (version := msgspec.json.decode(data, type=_Versioned).format) > FORMAT:
             raise newer(f"The backup {folder} has format {version}")
         return msgspec.json.decode(data, type=Contents)
-    except (msgspec.DecodeError, UnicodeError):
+    except BAD_JSON:
         raise _damaged(folder, f"{MANIFEST} cannot be read") from None
 
 

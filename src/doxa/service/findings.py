@@ -18,6 +18,7 @@ from doxa.core.crisis_records import Trouble
 from doxa.core.errors import DoxaError, IntegrityError, KeyringError
 from doxa.core.events import new_id
 from doxa.core.files import disk_errors, exclusively, write_private
+from doxa.core.malformed import BAD_JSON
 from doxa.core.records import Verification
 from doxa.ledger.ledger import Ledger
 from doxa.ledger.verify import verify
@@ -55,7 +56,7 @@ def load(file: Path) -> list[Noted] | None:
         data = file.read_bytes() if file.exists() else b"[]"
     try:
         return msgspec.json.decode(data, type=list[Noted])
-    except (msgspec.DecodeError, UnicodeError):
+    except BAD_JSON:
         return None
 
 

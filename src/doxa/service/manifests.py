@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from doxa.core.errors import InputError, IntegrityError, KeyringError
 from doxa.core.files import disk_errors, exclusively, write_private
+from doxa.core.malformed import BAD_JSON
 from doxa.ledger.chain import newer
 from doxa.ledger.keys import Keyring
 
@@ -119,5 +120,5 @@ def _decode(data: bytes, where: object) -> Manifest:
         if (version := msgspec.json.decode(data, type=_Versioned).format) > FORMAT:
             raise newer(f"{where} has format {version}, and this version reads {FORMAT}")
         return msgspec.json.decode(data, type=Manifest)
-    except (msgspec.DecodeError, UnicodeError) as error:
+    except BAD_JSON as error:
         raise IntegrityError(f"{where} is damaged ({error}). Restore it from a backup.") from None

@@ -8,6 +8,7 @@ import msgspec
 
 from doxa.core import checks
 from doxa.core.errors import AccessError, DoxaError, IntegrityError, NotFoundError
+from doxa.core.malformed import BAD_JSON
 from doxa.core.records import Caller
 from doxa.core.space_records import Retrieval
 from doxa.core.words import Classification, Kind, Role, Space, Status
@@ -108,7 +109,7 @@ def _is_whole(item: Item) -> bool:
         return item.kind is not Kind.OBSERVATION or isinstance(
             checks.document(msgspec.json.decode(item.content.text), "fields"), dict
         )
-    except (msgspec.DecodeError, RecursionError):
+    except BAD_JSON:
         return False
 
 

@@ -124,13 +124,14 @@ class MemoricCode:
 
     def decode(self, start: datetime, domains: Sequence[str] = DOMAINS) -> dict[str, Any]:
         """All that a code keeps. `start` is the time of the persona's first memory."""
+        checks.moment(given(start, datetime, "start"), "start")
         return {
             "type": self.type.name.lower(),
             "confidence": self.confidence / SURE,
             "domains": [
                 name for bit, name in enumerate(domain_names(domains)) if self.domains >> bit & 1
             ],
-            "at": given(start, datetime, "start") + timedelta(hours=self.hour),
+            "at": start + timedelta(hours=self.hour),
             "stale": self.stale,
             "successor": self.successor if self.stale else None,
         }

@@ -77,7 +77,7 @@ def _sections(route: Route) -> re.Pattern[str]:
 def _load(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text, parse_float=str)  # as text, so that nan equals itself
-    except tomllib.TOMLDecodeError as error:
+    except ValueError as error:  # tomllib lets `int` refuse a number of thousands of digits
         last = f"line {len(text.splitlines())}"
         why = str(error).replace("end of document", last)
         raise MalformedError(f"it is not valid TOML: {why}") from None
