@@ -39,6 +39,7 @@ def test_a_mapping_goes_on_top_of_the_environment_and_the_file(config, monkeypat
         ("freshness_decay_days = 1e-320", "freshness_decay_days"),
         pytest.param("hops = " + "9" * 5000, "not valid TOML", id="digits"),
         pytest.param("hops = " + "[" * 5000, "nested too deeply", id="nested"),
+        pytest.param("modules" + ".a" * 200 + " = 1", "nested too deeply", id="dotted"),
     ],
 )
 def test_a_bad_setting_is_named_with_its_file(config, home, line, cause):

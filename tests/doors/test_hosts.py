@@ -180,8 +180,9 @@ def test_a_bad_file_is_refused_by_line_before_any_file_changes(host, file, conte
     assert file.read_text() == content
 
 
-def test_a_number_too_long_to_read_is_a_clear_error():
-    write(CODEX, "a = " + "9" * 5000)
+@pytest.mark.parametrize("line", ["a = " + "9" * 5000, "a." * 200 + "a = 1"], ids=["number", "key"])
+def test_toml_that_is_too_long_to_read_is_a_clear_error(line):
+    write(CODEX, line)
     with pytest.raises(DoxaError, match="not valid TOML"):
         install("codex")
 

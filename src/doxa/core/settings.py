@@ -3,7 +3,6 @@
 import json
 import math
 import os
-import tomllib
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
@@ -16,7 +15,7 @@ from doxa.core import places
 from doxa.core.checks import shown
 from doxa.core.errors import InputError
 from doxa.core.files import decode
-from doxa.core.malformed import unseen_cause
+from doxa.core.malformed import load_toml, unseen_cause
 from doxa.core.words import Space, Surface
 
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -234,13 +233,11 @@ def deep_merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, An
 
 def _read(file: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(text := decode(file.read_bytes()))
+        return load_toml(text := decode(file.read_bytes()))
     except OSError as error:
         if isinstance(error, FileNotFoundError) and not os.environ.get("DOXA_CONFIG"):
             return {}
         raise InputError(f"Cannot read the config file {file}: {error.strerror}.") from None
-    except ValueError as error:  # tomllib lets `int` refuse a number of thousands of digits
+    except ValueError as error:
         cause = f"{error}.{unseen_cause(text)}"
         raise InputError(f"The config file {file} is not valid TOML: {cause}") from None
-    except RecursionError:
-        raise InputError(f"The config file {file} is nested too deeply.") from None

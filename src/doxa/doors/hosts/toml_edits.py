@@ -1,7 +1,6 @@
 """Edits to TOML that leave the rest of the file as it was."""
 
 import re
-import tomllib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -10,6 +9,7 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from doxa.core.malformed import load_toml
 from doxa.doors.hosts.jsonc import MalformedError, refuse
 
 Route = tuple[str, ...]
@@ -76,13 +76,11 @@ def _sections(route: Route) -> re.Pattern[str]:
 
 def _load(text: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(text, parse_float=str)  # as text, so that nan equals itself
-    except ValueError as error:  # tomllib lets `int` refuse a number of thousands of digits
+        return load_toml(text, parse_float=str)  # as text, so that nan equals itself
+    except ValueError as error:
         last = f"line {len(text.splitlines())}"
         why = str(error).replace("end of document", last)
         raise MalformedError(f"it is not valid TOML: {why}") from None
-    except RecursionError:
-        raise MalformedError("the TOML is nested too deeply") from None
 
 
 def _table(document: Any, route: Route) -> Any:
