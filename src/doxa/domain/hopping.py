@@ -4,8 +4,9 @@
 "Ana is in Lyon".
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from functools import reduce
+from typing import TypeAlias
 
 import numpy as np
 
@@ -24,15 +25,18 @@ DECAY = 0.8  # what is left of a score after one hop
 FAN = 20  # a name that more memories hold leads nowhere in particular
 GLANCE = 10  # times as many holders as that are enough to tell that most names are common
 SHARPNESS = 4.0  # how much the query's meaning decides among the facts that share a name
+REMEMBERED = 10_000  # names
+
+Name: TypeAlias = frozenset[str]
 
 
 def follow(search: Search) -> Search:
     """Lift the linked facts to below the one that led to them. The leader stays the leader."""
     frontier = _leaders(search)
-    passed, followed = set(frontier), set[frozenset[str]]()
+    passed, followed = set(frontier), set[Name]()
     reached: dict[int, float] = {}
     for _ in range(search.settings.hops):
-        leads: dict[frozenset[str], float] = {}
+        leads: dict[Name, float] = {}
         for row, share in frontier.items():
             for name in _new_names(search, row, followed):
                 leads.setdefault(name, DECAY * share)
@@ -61,7 +65,7 @@ def _leaders(search: Search) -> dict[int, float]:
     return dict(zip(found.rows[top].tolist(), shares.tolist(), strict=True))
 
 
-def _new_names(search: Search, row: int, followed: set[frozenset[str]]) -> list[frozenset[str]]:
+def _new_names(search: Search, row: int, followed: set[Name]) -> list[Name]:
     content = search.view.content(row)
     if content is None or len(content.text) > SIZE:
         return []
@@ -70,18 +74,14 @@ def _new_names(search: Search, row: int, followed: set[frozenset[str]]) -> list[
 
 
 def _linked(
-    search: Search, leads: dict[frozenset[str], float], passed: set[int]
+    search: Search, leads: dict[Name, float], passed: set[int]
 ) -> Iterator[tuple[float, int]]:
     """Each fact that holds one of the names, after its share of the best score."""
     index = search.view.index
-    terms = list({term for name in leads for term in name})
-    holders = dict(zip(terms, index.find([term_id(term) for term in terms]), strict=True))
+    bearers = _bearers(search, leads)
     for name, share in leads.items():
-        passages = reduce(_among, sorted((holders[term][0] for term in name), key=len))
-        rows = _facts(search, passages[: GLANCE * FAN])
-        if len(rows) <= FAN and len(passages) > GLANCE * FAN:
-            rows = _facts(search, passages)
-        if len(rows) > FAN or not (new := sorted({*rows[search.wanted[rows]].tolist()} - passed)):
+        rows = bearers[name]
+        if not (new := sorted({*rows[search.wanted[rows]].tolist()} - passed)):
             continue
         fits = np.ones(len(new))
         if search.query.vector is not None and new[1:]:
@@ -89,6 +89,24 @@ def _linked(
             cosines = vectors.cosines(index.passages, passages, search.query.vector)
             fits = np.exp(SHARPNESS * (cosines - cosines.max()))
         yield from zip((share * fits / np.sqrt(fits.sum())).tolist(), new, strict=True)
+
+
+def _bearers(search: Search, wanted: Collection[Name]) -> Mapping[Name, Array]:
+    """The facts that hold each name, or none if many do. Searches meet the same names often."""
+    known = search.visible.bearers
+    if len(known) > REMEMBERED:
+        known.clear()
+    new = [name for name in wanted if name not in known]
+    terms = list({term for name in new for term in name})
+    found = search.view.index.find([term_id(term) for term in terms]) if terms else []
+    holders = dict(zip(terms, found, strict=True))
+    for name in new:
+        passages = reduce(_among, sorted((holders[term][0] for term in name), key=len))
+        rows = _facts(search, passages[: GLANCE * FAN])
+        if len(rows) <= FAN and len(passages) > GLANCE * FAN:
+            rows = _facts(search, passages)
+        known[name] = rows if len(rows) <= FAN else np.empty(0, int)
+    return known
 
 
 def _facts(search: Search, passages: Array) -> Array:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from doxa.domain.selection import Visible, marked
+from doxa.domain.selection import Visible
 from doxa.text.terms import term_id
 from doxa.view.index import Index
 from doxa.view.table import Array
@@ -13,10 +13,9 @@ FEWEST = 10  # passages assumed: among fewer, any word that is found at all woul
 
 
 class Keywords:
-    """Every passage gets its score and its terms at once, and only candidates get the rest."""
+    """Every passage and sitting gets its score at once, while the query is being embedded."""
 
     def __init__(self, index: Index, visible: Visible, terms: list[str]) -> None:
-        self._visible = visible
         postings = [visible.of(*each) for each in index.find([term_id(term) for term in terms])]
         holders = np.array([len(passages) for passages, _ in postings], np.int64)
         rarity = _rarity(holders, max(visible.passage_count, FEWEST))
@@ -32,26 +31,22 @@ class Keywords:
             places, weight = passages.astype(np.intp), float(rarity[used[bit]])
             np.add.at(self.passages, places, _bm25(weight, counts, lengths.take(places), mean))
             self._held[places] |= 1 << bit
+        self.sittings = self._score_sittings(visible)
 
     def held_by(self, passages: Array) -> Array:
         """For each, one bit for each term that it holds."""
         return self._held.take(passages).astype(np.uint64)
 
-    def of_sittings(self, sittings: Array) -> Array:
-        """Each one's score, with all its turns taken as one text."""
-        seen, count = self._visible, len(sittings)
-        places = np.full(len(seen.sitting_lengths), count, np.int32)  # the rest share a last one
-        places[sittings] = np.arange(count)
-        asked = places[sittings]
-        totals = np.zeros((len(self._postings), count), np.float32)
-        holders = np.zeros(len(self._postings), np.int64)
-        for term, (passages, counts) in enumerate(self._postings):
-            lying_in = seen.sitting_of_passage.take(passages).astype(np.intp)
-            holders[term] = np.count_nonzero(marked(lying_in, len(places)))
-            totals[term] = np.bincount(places.take(lying_in), counts, count).take(asked)
-        weights = _rarity(holders, seen.sitting_count)[:, None]
-        lengths = seen.sitting_lengths[sittings]
-        return np.asarray(_bm25(weights, totals, lengths, seen.mean_sitting_length).sum(axis=0))
+    def _score_sittings(self, seen: Visible) -> Array:
+        """With all the turns of each taken as one text."""
+        scores = np.zeros(len(seen.sitting_lengths), np.float32)
+        for passages, counts in self._postings:
+            totals = np.bincount(seen.sitting_of_passage.take(passages), counts)
+            [holding] = totals.astype(bool).nonzero()
+            weight = float(_rarity(np.array(len(holding)), seen.sitting_count))
+            lengths = seen.sitting_lengths[holding]
+            scores[holding] += _bm25(weight, totals[holding], lengths, seen.mean_sitting_length)
+        return scores
 
     def coverage(self, held: Array) -> Array:
         """The share of the query that these terms make up, with rare terms counting more."""

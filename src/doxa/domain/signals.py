@@ -161,7 +161,7 @@ def _context(
     sitting_of = index.sittings.links["sitting"]
     nearest_in_sitting = np.zeros(index.sittings.count, np.float32)
     np.maximum.at(nearest_in_sitting, sitting_of[match.rows], match.meaning(match.rows))
-    sittings = keywords.of_sittings(sitting_of[rows])
+    sittings = keywords.sittings[sitting_of[rows]]
     sittings = sittings / (sittings[~alone].max(initial=0) or 1)
     # The less a turn says, the more it leans on the one before.
     brevity = USUAL_LENGTH / (USUAL_LENGTH + index.memories["length"][rows])
