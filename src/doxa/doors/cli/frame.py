@@ -57,6 +57,12 @@ class Store:
             memory = memory.for_user(self.user)
         return memory if self.agent is None else memory.as_agent(self.agent)
 
+    def open_to_search(self) -> "Doxa":
+        from doxa.service.models import preloading
+
+        self.opened.enter_context(preloading())
+        return self.open()
+
     def check_operator(self) -> None:
         """For a command that works without opening the store, which would otherwise decide."""
         self._check_no_user()

@@ -72,7 +72,7 @@ def recall(
         statuses,
         expired,
     )
-    hits = store.open().recall(
+    hits = store.open_to_search().recall(
         query, limit, budget=budget, now=now, explain=explain, rerank=rerank, **filters
     )
     left_out = f", and {hits.omitted:,} more over the budget" if hits.omitted else ""
@@ -124,7 +124,9 @@ def ask(
         statuses,
         expired,
     )
-    answer = store.open().ask(question, budget=budget, now=now, explain=explain, **filters)
+    answer = store.open_to_search().ask(
+        question, budget=budget, now=now, explain=explain, **filters
+    )
     verdict = f"From {options.named(scope)}, with confidence {answer.confidence:.2f}."
     if answer.abstained:
         verdict = f"I don't know, from {options.named(scope)}. {answer.reason}"
