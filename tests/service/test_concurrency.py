@@ -101,6 +101,60 @@ def test_an_open_store_and_its_model_survive_a_fork(english):
         assert (memory.memories().total, memory.verify().ok) == (6, True)
 
 
+HASTY_FORKER = """
+    import os, signal, sys, threading
+    from doxa import Doxa
+    memory, importing, forking = Doxa(), threading.Event(), threading.Event()
+
+    def dawdle(event, arguments):
+        if event == "exec" and getattr(arguments[0], "co_filename", "").endswith("asking.py"):
+            importing.set()
+            forking.wait()
+
+    sys.addaudithook(dawdle)
+    os.register_at_fork(before=forking.set)
+    threading.Thread(target=memory.ask, args=["First?"]).start()
+    importing.wait()
+    if os.fork() == 0:
+        signal.alarm(30)
+        os._exit(not memory.ask("Second?").abstained)
+    sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this platform cannot fork")
+def test_a_child_can_use_a_verb_that_another_thread_was_loading_at_the_fork():
+    with python(HASTY_FORKER) as parent:
+        assert parent.wait(120) == 0
+
+
+LEAVER = """
+    import atexit
+    from doxa import Doxa, Turn
+    memory = Doxa()
+
+    @atexit.register
+    def leave():
+        stored = memory.ingest([Turn("Ana", "The pump failed"), Turn("Bo", "Lunch is free")])
+        print(stored.added, stored.notices, memory.recall("broken machine")[0].text)
+"""
+
+
+def test_the_models_work_in_an_exit_handler(english):
+    with python(LEAVER) as leaver:
+        assert leaver.stdout.read() == "2 [] The pump failed\n"
+
+
+def test_a_search_needs_no_second_thread(real, monkeypatch):
+    def refuse(thread):
+        raise RuntimeError("can't start new thread")
+
+    real.learn("The pump failed")
+    monkeypatch.setattr("threading.Thread.start", refuse)
+    hits = real.recall("broken machine")
+    assert (texts(hits), hits.notices) == (["The pump failed"], [])
+
+
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_processes_that_all_find_no_view_all_succeed(tmp_path):

@@ -22,7 +22,12 @@ def beside(work: Callable[[], Result]) -> Iterator[Future[Result]]:
             future.set_exception(error)
 
     thread = threading.Thread(target=copy_context().run, args=[run], daemon=True)
-    thread.start()
+    try:
+        thread.start()
+    except RuntimeError:  # none is left, or Python is ending and this is an exit handler
+        run()
+        yield future
+        return
     try:
         yield future
     except Exception:

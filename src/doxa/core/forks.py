@@ -1,8 +1,12 @@
 """What must happen around a fork. On Windows there is none, and these do nothing."""
 
+import logging  # noqa: F401 - first, so that it takes its lock only after the waits below
 import os
+import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
 from typing import Protocol
 from weakref import WeakSet
 
@@ -39,6 +43,15 @@ def _pause() -> None:
     for thing in list(_known):
         _paused.append(thing)
         thing.pause()
+    _finish_imports()
+
+
+def _finish_imports() -> None:
+    """Modules load on first use. A child would wait for ever for one that a thread had begun."""
+    for name in list(sys.modules):
+        if name.startswith("doxa."):
+            with suppress(ImportError):
+                import_module(name)
 
 
 def _resume() -> None:

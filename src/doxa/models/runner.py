@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent import futures
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -41,10 +42,16 @@ class Runner:
         self, inputs: Sequence[str | tuple[str, str]], finish: Callable[[Floats], Floats]
     ) -> Floats:
         """A row for each input: what `finish` makes of the model's output."""
-        if len(inputs) == 1:
-            return finish(self._run_one(inputs[0]))[None]
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS)) as pool:
-            return np.stack(list(pool.map(lambda given: finish(self._run_one(given)), inputs)))
+
+        def row(given: str | tuple[str, str]) -> Floats:
+            return finish(self._run_one(given))
+
+        if len(inputs) > 1:
+            threads = min(os.cpu_count() or 1, MAX_THREADS)
+            # In an exit handler Python refuses a pool, and even its import.
+            with suppress(RuntimeError), futures.ThreadPoolExecutor(threads) as pool:
+                return np.stack(list(pool.map(row, inputs)))
+        return np.stack([row(given) for given in inputs])
 
     def _run_one(self, given: str | tuple[str, str]) -> Floats:
         encoding = self._tokenizer.encode(
