@@ -1,7 +1,7 @@
 import pytest
 
 from doxa import Doxa
-from tests.support import texts
+from tests.support import Calendar, texts
 
 FACTS = [
     "The greenhouse is watered at six every morning",
@@ -95,3 +95,28 @@ def test_an_abstention_names_what_was_withdrawn_and_never_quotes_it(plain):
     assert premise.id not in plain.ask("Does simhash predict disagreement?", project="x").reason
     stranger = plain.with_passport(plain.passports.issue("bot", projects=["x"]).token)
     assert premise.id not in stranger.ask("Does simhash predict it?", all_projects=True).reason
+
+
+def test_a_questions_decision_leads_and_no_question_or_rejected_idea_answers_it(real):
+    asked = real.learn("Which cipher should we use?", kind="question")
+    real.learn("Rot13", kind="rejected", reason="It hides nothing", answers=asked.id)
+    narrower = real.learn("Do we need hardware support?", kind="question", answers=asked.id)
+    assert real.ask(asked.text).abstained
+    assert real.ask(narrower.text).abstained
+
+    decided = real.learn("ChaCha20", kind="decision", answers=asked.id)
+    real.learn("Is that fast enough?", kind="question", contradicts=decided.id)
+    for later in ("AES", "Twofish", "Serpent", "Camellia", "Blowfish"):
+        real.learn(later, answers=asked.id)
+    assert texts(real.ask(asked.text).citations)[:2] == ["ChaCha20", "Blowfish"]
+
+
+def test_an_abstention_about_the_past_names_what_was_withdrawn_then():
+    today = Calendar("2025-01-01")
+    with Doxa(clock=today) as memory:
+        port = memory.learn("The API runs on port 8080")
+        memory.refute(port.id, "Misread")
+        today.day = "2025-03-01"
+        memory.restore(port.id)
+        then = memory.ask("Which port does the API run on?", believed_at="2025-02-01")
+    assert f"{port.id} (refuted)" in then.reason

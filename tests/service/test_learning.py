@@ -354,3 +354,12 @@ def test_what_is_replaced_withdrawn_or_linked_is_not_shown_as_similar(real):
     wrong = real.learn("Backups are written to tape")
     real.refute(wrong.id, "We have no tape drive")
     assert real.learn("Backups are written every night").similar == []
+
+
+@pytest.mark.parametrize(("day", "shown"), [("2025-01-15", [PORT_80]), ("2025-03-01", [])])
+def test_what_has_run_out_is_not_shown_as_similar(english, day, shown):
+    today = Calendar("2025-01-01")
+    with Doxa(clock=today) as memory:
+        memory.learn(PORT_80, expires="2025-02-01")
+        today.day = day
+        assert texts(memory.learn("The admin API runs on port 7070").similar) == shown

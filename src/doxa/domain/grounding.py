@@ -43,12 +43,20 @@ def ground(search: Search | None, budget: int | None, explain: bool) -> Answer:
 
 
 def _answers(search: Search, which: int) -> list[int]:
-    """The rows to cite for a candidate. A question is no answer, and stands for its own."""
+    """The rows to cite for a candidate. A question stands for its answers, decisions first."""
     row = int(search.found.rows[which])
-    if search.view.index.memories["kind"][row] != code(Kind.QUESTION):
+    if not _is(search, row, Kind.QUESTION):
         return [row]
-    answers = linked(search.beliefs, row, Relation.ANSWERS)
-    return sorted((each for each in answers if search.wanted[each]), reverse=True)
+    answers = [
+        each
+        for each in linked(search.beliefs, row, Relation.ANSWERS)
+        if search.wanted[each] and not _is(search, each, Kind.QUESTION, Kind.REJECTED)
+    ]
+    return sorted(answers, key=lambda each: (_is(search, each, Kind.DECISION), each), reverse=True)
+
+
+def _is(search: Search, row: int, *kinds: Kind) -> bool:
+    return search.view.index.memories["kind"][row] in map(code, kinds)
 
 
 def _cite(search: Search, answers: dict[int, list[int]], budget: int | None, explain: bool) -> Hits:
@@ -58,8 +66,10 @@ def _cite(search: Search, answers: dict[int, list[int]], budget: int | None, exp
             shares.setdefault(row, relevance[which] / relevance.max())
     if shares.keys() - set(search.found.rows[list(answers)].tolist()):
         search = search.raised(shares)
-    chosen = search.found.rows.searchsorted(list(shares)).tolist()
-    return search.hits(search.beside_rivals(chosen, search.settings.ask_citations), budget, explain)
+    found, most = search.found.rows, search.settings.ask_citations
+    chosen = search.beside_rivals(found.searchsorted(list(shares)).tolist(), most)
+    cited = [which for which in chosen if not _is(search, found[which], Kind.QUESTION)]
+    return search.hits(cited, budget, explain)
 
 
 def _clears_floors(search: Search, which: int) -> bool:

@@ -22,6 +22,7 @@ from doxa.view.table import Array, best, distinct, within
 from doxa.view.view import GLOBAL, View
 
 WITHDRAWN = Status.REFUTED, Status.UNSUPPORTED
+NAMED = 3  # withdrawn memories in an abstention's reason
 
 
 @dataclass(frozen=True)
@@ -147,12 +148,13 @@ def expired_matches(view: View, query: Query, selection: Selection) -> int:
     return len(_holding_half(view, query, hidden))
 
 
-def withdrawn_matches(view: View, query: Query, selection: Selection) -> list[int]:
-    """The refuted and unsupported memories that do, the closest first."""
-    some = among(view.index.memories["status"], WITHDRAWN).any()
-    if not (some and query.terms) or selection.statuses:
-        return []
-    return _holding_half(view, query, wanted(view, replace(selection, statuses=WITHDRAWN)))
+def withdrawn_matches(view: View, query: Query, selection: Selection) -> dict[int, Status]:
+    """The refuted and unsupported memories that do, the closest first, at the selection's time."""
+    beliefs = visible(view, selection).beliefs
+    if not (query.terms and among(beliefs.table["status"], WITHDRAWN).any()) or selection.statuses:
+        return {}
+    rows = _holding_half(view, query, wanted(view, replace(selection, statuses=WITHDRAWN)))
+    return {row: beliefs.status(row) for row in rows[:NAMED]}
 
 
 def _holding_half(view: View, query: Query, mask: Array) -> list[int]:

@@ -11,6 +11,7 @@ from doxa.core.events import Content
 from doxa.core.settings import Settings
 from doxa.core.words import CLAIMS, RECALLED, UNLISTED, VERBATIM, Kind, Reason, Space, Status
 from doxa.domain.judge import Finding, Ruling, Verdict, judge
+from doxa.domain.lifecycle import lapsed
 from doxa.domain.memoric.hashes import simhash
 from doxa.domain.selection import marked
 from doxa.text.dates import periods
@@ -92,7 +93,8 @@ def similar(view: View, row: int, heard: Collection[int], settings: Settings) ->
     """The closest live claims of a claim's own scope, among those heard and not linked to it."""
     index, beliefs = view.index, view.beliefs
     columns, linked = index.memories, set(touching(beliefs.graph, row).values())
-    rows = np.array([row, *(each for each in heard if each != row and each not in linked)])
+    passed = {row, *linked, *lapsed(view, view.added(row).stamp.time, traces=False)}
+    rows = np.array([row, *(each for each in heard if each not in passed)])
     fit = among(columns["kind"][rows], CLAIMS) & among(columns["status"][rows], RECALLED)
     rows = rows[fit & (columns["project"][rows] == columns["project"][row])]
     if not fit[0]:

@@ -13,8 +13,6 @@ from doxa.service.reading import Filters
 from doxa.service.searching import Found, checked_budget, count_uses, own_share, search
 from doxa.view.view import View
 
-NAMED = 3  # withdrawn memories in an abstention's reason
-
 
 def ask(
     context: Context,
@@ -43,7 +41,7 @@ def ask(
 
 def _withdrawn(found: Found[Answer], view: View) -> str | None:
     """Without it, "I don't know" would invite the caller to learn the same mistake again."""
-    rows = withdrawn_matches(view, found.query, found.selection)[:NAMED]
-    named = ", ".join(f"{view.id(row)} ({view.beliefs.status(row)})" for row in rows)
+    rows = withdrawn_matches(view, found.query, found.selection)
+    named = ", ".join(f"{view.id(row)} ({status})" for row, status in rows.items())
     told = f"Nothing current answers it. Withdrawn memories match: {named}. `why` says why."
     return told if rows else None
