@@ -202,6 +202,11 @@ def test_checking_a_store_that_is_not_there_is_an_error_and_creates_none(home):
     assert not home.exists()
 
 
+def test_a_rejected_idea_does_not_read_as_advice(plain):
+    plain.learn("Use MongoDB for billing", kind="rejected", reason="It has no transactions")
+    assert doxa("recall", "billing").out.startswith("[turned down] Use MongoDB")
+
+
 def test_a_dash_is_standard_input_or_output():
     assert doxa_json("import", "-", stdin=b'{"text": "Hello"}')["added"] == 1
     assert "doxa:personal:" in doxa("key", "export", "-").out

@@ -164,7 +164,10 @@ class Site:
         elif manifest is None and create:
             manifest, notice = manifests.create(home, keyring)
         elif manifest is None:
-            raise InputError(f"There is no store in {home}. Check the path, or DOXA_HOME.")
+            raise InputError(
+                f"There is no store in {home}. Check the path, or DOXA_HOME. "
+                "If you have none yet, `doxa learn` creates one."
+            )
         if url and not manifest.database:
             raise InputError(
                 f"DOXA_DATABASE_URL is set, and {home} has a store of its own. Move that store "

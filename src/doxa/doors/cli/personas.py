@@ -175,7 +175,7 @@ def doctor(store: Store) -> Reply:
         [] if found else [Check("hosts", "None starts Doxa here. `doxa install HOST` adds it.")]
     )
     lines = [
-        f"{'MEND' if c.remedy else 'ok':<5}{c.name:<12}{c.detail} {c.remedy or ''}".rstrip()
+        f"{'MEND' if c.remedy else 'ok':<5}{c.name:<14} {c.detail} {c.remedy or ''}".rstrip()
         for c in checks
     ]
     healthy = not any(check.remedy for check in checks)

@@ -41,11 +41,7 @@ def minute(time: datetime) -> str:
 
 
 def withheld(number: int) -> list[str]:
-    return (
-        [f"{number:,} more were withheld by their space, their tier or their status."]
-        if number
-        else []
-    )
+    return [f"Withheld by space, tier or status: {number:,} more."] if number else []
 
 
 def line(memory: "Memory", width: int | None = None) -> str:
@@ -61,6 +57,7 @@ def summary(memory: "Memory", width: int | None = None) -> Iterator[str]:
     from doxa.core.records import Hit
 
     marked = "" if memory.status is Status.ACTIVE else f"[{memory.status}] "
+    marked += "[turned down] " if memory.kind is Kind.REJECTED else ""
     yield f"{marked}{line(memory, width)}"
     details = [
         memory.id,

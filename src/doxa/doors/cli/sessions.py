@@ -120,7 +120,7 @@ def sleep(
     slept = store.open().sleep(memories, handover=handover, session=chosen, project=here)
     total = (
         f"Session {slept.session} has ended: {len(slept.learned):,} learned, "
-        f"{len(slept.staged):,} staged, {slept.known:,} known, {slept.dropped:,} dropped."
+        f"{len(slept.staged):,} staged, {slept.known:,} known, {slept.dropped:,} not staged."
     )
     lines = map(_sifted, [*slept.staged, *slept.rejected])
     return Reply(slept, [*lines, total, *render.notices(slept.notices)])
@@ -218,7 +218,7 @@ def _session(each: "Session") -> str:
 
 
 def _sifted(each: "Sifted") -> str:
-    fate = each.outcome or "dropped"
+    fate = each.outcome or "not staged"  # "dropped" would read as if the note were lost
     why = f"{each.score:.2f}: {', '.join(each.reasons) or 'nothing speaks for it'}"
     return f"- [{each.id or each.source}] {fate} ({why}) {' '.join(each.text.split())}"
 
