@@ -93,7 +93,7 @@ def learned(result: "Learned") -> Iterator[str]:
         if result.reinforcement
         else f"Added {result.id} to {where}."
     )
-    if result.reason:
+    if result.reason and (result.rivals or result.status is not Status.ACTIVE):  # not its own
         yield f"It is {result.status}. {result.reason}"
     yield from listed("Related", result.related)
     yield from listed("Changed with it", result.affected)
