@@ -1,8 +1,10 @@
+import time
 from datetime import UTC, datetime
 
 import pytest
 
 from doxa import Doxa, InputError, IntegrityError, NotFoundError, StorageError, Turn
+from doxa.service.persona import UNSAVED_SECONDS
 from tests.support import FakeEmbedder, snapshot, texts
 
 
@@ -135,6 +137,31 @@ def test_a_read_only_store_is_read_and_left_as_it_is(home, monkeypatch):
         with pytest.raises(StorageError, match="read-only"):
             memory.learn("More")
     assert snapshot(home) == before
+
+
+def test_a_reader_that_cannot_write_sees_what_is_written_and_forgotten_later(monkeypatch):
+    with Doxa() as writer:
+        old = writer.learn("The pump is old")
+    with monkeypatch.context() as patch:
+        patch.setattr("os.access", lambda *arguments: False)
+        reader = Doxa()
+    with reader:
+        assert texts(reader.recall("pump")) == ["The pump is old"]
+        with Doxa() as writer:
+            writer.forget(old.id)
+            writer.learn("The pump is new")
+        assert texts(reader.recall("pump")) == ["The pump is new"]
+
+
+def test_a_view_that_the_disk_refuses_is_kept_in_memory_for_a_while(plain, home, monkeypatch):
+    old = plain.learn("The pump is old")
+    saved = plain._context.persona.read(lambda view: view.file.db)
+    saved.run(f"PRAGMA max_page_count = {saved.value('PRAGMA page_count')}")
+    plain.learn("The pump is long. " * 3000)
+    assert not plain.forget(old.id).scrub_pending
+    assert (len(plain.recall("pump")), list(home.glob("personas/*/view/*.db*"))) == (1, [])
+    monkeypatch.setattr("time.monotonic", lambda now=time.monotonic: now() + UNSAVED_SECONDS)
+    assert (len(plain.recall("pump")), len(list(home.glob("personas/*/view/*.db")))) == (1, 1)
 
 
 def test_a_status_that_recall_hides_is_found_when_it_is_named(plain):

@@ -1,5 +1,6 @@
 import random
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -103,6 +104,34 @@ def test_a_damaged_view_is_rebuilt_without_embedding_again(home, damage):
         assert memory.memories(200) == before
         memory.learn("Still writable")
     assert embedder.embedded == ["crate 77", "Still writable"]
+
+
+def test_a_view_that_is_cut_short_behind_its_log_is_rebuilt(home):
+    """With a log, SQLite does not check the file's size, and reads what is missing as zeros."""
+    with Doxa() as memory:
+        memory.learn("The lid is long. " * 400)
+    with Doxa() as memory:
+        memory.start_session()
+        file, log = view_file(home), Path(f"{view_file(home)}-wal")
+        whole, logged, before = file.read_bytes(), log.read_bytes(), texts(memory.recall("lid"))
+    for pages in range(1, 7):
+        shutil.rmtree(file.parent)
+        file.parent.mkdir()
+        file.write_bytes(whole[: -4096 * pages])
+        log.write_bytes(logged)
+        with Doxa() as memory:
+            assert texts(memory.recall("lid")) == before
+
+
+def test_a_part_of_the_index_that_ends_in_zeros_is_not_believed():
+    with Doxa() as memory:
+        memory.ingest([Turn("Ana", f"Crate {number} is sealed") for number in range(200)])
+        db = memory._context.read(lambda view: view.file.db)
+        for serial, data in db.run("SELECT serial, data FROM parts WHERE name = 'postings'"):
+            db.run("UPDATE parts SET data = ? WHERE serial = ?", data[:-600] + bytes(600), serial)
+    with Doxa() as memory:
+        assert texts(memory.recall("crate 199"))[0] == "Crate 199 is sealed"
+        assert memory._context.read(lambda view: view.file.db.path) != db.path
 
 
 def test_a_view_deleted_under_a_running_process_is_rebuilt(memory, home):

@@ -17,6 +17,7 @@ PAGE_SIZE = 4096
 LARGE = 1_000_000  # bytes
 LOG_INDEX_SIZE = 32_768  # the least, once a process has opened the log
 READER_PATIENCE = 0.1  # seconds: Doxa's own reads take milliseconds
+UNWRITABLE = apsw.FullError, apsw.IOError, apsw.ReadOnlyError, apsw.CantOpenError
 
 Gate: TypeAlias = Callable[[], AbstractContextManager[None]]
 """Is held while a file is being replaced, when it may be absent for a moment."""
@@ -26,7 +27,8 @@ class Database:
     """A lazy connection in WAL mode that waits for locks and raises only Doxa's errors.
 
     `damaged` is raised when the file is corrupt. Not safe for threads: the caller holds a lock.
-    A file that may be replaced has a `gate`, and is created only behind that.
+    A file that may be replaced has a `gate`, and is created only behind that. Such a file can
+    still be read where SQLite cannot make its log: on a full disk, or in a read-only folder.
     """
 
     def __init__(
@@ -50,12 +52,15 @@ class Database:
         self._inode: int | None = None
         self._connection: apsw.Connection | None = None
         self._waiting_since = 0.0
+        self._obstacle: apsw.Error | None = None  # why the present connection can only read
 
     def run(self, sql: str, *values: Any) -> list[Any]:
         try:
             return self._open().execute(sql, values).fetchall()
         except apsw.Error as error:
             raise self._translate(error) from error
+        finally:
+            self._let_go()
 
     def run_many(self, sql: str, rows: Iterable[tuple[Any, ...]]) -> None:
         try:
@@ -72,6 +77,8 @@ class Database:
     def transaction(self, *, write: bool) -> Iterator[None]:
         self.run("BEGIN IMMEDIATE" if write else "BEGIN")
         try:
+            if write and self._obstacle:
+                raise self._translate(self._obstacle) from self._obstacle
             yield
             self.run("COMMIT")
         finally:
@@ -133,6 +140,8 @@ class Database:
             ) from error
         except apsw.Error as error:
             raise self._translate(error) from error
+        finally:
+            self._let_go()
 
     def in_place(self) -> bool:
         """False once a file with a gate has been moved or deleted since it was opened."""
@@ -147,15 +156,21 @@ class Database:
             self._patience = usual
 
     def close(self) -> None:
-        connection, self._connection = self._connection, None
+        connection, self._connection, self._obstacle = self._connection, None, None
         if connection is not None:
             connection.close(force=True)
+
+    def _let_go(self) -> None:
+        """A connection that can only read may never see another's writes, so it is not kept."""
+        only_reads = self._read_only or self._obstacle
+        if only_reads and self._connection and not self._connection.in_transaction:
+            self.close()
 
     def _open(self) -> apsw.Connection:
         while self._connection is None:
             self._find()
             try:
-                self._connection = self._prepare(self._connect())
+                self._connection = self._prepared()
             except apsw.Error:
                 if self.in_place():
                     raise
@@ -172,6 +187,16 @@ class Database:
                     make_folder(self.path.parent)
                     apsw.Connection(str(self.path)).close()
                     self._inode = inode(self.path)
+
+    def _prepared(self) -> apsw.Connection:
+        try:
+            return self._prepare(self._connect())
+        except UNWRITABLE as obstacle:
+            if not (self._gate and self.path):
+                raise
+            connection = self._prepare(_reader(self.path))
+            self._obstacle = obstacle
+            return connection
 
     def _prepare(self, connection: apsw.Connection) -> apsw.Connection:
         try:
@@ -190,10 +215,7 @@ class Database:
         if self.path is None:
             return apsw.Connection(":memory:")
         if self._read_only:
-            # With no log beside it, a WAL database opens in a read-only folder only as immutable.
-            query = "" if _has_log(self.path) else "?immutable=1"
-            flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
-            return apsw.Connection(self.path.as_uri() + query, flags=flags)
+            return _reader(self.path)
         if self._gate:
             return apsw.Connection(str(self.path), flags=apsw.SQLITE_OPEN_READWRITE)
         with disk_errors(self.path):
@@ -225,7 +247,8 @@ class Database:
         return True
 
     def _translate(self, error: apsw.Error) -> DoxaError:
-        if isinstance(error, apsw.CorruptError | apsw.NotADBError | apsw.SQLError):
+        cut_short = getattr(error, "extendedresult", None) == apsw.SQLITE_IOERR_SHORT_READ
+        if cut_short or isinstance(error, apsw.CorruptError | apsw.NotADBError | apsw.SQLError):
             return self._damaged(f"{self.path} is damaged ({error}). Restore it from a backup.")
         if isinstance(error, apsw.BusyError):
             return StorageError(
@@ -239,6 +262,17 @@ class Database:
 
 def is_lock_timeout(error: DoxaError) -> bool:
     return isinstance(error.__cause__, apsw.BusyError)
+
+
+def is_unwritable(error: Exception) -> bool:
+    return isinstance(error.__cause__, UNWRITABLE)
+
+
+def _reader(path: Path) -> apsw.Connection:
+    """With no log beside it, a WAL database opens in a read-only folder only as immutable."""
+    query = "" if _has_log(path) else "?immutable=1"
+    flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
+    return apsw.Connection(path.as_uri() + query, flags=flags)
 
 
 def _has_log(path: Path) -> bool:

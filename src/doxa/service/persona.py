@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TypeVar
@@ -13,6 +14,7 @@ from doxa.core.events import Event, PersonaCreated, Stamp
 from doxa.core.files import disk_errors
 from doxa.core.records import Stale
 from doxa.core.settings import Settings
+from doxa.core.sqlite import is_unwritable
 from doxa.ledger.contact import Contact
 from doxa.ledger.ledger import Ledger
 from doxa.ledger.port import Head
@@ -21,13 +23,14 @@ from doxa.ledger.team import OUTDATED
 from doxa.service.change import Change
 from doxa.service.following import CUT_OFF, Follower
 from doxa.service.store import Store
-from doxa.view.file import ViewDamagedError, ViewFile
+from doxa.view.file import DAMAGE, ViewDamagedError, ViewFile
 from doxa.view.index import Index
 from doxa.view.view import View
 
 log = logging.getLogger("doxa")
 
 VIEW_TRIES = 4
+UNSAVED_SECONDS = 300  # that a view stays in memory once the disk has refused it. A try may replay.
 WRITE_TRIES = 3  # when a connection is lost, and the write is known to be lost with it
 
 Result = TypeVar("Result")
@@ -46,6 +49,7 @@ class Persona:
         self._settings = settings
         self._view: View | None = None
         self._head: Head | None = None  # the latest that is known to be committed
+        self._unsaved_until = 0.0
         self._lock = threading.RLock()
         self._closed = False
         self._uses = 0
@@ -204,12 +208,15 @@ class Persona:
             self._view = None  # if catching up fails, the index may be ahead of the file
             self._view = view = self._caught_up(view, may_be_stale, head)
             return look(view)
-        except StorageError as error:
+        except (StorageError, *DAMAGE) as error:
             # A forget or a rotation in another process may delete the file from under this one.
-            if view.file.exists() and not isinstance(error, ViewDamagedError):
+            if isinstance(error, DAMAGE) or not view.file.exists():
+                view.file.discard()
+            elif view.file.saved and is_unwritable(error):
+                self._stop_saving(error)
+            else:
                 raise
             self._view = None
-            view.file.discard()
             if tries == 1:
                 raise
         finally:
@@ -249,15 +256,24 @@ class Persona:
         return View(file, self._ledger, self._model, index, self._settings)
 
     def _current_view(self) -> View:
-        key, settings = self._ledger.current_key(), self._settings
-        if self._view and (self._view.file.key != key or not self._view.file.exists()):
-            self._view.file.db.close()
+        key, file = self._ledger.current_key(), self._view and self._view.file
+        saved = self._store.writable and time.monotonic() >= self._unsaved_until
+        if file and (file.key != key or file.saved != saved or not file.exists()):
+            file.db.close()
             self._view = None
         if self._view is None:
-            folder = self._folder / "view" if self._store.writable else None
-            file = ViewFile(folder, self._ledger.name, key, self._model, settings.lock_timeout)
+            place = self._folder / "view", self._ledger.name, key, self._model
+            try:
+                file = ViewFile(*place, self._settings.lock_timeout, saved=saved)
+            except StorageError as error:
+                self._stop_saving(error)
+                return self._current_view()
             self._view = self._new_view(file)
         return self._view
+
+    def _stop_saving(self, error: Exception) -> None:
+        log.warning("The view is kept in memory for now. %s", error)
+        self._unsaved_until = time.monotonic() + UNSAVED_SECONDS
 
     def _scrub(self) -> None:
         """Finish any process's forget. If a reader is in the way, a later call will."""
@@ -269,5 +285,5 @@ class Persona:
         self._ledger.close()
         if self._view is not None:
             self._view.file.db.close()
-            if self._view.file.db.path is None:
+            if not self._view.file.saved:
                 self._view = None

@@ -79,17 +79,10 @@ def _look(
     store: Store, persona: str, settings: Settings, now: datetime
 ) -> tuple[Gleaning, list[str]]:
     store.founding_key()
-    try:
-        with closing(
-            store.ledger(store.folder(persona), settings.lock_timeout, create=False)
-        ) as ledger:
-            found = Gleaning().catch_up(ledger)
-            problem = found.damage() or ledger.against_checkpoint()
-    except StorageError:
-        if store.server or not store.writable:
-            raise
-        store.writable = False  # on a full disk, SQLite cannot make the files that a reader shares
-        return _look(store, persona, settings, now)
+    folder = store.folder(persona)
+    with closing(store.ledger(folder, settings.lock_timeout, create=False)) as ledger:
+        found = Gleaning().catch_up(ledger)
+        problem = found.damage() or ledger.against_checkpoint()
     if problem is None:
         seed(store, persona, found, settings, now)
         return found, []

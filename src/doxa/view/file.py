@@ -5,11 +5,14 @@ open, and a new one under the same name would share its write-ahead log with the
 """
 
 import hashlib
+import os
 import secrets
 import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+
+import msgspec
 
 from doxa.core.errors import StorageError
 from doxa.core.files import exclusively
@@ -67,18 +70,22 @@ class ViewDamagedError(StorageError):
     """The view cannot be trusted. The cure is to discard it and replay the ledger."""
 
 
+# A page that is missing from the file's end escapes the cipher's check, and is read as zeros.
+DAMAGE = ViewDamagedError, msgspec.DecodeError
+
+
 class ViewFile:
-    """The newest view in `folder` for this key and model, or a new one. No folder: in memory."""
+    """The newest view in `folder` for this key and model, or a new one, or one in memory."""
 
     def __init__(
-        self, folder: Path | None, ledger: str, key: Key, model: str, patience: float
+        self, folder: Path, ledger: str, key: Key, model: str, patience: float, *, saved: bool
     ) -> None:
-        self.key = key
+        self.key, self.saved = key, saved
         self._folder = folder
         self._patience = patience
         # A page that has left the cache must be decrypted again, which slows a long cascade.
         self._pragmas = {"synchronous": "normal", "cache_size": str(-CACHE_KIB)}
-        if folder is None:
+        if not saved:
             self.db = self._database(None)
             return
         cipher = {"cipher": "chacha20", "key": f"raw:{key.derive(f'view {ledger}').hex()}"}
@@ -100,7 +107,8 @@ class ViewFile:
 
     def scrub(self) -> bool:
         """Clear what the log holds of erased memories, and delete every other view."""
-        return delete(self._files(own=False)) and self.db.empty_wal()
+        unlisted = self._folder.exists() and not os.access(self._folder, os.R_OK)
+        return not unlisted and delete(self._files(own=False)) and self.db.empty_wal()
 
     def compact(self) -> None:
         with suppress(StorageError), self.db.impatient():  # another process is using it
@@ -125,10 +133,8 @@ class ViewFile:
         )
 
     def _files(self, *, own: bool) -> list[Path]:
-        if self._folder is None or self.db.path is None:
-            return []
-        name = self.db.path.name
-        return [file for file in self._folder.glob("*.db*") if file.name.startswith(name) == own]
+        names = (self.db.path.name,) if self.db.path else ()
+        return [file for file in self._folder.glob("*.db*") if file.name.startswith(names) == own]
 
 
 def _newest(folder: Path, kind: str) -> Path | None:

@@ -33,6 +33,8 @@ class Part(Struct, frozen=True):
     rows: tuple[int, int]
     passages: tuple[int, int]
     columns: dict[str, memoryview]
+    end: Literal["end"] = "end"
+    """So that a part whose last page is lost fails to decode."""
 
 
 @dataclass
