@@ -122,6 +122,8 @@ def test_the_later_write_wins_on_the_same_day_and_when_the_clock_goes_back():
         memory.learn("The pool size is 10")
         clock.day = "2025-03-01"
         assert memory.learn("The pool size is 20").outcome == "superseded"
+        clock.day = "1990-01-01"
+        assert memory.learn("The pool size is 30").outcome == "superseded"
 
 
 def test_what_was_believed_differs_from_what_was_true():

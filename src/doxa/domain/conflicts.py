@@ -32,6 +32,10 @@ class Side:
         dated = added.at != added.stamp.time
         return cls(row, Voice.of(view, row), added.at, dated, content.text if content else "")
 
+    def is_ahead_of(self, now: datetime) -> bool:
+        """It is not so yet. A time of writing that lies ahead shows only that a clock went back."""
+        return self.dated and self.at > now + timedelta(days=1)
+
     def predates(self, earlier_written: "Side") -> bool:
         """Clocks may disagree, so times of writing never reverse the order of the ledger."""
         other = earlier_written
@@ -84,7 +88,7 @@ def _meet(plan: Formation, statement: Statement, side: Side, row: int, finding: 
     # A reinforcement speaks now, although the memory that it speaks for is old.
     older, newer = pair[::-1] if statement.row > row else pair
     decisive = finding.verdict is Verdict.SURE and (live or finding.reason is Reason.STATED)
-    decisive &= declared or max(older.at, newer.at) <= plan.now + timedelta(days=1)  # not yet so
+    decisive &= declared or not (older.is_ahead_of(plan.now) or newer.is_ahead_of(plan.now))
     if decisive and (winner := _winner(older, newer, finding.reason)):
         loser = older if winner is newer else newer
         _supersede(plan, winner, loser, finding.reason)
