@@ -1,6 +1,6 @@
 import pytest
 
-from doxa import AccessError, Doxa, ExtractionError, Space, Turn
+from doxa import AccessError, Doxa, ExtractionError, Space, Statement, Turn
 from tests.support import FakeEmbedder, snapshot, statuses, texts
 
 RULE = "We always ship on Tuesdays"
@@ -63,6 +63,19 @@ def test_a_failed_extraction_shows_loses_nothing_and_can_be_rerun(store):
     events = store.verify().events
     assert agent.sleep(extractor=flaky).staged == []
     assert (len(beliefs(store)), store.verify().events) == (3, events)
+
+
+@pytest.mark.parametrize("forgotten", ["turn", "rule"])
+def test_what_is_forgotten_while_sleep_forms_it_stays_forgotten(store, forgotten):
+    agent = session_of(store, RULE)
+
+    def slow_extractor(turn):
+        agent.sleep(extractor=lambda turn: [Statement(RULE, kind="rule")])
+        store.forget_where(kind=forgotten, copies=forgotten == "turn")
+        return [RULE]
+
+    assert agent.sleep(extractor=slow_extractor).staged == []
+    assert beliefs(store) == {}
 
 
 def test_a_crashed_session_is_put_to_sleep_by_a_later_wake(store, clock):

@@ -43,6 +43,12 @@ class Trace:
         return self.occasion not in occasions
 
 
+def is_spent(view: View, source: int) -> bool:
+    """It was forgotten, or something formed from it was, which must not come back."""
+    traces = (edge.source for edge in view.beliefs.graph.into(source, Relation.FORMED_FROM))
+    return any(view.beliefs.status(each) is Status.FORGOTTEN for each in (source, *traces))
+
+
 def form(
     view: View,
     statement: Statement,

@@ -11,7 +11,8 @@ from doxa.core.errors import ExtractionError
 from doxa.core.events import Event, SessionChanged
 from doxa.core.records import Caller, Formed, Sifted, Statement, Turn
 from doxa.core.session_records import Slept
-from doxa.core.words import RECALLED, Kind, Phase, Relation, Role, Status
+from doxa.core.words import RECALLED, Kind, Phase, Role
+from doxa.domain.formation import is_spent
 from doxa.service import learning, sessions
 from doxa.service.change import Change
 from doxa.service.context import Context
@@ -107,11 +108,9 @@ def form(context: Context, rows: Sequence[int], extractor: Extractor | None) -> 
 
 
 def _source(view: View, row: int) -> Source | None:
-    """None if it was forgotten, or something formed from it was: that must not come back."""
-    memory, beliefs = view.memory(row), view.beliefs
-    traces = (edge.source for edge in beliefs.graph.into(row, Relation.FORMED_FROM))
-    if any(beliefs.status(each) is Status.FORGOTTEN for each in (row, *traces)):
+    if is_spent(view, row):
         return None
+    memory = view.memory(row)
     return Source(memory, trusted=(memory.speaker or "").casefold() not in ASSISTANTS)
 
 

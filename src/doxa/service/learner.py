@@ -96,6 +96,8 @@ class Learner:
         context = self._context
         if context.guarded and not draft.quarantined:  # before an error could tell what is there
             context.access(view).check_writing(self._space, self._project)
+        if _lost_its_source(view, draft):
+            return {}
         linked = [row for rows in self.stated(view, draft).values() for row in rows]
         statement = self._statement(view, draft, context.now())
         return rivals.hearings(view, statement, linked, context.settings)
@@ -159,7 +161,7 @@ class Learner:
         provisional: bool,
     ) -> Formation | None:
         statement, source = self._statement(view, draft, stamp.time), draft.source
-        if self._is_stored(view, draft):
+        if self._is_stored(view, draft) or _lost_its_source(view, draft):
             return None
         proposed = draft.kind is Kind.AXIOM and (bool(source) or stamp.role is not Role.OPERATOR)
         voice = replace(
@@ -238,6 +240,12 @@ class Learner:
             for row in rows:
                 check_sight(view, view.number(self._project), self._space, row)
         return stated
+
+
+def _lost_its_source(view: View, draft: Draft) -> bool:
+    """Another process may forget while a trace is being formed."""
+    row = view.row(draft.source.memory.id) if draft.source else None
+    return row is not None and formation.is_spent(view, row)
 
 
 def fingerprinted(view: View, fingerprint: str) -> Array:
