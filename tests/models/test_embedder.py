@@ -76,7 +76,7 @@ def test_a_damaged_download_is_deleted_and_never_run(source, tmp_path):
         (snapshot / name).write_text("half a download")
     done = doxa("models", "pull", HF_HOME=str(tmp_path / "hub"), DOXA_MODELS=str(tmp_path / "m"))
     assert (done.returncode, "download was damaged" in done.err) == (8, True)
-    assert not (snapshot / "model.safetensors").exists()
+    assert list(snapshot.iterdir()) == []
 
 
 def test_offline_with_no_model_the_cli_stores_and_finds_and_says_so(config, tmp_path):

@@ -1,6 +1,7 @@
 """Fetch a pinned model into the Hugging Face cache. This is Doxa's only use of the network."""
 
 import hashlib
+import json
 import os
 from pathlib import Path
 from typing import Any
@@ -26,14 +27,23 @@ def download(model: HubModel, *, allowed: bool) -> Path:
         if not allowed:
             raise ModelError("it is not on this machine, and download_models is off") from None
         folder = _fetch(model)
-    weights = folder / FILES[-1]
-    with weights.open("rb") as file:
-        intact = hashlib.file_digest(file, "sha256").hexdigest() == model.sha256
-    if not intact:
-        weights.resolve().unlink()
-        weights.unlink(missing_ok=True)
+    if damaged := [folder / name for name in FILES if not _is_whole(folder / name, model)]:
+        for file in damaged:
+            file.resolve().unlink()
+            file.unlink(missing_ok=True)
         raise ModelError("its download was damaged, and has been deleted")
     return folder
+
+
+def _is_whole(path: Path, model: HubModel) -> bool:
+    """The hub's client syncs nothing, so a power cut may leave half of any file."""
+    with path.open("rb") as file:
+        if path.suffix != ".json":
+            return hashlib.file_digest(file, "sha256").hexdigest() == model.sha256
+        try:
+            return bool(json.load(file))
+        except ValueError:
+            return False
 
 
 def _fetch(model: HubModel) -> Path:
@@ -47,7 +57,8 @@ def _fetch(model: HubModel) -> Path:
                 report(int(self.n), int(self.total or 0))
 
             def __init__(self, *args: Any, **kwargs: Any) -> None:
-                super().__init__(total=kwargs.get("total"), initial=kwargs.get("initial", 0))
+                total, initial = kwargs.get("total"), kwargs.get("initial", 0)
+                super().__init__(total=total, initial=initial, leave=False)  # or it ends a line
 
         return [_get(model, name, tqdm_class=Bar) for name in FILES][-1].parent
 
