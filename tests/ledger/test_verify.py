@@ -146,6 +146,16 @@ def test_a_ledger_that_went_another_way_is_noticed(ledger, tmp_path):
     assert (verified().position, "not the one" in verified().problem) == (7, True)
 
 
+def test_damage_beside_the_events_fails_verify_too(ledger):
+    with raw(ledger) as db:
+        [(page,)] = db.execute("SELECT rootpage FROM sqlite_schema WHERE name = 'unscrubbed'")
+    with ledger.open("r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(b"junk")
+    assert "is damaged" in verified().problem
+    assert not verify_without_key().ok
+
+
 def test_a_damaged_ledger_cannot_be_accepted(ledger):
     with raw(ledger) as db:
         db.execute("DELETE FROM events WHERE position IN (3, 6)")

@@ -55,6 +55,7 @@ class _Walk:
                 except chain.BadEventError as bad:
                     self._problems.append((min(bad.position, position), bad.problem))
                 position, previous = record.position + 1, record.hash
+            self._ledger.backend.head()  # which every call needs, and which reads the other tables
         except IntegrityError as unreadable:
             return [*self._problems, (position, str(unreadable).rstrip("."))]
         gone = "its content is gone, and no forget event rightly names it"
