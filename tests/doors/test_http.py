@@ -1,12 +1,14 @@
 """The verbs and the host capabilities."""
 
 import base64
+import platform
 
 import pytest
 
 from doxa import Doxa
 from doxa.doors.http import catalog
 from tests.doors.support import HOST, Api, refused, served
+from tests.support import python
 
 
 @pytest.fixture
@@ -174,6 +176,26 @@ def test_each_kind_of_failure_has_its_code(api, plain, url, monkeypatch):
     monkeypatch.setattr(plain._context.store, "writable", False)
     reply = api.send_to("learn", text="x")
     assert (*refused(reply), reply.json()["retryable"]) == (503, "unavailable", True)
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc has these heaps")
+def test_the_servers_threads_get_no_heaps_of_their_own():
+    script = """
+        import ctypes, os, threading
+        from doxa.doors.http.server import share_one_heap
+        os.dup2(1, 2)
+        share_one_heap()
+        ctypes.CDLL(None).malloc_stats()
+        print("then")
+        together = threading.Barrier(5)
+        for _ in range(4):
+            threading.Thread(target=lambda: (bytearray(9999), together.wait())).start()
+        together.wait()
+        ctypes.CDLL(None).malloc_stats()
+    """
+    with python(script) as process:
+        before, after = process.stdout.read().split("then")
+    assert before.count("Arena") == after.count("Arena") > 0
 
 
 def test_no_route_takes_a_path_on_the_servers_disk():

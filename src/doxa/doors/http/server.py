@@ -1,10 +1,12 @@
 """Listen, serve until told to stop, and log nothing that a caller sent."""
 
+import ctypes
 import errno
 import ipaddress
 import logging
 import signal
 import socket
+import sys
 import traceback
 from collections.abc import Callable
 
@@ -15,6 +17,7 @@ from doxa.core import checks
 from doxa.core.errors import InputError
 
 GRACE = 60  # seconds for the requests in hand to finish
+M_ARENA_MAX = -8  # in glibc's malloc.h
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -75,12 +78,22 @@ def run(app: Starlette, listener: socket.socket, announce: Callable[[], object])
     handler = logging.StreamHandler()
     handler.setFormatter(Discreet())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    share_one_heap()
     running = server(app)
     # uvicorn raises the signal again when it ends, which would kill us with the store open.
     for each in (signal.SIGINT, signal.SIGTERM):
         signal.signal(each, running.handle_exit)
     announce()
     running.run([listener])
+
+
+def share_one_heap() -> None:
+    """glibc gives threads heaps of their own, and none reuses what another has freed.
+
+    Requests wander among threads, so each heap would creep up to the most that all need together.
+    """
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(M_ARENA_MAX, 1)
 
 
 class Discreet(logging.Formatter):
