@@ -4,7 +4,7 @@ python3 run.py demo          the main job, on a small example, in a scratch stor
 python3 run.py test [ARGS]   the tests
 python3 run.py check         ruff, mypy and the layering check
 python3 run.py bench DATA    the benchmarks
-python3 run.py drill         writers against a PostgreSQL server that restarts and fails over
+python3 run.py drill [NAME]  the drills: kills, a full disk, tampering, load and more
 python3 run.py lock          pin the development versions again
 """
 
@@ -27,7 +27,7 @@ CHORES = {
         ["-m", "mypy"],
         ["-c", "from importlinter.cli import lint_imports_command as main; main()"],
     ],
-    "drill": [["-m", "benchmarks.drill"]],
+    "drill": [["-m", "drills"]],
     "bench": [["-m", "benchmarks"]],
 }
 

@@ -1,0 +1,129 @@
+"""Eight writers share a store. Each is killed with SIGKILL inside a call, and replaced."""
+
+import json
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from itertools import count
+from multiprocessing.connection import wait
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+from random import Random
+
+from drills import Figures, promises
+from drills.machine import Machine
+from drills.writer import KINDS, Receipt, Writer
+
+WRITERS = 8
+ROUNDS, KILLS = 5, 40  # the store is checked after each round
+PATIENCE = 300  # seconds with no death, after which the writers are taken to hang
+
+
+def run(folder: Path, seed: int, short: bool) -> Figures:
+    rounds, kills = (1, WRITERS) if short else (ROUNDS, KILLS)
+    machine, lives, landed, resumed = Machine(folder), count(), Counter[str](), 0
+    finisher = Writer(machine, folder, Random(seed))
+    for _ in range(rounds):
+        doomed = [next(lives) for _ in range(kills)]
+        _round(folder, seed, list(doomed))
+        landed.update(map(_fatal_kind, doomed))
+        receipts = [each for slot in range(WRITERS) for each in _Log(folder, slot).receipts()]
+        promises.check(machine, receipts)
+        with machine.open() as memory:
+            resumed += finisher.finish_imports(memory)
+            finisher.learn(memory)
+    held = promises.check(machine, [*receipts, *finisher.receipts.values()])
+    inside = {f"kills inside {kind}": landed[kind] for kind in KINDS}
+    return {"kills": landed.total(), **inside, "imports run again": resumed, **held}
+
+
+def _round(folder: Path, seed: int, lives: list[int]) -> None:
+    """It ends when the last has died, so no process tidies up after them."""
+    living: dict[int, BaseProcess] = {}
+    forking = multiprocessing.get_context("fork")
+    try:
+        while lives or living:
+            for slot in [slot for slot in range(WRITERS) if slot not in living][: len(lives)]:
+                living[slot] = forking.Process(target=_live, args=(folder, slot, seed, lives.pop()))
+                living[slot].start()
+            dead = wait([each.sentinel for each in living.values()], PATIENCE)
+            assert dead, "The writers hang."
+            for slot in [slot for slot, each in living.items() if each.sentinel in dead]:
+                living[slot].join()
+                assert living.pop(slot).exitcode == -signal.SIGKILL, "A writer's call failed."
+    finally:
+        for each in living.values():
+            each.kill()
+            each.join()
+
+
+def _fatal_kind(life: int) -> str:
+    return KINDS[life % len(KINDS)]
+
+
+def _live(folder: Path, slot: int, seed: int, life: int) -> None:
+    """Some work and one call of its fatal kind, over and over. Each measures out the next fuse."""
+    machine, log, chance = Machine(folder), _Log(folder, slot), Random(f"{seed} {life}")
+    writer = Writer(machine, folder, chance, log.receipts(), log.add)
+    kind, fused = _fatal_kind(life), chance.choice([_by_steps, _by_time])
+
+    def die() -> None:
+        if between_calls.acquire(blocking=False):
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    def call() -> None:
+        between_calls.release()
+        writer.do(kind, memory)
+        between_calls.acquire()
+
+    between_calls, memory = threading.Lock(), machine.open()
+    between_calls.acquire()
+    fuse = threading.TIMEOUT_MAX
+    while True:
+        writer.work(memory, chance.randint(1, 3))
+        writer.note(memory)
+        fuse = chance.uniform(0, fused(call, die, fuse))
+
+
+def _by_time(call: Callable[[], None], die: Callable[[], None], seconds: float) -> float:
+    """This one can strike inside SQLite or a sync. Returns how long the call took."""
+    fuse, began = threading.Timer(seconds, die), time.monotonic()
+    fuse.daemon = True
+    fuse.start()
+    call()
+    fuse.cancel()
+    return time.monotonic() - began
+
+
+def _by_steps(call: Callable[[], None], die: Callable[[], None], steps: float) -> float:
+    """Most of a writer's time goes in waiting for locks, and most of its steps while it has one."""
+    taken = count()
+
+    def step(*event: object) -> None:
+        if next(taken) >= steps:
+            die()
+
+    sys.setprofile(step)
+    call()
+    sys.setprofile(None)
+    return next(taken)
+
+
+class _Log:
+    """What one writer after another has been told."""
+
+    def __init__(self, folder: Path, slot: int) -> None:
+        self._file = folder / f"writer{slot}.log"
+        self._file.touch()
+
+    def add(self, receipt: Receipt) -> None:
+        with self._file.open("a") as file:
+            file.write(f"{json.dumps(receipt)}\n")
+
+    def receipts(self) -> list[Receipt]:
+        return [Receipt(*json.loads(line)) for line in self._file.read_text().splitlines()]
