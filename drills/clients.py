@@ -31,12 +31,14 @@ MIX = {
     "hang_up": 1,
     "monitor": 2,
 }
+READS = {name: MIX[name] for name in ("recall", "ask", "look", "mcp", "mistake", "hang_up")}
 
 
 class Client:
     """Each of `MIX` is a method. `operator` is the token that reaches users."""
 
     def __init__(self, port: int, token: str, operator: str, chance: Random) -> None:
+        self.mix = MIX
         self.receipts: list[Receipt] = []
         self.codes, self.waits = Counter[int](), list[float]()
         self._port, self._token, self._operator, self._chance = port, token, operator, chance
@@ -50,7 +52,8 @@ class Client:
             with closing(self._connection):
                 self.learn()
                 while not stop.is_set():
-                    getattr(self, self._chance.choices(list(MIX), list(MIX.values()))[0])()
+                    names, weights = zip(*self.mix.items(), strict=True)
+                    getattr(self, self._chance.choices(names, weights)[0])()
         finally:
             stop.set()
 

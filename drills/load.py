@@ -16,12 +16,13 @@ from random import Random
 from statistics import median, quantiles
 
 from drills import Figures, noting, promises
-from drills.clients import USERS, Client
+from drills.clients import READS, USERS, Client
 from drills.machine import Machine
 from drills.writer import words_in
 
 CLIENTS, SECONDS = 32, 300
-GROWTH = 0.05  # allowed from the second fifth of the run to the last. The store grows meanwhile.
+GROWTH = 0.15  # allowed while the store grows, and its index and bounded caches with it
+READING_SECONDS, READING_GROWTH = 60, 0.01  # afterwards, with no writes
 MODELS = os.environ.get("DOXA_MODELS") or Path(__file__).parent.parent / ".cache" / "models"
 
 
@@ -37,11 +38,12 @@ def run(folder: Path, seed: int, short: bool) -> Figures:
         by_meaning = not clients[0].recall()["notices"]
         for number in range(0 if short else USERS):  # each that is open takes memory, up to a limit
             clients[0].user(number)
-        sizes = [_megabytes(pid)]
         began, working = time.monotonic(), [pool.submit(each.work, stop) for each in clients]
         try:
-            while time.monotonic() - began < (2 if short else SECONDS) and not stop.wait(0.5):
-                sizes.append(_megabytes(pid))
+            mixed = _watch(pid, 2 if short else SECONDS, stop)
+            for client in clients:
+                client.mix = READS
+            reading = _watch(pid, 0 if short else READING_SECONDS, stop)
         finally:
             stop.set()
         for each in working:
@@ -59,17 +61,28 @@ def run(folder: Path, seed: int, short: bool) -> Figures:
         "median and 99th percentile, in ms": f"{waits[49] * 1000:.0f}, {waits[98] * 1000:.0f}",
         **promises.check(machine, [r for each in clients for r in each.receipts]),
     }
-    with noting(str(figures)):
-        return figures if short else figures | {"MB resident, by fifths": check_flat(sizes)}
+    if not short:
+        with noting(str(figures)):
+            figures["MB resident, by fifths"] = check_flat(mixed, GROWTH)
+            figures["and then with no writes"] = check_flat(reading, READING_GROWTH)
+    return figures
 
 
-def check_flat(sizes: list[float]) -> str:
-    """Returns the median of each fifth. In the first, models load and caches fill."""
+def check_flat(sizes: list[float], growth: float) -> str:
+    """From the second fifth to the last, since models load in the first. Returns their medians."""
     fifth = len(sizes) // 5
     medians = [median(sizes[start : start + fifth]) for start in range(0, 5 * fifth, fifth)]
     shown = ", ".join(f"{size:.0f}" for size in medians)
-    assert medians[-1] <= medians[1] * (1 + GROWTH), f"Its memory grew, in MB: {shown}."
+    assert medians[-1] <= medians[1] * (1 + growth), f"Its memory grew, in MB: {shown}."
     return shown
+
+
+def _watch(pid: int, seconds: float, stop: threading.Event) -> list[float]:
+    """Its resident megabytes, twice a second."""
+    end, sizes = time.monotonic() + seconds, []
+    while time.monotonic() < end and not stop.wait(0.5):
+        sizes.append(int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(pid)])) / 1000)
+    return sizes
 
 
 @contextmanager
@@ -95,7 +108,3 @@ def _serving(machine: Machine, short: bool) -> Iterator[tuple[int, int]]:
         finally:
             server.send_signal(signal.SIGTERM)
     assert server.returncode == 0, f"The server ended with {server.returncode}."
-
-
-def _megabytes(pid: int) -> float:
-    return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(pid)])) / 1000

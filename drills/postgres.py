@@ -99,13 +99,12 @@ def _write(home: Path, number: int, url: str) -> dict[str, str]:
     logging.getLogger("doxa").setLevel(logging.ERROR)
     fates: dict[str, str] = {}
     with machine(home, url) as memory:
-        (home.parent / f"{home.name}-{number}.ready").touch()
         while not (home.parent / "stop").exists():
             text, failed = f"{home.name} writer {number} write {len(fates)}", "refused"
             try:
                 [stored] = memory.ingest([Turn("Ana", text)]).ids
                 fates[text] = failed = "acknowledged"
-                if len(fates) % 10 == 0:
+                if len(fates) % 10 == 1:
                     memory.forget(stored)
                     fates[text] = "forgotten"
             except UnreachableError:
@@ -113,6 +112,7 @@ def _write(home: Path, number: int, url: str) -> dict[str, str]:
                 time.sleep(0.2)
             except UnconfirmedError:
                 fates[text] = "unconfirmed"
+            (home.parent / f"{home.name}-{number}.ready").touch()
             if fates[text] == "acknowledged" and (home.parent / "finish").exists():
                 break
     return fates

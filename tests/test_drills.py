@@ -139,6 +139,6 @@ def test_the_load_drill_notices_a_fault_in_the_server(plain, monkeypatch):
 
 
 def test_the_load_drill_tells_warming_up_from_a_leak():
-    assert load.check_flat([100] * 10 + [400] * 40) == "100, 400, 400, 400, 400"
+    assert load.check_flat([100] * 10 + [400] * 40, load.GROWTH) == "100, 400, 400, 400, 400"
     with pytest.raises(AssertionError, match="grew"):
-        load.check_flat([400 + second for second in range(50)])
+        load.check_flat([400 + 3 * second for second in range(50)], load.GROWTH)
