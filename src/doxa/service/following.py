@@ -9,7 +9,7 @@ from doxa.domain.blocks import age
 from doxa.ledger.contact import Contact
 from doxa.ledger.ledger import Ledger
 from doxa.ledger.port import Head
-from doxa.view.view import View
+from doxa.view.live import LiveView
 
 log = logging.getLogger("doxa")
 
@@ -41,7 +41,7 @@ class Follower:
         self.stale = self.rewound = None
         self._contact.confirm()
 
-    def fall_back(self, view: View, error: DoxaError) -> None:
+    def fall_back(self, view: LiveView, error: DoxaError) -> None:
         """Load the view as it was saved. With none, an empty answer would mislead."""
         view.load_saved()
         if not (view.position and (as_of := self._contact.confirmed_at())):

@@ -25,6 +25,7 @@ from doxa.service.following import CUT_OFF, Follower
 from doxa.service.store import Store
 from doxa.view.file import DAMAGE, ViewDamagedError, ViewFile
 from doxa.view.index import Index
+from doxa.view.live import LiveView
 from doxa.view.view import View
 
 log = logging.getLogger("doxa")
@@ -47,7 +48,7 @@ class Persona:
         self._files = store.files(self._folder)
         self._model, self._width = model, width
         self._settings = settings
-        self._view: View | None = None
+        self._view: LiveView | None = None
         self._head: Head | None = None  # the latest that is known to be committed
         self._unsaved_until = 0.0
         self._lock = threading.RLock()
@@ -224,7 +225,7 @@ class Persona:
                 view.file.db.close()
         return self._with_view(look, tries - 1, may_be_stale=may_be_stale)
 
-    def _caught_up(self, view: View, may_be_stale: bool, head: Head | None) -> View:
+    def _caught_up(self, view: LiveView, may_be_stale: bool, head: Head | None) -> LiveView:
         ledger, follower, begun = self._ledger, self._follower, False
         try:
             known, self._head = self._head, None
@@ -251,11 +252,11 @@ class Persona:
             Reader(ledger, roster).check_admitted()
         return view
 
-    def _new_view(self, file: ViewFile) -> View:
+    def _new_view(self, file: ViewFile) -> LiveView:
         index = Index(self._width, self._settings.sitting_gap_hours * 3600)
-        return View(file, self._ledger, self._model, index, self._settings)
+        return LiveView(file, self._ledger, self._model, index, self._settings)
 
-    def _current_view(self) -> View:
+    def _current_view(self) -> LiveView:
         key, file = self._ledger.current_key(), self._view and self._view.file
         saved = self._store.writable and time.monotonic() >= self._unsaved_until
         if file and (file.key != key or file.saved != saved or not file.exists()):
