@@ -20,8 +20,11 @@ DRILLS = (
     "downloads",
     "views",
     "tampering",
+    "stateful",
+    "fuzz",
     "load",
     "postgres",
+    "install",
 )
 
 

@@ -25,7 +25,7 @@ Result = TypeVar("Result")
 class WordEmbedder:
     """Hashes words, so that there are vectors to store and erase without a model."""
 
-    id, width = "words", 64
+    id, width = "words", 128
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         vectors = np.zeros((len(texts), self.width), np.float32)

@@ -27,8 +27,9 @@ from doxa import (
     create_backup,
     restore_backup,
 )
+from drills.machine import WordEmbedder
 from drills.stateful.model import CURRENT, OPERATOR
-from drills.stateful.stand_ins import HashedWords, nonsense
+from drills.stateful.words import nonsense
 
 PROJECTS = None, "shop", "farm"
 REFUSALS = InputError, AccessError
@@ -245,7 +246,7 @@ class Promises(RuleBasedStateMachine):
             **self._places,
             database_url="",
             settings=_SETTINGS,
-            embedder=HashedWords(),
+            embedder=WordEmbedder(),
             clock=lambda: self.now,
         )
 
