@@ -22,6 +22,7 @@ DRILLS = (
     "tampering",
     "stateful",
     "fuzz",
+    "repetitive",
     "load",
     "postgres",
     "install",

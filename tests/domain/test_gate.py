@@ -1,5 +1,4 @@
 import json
-import time
 
 import pytest
 
@@ -135,25 +134,3 @@ def test_a_statement_is_parted_from_the_question_after_it():
 def test_a_wrapped_sentence_is_one_piece():
     start = "We decided to use Postgres for billing and for every other service"
     assert kept(f"{start}\nthat holds money.") == [f"{start} that holds money."]
-
-
-@pytest.mark.parametrize(
-    "unit",
-    [
-        "a",
-        " ",
-        "*a ",
-        "_a ",
-        "[",
-        "`",
-        "<system ",
-        "a(",
-        "so ",
-        "My API {} is on" + " and on" * 9 + ". ",
-    ],
-)
-def test_a_million_characters_take_seconds_at_most(unit):
-    text = "".join(unit.format(number) for number in range(1_000_000 // len(unit)))[:1_000_000]
-    start = time.process_time()
-    sift(f"x {text} x", "person")
-    assert time.process_time() - start < 15

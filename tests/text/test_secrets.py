@@ -1,5 +1,3 @@
-import time
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -156,14 +154,3 @@ PIECES = [*"=:\"' \n@-.\\[]", "password", "token", " is ", "a1b2c3d4", "://", "B
 def test_masking_twice_changes_nothing_more(text):
     masked, _ = mask(text)
     assert mask(masked) == (masked, [])
-
-
-@pytest.mark.parametrize("start", ["", "password=", "Bearer ", "a://b:", BEGIN])
-@pytest.mark.parametrize(
-    "unit", ["a", " ", "key=", "token ", 'password="', "://a:", "eyJ-", "4111 ", "curl ", BEGIN]
-)
-def test_hostile_text_takes_linear_time(start, unit):
-    text = start + unit * (100_000 // len(unit))
-    began = time.process_time()
-    mask(text)
-    assert time.process_time() - began < 2
