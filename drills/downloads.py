@@ -1,5 +1,6 @@
 """A model's download breaks off, or leaves half a file. A hub on loopback serves a tiny model."""
 
+import faulthandler
 import hashlib
 import json
 import logging
@@ -17,6 +18,7 @@ from unittest.mock import patch
 
 import numpy as np
 from safetensors.numpy import save
+from tqdm.std import TqdmDefaultWriteLock  # type: ignore[attr-defined]
 
 from doxa import load_embedder
 from doxa.models import catalog, loading
@@ -27,6 +29,7 @@ from drills.writer import Writer
 WIDTH, REVISION = 8, "d" * 40
 FETCHED = "config.json", "tokenizer.json", "model.safetensors"
 ASSEMBLED = "model.onnx", "tokenizer.json"
+PATIENCE = 120  # seconds for one case, after which it is taken to hang
 
 
 class _Hub(ThreadingHTTPServer):
@@ -92,11 +95,14 @@ def _run(folder: Path, seed: int, short: bool) -> Figures:
     ] * (1 if short else 5)
     with patch("time.sleep"):  # the hub's client waits a second between its tries
         for fault, name in cases:
+            faulthandler.dump_traceback_later(PATIENCE, exit=True)
             for cache in ("huggingface", "models"):
                 shutil.rmtree(folder / cache, ignore_errors=True)
             with noting(f"The fault was {fault.__name__}, in {name}."):
                 fault(name, chance.uniform(0, 0.99))
                 scene.check_recovery()
+    faulthandler.cancel_dump_traceback_later()
+    assert not hasattr(TqdmDefaultWriteLock, "mp_lock"), "A killed fetcher could block the others."
     held = promises.check(machine, scene.writer.receipts.values())
     return {"broken downloads": len(cases), **held}
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -53,6 +54,10 @@ def _fetch(model: HubModel) -> Path:
     with progress.bar(f"Fetching {model.repository} ({model.megabytes} MB)") as report:
 
         class Bar(tqdm):  # type: ignore[type-arg]
+            # tqdm's own lock is shared with forked processes, and one that is killed keeps it.
+            _lock = threading.RLock()
+            monitor_interval = 0
+
             def display(self, *args: Any, **kwargs: Any) -> None:
                 report(int(self.n), int(self.total or 0))
 
