@@ -7,6 +7,7 @@ from itertools import product
 from pathlib import Path
 from random import Random
 
+from doxa.core.sqlite import PAGE_SIZE
 from drills import Figures, noting, promises
 from drills.machine import MOMENTS, Machine
 from drills.writer import Writer
@@ -19,7 +20,7 @@ def _delete(file: Path, chance: Random) -> None:
 def _truncate(file: Path, chance: Random) -> None:
     size = chance.randrange(file.stat().st_size)
     with file.open("r+b") as stream:
-        stream.truncate(chance.choice([size, size // 4096 * 4096, size % 200]))
+        stream.truncate(chance.choice([size, size // PAGE_SIZE * PAGE_SIZE, size % 200]))
 
 
 def _flip(file: Path, chance: Random) -> None:

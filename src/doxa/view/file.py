@@ -80,7 +80,7 @@ class ViewFile:
     def __init__(
         self, folder: Path, ledger: str, key: Key, model: str, patience: float, *, saved: bool
     ) -> None:
-        self.key, self.saved = key, saved
+        self.key = key
         self._folder = folder
         self._patience = patience
         # A page that has left the cache must be decrypted again, which slows a long cascade.
@@ -101,6 +101,10 @@ class ViewFile:
             or (file.name.startswith(kind) and file.name < path.name)
         )
         self.db = self._database(path)
+
+    @property
+    def saved(self) -> bool:
+        return self.db.path is not None
 
     def exists(self) -> bool:
         return self.db.path is None or self.db.path.exists()

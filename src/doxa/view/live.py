@@ -54,6 +54,10 @@ class LiveView(View):
         self._state = _State(0, None, 0, 0)
         self._last_part = 0
 
+    @property
+    def position(self) -> int:
+        return self._state.position
+
     def catch_up(self, head: Head) -> None:
         """Reflect the ledger at least as far as `head`."""
         if self._state[:3] == head[:3]:
@@ -91,7 +95,7 @@ class LiveView(View):
                 for data in parts:
                     self.index.load(msgspec.msgpack.decode(data, type=Part))
             self._last_part = serials[-1]
-        self._state, self.position = state, state.position
+        self._state = state
 
     def _check(self) -> Head:
         """Returns the head, which may have moved since the caller saw it."""
@@ -217,7 +221,7 @@ class LiveView(View):
         self._db.run(
             "UPDATE state SET position = ?, hash = ?, vector_serial = ?, passages = ?", *state
         )
-        self._state, self.position = state, state.position
+        self._state = state
 
     def _intern(self, name: str | None) -> int:
         if name not in self._numbers:

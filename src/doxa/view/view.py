@@ -1,5 +1,6 @@
 """One persona's current state, as the rest of Doxa reads it."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -31,10 +32,8 @@ Value = TypeVar("Value")
 _ADDED = msgspec.json.Decoder(MemoryAdded)
 
 
-class View:
+class View(ABC):
     def __init__(self, file: ViewFile, index: Index, settings: Settings) -> None:
-        self.position = 0
-        """How much of the ledger it reflects."""
         self.settings = settings
         self.file = file
         self.index = index
@@ -47,6 +46,11 @@ class View:
         self._lasting: dict[str, tuple[object, Any]] = {}
         self._names: list[str | None] = [None]
         self._numbers: dict[str | None, int] = {None: GLOBAL}
+
+    @property
+    @abstractmethod
+    def position(self) -> int:
+        """How much of the ledger it reflects."""
 
     @property
     def beliefs(self) -> Beliefs:
