@@ -9,7 +9,7 @@ from doxa.domain.amendment import Amendment, same_scope
 from doxa.domain.authority import Voice
 from doxa.domain.judge import Finding, Verdict
 from doxa.domain.rivals import Statement
-from doxa.text.claims import read
+from doxa.text.grammar import read
 from doxa.view.view import GLOBAL, View
 
 

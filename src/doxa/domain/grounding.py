@@ -6,8 +6,8 @@ from doxa.core.records import Answer, Hits, Signal
 from doxa.core.words import Kind, Relation
 from doxa.domain.contention import linked
 from doxa.domain.recall import Search
-from doxa.text.claims import Part, read
 from doxa.text.english import STOP_WORDS
+from doxa.text.grammar import Part, read
 from doxa.text.passages import SIZE
 from doxa.text.terms import terms
 from doxa.view.entry import code

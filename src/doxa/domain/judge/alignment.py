@@ -9,7 +9,7 @@ from itertools import groupby
 from doxa.core.words import Reason
 from doxa.domain.judge.rulings import CONTRADICTION, ENTAILMENT, Finding, Ruling, Trial, Verdict
 from doxa.text import lexicon as lx
-from doxa.text.claims import BE, Claim, Part, Word
+from doxa.text.grammar import BE, Part, Reading, Word
 from doxa.text.values import KINDRED, TIMES
 
 LIKELY, CERTAIN = 0.5, 0.9  # chances from the stance model
@@ -22,7 +22,7 @@ _IDLE = lx.LIGHT | _ANYONE
 class Alignment:
     """`gone` are the words that only the old claim has, and `came` those of only the new."""
 
-    def __init__(self, old: Claim, new: Claim, cosine: float | None) -> None:
+    def __init__(self, old: Reading, new: Reading, cosine: float | None) -> None:
         self.old, self.new = old, new
         self.cosine = cosine
         self.shared = old.keys & new.keys
@@ -118,7 +118,7 @@ class Alignment:
     def _both_ways(self) -> tuple[tuple[str, str], ...]:
         return (self.old.text, self.new.text), (self.new.text, self.old.text)
 
-    def _head(self, claim: Claim, word: Word) -> str | None:
+    def _head(self, claim: Reading, word: Word) -> str | None:
         if (word.token.dimension and not word.label) or word.part is Part.VERB:
             return None
         phrase = [each for each in claim.words if each.phrase == word.phrase]
@@ -175,7 +175,7 @@ def is_exact(word: Word) -> bool:
     return word.token.named or bool(word.token.dimension)
 
 
-def _differences(old: Claim, new: Claim) -> tuple[list[Word], list[Word]]:
+def _differences(old: Reading, new: Reading) -> tuple[list[Word], list[Word]]:
     """By which words each holds, unless a word that occurs twice would hide a replacement."""
     gone, came = _unmatched(old, new), _unmatched(new, old)
     if not (gone and came):
@@ -190,7 +190,7 @@ def _differences(old: Claim, new: Claim) -> tuple[list[Word], list[Word]]:
     return gone, came
 
 
-def _unmatched(claim: Claim, other: Claim) -> list[Word]:
+def _unmatched(claim: Reading, other: Reading) -> list[Word]:
     """Without "we" and the like, which come and go with the passive, and without light words."""
     someone_else = bool(other.keys & lx.PERSONS - claim.keys)
     idle = lx.LIGHT if someone_else else _IDLE
@@ -216,7 +216,7 @@ def _ruled_out(key: str) -> frozenset[str]:
     return frozenset(each for group in lx.EXCLUSIVE if key in group for each in group)
 
 
-def _places(claim: Claim) -> dict[str, tuple[int, str]]:
+def _places(claim: Reading) -> dict[str, tuple[int, str]]:
     """Each word's clause and role, whatever the voice. The two sides of "is" share a role."""
     places: dict[str, tuple[int, str]] = {}
     for word in claim.words:

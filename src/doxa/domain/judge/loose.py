@@ -14,7 +14,7 @@ from doxa.domain.judge.alignment import (
 from doxa.domain.judge.rulings import SURE, UNSURE, Ruling, Trial, ruled
 from doxa.domain.judge.sameness import merging
 from doxa.text import lexicon as lx
-from doxa.text.claims import BE, BODY, Claim, Part, Word
+from doxa.text.grammar import BE, BODY, Part, Reading, Word
 
 ONE_WAY = 0.45  # a mean over both directions that one confident direction reaches
 LONG = 5  # shared words that make two statements near copies
@@ -56,7 +56,7 @@ def reworded(pair: Alignment) -> Ruling:
     return Ruling(trials=(*merging(pair), *([clash] if clash else [])))
 
 
-def is_scene(claim: Claim) -> bool:
+def is_scene(claim: Reading) -> bool:
     """It shows what is going on, or tells of someone who is not identified: "a man is ..."."""
     subject = claim.having(Part.SUBJECT) or claim.words
     unspecific = bool(subject) and (subject[0].determiner == "a" or is_measure(subject[0]))

@@ -16,7 +16,7 @@ from doxa.domain.judge.rulings import DISTINCT, NOTHING, SURE, UNSURE, Finding, 
 from doxa.domain.judge.sameness import merging
 from doxa.domain.judge.slots import Room, room
 from doxa.text import lexicon as lx
-from doxa.text.claims import Part, Word
+from doxa.text.grammar import Part, Word
 
 _PLACING = frozenset({"in", "at", "on", *lx.PLACINGS})
 _BECOMING = frozenset(map(lx.sense, ("become", "turn")))

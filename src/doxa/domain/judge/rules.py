@@ -30,7 +30,7 @@ from doxa.domain.judge.rulings import (
 from doxa.domain.judge.sameness import alike_in_grammar, merging, skeleton
 from doxa.domain.judge.slots import Room, room
 from doxa.text import lexicon as lx
-from doxa.text.claims import BE, BODY, Claim, Part, Word, read
+from doxa.text.grammar import BE, BODY, Part, Reading, Word, read
 
 
 def judge(old: str, new: str, cosine: float | None, same_cosine: float) -> Ruling:
@@ -205,12 +205,12 @@ _RULES: list[Callable[[Alignment], Ruling | None]] = [
 ]
 
 
-def _force(claim: Claim) -> int:
+def _force(claim: Reading) -> int:
     """1 for what must be, and -1 for what only may."""
     return bool(claim.modals & lx.OBLIGING) - bool(claim.modals & {"may", "might", "can"})
 
 
-def _acts(claim: Claim, word: Word) -> bool:
+def _acts(claim: Reading, word: Word) -> bool:
     """An action on something, which its opposite need not undo: a shop buys and sells books."""
     active = word.part is Part.VERB and not claim.passive and bool(claim.having(Part.SUBJECT))
     return active and word.key not in lx.STANCES and bool(claim.having(Part.REST))

@@ -5,7 +5,7 @@ from collections import Counter
 from doxa.domain.judge.alignment import Alignment, is_exact, keys, phrases
 from doxa.domain.judge.rulings import Trial
 from doxa.text import lexicon as lx
-from doxa.text.claims import Claim, Part
+from doxa.text.grammar import Part, Reading
 
 
 def merging(pair: Alignment) -> tuple[Trial, ...]:
@@ -40,7 +40,7 @@ def alike_in_grammar(pair: Alignment) -> bool:
     )
 
 
-def skeleton(claim: Claim) -> object:
+def skeleton(claim: Reading) -> object:
     """All that must be equal for rules alone to find the same claim."""
     runs = Counter(
         (run[0].clause, run[0].preposition, tuple(word.key for word in run))
@@ -49,7 +49,7 @@ def skeleton(claim: Claim) -> object:
     return runs, claim.verb, claim.negations, claim.modals, claim.limits, claim.joins
 
 
-def _spellings(claim: Claim) -> dict[str, str]:
+def _spellings(claim: Reading) -> dict[str, str]:
     """Case is nothing to a name, and may be everything to a path or a password."""
     named = ((word.key, word.token.text) for word in claim.words if word.token.named)
     return {key: text.casefold() if text.isalpha() else text for key, text in named}

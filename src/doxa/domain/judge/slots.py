@@ -5,7 +5,7 @@ from enum import IntEnum
 
 from doxa.domain.judge.alignment import Alignment, is_measure, is_named, is_setting, is_time, keys
 from doxa.text import lexicon as lx
-from doxa.text.claims import BE, HAVE, Claim, Part, Word
+from doxa.text.grammar import BE, HAVE, Part, Reading, Word
 from doxa.text.values import NUMBER
 
 _ADJECTIVE = re.compile(r"...(?:ed|ble|ive|ful|ous|al|ic|less|[^aeo]y|ent|ant|ing|safe)$")
@@ -53,7 +53,7 @@ def room(pair: Alignment, gone: list[Word], came: list[Word]) -> Room:
     return _of_thing(claim, gone, came, kept)
 
 
-def _takes_many(claim: Claim, value: Word, kept: list[Word]) -> bool:
+def _takes_many(claim: Reading, value: Word, kept: list[Word]) -> bool:
     """In "talks to the store over REST", there may be many stores, and yet one protocol."""
     if claim.verb == BE:
         return bool(keys(kept) & lx.MANY_VALUED)
@@ -65,7 +65,7 @@ def _takes_many(claim: Claim, value: Word, kept: list[Word]) -> bool:
     )
 
 
-def _of_fragment(claim: Claim, gone: list[Word], came: list[Word]) -> Room:
+def _of_fragment(claim: Reading, gone: list[Word], came: list[Word]) -> Room:
     """With no grammar to go by, as in another language, the value is what comes late."""
     first, last = claim.words.index(gone[0]), claim.words.index(gone[-1])
     if first < len(claim.words) / 2 - 1 or last - first >= len(gone) or claim.negated:
@@ -81,7 +81,7 @@ def _of_fragment(claim: Claim, gone: list[Word], came: list[Word]) -> Room:
     return Room.LIKELY_ONE if is_named(gone) and placed else Room.LIKELY_MANY
 
 
-def _of_label(claim: Claim, label: Word) -> Room:
+def _of_label(claim: Reading, label: Word) -> Room:
     noun = claim.words[claim.words.index(label) - 1]
     if noun.key not in lx.NUMBERED and not (noun.token.named and claim.verb):
         described = claim.verb in {BE, *lx.ONE_VALUED, *lx.ONE_AT_A_TIME} and claim.having(
@@ -93,7 +93,7 @@ def _of_label(claim: Claim, label: Word) -> Room:
     return Room.ONE if settled and not claim.past else Room.LIKELY_ONE
 
 
-def _of_amount(claim: Claim, both: list[Word], happened: bool) -> Room:
+def _of_amount(claim: Reading, both: list[Word], happened: bool) -> Room:
     if claim.negated:
         return Room.LIKELY_ONE if claim.verb != BE else Room.MANY
     if happened and claim.verb != BE:
@@ -109,7 +109,7 @@ def _of_amount(claim: Claim, both: list[Word], happened: bool) -> Room:
 
 
 def _of_time(
-    claim: Claim, gone: list[Word], came: list[Word], kept: list[Word], happened: bool
+    claim: Reading, gone: list[Word], came: list[Word], kept: list[Word], happened: bool
 ) -> Room:
     clocks = [{word.token.dimension == "clock" for word in words} for words in (gone, came)]
     if not clocks[0] & clocks[1]:
@@ -122,7 +122,7 @@ def _of_time(
     return Room.ONE if claim.verb in _FIXED | {BE} and not (recurs and kept) else Room.LIKELY_ONE
 
 
-def _is_the_one(claim: Claim, value: Word) -> bool:
+def _is_the_one(claim: Reading, value: Word) -> bool:
     """Whether "the" marks it as the only one, as in "holds the rank of captain"."""
     before = [word for word in claim.words if word.phrase < value.phrase][-1:]
     return value.preposition == "of" and any(
@@ -130,7 +130,7 @@ def _is_the_one(claim: Claim, value: Word) -> bool:
     )
 
 
-def _of_thing(claim: Claim, gone: list[Word], came: list[Word], kept: list[Word]) -> Room:
+def _of_thing(claim: Reading, gone: list[Word], came: list[Word], kept: list[Word]) -> Room:
     value = gone[0]
     elsewhere = [word for word in kept if word.phrase != value.phrase]
     if claim.verb == BE:
@@ -158,7 +158,7 @@ def _of_thing(claim: Claim, gone: list[Word], came: list[Word], kept: list[Word]
     return Room.LIKELY_ONE if likely else Room.LIKELY_MANY
 
 
-def _of_object(claim: Claim, gone: list[Word], came: list[Word], kept: list[Word]) -> Room:
+def _of_object(claim: Reading, gone: list[Word], came: list[Word], kept: list[Word]) -> Room:
     if claim.passive:
         return Room.ONE if claim.verb in lx.ONE_VALUED else Room.LIKELY_ONE
     purpose = any(word.preposition in ("for", "to", "as") for word in kept)
@@ -180,7 +180,7 @@ def _of_place(gone: list[Word], elsewhere: list[Word]) -> Room:
     return Room.ONE if not elsewhere and "/" in gone[0].key else Room.LIKELY_ONE
 
 
-def _of_state(claim: Claim, gone: list[Word], came: list[Word]) -> Room:
+def _of_state(claim: Reading, gone: list[Word], came: list[Word]) -> Room:
     """Straight after "is"."""
     subject = claim.having(Part.SUBJECT)
     by_name = all(word.token.text.istitle() and not word.determiner for word in subject)

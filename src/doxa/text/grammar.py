@@ -56,7 +56,7 @@ class Word:
 
 
 @dataclass(frozen=True)
-class Claim:
+class Reading:
     text: str
     words: tuple[Word, ...]
     former: tuple[Word, ...]
@@ -99,7 +99,7 @@ class Claim:
 
 
 @lru_cache(maxsize=4096)
-def read(text: str) -> Claim:
+def read(text: str) -> Reading:
     found = tokens(text)
     clause = main_clause(found)
     small = [token.word for token in found]
@@ -120,7 +120,7 @@ def read(text: str) -> Claim:
     if verb and verb.key in lx.CEASING and reader.negations:
         key = reader.negations[0]  # in "we stopped using it", the verb is "use"
     stops = bool(verb and verb.key in lx.CEASING and not verb.word.startswith(("avoid", "refus")))
-    return Claim(
+    return Reading(
         text=text,
         words=tuple(word for word in words if word.part is not Part.FORMER),
         former=former,
