@@ -5,6 +5,7 @@ python3 run.py test [ARGS]   the tests
 python3 run.py check         ruff, mypy and the layering check
 python3 run.py bench DATA    the benchmarks
 python3 run.py drill [NAME]  the drills: kills, a full disk, tampering, load and more
+python3 run.py train [DATA]  train the judge again, in an environment of its own
 python3 run.py lock          pin the development versions again
 """
 
@@ -16,6 +17,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
+TRAINING = ROOT / ".cache" / "training-env"
+TORCH = "torch==2.13.0"
 LOCK = ROOT / "requirements-dev.txt"
 
 CHORES = {
@@ -53,17 +56,25 @@ def find_uv() -> str | Path:
     return program(private, "uv")
 
 
-def set_up() -> Path:
-    """Bring .venv in line with the lock, and return its Python."""
-    python, stamp = program(VENV, "python"), VENV / "installed-from"
+def set_up(environment: Path = VENV, *options: str) -> Path:
+    """Bring an environment in line with the lock, and return its Python."""
+    python, stamp = program(environment, "python"), environment / "installed-from"
     wanted = bytes(ROOT) + LOCK.read_bytes() + (ROOT / "pyproject.toml").read_bytes()
     if not (python.exists() and stamp.exists() and stamp.read_bytes() == wanted):
-        uv = find_uv()
-        print("Installing Doxa and its pinned dependencies into .venv", file=sys.stderr)
-        run(uv, "venv", "--quiet", "--allow-existing", "--python", sys.executable, VENV)
+        uv, place = find_uv(), environment.relative_to(ROOT)
+        print(f"Installing Doxa and its pinned dependencies into {place}", file=sys.stderr)
+        options = ("--quiet", "--allow-existing", "--python", sys.executable, *options)
+        run(uv, "venv", *options, environment)
         install = ("pip", "install", "--quiet", "--compile-bytecode", "--python", python)
         run(uv, *install, "-r", LOCK, "-e", ROOT)
         stamp.write_bytes(wanted)
+    return python
+
+
+def set_up_training() -> Path:
+    """The same packages, and torch. It comes through pip, which heeds a local index or wheel."""
+    python = set_up(TRAINING, "--seed")
+    run(python, "-m", "pip", "install", "--quiet", TORCH)
     return python
 
 
@@ -72,6 +83,8 @@ def main(chore: str = "", *arguments: str) -> None:
         options = ("--universal", "--python-version=3.11", "--no-header", "--no-annotate", "-q")
         sources = ("pyproject.toml", "--group", "dev")
         run(find_uv(), "pip", "compile", *options, *sources, "-o", LOCK, *arguments)
+    elif chore == "train":
+        run(set_up_training(), "-m", "training", *arguments)
     elif chore in CHORES:
         python = set_up()
         # Tests start hundreds of processes, and where Python saves no bytecode each compiles all.

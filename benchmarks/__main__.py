@@ -16,10 +16,12 @@ from benchmarks import (
     contention,
     datasets,
     gate,
+    histories,
     hops,
     recall,
     sharing,
 )
+from benchmarks.speed import notes
 from benchmarks.speed import scoring as speed
 from benchmarks.stores import CachedEmbedder, CachedReranker, CachedStance, Stores
 from doxa import load_embedder
@@ -30,6 +32,8 @@ PARTS = (
     "recall",
     "ablation",
     "hops",
+    "histories",
+    "notes",
     "beliefs",
     "cascades",
     "gate",
@@ -67,6 +71,8 @@ def main() -> None:
             "recall": lambda: _recall_and_ask(stores, data, ship=options.fit),
             "ablation": lambda: ablation.score(stores, _sets(data), list(datasets.facts())),
             "hops": lambda: hops.score(stores, data),
+            "histories": lambda: histories.score(stores, data),
+            "notes": lambda: notes.score(stores),
             "beliefs": lambda: beliefs.score(stores, data),
             "cascades": lambda: beliefs.time_cascades(stores),
             "contention": lambda: contention.score(stores, data),

@@ -3,22 +3,17 @@
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks import pairs, report
-from benchmarks.datasets import Case
 from benchmarks.pairs import Pair
 from benchmarks.stores import Stores
-from doxa import Doxa
 
 CASES = Path(__file__).with_name("cases")
 PER_PERSONA = 100  # pairs, each in a project of its own
 FATES = ("merged", "hidden", "marked", "kept")
 SIZES = (5_000, 10_000)
-
-_numbers = count()
 
 
 class Tried(NamedTuple):
@@ -33,10 +28,10 @@ class Tried(NamedTuple):
 def score(stores: Stores, data: Path) -> None:
     written = {
         "beliefs": [p for file in sorted(data.glob("beliefs/*.jsonl")) for p in pairs.cases(file)],
-        "Tuning": pairs.cases(CASES / "tuning.jsonl"),
+        "Trained on": pairs.cases(CASES.parent.parent / "training/cases/short/statements.jsonl"),
         "Held out": pairs.cases(CASES / "held_out.jsonl"),
     }
-    header = ["Data", "Label", "Pairs", "Merged", "Old hidden", "Both marked", "Both kept"]
+    header = ["Data", "Label", "Pairs", "Merged", "Old hidden", "Old marked", "Both kept"]
     rows = []
     for name, cases in written.items():
         tried = list(_try(stores, cases))
@@ -54,11 +49,11 @@ def score(stores: Stores, data: Path) -> None:
     }
     rows = []
     for name, cases in public.items():
-        tried = list(_try(stores, cases))
-        unseen = _tally([each for each in tried if each.pair.held_out])
-        for label, fates in sorted(_tally(tried).items()):
-            rows.append([name, label, *_counts(fates), _flagged(fates), _flagged(unseen[label])])
-    report.table("Public pairs", [*header, "Called a conflict", "In the held-out half"], rows)
+        conflicts = [pair for pair in cases if pair.label == "conflict"]
+        rows.append(
+            [name, len(conflicts), sum(each.fate == "merged" for each in _try(stores, conflicts))]
+        )
+    report.table("Public contradictions", ["Data", "Pairs", "Merged"], rows)
     _consolidate(stores, data)
 
 
@@ -66,7 +61,7 @@ def time_cascades(stores: Stores) -> None:
     rows = []
     for shape in ("chain", "fan"):
         for size in SIZES:
-            with _fresh(stores, keywords_only=True) as memory:
+            with stores.fresh(keywords_only=True) as memory:
                 started = time.perf_counter()
                 root = premise = memory.learn("The root").id
                 for number in range(size):
@@ -85,7 +80,7 @@ def time_cascades(stores: Stores) -> None:
 def _consolidate(stores: Stores, data: Path) -> None:
     right = []
     for facts, answers in pairs.consolidation(data / "factconsolidation"):
-        with _fresh(stores) as memory:
+        with stores.fresh() as memory:
             memory.learn_many(facts)
             for question, accepted in answers.items():
                 text = " ".join(hit.text for hit in memory.recall(question, 1)).casefold()
@@ -97,21 +92,18 @@ def _consolidate(stores: Stores, data: Path) -> None:
 
 def _try(stores: Stores, cases: Sequence[Pair]) -> Iterator[Tried]:
     for start in range(0, len(cases), PER_PERSONA):
-        with _fresh(stores) as memory:
+        with stores.fresh() as memory:
             for number, pair in enumerate(cases[start : start + PER_PERSONA]):
                 project = str(number)
                 old = memory.learn(pair.first, project=project)
                 new = memory.learn(pair.second, project=project)
                 hits = memory.recall(pair.question or pair.first, project=project)
-                status = next((hit.status for hit in hits if hit.id == old.id), None)
-                fate = {None: "hidden", "active": "kept"}.get(status, "marked")
+                hit = next((hit for hit in hits if hit.id == old.id), None)
+                marked = hit and (hit.outdated or hit.status != "active")
+                fate = "marked" if marked else "kept" if hit else "hidden"
                 fate = "merged" if new.outcome == "reinforced" else fate
                 leads = pair.label == "update" and fate in ("hidden", "marked")
                 yield Tried(pair, fate, bool(new.similar), leads and hits[0].id == new.id)
-
-
-def _fresh(stores: Stores, *, keywords_only: bool = False) -> Doxa:
-    return stores.open(Case(f"beliefs {next(_numbers)}", []), keywords_only=keywords_only)
 
 
 def _tally(tried: Sequence[Tried]) -> dict[str, Counter[str]]:
@@ -123,7 +115,3 @@ def _tally(tried: Sequence[Tried]) -> dict[str, Counter[str]]:
 
 def _counts(fates: Counter[str]) -> list[int]:
     return [fates.total(), *(fates[fate] for fate in FATES)]
-
-
-def _flagged(fates: Counter[str]) -> str:
-    return report.mean([fate in ("hidden", "marked") for fate in fates.elements()])

@@ -3,7 +3,6 @@
 import csv
 import json
 import re
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,8 +21,6 @@ class Pair:
     first: str
     second: str
     question: str | None = None
-    held_out: bool = False
-    """It was not looked at while the judge's rules were written."""
 
 
 def cases(file: Path) -> list[Pair]:
@@ -36,9 +33,7 @@ def cases(file: Path) -> list[Pair]:
 def sick(folder: Path) -> list[Pair]:
     rows = (row for file in sorted(folder.glob("sick*.tsv")) for row in _rows(file, "\t"))
     return [
-        _pair(
-            row["entailment_judgment"] == "CONTRADICTION", row["sentence_A"], row["sentence_B"], 1
-        )
+        _pair(row["entailment_judgment"] == "CONTRADICTION", row["sentence_A"], row["sentence_B"])
         for row in rows
     ]
 
@@ -46,7 +41,7 @@ def sick(folder: Path) -> list[Pair]:
 def breaking_nli(folder: Path) -> list[Pair]:
     rows = (row for file in sorted(folder.glob("breaking_nli*.jsonl")) for row in _lines(file))
     return [
-        _pair(row["gold_label"] == "contradiction", row["sentence1"], row["sentence2"], 2)
+        _pair(row["gold_label"] == "contradiction", row["sentence1"], row["sentence2"])
         for row in rows
     ]
 
@@ -54,7 +49,7 @@ def breaking_nli(folder: Path) -> list[Pair]:
 def requirements(folder: Path, embedder: Embedder) -> list[Pair]:
     """Every conflict, and the neutral pairs with the highest cosines."""
     rows = (row for file in sorted(folder.glob("requirements_*.csv")) for row in _rows(file, ","))
-    pairs = [_pair(row["Class"] == "Conflict", row["Text1"], row["Text2"], 1) for row in rows]
+    pairs = [_pair(row["Class"] == "Conflict", row["Text1"], row["Text2"]) for row in rows]
     neutral = [pair for pair in pairs if pair.label == "other"]
     if not neutral:
         return pairs
@@ -76,10 +71,8 @@ def consolidation(
                 yield facts, dict(zip(task["questions"], task["answers"], strict=True))
 
 
-def _pair(conflict: bool, first: str, second: str, bit: int) -> Pair:
-    """One bit of the first statement's checksum splits a set in two."""
-    held_out = bool(zlib.crc32(first.encode()) & bit) == (bit == 1)
-    return Pair("conflict" if conflict else "other", first, second, held_out=held_out)
+def _pair(conflict: bool, first: str, second: str) -> Pair:
+    return Pair("conflict" if conflict else "other", first, second)
 
 
 def _lines(file: Path) -> list[Any]:

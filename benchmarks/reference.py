@@ -52,10 +52,10 @@ def main(data: Path, python: str) -> None:
     header = ["Embedder", "Texts", "Mean cosine", "Least cosine", "Mean error of a pair's cosine"]
     report.table("Against the reference", header, rows)
 
-    model = STANCE.named["english"]
-    cases = [(case.first, case.second) for case in pairs.cases(CASES / "tuning.jsonl")]
+    model = STANCE.named["small"]  # the same graph as the default, without an adapter
+    cases = [(case.first, case.second) for case in pairs.cases(CASES / "held_out.jsonl")]
     theirs = _reference(python, model, cases)[:, [model.labels.index(each) for each in LABELS]]
-    ours = load_stance().weigh(cases)
+    ours = load_stance("small").weigh(cases)
     agreed = ((theirs > 0.5) == (ours > 0.5)).all(axis=1).mean()
     row = [len(cases), f"{np.abs(theirs - ours).mean():.3f}", f"{agreed:.3f}"]
     report.table("The stance model", ["Pairs", "Mean error of a chance", "Same label"], [row])

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.stats import binomtest
 
 
 def mean(values: Sequence[float], *, interval: bool = False) -> str:
@@ -11,6 +12,15 @@ def mean(values: Sequence[float], *, interval: bool = False) -> str:
         return "no data"
     spread = f" ± {1.96 * np.std(values) / np.sqrt(len(values)):.3f}" if interval else ""
     return f"{np.mean(values):.3f}{spread}"
+
+
+def share(outcomes: Sequence[bool]) -> list[str]:
+    """The count, the percentage, and its 95% Wilson interval."""
+    if not outcomes:
+        return ["no data", "", ""]
+    count, total = sum(outcomes), len(outcomes)
+    low, high = binomtest(count, total).proportion_ci(method="wilson")
+    return [f"{count} of {total}", f"{count / total:.1%}", f"{low:.1%} to {high:.1%}"]
 
 
 def table(title: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

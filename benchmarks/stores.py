@@ -53,6 +53,8 @@ class CachedEmbedder(_Cache):
 
 
 class CachedStance(_Cache):
+    judges_claims = True
+
     def __init__(self, folder: Path) -> None:
         super().__init__(folder / f"{STANCE.named['english'].id}.db")
         self._model = load_stance()
@@ -87,7 +89,22 @@ class Stores:
         self._key = secrets.token_hex(32)
         self._filled: set[str] = set()
 
-    def open(self, case: Case, *, keywords_only: bool = False, **settings: Any) -> Doxa:
+    def fresh(self, *, keywords_only: bool = False, **settings: Any) -> Doxa:
+        """An empty persona."""
+        return self.open(
+            Case(f"fresh {len(self._filled)}", []), keywords_only=keywords_only, **settings
+        )
+
+    def open(
+        self,
+        case: Case,
+        *,
+        keywords_only: bool = False,
+        models: tuple[Embedder, StanceModel] | None = None,
+        **settings: Any,
+    ) -> Doxa:
+        """`models` take the place of the cached ones."""
+        embedder, stance = models or (self.embedder, self._stance)
         if case.name not in self._filled:
             self._filled.add(case.name)
             with self.open(case) as memory:
@@ -100,7 +117,7 @@ class Stores:
             key=self._key,
             checkpoints=self._folder / "checkpoints",
             settings=Settings(**settings),
-            embedder="none" if keywords_only else self.embedder,
-            stance=self._stance,
+            embedder="none" if keywords_only else embedder,
+            stance=stance,
             reranker=self._reranker,
         )

@@ -73,7 +73,7 @@ def test_the_command_runs_a_drill_and_prints_its_figures():
     [
         ("full_disk", "service.persona.is_unwritable", False, "disk"),
         ("read_only", "service.persona.is_unwritable", False, "unable to open|readonly"),
-        ("clock", "domain.conflicts.Side.predates", True, "after its update"),
+        ("clock", "domain.statements.Said.predates", True, "after its update"),
         ("views", "view.file.ViewFile.discard", None, "damaged"),
         ("tampering", "ledger.ledger.Ledger.against_checkpoint", None, "Verify passed"),
     ],

@@ -101,6 +101,8 @@ def _bulk(found: Figures, memory: Doxa, turns: Iterable[Turn]) -> None:
 class _Watched:
     """The real stance model, which notes that it was needed."""
 
+    judges_claims = True
+
     def __init__(self) -> None:
         self.model, self.needed = load_stance(), False
 

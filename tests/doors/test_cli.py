@@ -231,6 +231,18 @@ def test_output_that_cannot_be_written_is_a_clear_error():
     )
 
 
+def test_an_outdated_claim_is_shown_and_amended():
+    old = doxa_json("learn", "Logs are kept for 30 days. Never log a card number.")["id"]
+    assert "doxa confirm ID" in doxa("learn", "Logs are kept for 90 days.").out
+    assert "[outdated: Logs are kept for 30 days.] Never" in doxa("recall", "card number").out
+    assert "“Logs are kept for 30 days.” Outdated by" in doxa("get", old).out
+    amended = doxa_json("amend", old, "--old", "30", "--new", "90")
+    assert (amended["text"], amended["outdated"]) == (
+        "Logs are kept for 90 days. Never log a card number.",
+        [],
+    )
+
+
 def test_beliefs_are_stated_disputed_settled_and_explained():
     old = doxa_json("learn", "The API runs on port 8080")["id"]
     probe = doxa_json("learn", "Probe the API", "--depends-on", old)["id"]
@@ -242,4 +254,4 @@ def test_beliefs_are_stated_disputed_settled_and_explained():
     assert f"Rests on:\n  {old}  [superseded]" in doxa("why", probe).out.replace("\r", "")
     assert doxa_json("confirm", probe)["status"] == "active"
     learned = doxa("learn", "--file", "-", stdin=b"Caching is on\nCaching is off\n").out
-    assert "1 added, 0 reinforced, 1 superseded" in learned
+    assert "1 added, 0 reinforced, 0 outdated, 1 superseded" in learned

@@ -188,6 +188,19 @@ def test_refuting_a_premise_shows_what_will_fall_and_then_it_falls(store, visit)
     expect(drawn).to_have_text(["active"] * 3)
 
 
+def test_an_outdated_claim_is_struck_out_under_its_correction_and_amended(store, visit):
+    old = store.learn(
+        "Logs are kept for 30 days. 🔒 Never log a card number. Ask Bo.", project="farm"
+    )
+    store.learn("Logs are kept for 90 days.", project="farm")
+    page = visit(f"memory/{old.id}")
+    expect(panel(page, "Corrected by")).to_contain_text("90 days")
+    expect(page.locator("article del")).to_have_text("Logs are kept for 30 days.")
+    press(page, "Amend…")
+    press(page.get_by_role("dialog"), "Save amendment")
+    expect(page.locator("article p.text")).to_have_text("🔒 Never log a card number. Ask Bo.")
+
+
 def test_a_memory_is_corrected_promoted_and_forgotten(store, visit):
     old = store.learn("The door code is kept in the red drawer", project="farm")
     page = visit(f"memory/{old.id}")

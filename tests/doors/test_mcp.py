@@ -41,7 +41,10 @@ async def test_the_main_job(english, tmp_path, key_file, mode):
 async def test_the_tool_list_is_small_flat_and_honest():
     async with connect() as client:
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-    assert " ".join(tools) == "wake learn recall ask why revise forget note read_notes diff sleep"
+    assert (
+        " ".join(tools)
+        == "wake learn recall ask why amend revise forget note read_notes diff sleep"
+    )
     listed = json.dumps([t.model_dump(by_alias=True, exclude_none=True) for t in tools.values()])
     assert len(listed) < 9000
     assert not [word for word in ("anyOf", "oneOf", "allOf", "$ref") if word in listed]
@@ -208,12 +211,30 @@ async def test_an_agent_corrects_revises_and_asks_why():
         assert "nope" in await refusal(client, "learn", text="New", depends_on=["nope"])
 
 
+async def test_an_agent_sees_an_outdated_claim_and_amends_it():
+    async with connect() as client:
+        old = await call(
+            client, "learn", text="Logs are kept for 30 days. Never log a card number."
+        )
+        slept = await call(client, "sleep", memories=["Logs are kept for 90 days."])
+        [new] = slept["learned"]
+        [claim] = new["related"][0]["outdated"]
+        assert (claim["text"], claim["by"]) == ("Logs are kept for 30 days.", new["id"])
+        hits = (await call(client, "recall", query="card number"))["hits"]
+        assert [(hit["id"], hit.get("outdated")) for hit in hits] == [
+            (new["id"], None),
+            (old["id"], [claim]),
+        ]
+        amended = await call(client, "amend", id=old["id"], old=claim["text"], new="")
+        assert (await call(client, "why", id=amended["id"]))["text"] == "Never log a card number."
+
+
 async def test_replies_leave_a_model_nothing_to_misread(english):
     async with connect() as client:
         old = await call(client, "learn", text="The reranker is on by default")
-        new = await call(client, "learn", text="The reranker is opt-in")
+        new = await call(client, "learn", text="The reranker is slow by default")
         assert [each["id"] for each in new["similar"]] == [old["id"]]
-        assert f"other {new['id']}" in new["hint"]
+        assert ("amend" in new["hint"], "supersede" in new["hint"]) == (True, False)
         await call(client, "revise", action="supersede", id=old["id"], other=new["id"])
         answer = await call(client, "ask", question="Is the reranker on by default?")
         assert [hit["id"] for hit in answer["citations"]] == [new["id"]]

@@ -185,7 +185,7 @@ def test_a_damaged_checkpoint_leaves_the_ledger_unanchored_until_accepted(ledger
 
 
 def test_a_store_of_a_newer_format_is_refused_untouched(ledger, home, tmp_path):
-    (home / "store.json").write_text('{"format": 2, "layout": "unheard of"}')
+    (home / "store.json").write_text('{"format": 99, "layout": "unheard of"}')
     before = snapshot(tmp_path)
     with pytest.raises(VersionError, match="Upgrade Doxa"):
         Doxa()

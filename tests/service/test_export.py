@@ -383,8 +383,8 @@ def test_a_file_that_an_editor_saved_again_reads_alike(old, new, encoding):
 def test_a_newer_version_or_another_format_is_refused(old, new):
     old.learn("A fact")
     header, *rest = lines(exported(old))
-    with pytest.raises(VersionError, match="version 2"):
-        load(new, rewritten([header | {"version": 2}, *rest]))
+    with pytest.raises(VersionError, match="version 3"):
+        load(new, rewritten([header | {"version": 3}, *rest]))
     with pytest.raises(InputError, match="header"):
         load(new, rewritten(rest))
     assert length(new) == 0

@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from doxa import Doxa
-from tests.support import FakeEmbedder, doxa, ledger_file, raw
+from tests.support import FakeEmbedder, FakeStance, doxa, ledger_file, raw
 
 
 def troubles(memory):
@@ -12,7 +12,7 @@ def troubles(memory):
 
 def test_the_doctor_names_what_is_wrong_and_its_remedy_mends_it():
     embedder = FakeEmbedder()
-    with Doxa(embedder=embedder) as memory:
+    with Doxa(embedder=embedder, stance=FakeStance()) as memory:
         memory.learn("Caching is on")
         assert troubles(memory) == {}
         embedder.available = False

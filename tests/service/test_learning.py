@@ -232,14 +232,15 @@ def test_a_bad_link_is_a_clear_error_and_nothing_is_written(plain):
 
 def test_the_model_hears_only_a_few_pairs_and_the_audit_hears_the_rest():
     stance = FakeStance(contradiction=0)
-    with Doxa(embedder=FakeEmbedder(), stance=stance) as memory:
+    with Doxa(embedder=FakeEmbedder(), stance=stance, settings={"judge_model_pairs": 3}) as memory:
         for city in ("Porto", "Ghent", "Leeds", "Turin", "Basel"):
             stance.calls.clear()
             last = memory.learn(f"The head office is in {city}")
         assert [len(call) for call in stance.calls] == [6]  # three pairs, both ways
-        assert last.status == "contested"  # the fourth, on the rules' guess
+        [guessed] = last.related  # the fourth, on the rules' guess
+        assert (bool(guessed.outdated), "doxa audit" in last.notices[-1]) == (True, True)
         done = memory.audit()
-        assert (done.judged, done.waiting, memory.disputes()) == (1, 0, [])
+        assert (done.judged, done.waiting, memory.get(guessed.id).outdated) == (1, 0, [])
         stance.calls.clear()
         memory.learn_many(
             [PORT_80, PORT_90, "The importer accepts CSV", "The importer accepts XML"]
@@ -253,7 +254,7 @@ def test_without_models_both_are_kept_and_the_audit_catches_up():
     embedder.available = stance.available = False
     with Doxa(embedder=embedder, stance=stance) as memory:
         old, new = memory.learn("Ana lives in Porto"), memory.learn("Ana lives in Ghent")
-        assert (new.outcome, "rules only" in new.notices[-1]) == ("contested", True)
+        assert (new.outcome, "rules only" in new.notices[-1]) == ("outdated", True)
         twins = [
             memory.learn(f"The cluster behind the staging gateway has {n} members")
             for n in ("5", "five")
@@ -278,19 +279,21 @@ def test_a_rival_that_arrives_while_the_model_runs_is_judged_too_for_three_round
         fates = {each.text[13:]: each.status for each in last.related}
         assert fates == {
             **dict.fromkeys(["Porto", "Ghent", "Leeds"], "superseded"),
-            "Turin": "contested",
+            "Turin": "active",
         }
+        assert [
+            each.text[13:] for each in last.related if each.status == "active" and each.outdated
+        ] == ["Turin"]
         stance.meanwhile = lambda: None
         slow.audit()
         assert texts(slow.recall("Ana")) == ["Ana lives in Basel"]
 
 
-def test_a_batch_ends_as_one_by_one_would_with_one_call_to_each_model():
+def test_a_batch_ends_as_one_by_one_would():
     facts = [f"{who} lives in {city}" for city in ("Porto", "Ghent") for who in ("Ana", "Bo", "Cy")]
     stance = FakeStance()
     with Doxa(embedder=FakeEmbedder(), stance=stance) as memory:
         batch = memory.learn_many(facts, project="a")
-        assert len(stance.calls) == 1
         single = [memory.learn(fact, project="b") for fact in facts]
         assert (
             [e.outcome for e in batch]

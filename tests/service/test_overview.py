@@ -63,19 +63,20 @@ def test_every_offer_changes_the_memory_that_it_is_made_for(plain):
         return made
 
     makers = {
-        "correct refute promote forget": fact,
+        "amend correct refute promote forget": fact,
         "restore forget": lambda n: after(n, plain.refute),
         "restore refute forget": lambda n: after(n, lambda i: plain.correct(i, f"Box {n} is gone")),
-        "settle correct refute promote forget": lambda n: after(n, ana.refute),
-        "confirm correct refute promote forget": lambda n: resting(n, plain.forget),
+        "settle amend correct refute promote forget": lambda n: after(n, ana.refute),
+        "confirm amend correct refute promote forget": lambda n: resting(n, plain.forget),
         "confirm refute forget": lambda n: resting(n, plain.refute),
-        "adopt correct refute promote forget": lambda n: fact(n, ana, kind="axiom"),
+        "adopt amend correct refute promote forget": lambda n: fact(n, ana, kind="axiom"),
         "accept forget": lambda n: plain.entries.write("map", {"n": n}),
         "promote forget": lambda n: plain.get(plain.ingest([Turn("Ana", f"Hi {n}")]).ids[0]),
         "": lambda n: after(n, plain.forget),
     }
     verbs = {
         "correct": lambda i: plain.correct(i, f"Something else about {i}"),
+        "amend": lambda i: plain.amend(i, plain.get(i).text, f"Nothing more about {i}"),
         "promote": lambda i: plain.spaces.promote(i, "community"),
         "adopt": plain.constitution.adopt,
         "accept": plain.quarantine.accept,

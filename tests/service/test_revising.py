@@ -249,7 +249,7 @@ def test_what_is_unsupported_not_yet_true_or_true_elsewhere_replaces_nothing(pla
     old = plain.learn(PORT_80, attributes={"env": "dev"})
     assert plain.learn(PORT_90, depends_on=false.id).status == "unsupported"
     assert statuses(plain, old) == ["active"]
-    assert plain.learn("The API runs on port 1", attributes={"env": "prod"}).outcome == "contested"
+    assert plain.learn("The API runs on port 1", attributes={"env": "prod"}).outcome == "added"
     plain.learn("The fee is 5 euros")
     assert plain.learn("The fee is 6 euros", at="2999-01-01").outcome == "contested"
 

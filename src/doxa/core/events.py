@@ -8,9 +8,9 @@ This is the stored format. A new field needs a default; a new meaning needs a ne
 
 import secrets
 from datetime import datetime
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from doxa.core.words import (
     Act,
@@ -30,6 +30,8 @@ from doxa.core.words import (
 
 ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 ID_LENGTH = 13
+
+Offset: TypeAlias = Annotated[int, Meta(ge=0, le=2**31)]
 
 
 def new_id() -> str:
@@ -56,6 +58,8 @@ class Link(Struct, frozen=True, omit_defaults=True):
     reason: Reason = Reason.STATED
     since: int = 0
     """In a link that is undone: the position of the event that made it."""
+    claim: tuple[Offset, Offset] | None = None
+    """Where a claim starts and ends in the target's text, in Unicode code points."""
 
 
 class PersonaCreated(Struct, frozen=True, tag="persona.created"):
@@ -80,6 +84,8 @@ class MemoryAdded(Struct, frozen=True, omit_defaults=True, tag="memory.added"):
     broadcast: bool = False
     """Of a note, as `handover` is."""
     handover: bool = False
+    judged: bool = False
+    """It was put to the trained judge, or marked to wait for it."""
 
 
 class MemoryRevised(Struct, frozen=True, omit_defaults=True, tag="memory.revised"):

@@ -78,6 +78,19 @@ class Statement:
     """By default, its space's."""
 
 
+@dataclass(frozen=True)
+class Outdated:
+    """A claim that is no longer true, in a memory that stays for the sake of the rest."""
+
+    text: str
+    """The claim, exactly as it stands in the memory."""
+    by: str | None
+    """The id of its correction. None if that is forgotten, or out of the caller's sight."""
+    reason: str
+    start: int = 0
+    """Where it starts in the memory's whole text, in Unicode code points."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Memory:
     """One stored memory. A forgotten one keeps its structure, and its content is empty."""
@@ -111,6 +124,19 @@ class Memory:
     ref: str | None
     branch: str | None
     commit: str | None
+    outdated: list[Outdated] = field(default_factory=list)
+    """Its claims that no longer hold, in the order of the text."""
+
+    def marked_text(self) -> str:
+        """The text for a reader, with each outdated claim as `[outdated: …]`."""
+        text, done = "", 0
+        for claim in self.outdated:
+            whole = self.text.startswith(claim.text, claim.start)  # an excerpt starts elsewhere
+            start = claim.start if whole else self.text.find(claim.text, done)
+            if start >= done:
+                text += f"{self.text[done:start]}[outdated: {claim.text}]"
+                done = start + len(claim.text)
+        return text + self.text[done:]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,11 +145,11 @@ class Learned(Memory):
 
     outcome: Outcome
     related: list[Memory]
-    """The memories that it reinforced, replaced or disputes."""
+    """The memories that it reinforced, replaced, outdated in part or disputes."""
     affected: list[Memory]
     """The others whose status changed, such as what rested on a memory that it replaced."""
     similar: list[Memory]
-    """Close memories that stay as they were. If it replaces one, the judge missed that."""
+    """Close memories that stay as they were. If it makes one untrue, the judge missed that."""
     reinforcement: str | None
     """The id under which a repeat's own wording is kept."""
     notices: list[str]
@@ -324,6 +350,8 @@ class Imported:
     problems: list[Skipped]
     notices: list[str]
     dry_run: bool
+    outdated: int = 0
+    """Of those added, how many outdated a claim of another memory."""
 
 
 @dataclass(frozen=True)

@@ -76,7 +76,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     embedder: str = "english"
     """`english`, `multilingual`, `none`, or a model's folder."""
     stance: str = "english"
-    """The judge's NLI model: `english`, `none`, or a model's folder."""
+    """The judge's model: `english`, `small`, `none`, or a model's folder."""
     reranker: str = "english"
     """`english`, `none`, or a model's folder. It is loaded only when `rerank` asks for it."""
     download_models: bool = True
@@ -141,9 +141,13 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     reinforce_trust: Share = 0.04
     """What each repeat adds, up to 1."""
     judge_nominees: Annotated[int, Meta(ge=1, le=1000)] = 8
-    """Memories put before the judge's rules, from each of keywords and vectors."""
-    judge_model_pairs: Annotated[int, Meta(ge=0, le=1000)] = 3
+    """Memories put before the judge, from each of keywords and vectors."""
+    judge_claims: Annotated[int, Meta(ge=1, le=1000)] = 6
+    """The nearest older claims that the model reads, for each passage of a new memory."""
+    judge_model_pairs: Annotated[int, Meta(ge=0, le=1000)] = 24
     """Pairs for which one write may call the stance model. The rest wait for the audit."""
+    outdated_chance: Share = 0.25
+    """From this chance up a claim is marked. Higher marks fewer true ones, and misses more."""
     doubt_factor: Share = 0.5
     """A doubted memory's score is multiplied by this, which puts it below what is current."""
 

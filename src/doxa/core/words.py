@@ -40,6 +40,8 @@ class Status(StrEnum):
 class Outcome(StrEnum):
     ADDED = auto()
     REINFORCED = auto()
+    OUTDATED = auto()
+    """It outdates claims of a memory, which stays."""
     SUPERSEDED = auto()
     CONTESTED = auto()
 
@@ -144,6 +146,8 @@ class Relation(StrEnum):
     REVIVES = auto()
     """It says again what someone else refuted."""
     PROMOTED_TO = auto()
+    OUTDATES = auto()
+    """It makes one claim of the other untrue. The link names that claim."""
 
     # The rest are marks: links from a memory to itself.
     OUTRIGHT = auto()
@@ -152,6 +156,8 @@ class Relation(StrEnum):
     OBJECTED = auto()
     """An agent would refute it, and may not."""
     UNJUDGED = auto()
+    JUDGED = auto()
+    """It was stored without the trained judge, which has seen it since."""
     STAGED = auto()
     PROPOSED = auto()
     """An agent's axiom, which is staged until the operator adopts it."""
@@ -217,7 +223,11 @@ class Reason(StrEnum):
     GUESS = auto()
     """Made without the stance model, which the audit will ask."""
     APPEAL = auto()
+    AMENDED = auto()
 
+
+DECLARED = frozenset({Reason.STATED, Reason.KEY, Reason.APPEAL, Reason.AMENDED})
+"""The reasons of links that somebody asked for. The rest are the judge's."""
 
 RECALLED = frozenset({Status.ACTIVE, Status.STAGED, Status.CONTESTED, Status.DOUBTED})
 """The statuses that recall and listing show."""

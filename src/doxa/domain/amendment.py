@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from doxa.core.errors import InputError
 from doxa.core.events import Link
 from doxa.core.words import Reason, Relation, Space, Status
+from doxa.text.claims import Span
 from doxa.view.cascade import settle
 from doxa.view.graph import Edge, Supposed, touching
 from doxa.view.view import GLOBAL, View
 
-CONFLICTS = Relation.CONTRADICTS, Relation.SUPERSEDES, Relation.SHADOWS
+CONFLICTS = Relation.CONTRADICTS, Relation.SUPERSEDES, Relation.SHADOWS, Relation.OUTDATES
 
 
 @dataclass
@@ -23,9 +24,14 @@ class Amendment:
         return bool(self.made or self.undone)
 
     def link(
-        self, source: int, relation: Relation, target: int, reason: Reason = Reason.STATED
+        self,
+        source: int,
+        relation: Relation,
+        target: int,
+        reason: Reason = Reason.STATED,
+        claim: Span | None = None,
     ) -> None:
-        self.made.append(Edge(source, relation, target, reason, self.view.position + 1))
+        self.made.append(Edge(source, relation, target, reason, self.view.position + 1, claim))
 
     def mark(self, row: int, relation: Relation) -> None:
         self.link(row, relation, row)
@@ -33,6 +39,13 @@ class Amendment:
     def between(self, one: int, other: int, *relations: Relation) -> list[Edge]:
         edges = touching(self.view.beliefs.graph, one, *relations).items()
         return [edge for edge, end in edges if end == other and edge not in self.undone]
+
+    def drop_unchanged(self) -> None:
+        """Leave alone the links that it would undo and make again."""
+        standing = {edge._replace(since=0) for edge in self.undone}
+        again = standing & {edge._replace(since=0) for edge in self.made}
+        self.made = [edge for edge in self.made if edge._replace(since=0) not in again]
+        self.undone = [edge for edge in self.undone if edge._replace(since=0) not in again]
 
     def reach(self) -> dict[int, Status]:
         """The statuses that it would change."""
@@ -47,10 +60,10 @@ class Amendment:
         def named(row: int) -> str:
             return self.view.id(row) if row < len(self.view.index.memories) else new_id
 
-        made = (Link(named(a), how, named(b), why) for a, how, b, why, _ in self.made)
-        undone = (
-            Link(named(a), how, named(b), why, since) for a, how, b, why, since in self.undone
-        )
+        def link(edge: Edge) -> Link:
+            return Link(named(edge.source), edge.relation, named(edge.target), *edge[3:])
+
+        made, undone = (link(edge._replace(since=0)) for edge in self.made), map(link, self.undone)
         return tuple(dict.fromkeys(made)), tuple(dict.fromkeys(undone))
 
 

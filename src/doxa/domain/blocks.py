@@ -37,6 +37,7 @@ def quote(text: str, size: int = LINE) -> str:
 def entry(memory: Memory, size: int = LINE) -> str:
     marks: list[str] = [] if memory.status is Status.ACTIVE else [memory.status]
     marks += [f"against {', '.join(memory.rivals[:3])}"] if memory.rivals else []
+    marks += [outdated_note(memory)] if memory.outdated else []
     # Without its kind, each of these would read as a fact.
     proposed = memory.kind is Kind.AXIOM and memory.status is Status.STAGED
     marks += {Kind.REJECTED: ["a rejected idea"], Kind.QUESTION: ["a question"]}.get(
@@ -46,8 +47,14 @@ def entry(memory: Memory, size: int = LINE) -> str:
     status = f" ({', '.join(marks)})" if marks else ""
     titled = memory.text.startswith(memory.heading or "")
     lead = memory.speaker or (None if titled else memory.heading)
-    said = f"{lead}: {memory.text}" if lead else memory.text
+    said = f"{lead}: {memory.marked_text()}" if lead else memory.marked_text()
     return f"- [{memory.id}] {memory.at:%Y-%m-%d}{status} {quote(said, size)}"
+
+
+def outdated_note(memory: Memory) -> str:
+    by = list(dict.fromkeys(claim.by for claim in memory.outdated if claim.by))
+    what = "a claim" if len(memory.outdated) == 1 else f"{len(memory.outdated)} claims"
+    return f"{what} outdated by {', '.join(by[-3:])}" if by else f"{what} outdated"
 
 
 def age(then: datetime, now: datetime) -> str:

@@ -11,6 +11,7 @@ from doxa.domain import changes, notes
 from doxa.domain.blocks import LINE, Section, age, entry, quote
 from doxa.domain.changes import Shift
 from doxa.domain.contention import Coder, open_questions
+from doxa.domain.corrections import Corrections
 from doxa.domain.selection import Selection, marked, wanted
 from doxa.view.entry import among, code, label
 from doxa.view.sessions import SessionRow
@@ -85,7 +86,19 @@ class _Shelf:
         view, rows = self._view, np.flatnonzero(self._left & mask)[:: -1 if newest else 1]
         self._left[rows] = False
         rows = rows[np.argsort(view.index.memories["staged"][rows], kind="stable")]
-        return Section(title, (entry(view.memory(row), size) for row in rows), len(rows), share)
+        return Section(title, self._entries(rows.tolist(), size), len(rows), share)
+
+    def _entries(self, rows: list[int], size: int) -> Iterator[str]:
+        """A correction is followed by what it outdates, or else is repeated above that."""
+        corrections = Corrections(self._view, self._view.beliefs, self._live)
+        left, shown = set(rows), list[int]()
+        for row in rows:
+            for each in (row, *corrections.outdated_by(row)) if row in left else ():
+                if each in left:
+                    left.remove(each)
+                    above = [r for r in corrections.before(each) if r not in shown[-1:]]
+                    shown += [*above, each]
+                    yield "\n".join(entry(self._view.memory(r), size) for r in (*above, each))
 
 
 def _notes(view: View, session: SessionRow, now: datetime) -> Iterator[Section]:
@@ -93,7 +106,7 @@ def _notes(view: View, session: SessionRow, now: datetime) -> Iterator[Section]:
         for row in rows:
             note = notes.as_note(view, row)
             origin = f"{age(note.at, now)}, {quote(note.author, 40)}"
-            if outdated := view.beliefs.derived.outdated(row):
+            if outdated := view.beliefs.derived.fallen_traces(row):
                 origin += f" (partly no longer true: {view.id(outdated[-1])})"
             yield f"- [{note.id}] {origin}: {quote(note.text, size)}"
 

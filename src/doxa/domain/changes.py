@@ -12,6 +12,7 @@ from doxa.domain.selection import ordinary
 from doxa.view.entry import among
 from doxa.view.view import GLOBAL, UNSEEN, View
 
+OUTDATED = "outdated"  # what changed, of a memory that has lost a claim
 _FALLS = {
     Status.SUPERSEDED: Delta.SUPERSEDED,
     Status.REFUTED: Delta.REFUTED,
@@ -54,6 +55,10 @@ def shifts(view: View, after: int, until: int, project: int | None) -> list[Shif
         repeat = edge.relation is Relation.REINFORCES
         row, what = (edge.target, "confidence") if repeat else (edge.source, "links")
         if listed[row] and (row not in found or found[row].delta is Delta.MODIFIED):
+            found[row] = Shift(row, Delta.MODIFIED, _status(view, row, until)[1], position, what)
+    for edge, position in view.links(until).changed_in(span, Relation.OUTDATES):
+        if listed[row := edge.target] and columns["position"][row] <= after:
+            what = OUTDATED if position == edge.since else "marks"
             found[row] = Shift(row, Delta.MODIFIED, _status(view, row, until)[1], position, what)
     for row in (row for row in view.changed_in(span) if listed[row]):
         (_, before), (position, status) = _status(view, row, after), _status(view, row, until)
@@ -101,6 +106,9 @@ def _cause(view: View, shift: Shift, event: Structure) -> str:
         return f"{author} replaced it" + (
             f" with {view.mention(edges[-1].source)}" if edges else ""
         )
+    if shift.what == OUTDATED:
+        edges = view.links(shift.position).into(shift.row, Relation.OUTDATES)
+        return f"a claim of it was outdated by {view.mention(edges[-1].source)}"
     if shift.delta is Delta.REFUTED:
         return f"refuted by {author}"
     act = (

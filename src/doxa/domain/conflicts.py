@@ -1,15 +1,14 @@
-"""What becomes of two memories in conflict: one replaces, disputes or overrides the other."""
+"""What becomes of two memories in conflict: one replaces, outdates, disputes or overrides."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime, time, timedelta
+from datetime import datetime
 
-from doxa.core.words import RECALLED, Outcome, Reason, Relation
+from doxa.core.words import DECLARED, RECALLED, Outcome, Reason, Relation
 from doxa.domain.amendment import Amendment, same_scope
 from doxa.domain.authority import Voice
 from doxa.domain.judge import Finding, Verdict
-from doxa.domain.rivals import Statement
-from doxa.text.grammar import read
+from doxa.domain.statements import Said, Statement, in_order
 from doxa.view.view import GLOBAL, View
 
 
@@ -19,28 +18,11 @@ class Side:
 
     row: int
     voice: Voice
-    at: datetime
-    """When it was last said to be true."""
-    dated: bool
-    """Whether `at` was given, and is not just the time of writing."""
-    text: str
+    said: Said
 
     @classmethod
     def of(cls, view: View, row: int) -> "Side":
-        latest = max(view.beliefs.wordings(row), key=view.index.memories["at"].__getitem__)
-        added, content = view.added(latest), view.content(row)
-        dated = added.at != added.stamp.time
-        return cls(row, Voice.of(view, row), added.at, dated, content.text if content else "")
-
-    def is_ahead_of(self, now: datetime) -> bool:
-        """It is not so yet. A time of writing that lies ahead shows only that a clock went back."""
-        return self.dated and self.at > now + timedelta(days=1)
-
-    def predates(self, earlier_written: "Side") -> bool:
-        """Clocks may disagree, so times of writing never reverse the order of the ledger."""
-        other = earlier_written
-        whole_day = self.at.time() == time.min and self.at.date() == other.at.date()
-        return (self.dated or other.dated) and self.at < other.at and not whole_day
+        return cls(row, Voice.of(view, row), Said.of(view, row))
 
 
 @dataclass(kw_only=True)
@@ -67,7 +49,8 @@ def meet_all(
     """The most recent rival comes first: a statement that it overtakes has no more to say."""
     at = plan.view.index.memories["at"]
     for row in sorted(
-        findings, key=lambda row: (findings[row].reason is Reason.STATED, at[row], row)
+        findings,
+        key=lambda row: (findings[row].reason in (Reason.STATED, Reason.AMENDED), at[row], row),
     )[::-1]:
         _meet(plan, statement, side, row, findings[row])
         if any(edge[1:3] == (Relation.SUPERSEDES, side.row) for edge in plan.made):
@@ -76,7 +59,7 @@ def meet_all(
 
 def _meet(plan: Formation, statement: Statement, side: Side, row: int, finding: Finding) -> None:
     """Act on a conflict between the statement and one stored memory."""
-    view, declared = plan.view, finding.reason in (Reason.STATED, Reason.KEY)
+    view, declared = plan.view, finding.reason in DECLARED
     if finding.verdict not in (Verdict.SURE, Verdict.UNSURE) or row == side.row:
         return
     if not declared and plan.between(side.row, row, Relation.COMPATIBLE):
@@ -84,32 +67,39 @@ def _meet(plan: Formation, statement: Statement, side: Side, row: int, finding: 
     if not in_scope(view, statement, row):
         _shadow(plan, statement, side.row, row, finding.reason)
         return
-    live, pair = view.beliefs.status(row) in RECALLED, (side, Side.of(view, row))
-    # A reinforcement speaks now, although the memory that it speaks for is old.
-    older, newer = pair[::-1] if statement.row > row else pair
-    decisive = finding.verdict is Verdict.SURE and (live or finding.reason is Reason.STATED)
-    decisive &= declared or not (older.is_ahead_of(plan.now) or newer.is_ahead_of(plan.now))
-    if decisive and (winner := _winner(older, newer, finding.reason)):
-        loser = older if winner is newer else newer
-        _supersede(plan, winner, loser, finding.reason)
-        plan.note(row, Outcome.SUPERSEDED if winner is side else Outcome.ADDED)
+    live, other = view.beliefs.status(row) in RECALLED, Side.of(view, row)
+    asked_for = declared and finding.reason is not Reason.KEY
+    earlier, later = (other, side) if asked_for else in_order(side, other)
+    pending = not declared and any(each.said.is_ahead_of(plan.now) for each in (side, other))
+    corrects = (live or asked_for) and not pending and _corrects(earlier, later, finding)
+    if corrects and finding.verdict is Verdict.SURE:
+        _supersede(plan, later, earlier, finding.reason)
+        plan.note(row, Outcome.SUPERSEDED if later is side else Outcome.ADDED)
+    elif corrects and not declared and not _same_file(view, statement, row):
+        # A repeat's own wording is not the text that would be marked.
+        for claim in finding.claims if finding.earlier == earlier.row else ():
+            if all(e.claim != claim for e in plan.between(side.row, row, Relation.OUTDATES)):
+                plan.link(later.row, Relation.OUTDATES, earlier.row, finding.reason, claim)
+            plan.note(row, Outcome.OUTDATED if later is side else Outcome.ADDED)
     elif not plan.between(side.row, row, Relation.CONTRADICTS):
         # With a memory that has fallen, the link lies dormant until that one is restored.
+        older, newer = sorted((side, other), key=lambda each: each.said.written)
         plan.link(newer.row, Relation.CONTRADICTS, older.row, finding.reason)
         if live:
             plan.note(row, Outcome.CONTESTED)
 
 
-def _winner(older: Side, newer: Side, reason: Reason) -> Side | None:
-    """Of two in sure conflict, in the order of writing. None: they must stand as a dispute."""
-    declared = reason in (Reason.STATED, Reason.KEY)
-    corrects = newer.voice.outranks(
-        older.voice, tells_of_change=declared or read(newer.text).changed
-    )
-    if reason is Reason.STATED or not newer.predates(older):
-        return newer if corrects else None
-    overtaken = older.voice.outranks(newer.voice, tells_of_change=read(older.text).changed)
-    return older if corrects or overtaken else None
+def _corrects(earlier: Side, later: Side, finding: Finding) -> bool:
+    """Whether the later prevails. Whoever files a late report accepts what has followed it."""
+    late_report = earlier.said.written > later.said.written
+    voices = [(later, earlier), *([(earlier, later)] if late_report else [])]
+    return any(a.voice.outranks(b.voice, tells_of_change=not finding.flat) for a, b in voices)
+
+
+def _same_file(view: View, statement: Statement, row: int) -> bool:
+    """A file says all its pieces at once, so neither is the later."""
+    content = view.content(row)
+    return bool(content and content.document and content.document == statement.content.document)
 
 
 def _supersede(plan: Formation, winner: Side, loser: Side, reason: Reason) -> None:
@@ -119,11 +109,13 @@ def _supersede(plan: Formation, winner: Side, loser: Side, reason: Reason) -> No
         at = view.index.memories["at"]
         while True:
             earlier = [e.target for e in view.beliefs.graph.out(successor, Relation.SUPERSEDES)]
-            between = [row for row in earlier if loser.at.timestamp() < at[row] < at[successor]]
+            between = [
+                row for row in earlier if loser.said.at.timestamp() < at[row] < at[successor]
+            ]
             if not between:
                 break
             successor = between[-1]
-        for row in (row for row in earlier if at[row] <= loser.at.timestamp()):
+        for row in (row for row in earlier if at[row] <= loser.said.at.timestamp()):
             plan.link(loser.row, Relation.SUPERSEDES, row, reason)
         plan.notices.append(f"{view.id(winner.row)} is more recent, so this went into history.")
     plan.link(successor, Relation.SUPERSEDES, loser.row, reason)

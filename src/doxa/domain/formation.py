@@ -1,24 +1,29 @@
 """What a statement does to the beliefs that it meets."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 import numpy as np
 
+from doxa.core.errors import InputError
+from doxa.core.events import Content
 from doxa.core.words import RECALLED, Kind, Outcome, Reason, Relation, Status
 from doxa.domain import lifecycle, revision
 from doxa.domain.authority import Voice
 from doxa.domain.conflicts import Formation, Side, in_scope, meet_all
 from doxa.domain.judge import Finding, Verdict
 from doxa.domain.memoric import NodeType, node_type
-from doxa.domain.rivals import Statement
+from doxa.domain.statements import Said, Statement, in_order
 from doxa.view import records
 from doxa.view.cascade import justifications
 from doxa.view.entry import label, wording
 from doxa.view.graph import touching
 from doxa.view.view import GLOBAL, View
 
+REVISABLE = Relation.CONTRADICTS, Relation.SHADOWS, Relation.OUTDATES
+"""What the judge may take back when it sees a pair again."""
 _DECLARED = {
     Relation.SUPERSEDES: Finding(Verdict.SURE, Reason.STATED),
     Relation.CONTRADICTS: Finding(Verdict.UNSURE, Reason.STATED),
@@ -79,8 +84,9 @@ def form(
     if twin is not None:
         _promote(plan, twin, side.voice)
         _reinforce(plan, side, twin, findings[twin].reason, Relation.DEPENDS_ON in stated)
-        latest = max(side, Side.of(view, twin), key=lambda each: each.at)
-        side = Side(twin, side.voice, latest.at, latest.dated, side.text)
+        latest = max(side.said, Said.of(view, twin), key=lambda each: each.at)
+        side = Side(twin, side.voice, replace(latest, written=statement.row))
+        _unmark(plan, side)
     else:
         _revive(plan, statement, side, findings)
     conflicts = dict(findings)
@@ -101,15 +107,34 @@ def form(
     return plan
 
 
+def carry_marks(plan: Formation, former: int, text: str) -> None:
+    """The outdated claims that an amendment leaves in the `text` stay marked."""
+    view = plan.view
+    if view.beliefs.status(former) not in RECALLED:
+        raise InputError(f"{view.id(former)} has just become {view.beliefs.status(former)}.")
+    before = (view.content(former) or Content("")).text
+    for edge in view.beliefs.outdated(former):
+        start, end = edge.claim or (0, 0)
+        places = [each.span() for each in re.finditer(re.escape(before[start:end]), text)]
+        if start < end and places:
+            claim = min(places, key=lambda place: abs(place[0] - start))
+            plan.link(edge.source, Relation.OUTDATES, plan.row, edge.reason, claim)
+
+
 def rejudge(
-    view: View, statement: Statement, findings: Mapping[int, Finding], *, now: datetime, final: bool
+    view: View,
+    statement: Statement,
+    findings: Mapping[int, Finding],
+    *,
+    now: datetime,
+    overruled: Collection[Reason],
 ) -> Formation:
-    """For a stored memory, which may be the older of a pair. `final` findings replace guesses."""
+    """For a stored memory. The findings take the place of links that have `overruled` reasons."""
     plan, side = Formation(view, row=statement.row, now=now), Side.of(view, statement.row)
-    for row in findings if final else ():
-        guesses = plan.between(side.row, row, Relation.CONTRADICTS, Relation.SHADOWS)
-        plan.undone += [edge for edge in guesses if edge.reason is Reason.GUESS]
+    for row in findings:
+        plan.undone += [e for e in plan.between(side.row, row, *REVISABLE) if e.reason in overruled]
     meet_all(plan, statement, side, findings)
+    plan.drop_unchanged()
     for row, finding in findings.items():
         older, newer = sorted((row, side.row))
         twin = finding.verdict is Verdict.SAME and in_scope(view, statement, row)
@@ -139,7 +164,7 @@ def _can_fold(plan: Formation, newer: int, older: int) -> bool:
     own = (edge for edge in touching(beliefs.graph, newer) if edge not in plan.undone)
     if _adopts(plan.view, Statement.stored(plan.view, newer), older):
         return False
-    harmless = Relation.UNJUDGED, Relation.STAGED, Relation.FORMED_FROM
+    harmless = Relation.UNJUDGED, Relation.JUDGED, Relation.STAGED, Relation.FORMED_FROM
     return beliefs.status(older) in RECALLED and all(edge.relation in harmless for edge in own)
 
 
@@ -166,6 +191,15 @@ def _reinforce(plan: Formation, new: Side, twin: int, reason: Reason, justified:
         revision.justify_again(plan, twin)
     elif not justified and new.voice.operator and all(justifications(beliefs.graph, twin)):
         plan.mark(twin, Relation.OUTRIGHT)  # so that no agent can bring it down by its premises
+
+
+def _unmark(plan: Formation, side: Side) -> None:
+    """Said again since its correction, by one who may overrule that, a memory holds in full."""
+    for edge in plan.view.beliefs.outdated(side.row):
+        correction = Side.of(plan.view, edge.source)
+        since = in_order(side, correction)[1] is side
+        if since and side.voice.outranks(correction.voice, tells_of_change=False):
+            plan.undone.append(edge)
 
 
 def _revive(

@@ -66,9 +66,9 @@ def _cite(search: Search, answers: dict[int, list[int]], budget: int | None, exp
             shares.setdefault(row, relevance[which] / relevance.max())
     if shares.keys() - set(search.found.rows[list(answers)].tolist()):
         search = search.raised(shares)
-    found, most = search.found.rows, search.settings.ask_citations
-    chosen = search.beside_rivals(found.searchsorted(list(shares)).tolist(), most)
-    cited = [which for which in chosen if not _is(search, found[which], Kind.QUESTION)]
+    chosen = search.found.rows.searchsorted(list(shares)).tolist()
+    search, chosen = search.arranged(chosen, search.settings.ask_citations)
+    cited = [which for which in chosen if not _is(search, search.found.rows[which], Kind.QUESTION)]
     return search.hits(cited, budget, explain)
 
 

@@ -69,7 +69,11 @@ def _new_names(search: Search, row: int, followed: set[Name]) -> list[Name]:
     content = search.view.content(row)
     if content is None or len(content.text) > SIZE:
         return []
-    named = (name for name in names(content.text) if name not in followed)
+    texts = [content.text]
+    if search.beliefs.table["outdated"][row]:  # the chain goes on from what is true now
+        corrections = search.corrections
+        texts = [corrections.rest(each)[:SIZE] for each in (*corrections.before(row), row)]
+    named = (name for text in texts for name in names(text) if name not in followed)
     return [name for name in named if not name.issubset(search.query.terms)][:NAMES]
 
 

@@ -12,8 +12,8 @@ from doxa.text.terms import terms
 
 
 def hits(own: Iterable[Hit], common: Iterable[Hit], limit: int) -> list[Hit]:
-    """By score, the user's own first on a tie. Rivals stay side by side."""
-    groups = _with_rivals(own), _with_rivals(replace(hit, common=True) for hit in common)
+    """By score, the user's own first on a tie. Rivals and corrections stay side by side."""
+    groups = _grouped(own), _grouped(replace(hit, common=True) for hit in common)
     merged = [*chain(*heapq.merge(*groups, key=lambda group: -group[0].score))][:limit]
     # As within one persona, a hit that is placed for its rival's sake keeps the scores in order.
     scores = [*accumulate((hit.score for hit in reversed(merged)), max)][::-1]
@@ -39,11 +39,15 @@ def _shortened(hit: Hit, size: int, wanted: Collection[str]) -> Hit:
     return replace(hit, text=text, truncated=True)
 
 
-def _with_rivals(found: Iterable[Hit]) -> list[list[Hit]]:
+def _grouped(found: Iterable[Hit]) -> list[list[Hit]]:
     groups: list[list[Hit]] = []
     for hit in found:
-        if groups and any(hit.id in each.rivals or each.id in hit.rivals for each in groups[-1]):
-            groups[-1].append(hit)
-        else:
-            groups.append([hit])
+        linked = {*hit.rivals, *(claim.by for claim in hit.outdated)}
+        joined = (
+            place
+            for place, group in enumerate(groups)
+            if any(each.id in linked or hit.id in each.rivals for each in group)
+        )
+        first = next(joined, len(groups))
+        groups[first:] = [[*chain(*groups[first:]), hit]]
     return groups

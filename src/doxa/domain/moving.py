@@ -32,10 +32,9 @@ def uproot(view: View, row: int, project: int) -> Amendment:
                 narrower, wider = (other, row) if project == GLOBAL else (row, other)
                 plan.link(narrower, Relation.SHADOWS, wider)
     if project != GLOBAL and view.beliefs.status(row) in RECALLED:
-        # What it replaced cannot see it any more, and so stands again.
-        plan.undone += (
-            e for e in graph.out(row, Relation.SUPERSEDES) if projects[e.target] != project
-        )
+        # What it corrected cannot see it any more, and so stands again.
+        corrected = graph.out(row, Relation.SUPERSEDES, Relation.OUTDATES)
+        plan.undone += (edge for edge in corrected if projects[edge.target] != project)
     if view.added(row).kind not in VERBATIM | UNLISTED and not graph.out(row, Relation.UNJUDGED):
         plan.mark(row, Relation.UNJUDGED)
     return plan

@@ -15,10 +15,13 @@ def offers(memory: Memory) -> list[str]:
     proposal = status is Status.STAGED and kind is Kind.AXIOM
     fitting = {
         "restore": status in _RESTORABLE or (current and bool(memory.reinforces)),
-        "confirm": belief and status in _UNSURE and not proposal,
+        "confirm": belief
+        and (status in _UNSURE or (current and bool(memory.outdated)))
+        and not proposal,
         "adopt": proposal and not memory.reinforces,
         "accept": status is Status.QUARANTINED,
         "settle": status is Status.CONTESTED,
+        "amend": belief and current,
         "correct": belief and current,
         "refute": belief and status not in _IRREFUTABLE,
         "promote": current and kind not in (Kind.NOTE, Kind.CONSTITUTION),

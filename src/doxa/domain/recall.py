@@ -9,6 +9,7 @@ from doxa.core.records import Hit, Hits, Memory
 from doxa.core.settings import Settings
 from doxa.core.words import Status
 from doxa.domain import excerpts, nominating
+from doxa.domain.corrections import Corrections
 from doxa.domain.lifecycle import given_expiries
 from doxa.domain.lookup import Lookup
 from doxa.domain.query import Query
@@ -61,7 +62,23 @@ class Search:
         balance = self.settings.mmr_lambda
         return choose(self.view.index, self.found, self.ranking.scores, limit, balance)
 
-    def beside_rivals(self, chosen: list[int], limit: int) -> list[int]:
+    def arranged(self, chosen: list[int], limit: int) -> tuple["Search", list[int]]:
+        """Each beside its rivals and after its corrections, which may add to the candidates."""
+        rows = self.found.rows[self._beside_rivals(chosen, limit)].tolist()
+        search = self
+        if rows and self.beliefs.table["outdated"].any():
+            rows = self.corrections.arrange(rows, limit)
+            if not within(np.array(rows), self.found.rows).all():
+                found = self.found.including(self.view.index, np.array(rows))
+                ranking = rank(self.view, self.beliefs, found, self.query, self.settings)
+                search = replace(self, found=found, ranking=ranking)
+        return search, search.found.rows.searchsorted(rows).tolist()
+
+    @property
+    def corrections(self) -> Corrections:
+        return Corrections(self.view, self.beliefs, self.wanted, self.query.terms)
+
+    def _beside_rivals(self, chosen: list[int], limit: int) -> list[int]:
         """Each with its rivals: a project's memory before a global one, the newer first."""
         rows, columns = self.found.rows, self.view.index.memories
 
@@ -78,7 +95,7 @@ class Search:
 
     def hits(self, chosen: list[int], budget: int | None, explain: bool) -> Hits:
         memories = self.view.memories(self.found.rows[chosen], self.beliefs)
-        # A memory that comes first for its rival's sake takes that rival's score.
+        # A memory that comes first for another's sake takes that one's score.
         scores = np.maximum.accumulate(self.ranking.scores[chosen][::-1])[::-1]
         placed = zip(chosen, self.found.rows[chosen].tolist(), scores.tolist(), strict=True)
         kept = [each for each in placed if each[1] in memories]

@@ -7,14 +7,16 @@ from doxa.core.words import RECALLED, Reason, Relation, Status
 from doxa.domain import lifecycle
 from doxa.domain.amendment import CONFLICTS, Amendment, check_sight, same_scope
 from doxa.domain.authority import Voice
-from doxa.domain.rivals import keys_of
+from doxa.domain.statements import keys_of
 from doxa.view.cascade import justifications
 from doxa.view.entry import label
 from doxa.view.graph import Edge, touching
 from doxa.view.view import View
 
 _GONE = Status.SUPERSEDED, Status.FORGOTTEN
-_OPERATOR_DECIDED = "The operator replaced it, so both are contested until the operator settles it."
+_OPERATOR_DECIDED = (
+    "The operator corrected it, so both are contested until the operator settles it."
+)
 
 
 def refute(view: View, row: int, voice: Voice) -> Amendment:
@@ -61,17 +63,19 @@ def restore(view: View, row: int, voice: Voice) -> Amendment:
         )
     else:
         _answer_objections(plan, row, voice)
+        _clear_marks(plan, row, voice)
     return plan
 
 
 def confirm(view: View, row: int, voice: Voice) -> Amendment:
-    """It still holds, whatever became of its premises and whoever objected."""
+    """It still holds, whatever became of its premises, whoever objected and whatever is marked."""
     plan, row = Amendment(view), view.beliefs.original(row)
     _check_standing(view, row, "confirmed", {*RECALLED, Status.UNSUPPORTED})
     if view.beliefs.derived.doubts(row):
         justify_again(plan, row)
     lifecycle.graduate(plan, row)
     _answer_objections(plan, row, voice)
+    _clear_marks(plan, row, voice)
     return plan
 
 
@@ -121,6 +125,10 @@ def keep_both(view: View, row: int, rival: int | None, voice: Voice) -> Amendmen
         _check_pair(view, row, other)
         if view.beliefs.status(other) is not Status.FORGOTTEN:
             _reconcile(plan, row, other, voice)
+        for one, two in ((row, other), (other, row)):  # a mark names its correction's successor
+            marks = (e for e in beliefs.outdated(one) if e.source != two == beliefs.correction(e))
+            for source in {edge.source for edge in marks}:
+                _reconcile(plan, one, source, voice)
     return plan
 
 
@@ -133,7 +141,7 @@ def justify_again(plan: Amendment, row: int) -> None:
         return [each for each in current if each != row and not beliefs.derived.fall(each)]
 
     latest = justifications(beliefs.graph, row)
-    if all(any(map(beliefs.derived.fall, premises)) for premises in latest):
+    if beliefs.derived.shaken(row):
         for premise in (premises := renewed(latest[-1])):
             plan.link(row, Relation.DEPENDS_ON, premise)
         if not premises:
@@ -179,6 +187,12 @@ def _lift(plan: Amendment, marks: list[Edge], voice: Voice) -> None:
                 "restore it. Learn the statement again to dispute that."
             )
     plan.undone += marks
+
+
+def _clear_marks(plan: Amendment, row: int, voice: Voice) -> None:
+    """Its claims stand beside what seemed to outdate them, and are not marked for that again."""
+    for source in dict.fromkeys(edge.source for edge in plan.view.beliefs.outdated(row)):
+        _reconcile(plan, row, source, voice)
 
 
 def _answer_objections(plan: Amendment, row: int, voice: Voice) -> None:
@@ -272,6 +286,7 @@ def _against_operator(view: View, edges: list[Edge], voice: Voice) -> bool:
     return not voice.operator and any(
         edge.reason is Reason.APPEAL
         or (edge.relation is Relation.SUPERSEDES and Voice.of_link(view, edge).operator)
+        or (edge.relation is Relation.OUTDATES and Voice.of(view, edge.source).operator)
         for edge in edges
     )
 
@@ -301,7 +316,7 @@ def _split(plan: Amendment, echo: int) -> None:
         if edge.since == position:
             plan.undone.append(edge)
             if edge.target != original:
-                plan.link(echo, edge.relation, edge.target, edge.reason)
+                plan.link(echo, edge.relation, edge.target, edge.reason, edge.claim)
     plan.link(echo, Relation.COMPATIBLE, original)
     plan.mark(echo, Relation.UNJUDGED)
     # It has shared its original's fate so far, and splitting it off is no way round that.

@@ -1,22 +1,20 @@
-"""Find the memories that a statement may repeat or contradict, and put each before the judge."""
+"""Find the memories that a statement may repeat or contradict."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from datetime import date, datetime
-from functools import lru_cache
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from doxa.core.events import Content
 from doxa.core.settings import Settings
-from doxa.core.words import CLAIMS, RECALLED, UNLISTED, VERBATIM, Kind, Reason, Space, Status
-from doxa.domain.judge import Finding, Ruling, Verdict, judge
+from doxa.core.words import CLAIMS, RECALLED, Space, Status
+from doxa.domain.judge.shortlist import Passage, Rarity, rarity
 from doxa.domain.lifecycle import lapsed
 from doxa.domain.memoric.hashes import simhash
 from doxa.domain.selection import marked
-from doxa.text.dates import periods
-from doxa.text.passages import passages
-from doxa.text.terms import term_id, terms
+from doxa.domain.statements import Statement
+from doxa.text.passages import SIZE
+from doxa.text.terms import term_id
 from doxa.view import vectors
 from doxa.view.entry import among, code, label, wording
 from doxa.view.graph import touching
@@ -24,69 +22,52 @@ from doxa.view.table import Array, best
 from doxa.view.view import GLOBAL, View
 
 LEAST_COSINE = 0.3  # below this, a memory is nominated only if it has half of the words
+BY_CLAIM = 3  # passages nominated by the words of each claim, whatever their cosine
 WINDOW = 20_000  # claims
-KEYED_WORDINGS = 20
 SIMILAR = 3  # memories shown beside a new one
-CIRCUMSTANCES = {"env", "environment", "platform", "os", "region", "tenant", "service", "section"}
 _GONE = Status.SUPERSEDED, Status.FORGOTTEN, Status.QUARANTINED
 
 
-@dataclass(frozen=True)
-class Statement:
-    """A memory before the judge. One that is not stored yet has the row that it will get."""
-
-    row: int
-    content: Content
-    kind: Kind
-    space: Space
-    project: int
-    at: datetime
-    vector: Array | None
-    keys: frozenset[str]
-    """Those of all its wordings."""
-
-    @classmethod
-    def stored(cls, view: View, row: int) -> "Statement":
-        (added, content), index = view.stored(row), view.index
-        vector = vectors.unit(index.passages, index.memories["first_passage"][[row]])[0]
-        project, content = int(index.memories["project"][row]), content or Content("")
-        return cls(
-            row,
-            content,
-            added.kind,
-            added.space,
-            project,
-            added.at,
-            vector if vector.any() else None,
-            keys_of(view, row, content),
-        )
+class Nominees(NamedTuple):
+    rows: list[int]
+    keyed: set[int]
+    """Those that hold the statement's key."""
+    passages: dict[int, list[tuple[int, int]]]
+    """For the number of each passage of the statement: rows, each with a passage's number."""
+    rarity: Rarity
 
 
-def hearings(
-    view: View, statement: Statement, linked: Collection[int], settings: Settings
-) -> dict[int, Ruling]:
-    """A ruling for each nominee, those of its own scope and the nearest first.
-
-    The author has said how it stands to the `linked` rows, so only a key can overrule that.
-    """
-    if statement.kind in VERBATIM | UNLISTED:
-        return {}
-    columns = view.index.memories
+def nominate(
+    view: View,
+    statement: Statement,
+    window: range,
+    passed_over: Collection[int],
+    summoned: Collection[int],
+) -> Nominees:
+    """What has its key or its text, and what lies near the passages in `window`."""
+    index, columns = view.index, view.index.memories
     keyed, pool = set(_key_holders(view, statement)), _pool(view, statement)
-    pool &= ~marked(np.array([row for row in linked if row not in keyed], int), len(columns))
+    pool &= ~marked(np.array([row for row in passed_over if row not in keyed], int), len(columns))
     own = columns["project"] == statement.project
-    rows = _holders(view, statement, pool)
-    if len(passages(statement.content.text)) == 1:
-        short = pool & (columns["passages"] == 1)
-        for mask in (short & own, short & ~own):
-            rows += _nearest(view, statement, mask, settings.judge_nominees) if mask.any() else []
-    ruled = []
-    for row in dict.fromkeys(rows):
-        other = Statement.stored(view, row)
-        older, newer = sorted((statement, other), key=lambda each: each.row)
-        ruling = rule(older, newer, settings, same_slot=row in keyed)
-        ruled.append((not own[row], -(cosine(older, newer) or 0), -row, ruling))
-    return {-row: ruling for _, _, row, ruling in sorted(ruled, key=lambda each: each[:3])}
+    scopes = [index.spread(mask) for mask in (pool & own, pool & ~own) if mask.any()]
+    heard = dict(enumerate(statement.passages[window.start : window.stop or 1], window.start))
+    words = sorted(frozenset[str]().union(*(passage.all_words for passage in heard.values())))
+    found, allowed = index.find([term_id(word) for word in words]), index.spread(pool)
+    holders = {word: held[allowed[held]] for word, (held, _) in zip(words, found, strict=True)}
+    called = index.passages_of(np.array([row for row in summoned if pool[row]], int)).tolist()
+    near = {}
+    for number, passage in heard.items():
+        searches = (_Search(view, scope, holders) for scope in (scopes if window else ()))
+        places = [*called, *(each for search in searches for each in search.near(passage))]
+        owners = {each: int(index.passages["owner"][each]) for each in places}
+        near[number] = [
+            (row, each - int(columns["first_passage"][row])) for each, row in owners.items()
+        ]
+    rows = _holders(view, statement, pool) if window else []
+    rows += [row for each in near.values() for row, _ in each]
+    total = int(np.count_nonzero(allowed))
+    rare = {word: rarity(len(held), total) for word, held in holders.items()}
+    return Nominees(list(dict.fromkeys(rows)), keyed, near, rare)
 
 
 def similar(view: View, row: int, heard: Collection[int], settings: Settings) -> list[int]:
@@ -120,7 +101,7 @@ def lookalikes(view: View, rows: Sequence[int], settings: Settings) -> dict[int,
         start = max(place - WINDOW, 0)
         near = start + np.flatnonzero(scopes[start : place + 1] == scopes[place])
         for each in near[~hashed[near]]:
-            hashes[each] = simhash((view.content(claims[each]) or Content("")).text)
+            hashes[each] = simhash((view.content(claims[each]) or Content("")).text[:SIZE])
         hashed[near] = True
         distances = np.bitwise_count(hashes[near[:-1]] ^ hashes[place]).astype(int)
         closest = best(-distances, settings.judge_nominees) if len(distances) else distances
@@ -131,76 +112,10 @@ def lookalikes(view: View, rows: Sequence[int], settings: Settings) -> dict[int,
 
 
 def is_claim(view: View) -> Array:
-    """A mask of the live claims that are short enough to judge."""
+    """A mask of the live claims."""
     columns = view.index.memories
     live = among(columns["status"], RECALLED) & ~columns["echo"]
-    claims = among(columns["kind"], CLAIMS)
-    return np.asarray(live & claims & (columns["passages"] == 1))
-
-
-def rule(old: Statement, new: Statement, settings: Settings, *, same_slot: bool = False) -> Ruling:
-    """Keys and identical text need no judge. Only claims can conflict."""
-    texts = old.content.text, new.content.text
-    if (old.keys and new.keys and old.keys.isdisjoint(new.keys)) or _differ(old, new, {"user"}):
-        return Ruling()
-    identical = wording(texts[0]) == wording(texts[1])
-    if same_slot and not identical:
-        return Ruling(Finding(Verdict.SURE, Reason.KEY))
-    if not same_slot and _other_occasion(old, new):
-        return Ruling()
-    if new.kind is Kind.AXIOM and old.kind is not Kind.AXIOM:  # it must not vanish into a fact
-        return Ruling() if identical else judge(*texts, cosine(old, new), 2)
-    if identical and _other_section(old.content, new.content):
-        return Ruling()
-    if identical:
-        return Ruling(Finding(Verdict.SAME, Reason.IDENTICAL))
-    ruling = judge(*texts, cosine(old, new), settings.same_claim_cosine)
-    asks = any(text.rstrip().endswith("?") for text in texts)
-    if asks and not all(text.rstrip().endswith("?") for text in texts):
-        return Ruling()
-    if old.content.document and new.content.document:  # files say their pieces all at once
-        same_file = old.content.document == new.content.document
-        ruling = ruling.only(Verdict.SURE).hedged() if same_file else ruling
-    sections = old.content.heading, new.content.heading
-    elsewhere = _differ(old, new, CIRCUMSTANCES) or (all(sections) and len(set(sections)) > 1)
-    ruling = ruling.hedged() if elsewhere else ruling
-    return ruling if new.kind in CLAIMS and not asks else ruling.only(Verdict.SAME)
-
-
-def keys_of(view: View, row: int, own: Content | None = None) -> frozenset[str]:
-    """Of its reinforcements, only the latest are read."""
-    others = set(view.beliefs.wordings(row)[-KEYED_WORDINGS:]) - {row}
-    contents = [own or view.content(row), *map(view.content, others)]
-    return frozenset(content.key for content in contents if content and content.key)
-
-
-def _differ(old: Statement, new: Statement, names: set[str]) -> bool:
-    """An attribute such as `env` may say what the text leaves out."""
-    before, now = old.content.attributes, new.content.attributes
-    return any(before[name] != now[name] for name in before.keys() & now.keys() & names)
-
-
-def _other_section(old: Content, new: Content) -> bool:
-    """In one file, "Runs on port 80" says one thing under Staging and another under Production."""
-    return bool(old.document) and old.document == new.document and old.heading != new.heading
-
-
-def _other_occasion(old: Statement, new: Statement) -> bool:
-    """An event, or anything said of "yesterday", is another matter on another day."""
-    if old.at.date() == new.at.date():
-        return False
-    return new.kind is Kind.EVENT or all(
-        _is_relative(each.content.text, each.at.date()) for each in (new, old)
-    )
-
-
-@lru_cache(maxsize=1)  # a new statement meets each nominee in turn
-def _is_relative(text: str, day: date) -> bool:
-    return any(period.relative for period in periods(text, day))
-
-
-def cosine(one: Statement, other: Statement) -> float | None:
-    return None if one.vector is None or other.vector is None else float(one.vector @ other.vector)
+    return np.asarray(live & among(columns["kind"], CLAIMS) & (columns["passages"] > 0))
 
 
 def _pool(view: View, statement: Statement) -> Array:
@@ -234,24 +149,38 @@ def _holders(view: View, statement: Statement, pool: Array) -> list[int]:
     return [row for row in rows if pool[row]]
 
 
-def _nearest(view: View, statement: Statement, mask: Array, count: int) -> list[int]:
-    index, vector = view.index, statement.vector
-    owners, allowed = index.passages["owner"], index.spread(mask)
-    weights, shared = np.zeros(len(owners), np.float32), np.zeros(len(owners), np.int16)
-    total, words = np.count_nonzero(allowed), set(terms(statement.content.text))
-    for held, _ in index.find([term_id(term) for term in words]):
-        held = held[allowed[held]]
-        weights[held] += np.log1p(total / max(len(held), 1))
-        shared[held] += 1
-    sharing = np.flatnonzero(shared)
-    # Of two that share the same words, the shorter has less else to say.
-    scores = weights[sharing] / (1 + 0.02 * index.passages["length"][sharing])
-    found = sharing[best(scores, count)]
-    if vector is not None:
-        shortlist = view.settings.vector_shortlist
-        found = np.append(found, vectors.nearest(index.passages, allowed, vector, count, shortlist))
-        close = vectors.cosines(index.passages, found, vector) >= LEAST_COSINE
-        unknown = index.passages["scale"][found] == 0
-        shorter = np.minimum(len(words), index.passages["length"][found]).clip(1)
-        found = found[close | unknown | (2 * shared[found] >= shorter)]
-    return list(owners[found].tolist())
+class _Search:
+    """Among the `allowed` passages. `holders` are those that have each word of the statement."""
+
+    def __init__(self, view: View, allowed: Array, holders: dict[str, Array]) -> None:
+        self._view, self._table = view, view.index.passages
+        self._allowed, self._holders = allowed, holders
+        self._total = np.count_nonzero(allowed)
+
+    def near(self, passage: Passage) -> list[int]:
+        settings, table, vector = self._view.settings, self._table, passage.vector
+        found, shared = self._by_words(passage.all_words, settings.judge_nominees)
+        if vector is not None:
+            counts = settings.judge_nominees, settings.vector_shortlist
+            found = np.append(found, vectors.nearest(table, self._allowed, vector, *counts))
+            close = vectors.cosines(table, found, vector) >= LEAST_COSINE
+            shorter = np.minimum(len(passage.all_words), table["length"][found]).clip(1)
+            found = found[close | (table["scale"][found] == 0) | (2 * shared[found] >= shorter)]
+        for words in passage.words:
+            found = np.append(found, self._by_words(words, BY_CLAIM)[0])
+        return list(found.tolist())
+
+    def _by_words(self, words: Iterable[str], count: int) -> tuple[Array, Array]:
+        """The best passages, and for every passage how many of the words it has."""
+        weights, shared = (
+            np.zeros(len(self._table), np.float32),
+            np.zeros(len(self._table), np.int16),
+        )
+        for word in sorted(words):
+            held = self._holders[word][self._allowed[self._holders[word]]]
+            weights[held] += np.log1p(self._total / max(len(held), 1))
+            shared[held] += 1
+        sharing = np.flatnonzero(shared)
+        # Of two that share the same words, the shorter has less else to say.
+        scores = weights[sharing] / (1 + 0.02 * self._table["length"][sharing])
+        return sharing[best(scores, count)], shared

@@ -33,8 +33,8 @@ def undo(view: View, batch: str) -> tuple[Amendment, list[int], list[int]]:
             continue
         if edge.since != position:  # the import ended it
             if going.isdisjoint((edge.source, edge.target)):
-                plan.link(edge.source, edge.relation, edge.target, edge.reason)
-        elif edge.relation is Relation.SUPERSEDES:
+                plan.link(edge.source, edge.relation, edge.target, edge.reason, edge.claim)
+        elif edge.relation in (Relation.SUPERSEDES, Relation.OUTDATES):
             # If something later has replaced the successor, the old fact is no more true for that.
             last = int(beliefs.current(np.array([edge.source]))[0])
             plan.undone += (

@@ -10,6 +10,7 @@ from doxa.view.graph import Edge, Graph
 # many come last, so that a limit never costs a rival or a successor.
 ROLES = {
     Relation.SUPERSEDES: ("predecessor", "successor"),
+    Relation.OUTDATES: ("outdated", "correction"),
     Relation.CONTRADICTS: ("rival", "rival"),
     Relation.SHADOWS: ("overridden", "override"),
     Relation.REVIVES: ("revived", "revival"),

@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from doxa.core import checks
 from doxa.core.errors import InputError, VersionError
-from doxa.core.events import ID_ALPHABET, ID_LENGTH, Payload
+from doxa.core.events import ID_ALPHABET, ID_LENGTH, Offset, Payload
 from doxa.core.malformed import BAD_JSON
 from doxa.core.progress import Report
 from doxa.core.words import Act, Classification, Kind, Phase, Reason, Relation, Role, Space, Status
@@ -23,7 +23,7 @@ from doxa.formats.lines import MAX_LINE, read_lines
 from doxa.formats.records import is_json
 
 FORMAT = "doxa-export"
-VERSION = 1
+VERSION = 2
 
 _ID = re.compile(f"[{ID_ALPHABET}]{{{ID_LENGTH}}}")
 _MEMORY_IDS = "id", "source", "target", "through"
@@ -43,7 +43,7 @@ class Header(Struct, frozen=True):
 
 
 class Made(_Plain, frozen=True):
-    """A link is known by its ends, its relation and its time."""
+    """A link is known by its ends, its relation, its claim and its time."""
 
     source: str
     relation: Relation
@@ -51,6 +51,7 @@ class Made(_Plain, frozen=True):
     reason: Reason = Reason.STATED
     repeat: int = 0
     """How many that are equal in all of those came before it."""
+    claim: tuple[Offset, Offset] | None = None
 
 
 class Undone(Made, frozen=True, kw_only=True):
@@ -138,8 +139,10 @@ class Standing(_Plain, frozen=True, tag="standing"):
     """A status that the links in the file do not account for."""
 
     id: str
-    status: Literal["active", "superseded", "unsupported", "contested", "doubted"]
+    status: Literal["active", "superseded", "unsupported", "contested", "doubted", "outdated"]
     since: datetime
+    claims: tuple[tuple[Offset, Offset], ...] = ()
+    """Those that are outdated."""
 
 
 class End(_Plain, frozen=True, tag="end"):

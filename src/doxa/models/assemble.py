@@ -1,6 +1,7 @@
 """Build an ONNX model from safetensors, without torch: BERT, or a DeBERTa classifier."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,8 @@ from doxa.models.catalog import MAX_TOKENS
 from doxa.models.graph import FUSED, IDS, TYPES, Graph, ints
 
 
-def assemble(folder: Path) -> bytes:
+def assemble(folder: Path, adapter: Path | None = None) -> bytes:
+    """The graph of the model in `folder`, with an `adapter` of trained weights merged in."""
     config = json.loads((folder / "config.json").read_bytes())
     build = {"bert": _bert, "deberta-v2": _deberta}.get(config.get("model_type"))
     if build is None or config.get("hidden_act") != "gelu":
@@ -27,7 +29,7 @@ def assemble(folder: Path) -> bytes:
         name.removeprefix("bert.").removeprefix("deberta."): weight
         for name, weight in load_file(folder / "model.safetensors").items()
     }
-    return build(Graph(weights, config))
+    return build(Graph(weights | (load_file(adapter) if adapter else {}), config))
 
 
 def _bert(graph: Graph) -> bytes:
@@ -80,10 +82,15 @@ def _deberta(graph: Graph) -> bytes:
         bias = distances.bias(query, key, name)
         options = {"domain": FUSED, "num_heads": distances.heads, "scale": distances.scale}
         mixed = graph.node("MultiHeadAttention", query, key, value, "", "", bias, **options)
+        if layer == _layers(graph)[-1]:  # only the first token is read from here on
+            mixed, hidden = (
+                graph.node("Slice", each, ints(0), ints(1), ints(1)) for each in (mixed, hidden)
+            )
         hidden = graph.after_attention(mixed, hidden, layer)
     first = graph.node("Gather", hidden, np.array(0, np.int64), axis=1)
-    pooled = graph.node("Gelu", graph.dense(first, "pooler.dense"), domain=FUSED)
-    return graph.serialise(graph.dense(pooled, "classifier"), [1, len(graph.config["id2label"])])
+    pooled = graph.node("Gelu", graph.exact_dense(first, "pooler.dense"), domain=FUSED)
+    logits = graph.exact_dense(pooled, "classifier")
+    return graph.serialise(logits, [1, len(graph.config["id2label"])])
 
 
 class _Distances:
@@ -93,7 +100,7 @@ class _Distances:
         self._graph = graph
         self.heads = graph.config["num_attention_heads"]
         self.scale = (3 * graph.config["hidden_size"] / self.heads) ** -0.5
-        self._table = self._by_distance()
+        self._table = distance_vectors(graph.weights, graph.config)
         length = graph.node("Shape", IDS, start=1)
         limit = ints(MAX_TOKENS)
         # A sequence of n tokens needs the 2n - 1 distances in the middle of the table.
@@ -114,6 +121,7 @@ class _Distances:
 
     def _scores(self, words: str, table: NDArray[Any], name: str) -> str:
         graph = self._graph
+        # An adapter leaves the distances alone, so these are the published weights.
         projected = table @ graph.weight(f"{name}.weight").T + graph.weight(f"{name}.bias")
         by_head = (self.scale * projected).reshape(len(table), self.heads, -1).transpose(1, 2, 0)
         needed = graph.node("Slice", by_head.astype(np.float32), *self._span, ints(2))
@@ -121,19 +129,20 @@ class _Distances:
         scores = graph.node("MatMul", graph.node("Transpose", words, perm=[0, 2, 1, 3]), needed)
         return graph.node("GatherElements", scores, self._columns, axis=3)
 
-    def _by_distance(self) -> NDArray[Any]:
-        """A vector for each distance. Far ones share theirs, on a logarithmic scale."""
-        config, vectors = self._graph.config, self._graph.weight("encoder.rel_embeddings.weight")
-        gain, bias = self._graph.normaliser("encoder")
-        spread = np.sqrt(vectors.var(axis=1, keepdims=True) + config["layer_norm_eps"])
-        vectors = (vectors - vectors.mean(axis=1, keepdims=True)) / spread * gain + bias
-        distances, near = np.arange(1 - MAX_TOKENS, MAX_TOKENS), config["position_buckets"] // 2
-        beyond = np.log(np.maximum(abs(distances), near) / near)
-        beyond = np.ceil(
-            beyond / np.log((config["max_position_embeddings"] - 1) / near) * (near - 1)
-        )
-        buckets = np.sign(distances) * (np.minimum(abs(distances), near) + beyond.astype(int))
-        return np.asarray(vectors[buckets + 2 * near])
+
+def distance_vectors(weights: Mapping[str, NDArray[Any]], config: dict[str, Any]) -> NDArray[Any]:
+    """A vector for each distance. Far ones share theirs, on a logarithmic scale."""
+    vectors, gain, bias = (
+        weights[f"encoder.{name}"].astype(np.float32)
+        for name in ("rel_embeddings.weight", "LayerNorm.weight", "LayerNorm.bias")
+    )
+    spread = np.sqrt(vectors.var(axis=1, keepdims=True) + config["layer_norm_eps"])
+    vectors = (vectors - vectors.mean(axis=1, keepdims=True)) / spread * gain + bias
+    distances, near = np.arange(1 - MAX_TOKENS, MAX_TOKENS), config["position_buckets"] // 2
+    beyond = np.log(np.maximum(abs(distances), near) / near)
+    beyond = np.ceil(beyond / np.log((config["max_position_embeddings"] - 1) / near) * (near - 1))
+    buckets = np.sign(distances) * (np.minimum(abs(distances), near) + beyond.astype(int))
+    return np.asarray(vectors[buckets + 2 * near])
 
 
 def _layers(graph: Graph) -> list[str]:

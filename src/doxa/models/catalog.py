@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from doxa.core import places
@@ -24,10 +25,13 @@ class HubModel:
     width: int
     megabytes: int
     labels: tuple[str, ...] = ()
+    adapter: Path | None = None
+    """Trained weights of Doxa's own, which are merged into it."""
 
-    @property
+    @cached_property
     def id(self) -> str:
-        return f"{self.repository.split('/')[1]}-{self.revision[:12]}"
+        trained = f"-{_sample(self.adapter)[:8]}" if self.adapter else ""
+        return f"{self.repository.split('/')[1]}-{self.revision[:12]}{trained}"
 
 
 @dataclass(frozen=True)
@@ -93,6 +97,15 @@ STANCE = Role(
     "stance model",
     {
         "english": HubModel(
+            "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
+            "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
+            "06d6fd89edd4f97816831626daafbdb0b029cf63bae8edc0bccab1d64e2e7707",
+            width=768,
+            megabytes=378,
+            labels=("entailment", "neutral", "contradiction"),
+            adapter=Path(__file__).with_name("judge.safetensors"),
+        ),
+        "small": HubModel(
             "cross-encoder/nli-deberta-v3-xsmall",
             "a150876415327c80daeff35ca6f68f5ed8cf5c24",
             "4e4fc4977f8d29d2a164255c8f69b9d6c158deeb309bb5e70445b94666ccd9e9",

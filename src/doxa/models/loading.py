@@ -88,13 +88,13 @@ class Loader:
 
     def _assemble(self, graph: Path, tokenizer: Path) -> None:
         if isinstance(self._model, FolderModel):
-            source = self._model.folder
+            source, adapter = self._model.folder, None
         else:
             from doxa.models.download import download
 
-            source = download(self._model, allowed=self._download)
+            source, adapter = download(self._model, allowed=self._download), self._model.adapter
         from doxa.models.assemble import assemble
 
         with exclusively(graph):
             write_private(tokenizer, (source / "tokenizer.json").read_bytes())
-            write_private(graph, assemble(source))
+            write_private(graph, assemble(source, adapter))

@@ -14,7 +14,11 @@ LABELS = ("entailment", "contradiction")
 
 
 class StanceModel(Protocol):
-    """What Doxa needs of a stance (NLI) model. Pass your own as `Doxa(stance=...)`."""
+    """What Doxa needs of a stance (NLI) model. Pass your own as `Doxa(stance=...)`.
+
+    One that was trained to find outdated claims says so with the attribute `judges_claims = True`.
+    Any other is asked only where the judge's rules suspect a conflict.
+    """
 
     def weigh(self, pairs: Sequence[tuple[str, str]]) -> NDArray[np.float32]:
         """For each premise and hypothesis: the chances of entailment and of contradiction.
@@ -34,16 +38,29 @@ def load_stance(name: str = "english", *, download: bool = True, wait: bool = Tr
             f"{' and '.join(LABELS)}."
         )
     loader = Loader(catalog.STANCE, model, download=download, wait=wait)
-    return _Local(loader, [model.labels.index(label) for label in LABELS])
+    trained = isinstance(model, catalog.HubModel) and model.adapter is not None
+    return _Local(loader, [model.labels.index(label) for label in LABELS], trained)
+
+
+def judges_claims(model: StanceModel) -> bool:
+    return bool(getattr(model, "judges_claims", False))
+
+
+def is_absent(model: StanceModel) -> bool:
+    """Whether it was set to none."""
+    return isinstance(model, _Absent)
 
 
 class _Absent:
+    judges_claims = True  # so that what it would have been asked waits for the audit
+
     def weigh(self, pairs: Sequence[tuple[str, str]]) -> NDArray[np.float32]:
         raise ModelError("The stance model is set to none.")
 
 
 class _Local:
-    def __init__(self, loader: Loader, columns: list[int]) -> None:
+    def __init__(self, loader: Loader, columns: list[int], trained: bool) -> None:
+        self.judges_claims = trained
         self._loader = loader
         self._columns = columns
 

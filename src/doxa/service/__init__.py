@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from doxa.service import (  # noqa: F401
+        amending,
         approvals,
         archives,
         asking,

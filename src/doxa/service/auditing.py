@@ -9,10 +9,13 @@ import numpy as np
 from doxa.core.events import Event, MemoryRevised
 from doxa.core.progress import Report
 from doxa.core.records import Audited
-from doxa.core.words import RECALLED, VERBATIM, Act, Kind, Relation
+from doxa.core.words import CLAIMS, DECLARED, RECALLED, VERBATIM, Act, Kind, Reason, Relation
 from doxa.domain import formation, rivals
-from doxa.domain.judge import Finding, Ruling
+from doxa.domain.hearings import WINDOW, Docket, hearings
+from doxa.domain.judge import Finding, Hearing
 from doxa.domain.selection import Selection, wanted
+from doxa.domain.statements import Statement
+from doxa.models.stance import StanceModel, is_absent, judges_claims
 from doxa.service import embedding
 from doxa.service.change import Change
 from doxa.service.context import Context
@@ -27,7 +30,7 @@ _DECLARED = Relation.DEPENDS_ON, Relation.REFINES, Relation.SUPPORTS, Relation.A
 def audit(context: Context, everything: bool, report: Report) -> Audited:
     def due(view: View) -> list[int]:
         if not everything:
-            return unjudged(view)
+            return waiting(view, context.stance)
         kinds = tuple(kind for kind in Kind if kind not in VERBATIM)
         return [
             int(row)
@@ -46,7 +49,11 @@ def audit(context: Context, everything: bool, report: Report) -> Audited:
             f"One audit searches {SWEPT:,} claims for hidden disagreement, which leaves "
             f"{len(left):,}. Audit again, or audit everything."
         )
-    return replace(audited, waiting=len({*left, *context.read(unjudged)}), notices=notices)
+    return replace(
+        audited,
+        waiting=len({*left, *context.read(lambda view: waiting(view, context.stance))}),
+        notices=notices,
+    )
 
 
 def _claims_from(view: View, start: int) -> list[int]:
@@ -67,14 +74,22 @@ def judge_again(
     alike: Mapping[int, list[int]] | None = None,
 ) -> Audited:
     """Each of `rows` against its nominees, and each of `alike` against its lookalikes."""
-    court, written = Court(context, sys.maxsize), []
+    court, written = Court(context, sys.maxsize), list[range]()
     cases = [*((row, None) for row in rows), *(alike or {}).items()]
+    ahead = np.array(rows, int)
     for done, (row, others) in enumerate(cases, 1):
-        written.append(_judge(context, court, row, others))
+        if others is None:
+            written += _judge_in_full(context, court, row, ahead[ahead > row].tolist())
+        else:
+            docket = Docket(court.trained, summoned=others, start=None)
+            written.append(_judge(context, court, row, docket, last=False))
         report(done, len(cases))
 
     def sum_up(view: View) -> Audited:
         changed = {row for positions in written for row in view.changed_in(positions)}
+        links = view.links(view.position)
+        marks = (each for span in written for each in links.changed_in(span, Relation.OUTDATES))
+        changed |= {edge.target for edge, _ in marks}
         changed |= {row for row in rows if view.beliefs.original(row) != row}
         nominated = sum(map(len, (alike or {}).values()))
         memories = [view.memory(row) for row in sorted(changed)]
@@ -88,34 +103,55 @@ def unjudged(view: View) -> list[int]:
     return sorted(row for row in marked if _is_live(view, row))
 
 
+def waiting(view: View, stance: StanceModel) -> list[int]:
+    """The unjudged and, given the trained judge, the claims that were stored without it."""
+    trained = judges_claims(stance) and not is_absent(stance)
+    unseen = rivals.is_claim(view) & ~view.index.memories["judged"] & view.in_sight & trained
+    seen = {edge.source for edge in view.links(view.position).all(Relation.JUDGED)}
+    return sorted(set(np.flatnonzero(unseen).tolist()) - seen | set(unjudged(view)))
+
+
 def _is_live(view: View, row: int) -> bool:
     return view.beliefs.original(row) == row and view.beliefs.status(row) in RECALLED
 
 
-def _judge(context: Context, court: Court, row: int, others: list[int] | None) -> range:
-    def hear(view: View) -> dict[int, Ruling]:
+def _judge_in_full(context: Context, court: Court, row: int, ahead: list[int]) -> list[range]:
+    """A part at a time, if it is long. The rows `ahead` will meet it when their turn comes."""
+    count = context.read(lambda view: int(view.index.memories["passages"][row]))
+    return [
+        _judge(
+            context, court, row, Docket(court.trained, ahead, start=start), start + WINDOW >= count
+        )
+        for start in range(0, count, WINDOW)
+    ]
+
+
+def _judge(context: Context, court: Court, row: int, docket: Docket, last: bool) -> range:
+    whole = last and docket.start == 0  # only then is all in view that a link could rest on
+
+    def hear(view: View) -> dict[int, Hearing]:
         if not _is_live(view, row):
             return {}
-        if others is not None:
-            stored = {
-                each: rivals.Statement.stored(view, each)
-                for each in (row, *others)
-                if _is_live(view, each)
-            }
-            newer = stored.pop(row)
-            return {each: rivals.rule(stored[each], newer, context.settings) for each in stored}
-        linked = touching(view.beliefs.graph, row, Relation.COMPATIBLE, *_DECLARED).values()
-        return rivals.hearings(view, rivals.Statement.stored(view, row), linked, context.settings)
+        graph = view.beliefs.graph
+        settled = touching(graph, row, Relation.COMPATIBLE, *_DECLARED).values()
+        linked = touching(graph, row, *formation.REVISABLE).values() if whole else ()
+        passed, summoned = [*docket.passed_over, *settled], [*docket.summoned, *linked]
+        statement = Statement.stored(view, row)
+        return hearings(view, statement, replace(docket, passed_over=passed, summoned=summoned))
 
     def decide(view: View, findings: dict[int, Finding], provisional: bool) -> Change:
         if not (_is_live(view, row) and context.in_reach(view, [row])):
             return Change()
-        statement = rivals.Statement.stored(view, row)
-        plan = formation.rejudge(
-            view, statement, findings, now=context.now(), final=not provisional
-        )
-        if others is None and not provisional and statement.vector is not None:
-            plan.undone += view.beliefs.graph.out(row, Relation.UNJUDGED)
+        statement, graph = Statement.stored(view, row), view.beliefs.graph
+        reasons = set(Reason) - DECLARED if court.trained else {Reason.GUESS}
+        overruled = reasons if whole and not provisional else ()
+        plan = formation.rejudge(view, statement, findings, now=context.now(), overruled=overruled)
+        if last and not (provisional or court.notices):
+            if statement.vectors is not None:
+                plan.undone += graph.out(row, Relation.UNJUDGED)
+            seen = view.added(row).judged or graph.out(row, Relation.JUDGED)
+            if court.trained and statement.kind in CLAIMS and not seen:
+                plan.mark(row, Relation.JUDGED)
         event = MemoryRevised(view.id(row), Act.AUDIT, context.stamp(), *plan.links())
         return Change([Event(event)] if plan else [])
 

@@ -32,12 +32,12 @@ class BeliefVerbs(Verbs):
 
     @needs(Capability.WRITE, "restore")
     def restore(self, memory_id: str, *, dry_run: bool = False) -> Revision:
-        """Undo a refutation, a supersession, an objection or a merge."""
+        """Undo a refutation, a supersession, an objection, a mark or a merge."""
         return service.revising.restore(self._context, memory_id, dry_run)
 
     @needs(Capability.WRITE, "confirm")
     def confirm(self, memory_id: str, *, dry_run: bool = False) -> Revision:
-        """Say that a doubted or unsupported memory still holds."""
+        """Say that a doubted, unsupported or marked memory still holds in full."""
         return service.revising.confirm(self._context, memory_id, dry_run)
 
     @needs(Capability.WRITE, "settle")
@@ -54,7 +54,7 @@ class BeliefVerbs(Verbs):
 
     @operator_only
     def audit(self, *, everything: bool = False, progress: Report = silent) -> Audited:
-        """Judge the memories that had to wait for a model, or else every one."""
+        """Judge the memories that the trained judge has not seen, or else every one."""
         return service.auditing.audit(self._context, everything, progress)
 
     @needs(Capability.READ)

@@ -209,7 +209,7 @@ class ClaimWriter:
                 self.tally.tell(n for n in (learned.notices if learned else ()) if is_general(n))
         for outcome in outcomes:
             self.tally.counts["known" if outcome is Outcome.REINFORCED else "added"] += 1
-            self.tally.counts[outcome] += outcome in (Outcome.SUPERSEDED, Outcome.CONTESTED)
+            self.tally.counts[outcome] += outcome not in (Outcome.ADDED, Outcome.REINFORCED)
 
     def _apply_fates(self, pieces: Sequence[Piece]) -> None:
         def plan_for(view: View) -> Amendment:

@@ -148,7 +148,7 @@ def _item(view: View, around: Neighbourhood, coder: Coder, row: int) -> BriefIte
     backed = (edge.target for edge in view.beliefs.graph.out(row, Relation.SUPPORTS))
     return BriefItem(
         id=memory.id,
-        text=blocks.quote(memory.text, ITEM),
+        text=blocks.quote(memory.marked_text(), ITEM),
         kind=memory.kind,
         status=memory.status,
         confidence=memory.confidence,

@@ -186,6 +186,14 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
         )
 
     @needs(Capability.WRITE)
+    def amend(self, memory_id: str, old: str, new: str, *, mask: bool = True) -> Learned:
+        """Replace the words `old` of a memory with `new`, or with "" remove them.
+
+        The rest carries over into a new memory, with its premises, labels, date and expiry.
+        """
+        return service.amending.amend(self._context, memory_id, old, new, mask)
+
+    @needs(Capability.WRITE)
     def learn_many(
         self,
         statements: Iterable[Statement | str],
@@ -193,7 +201,7 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
         project: str | None = None,
         space: str = "personal",
     ) -> list[Learned]:
-        """Learn each in turn, with the models' work done in batches."""
+        """Learn each in turn. They are embedded in batches."""
         return service.learning.learn_many(self._context, statements, project, space)
 
     @needs(Capability.WRITE)

@@ -40,6 +40,17 @@ class Origin:
 
 
 @dataclass(frozen=True)
+class Amended:
+    """The memory that a draft is a new version of."""
+
+    id: str
+    changed: Content | None
+    """The claims that are new. Only they are judged, as said now."""
+    packed: bytes | None = None
+    """Their vectors."""
+
+
+@dataclass(frozen=True)
 class Draft:
     content: Content
     kind: Kind
@@ -53,6 +64,7 @@ class Draft:
     classification: Classification | None = None
     quarantined: bool = False
     origin: Origin | None = None
+    amended: Amended | None = None
 
 
 def drafted(statement: object) -> Draft:

@@ -17,6 +17,7 @@ Item = TypeVar("Item")
 
 SHOWN = 100
 _INVERSES = {
+    Relation.OUTDATES: "outdated_by",
     Relation.REFINES: "refined_by",
     Relation.SUPPORTS: "supported_by",
     Relation.ANSWERS: "answered_by",
@@ -72,8 +73,10 @@ class _Account:
     def _history(self, row: int) -> list[Step]:
         """The events that changed its status, its links or its wordings."""
         view, changes = self._view, self._view.history(row)
-        told = [each for each in Relation if each is not Relation.UNJUDGED]
-        positions = {*changes, *view.links(view.position).positions(row, *told)}
+        told = [each for each in Relation if each not in (Relation.UNJUDGED, Relation.JUDGED)]
+        links = view.links(view.position)
+        marked = links.positions(row, Relation.OUTDATES, end="target")
+        positions = {*changes, *links.positions(row, *told), *marked}
         positions.update(view.index.memories["position"][view.beliefs.wordings(row)].tolist())
         steps = []
         for position in self._newest(sorted(positions)):

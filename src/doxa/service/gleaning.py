@@ -152,7 +152,7 @@ class Gleaning:
             self._edges.pop((*ends, link.since), None)
         for link in event.links:
             ends = self._row(link.source), link.relation, self._row(link.target)
-            self._edges[*ends, position] = Edge(*ends, link.reason, position)
+            self._edges[*ends, position] = Edge(*ends, link.reason, position, link.claim)
 
     def _row(self, memory_id: str) -> int:
         return self._rows.setdefault(memory_id, len(self._rows))

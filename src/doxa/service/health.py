@@ -7,6 +7,7 @@ from doxa.core.errors import InputError, StorageError
 from doxa.core.session_records import Check
 from doxa.core.words import CLAIMS, Status
 from doxa.domain.selection import Selection, wanted
+from doxa.models.stance import is_absent
 from doxa.service import auditing, maintaining
 from doxa.service.context import Context
 from doxa.service.integrity import Integrity
@@ -110,7 +111,8 @@ def _contents(view: View, context: Context) -> Iterator[Check]:
         share = count / max(len(statuses), 1)
         detail = f"{count:,} of {len(statuses):,} beliefs ({share:.0%}) are {status}."
         yield Check(name, detail, remedy if share > WORRYING else None)
-    unjudged = len(auditing.unjudged(view)) if context.embedder.id != "none" else 0
+    able = context.embedder.id != "none" and not is_absent(context.stance)
+    unjudged = len(auditing.waiting(view, context.stance)) if able else 0
     unslept = sum(row.material > row.distilled for row in maintaining.overdue(view, context))
     detail = f"{unslept:,} sessions wait for sleep, and {unjudged:,} memories for the judge."
     yield Check("upkeep", detail, chore if unslept or unjudged else None)

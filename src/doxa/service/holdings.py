@@ -23,13 +23,13 @@ from doxa.formats.history import Made
 from doxa.ledger.port import PAGE
 from doxa.service.context import Context
 
-Ends: TypeAlias = tuple[str, Relation, str]
+Ends: TypeAlias = tuple[str, Relation, str, tuple[int, int] | None]
 
 LEANING = Relation.DEPENDS_ON, Relation.REFINES, Relation.SUPPORTS, Relation.ANSWERS
 
 
 def ends(link: Link | Made) -> Ends:
-    return link.source, link.relation, link.target
+    return link.source, link.relation, link.target, link.claim
 
 
 def entries(context: Context, after: int, until: int) -> Iterator[tuple[int, Event]]:
@@ -118,7 +118,7 @@ class Holdings:
 
     def would_tangle(self, link: Ends) -> bool:
         """Heirs form no circle, and a reinforcement has one original, which is no reinforcement."""
-        source, relation, target = link
+        source, relation, target, _ = link
         if relation is Relation.REINFORCES and (
             self._echoes[source] or self._reinforcing(source) or self._reinforcing(target)
         ):
@@ -154,7 +154,7 @@ class Holdings:
 
 def _succession(link: Ends) -> tuple[str, str] | None:
     """A memory and the heir that this link gives it."""
-    source, relation, target = link
+    source, relation, target, _ = link
     return {Relation.SUPERSEDES: (target, source), Relation.REINFORCES: (source, target)}.get(
         relation
     )

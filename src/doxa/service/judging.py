@@ -1,11 +1,13 @@
 """Run the stance model outside the lock, and remember what it said."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import TypeVar
 
 import numpy as np
 
 from doxa.core.errors import ModelError
-from doxa.domain.judge import Finding, Pair, Ruling
+from doxa.domain.judge import Finding, Hearing, Pair, Request
+from doxa.models.stance import judges_claims
 from doxa.service.change import Change
 from doxa.service.context import Context
 from doxa.service.embedding import degraded
@@ -13,51 +15,61 @@ from doxa.view.view import View
 
 ROUNDS = 3  # times that a write goes back to the model because a new rival has appeared
 
+Key = TypeVar("Key")
+
 
 class Court:
-    """For one call. `allowance` is how many pairs one write may put to the model."""
+    """For one call. `allowance` is how many questions one write may put to the model."""
 
     def __init__(self, context: Context, allowance: int) -> None:
         self.notices: list[str] = []
+        self.trained = judges_claims(context.stance)
         self._context = context
         self._allowance = allowance
         self._stances: dict[Pair, tuple[float, float]] = {}
 
     def write(
         self,
-        hear: Callable[[View], Mapping[int, Ruling]],
+        hear: Callable[[View], Mapping[int, Hearing]],
         decide: Callable[[View, dict[int, Finding], bool], Change],
     ) -> range:
         """Append what `decide` makes of the findings. It is told whether any is provisional."""
         left, rounds = self._allowance, ROUNDS
-        waiting: list[Ruling] = []
+        waiting: list[Hearing] = []
 
         def attempt(view: View) -> Change:
-            rulings = hear(view)
-            unheard = self.unheard(rulings.values())
-            waiting[:] = unheard[:left] if rounds and not self.notices else []
+            hearings = hear(view)
+            unheard = bool(self._requests(hearings.values()))
+            waiting[:] = (
+                hearings.values() if unheard and left and rounds and not self.notices else []
+            )
             if waiting:
                 return Change()
-            findings = {row: self.finding(ruling) for row, ruling in rulings.items()}
-            return decide(view, findings, bool(unheard))
+            return decide(view, self.findings(hearings), unheard)
 
         while True:
             positions = self._context.write(attempt)
             if not waiting:
                 return positions
-            self.weigh(waiting)
-            left, rounds = left - len(waiting), rounds - 1
+            left, rounds = left - self.hear(waiting, left), rounds - 1
 
-    def finding(self, ruling: Ruling) -> Finding:
-        return ruling.finding(self._stances)
+    def findings(self, hearings: Mapping[Key, Hearing]) -> dict[Key, Finding]:
+        return {key: hearing.finding(self._stances) for key, hearing in hearings.items()}
 
-    def unheard(self, rulings: Iterable[Ruling]) -> list[Ruling]:
-        return [ruling for ruling in rulings if not ruling.pairs <= self._stances.keys()]
+    def hear(self, hearings: Collection[Hearing], most: int) -> int:
+        """Put the most urgent questions to the model, and return how many those were."""
+        asked = 0
+        while not self.notices and (requests := self._requests(hearings)[: most - asked]):
+            self._weigh(sorted({pair for request in requests for pair in request.pairs}))
+            asked += len(requests)
+        return asked
 
-    def weigh(self, rulings: Iterable[Ruling]) -> None:
-        pairs = sorted({pair for ruling in rulings for pair in ruling.pairs} - self._stances.keys())
-        if not pairs or self.notices:
-            return
+    def _requests(self, hearings: Iterable[Hearing]) -> list[Request]:
+        requests = (each for hearing in hearings for each in hearing.requests(self._stances))
+        return sorted(requests, key=lambda request: -request.urgency)
+
+    def _weigh(self, pairs: list[Pair]) -> None:
+        pairs = [pair for pair in pairs if pair not in self._stances]
         try:
             chances = np.asarray(self._context.stance.weigh(pairs), np.float32)
             if chances.shape != (len(pairs), 2) or not np.isfinite(chances).all():

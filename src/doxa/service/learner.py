@@ -19,17 +19,19 @@ from doxa.core.words import (
     Classification,
     Kind,
     Outcome,
+    Reason,
     Relation,
     Role,
     Space,
 )
-from doxa.domain import formation, rivals
+from doxa.domain import formation, rivals, statements
 from doxa.domain.amendment import check_sight
 from doxa.domain.authority import Voice
 from doxa.domain.conflicts import Formation, Side
 from doxa.domain.editions import unretired
 from doxa.domain.formation import Trace
-from doxa.domain.judge import Finding, Ruling
+from doxa.domain.hearings import WINDOW, Docket, hearings
+from doxa.domain.judge import Finding, Hearing, Ruling, Verdict
 from doxa.domain.lifecycle import lifetime
 from doxa.domain.spaces import copies_left_standing, tier_in
 from doxa.service import auditing, embedding
@@ -39,11 +41,11 @@ from doxa.service.drafts import Draft, drafted
 from doxa.service.judging import Court
 from doxa.service.reading import find
 from doxa.view.entry import label
-from doxa.view.table import Array, best
+from doxa.view.table import Array
 from doxa.view.view import View
 
 _INPUTS = Relation.DEPENDS_ON, Relation.REFINES, Relation.FORMED_FROM
-BATCH = 64  # statements whose model work is done together
+BATCH = 64  # statements that are embedded together
 
 
 class Learner:
@@ -70,11 +72,9 @@ class Learner:
         """What each would do to the store as it stands. They do not meet one another."""
         context = self._context
         for draft, _ in self._prepared(drafts):
-            rulings = context.read(partial(self._hear, draft=draft))
-            self._court.weigh(
-                self._court.unheard(rulings.values())[: context.settings.judge_model_pairs]
-            )
-            findings = {row: self._court.finding(ruling) for row, ruling in rulings.items()}
+            heard = context.read(partial(self._hear, draft=draft))
+            self._court.hear(heard.values(), context.settings.judge_model_pairs)
+            findings = self._court.findings(heard)
             said = self._said(draft, context.stamp())
             plan = context.read(
                 partial(self._plan, draft=draft, stamp=said, findings=findings, provisional=False)
@@ -87,12 +87,16 @@ class Learner:
             contents = [draft.content for draft in batch if batch[0].kind not in UNLISTED]
             vectors, notices = embedding.embed_new(self._context.embedder, contents)
             for place, packed in enumerate(vectors):
-                batch[place] = replace(batch[place], packed=packed)
-            if len(batch) > 1:
-                self._weigh_ahead(batch)
+                batch[place] = self._with_vectors(batch[place], packed)
             yield from ((draft, notices) for draft in batch)
 
-    def _hear(self, view: View, draft: Draft) -> dict[int, Ruling]:
+    def _with_vectors(self, draft: Draft, packed: bytes) -> Draft:
+        if (amended := draft.amended) and amended.changed:
+            vectors, _ = embedding.embed_new(self._context.embedder, [amended.changed])
+            amended = replace(amended, packed=next(iter(vectors), None))
+        return replace(draft, packed=packed, amended=amended)
+
+    def _hear(self, view: View, draft: Draft) -> dict[int, Hearing]:
         context = self._context
         if context.guarded and not draft.quarantined:  # before an error could tell what is there
             context.access(view).check_writing(self._space, self._project)
@@ -100,7 +104,12 @@ class Learner:
             return {}
         linked = [row for rows in self.stated(view, draft).values() for row in rows]
         statement = self._statement(view, draft, context.now())
-        return rivals.hearings(view, statement, linked, context.settings)
+        if draft.amended is None:
+            return hearings(view, statement, Docket(self._court.trained, passed_over=linked))
+        docket = Docket(self._court.trained, [*linked, find(view, draft.amended.id, None)])
+        heard = hearings(view, statement, docket) if draft.amended.changed else {}
+        # A part of a memory repeats nothing, even where another memory says just that.
+        return {row: replace(each, whole=Ruling()) for row, each in heard.items()}
 
     def _said(self, draft: Draft, stamp: Stamp) -> Stamp:
         if (origin := draft.origin) is None:
@@ -108,22 +117,6 @@ class Learner:
         return Stamp(
             origin.author.name, origin.author.role, stamp.time, origin.session, stamp.batch
         )
-
-    def _weigh_ahead(self, batch: list[Draft]) -> None:
-        """Give the model at once what the batch is likely to ask of it."""
-        settings, now = self._context.settings, self._context.now()
-
-        def foresee(view: View) -> list[Ruling]:
-            statements = [self._statement(view, draft, now) for draft in batch]
-            likely = []
-            for place, statement in enumerate(statements):
-                mates = _nearest(statement, statements[:place], settings.judge_nominees)
-                rulings = [rivals.rule(mate, statement, settings) for mate in mates]
-                rulings += rivals.hearings(view, statement, (), settings).values()
-                likely += self._court.unheard(rulings)[: settings.judge_model_pairs]
-            return likely
-
-        self._court.weigh(self._context.read(foresee))
 
     def _store(self, draft: Draft, notices: list[str]) -> Learned | None:
         context, memory_id = self._context, new_id()
@@ -167,19 +160,26 @@ class Learner:
         voice = replace(
             Voice.of_caller(Caller(stamp.author, stamp.role)), explicit=not (source or proposed)
         )
-        side = Side(statement.row, voice, statement.at, draft.at is not None, draft.content.text)
+        side = Side(statement.row, voice, statement.said)
         trace = (
             Trace(source.memory.session or source.memory.conversation, source.trusted)
             if source
             else None
         )
-        plan = formation.form(
-            view, statement, side, self.stated(view, draft), findings, stamp.time, trace
-        )
+        stated = self.stated(view, draft)
+        if draft.amended:
+            former = find(view, draft.amended.id, None)
+            findings = findings | {former: Finding(Verdict.SURE, Reason.AMENDED)}
+        plan = formation.form(view, statement, side, stated, findings, stamp.time, trace)
+        if plan is not None and draft.amended:
+            formation.carry_marks(plan, former, draft.content.text)
         if plan is not None and plan.row == statement.row:
             blind = (draft.packed is None or view.sight.blind) and draft.kind in CLAIMS
+            unread = len(statement.passages) > WINDOW and draft.kind in CLAIMS
+            if (provisional or unread) and not self._court.notices:
+                plan.notices.append("Some of it has yet to be judged. `doxa audit` does that now.")
             marks = {
-                Relation.UNJUDGED: provisional or blind,
+                Relation.UNJUDGED: provisional or blind or unread,
                 Relation.STAGED: source,
                 Relation.PROPOSED: proposed,
                 Relation.QUARANTINED: draft.quarantined,
@@ -215,21 +215,26 @@ class Learner:
             undone=undone,
             captured=draft.source is not None,
             expires=expires,
+            judged=self._court.trained,
         )
 
-    def _statement(self, view: View, draft: Draft, now: datetime) -> rivals.Statement:
-        vector: Array | None = None
-        if draft.packed:
-            vector = np.frombuffer(draft.packed, np.int8, view.index.width).astype(np.float32)
-            vector /= np.linalg.norm(vector)
+    def _statement(self, view: View, draft: Draft, now: datetime) -> statements.Statement:
+        content, packed, at = draft.content, draft.packed, draft.at
+        if draft.amended:
+            content, packed, at = draft.amended.changed or content, draft.amended.packed, None
+        units: Array | None = None
+        if packed:
+            rows = np.frombuffer(packed, np.int8).reshape(-1, view.index.width)
+            units = rows / np.linalg.norm(rows.astype(np.float32), axis=1, keepdims=True)
         row, project = len(view.index.memories), view.number(self._project)
-        at, keys = draft.at or now, frozenset(filter(None, [draft.content.key]))
-        return rivals.Statement(
-            row, draft.content, draft.kind, self._space, project, at, vector, keys
+        said = statements.Said(at or now, at is not None, row)
+        keys = frozenset(filter(None, [content.key]))
+        return statements.Statement(
+            row, content, draft.kind, self._space, project, said, units, keys
         )
 
     def stated(self, view: View, draft: Draft) -> dict[Relation, list[int]]:
-        reader = None if draft.source else self._context.caller
+        reader = None if draft.source or draft.amended else self._context.caller
         stated = {
             relation: list(
                 dict.fromkeys(view.beliefs.original(find(view, each, reader)) for each in ids)
@@ -250,15 +255,6 @@ def _lost_its_source(view: View, draft: Draft) -> bool:
 
 def fingerprinted(view: View, fingerprint: str) -> Array:
     return view.index.holders([label("fingerprint", fingerprint)])[0]
-
-
-def _nearest(
-    statement: rivals.Statement, others: list[rivals.Statement], count: int
-) -> list[rivals.Statement]:
-    if statement.vector is None or not others:
-        return []
-    cosines = np.array([other.vector @ statement.vector for other in others])
-    return [others[which] for which in best(cosines, count)]
 
 
 def _reply(

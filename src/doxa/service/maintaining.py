@@ -22,7 +22,7 @@ from doxa.view.view import View
 log = logging.getLogger("doxa")
 
 # What one small step may do.
-SESSIONS, SOURCES, AGED, AUDITED = 2, 100, 1000, 5
+SESSIONS, SOURCES, AGED, AUDITED, PASSAGES = 2, 100, 1000, 5, 3
 INTERVAL = 3600  # seconds between the steps that ride on other writes
 
 
@@ -63,12 +63,19 @@ def step(context: Context) -> list[str]:
             _sleep_overdue(context, SESSIONS, SOURCES)
             _age(context, AGED)
             if context.settings.judge_model_pairs:
-                rows = context.read(auditing.unjudged)[-AUDITED:]
+                rows = context.read(_short_unjudged)[-AUDITED:]
                 auditing.judge_again(context, rows, silent)
     except DoxaError as error:
         log.warning("Maintenance will try again later. %s", error)
         return [f"Maintenance failed, and will try again later. {error}"]
     return []
+
+
+def _short_unjudged(view: View) -> list[int]:
+    """A long memory would hold up the call for too long, so it waits for the audit."""
+    return [
+        row for row in auditing.unjudged(view) if view.index.memories["passages"][row] <= PASSAGES
+    ]
 
 
 def step_if_due(context: Context) -> None:

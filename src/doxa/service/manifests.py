@@ -16,7 +16,7 @@ from doxa.ledger.keys import Keyring
 if TYPE_CHECKING:
     from doxa.ledger.postgres.server import Server
 
-FORMAT = 1
+FORMAT = 2  # it only adds to format 1, whose stores open unchanged
 
 
 class _Versioned(Struct):

@@ -1,5 +1,6 @@
 """`Doxa.memoric`: codes, and the experiments that test them."""
 
+import sys
 from collections.abc import Callable, Iterator
 from statistics import fmean
 from typing import Unpack
@@ -10,10 +11,11 @@ from doxa.core.contention_records import Experiment
 from doxa.core.errors import InputError
 from doxa.core.records import Memory
 from doxa.core.words import Capability, Status
-from doxa.domain import rivals
+from doxa.domain import statements
 from doxa.domain.contention import Coder
 from doxa.domain.experiments import History, Result, Spread, some_pairs
-from doxa.domain.judge import Ruling, Verdict, judge
+from doxa.domain.hearings import hear_pair
+from doxa.domain.judge import Hearing, Verdict
 from doxa.domain.memoric import HASHES, MemoricCode, MemoricCodes
 from doxa.domain.selection import wanted
 from doxa.service import reading
@@ -21,7 +23,6 @@ from doxa.service.constitution import domains
 from doxa.service.judging import Court
 from doxa.service.reading import Filters
 from doxa.service.verbs import Verbs, needs, operator_only
-from doxa.text.passages import SIZE
 from doxa.view.view import View
 
 _SCORES = {Verdict.SAME: 0.0, Verdict.DISTINCT: 0.25, Verdict.UNSURE: 0.75, Verdict.SURE: 1.0}
@@ -88,25 +89,19 @@ class Memoric(Verbs):
 
     def _by_judge(self, view: View, trial: Callable[[Spread], Result]) -> tuple[str, Result]:
         """The trial runs twice: first to learn which pairs the stance model must weigh."""
-        court, settings = Court(self._context, 0), self._context.settings
-        rulings: dict[tuple[str, str], Ruling] = {}
+        court = Court(self._context, 0)
+        hearings: dict[tuple[str, str], Hearing] = {}
 
         def distance(one: Memory, other: Memory) -> float:
-            if (pair := (one.id, other.id)) not in rulings:
+            if (pair := (one.id, other.id)) not in hearings:
                 first, second = (
-                    rivals.Statement.stored(view, reading.find(view, each)) for each in pair
+                    statements.Statement.stored(view, reading.find(view, each)) for each in pair
                 )
-                short = max(len(one.text), len(other.text)) <= SIZE
-                likeness = rivals.cosine(first, second)
-                rulings[pair] = (
-                    judge(one.text, other.text, likeness, settings.same_claim_cosine)
-                    if short
-                    else Ruling()
-                )
-            return _SCORES[court.finding(rulings[pair]).verdict]
+                hearings[pair] = hear_pair(view, first, second, trained=court.trained)
+            return _SCORES[court.findings({pair: hearings[pair]})[pair].verdict]
 
         trial(spread := _by_pairs(distance))
-        court.weigh(rulings.values())
+        court.hear(hearings.values(), sys.maxsize)
         return "judge, rules only" if court.notices else "judge", trial(spread)
 
 

@@ -41,7 +41,8 @@ def recall(
             return Hits()
         found = reranking.rerank(found, verdicts) if verdicts else found
         found = follow(found) if limit > 1 else found
-        return found.hits(found.beside_rivals(found.top(limit), limit), own_budget, explain)
+        found, chosen = found.arranged(found.top(limit), limit)
+        return found.hits(chosen, own_budget, explain)
 
     found = search(context, text, filters, limit, now, finish)
     hits = found.own

@@ -227,4 +227,6 @@ class Retelling:
 
 
 def _fields(link: Link) -> dict[str, Any]:
-    return {name: getattr(link, name) for name in ("source", "relation", "target", "reason")}
+    return {
+        name: getattr(link, name) for name in ("source", "relation", "target", "reason", "claim")
+    }

@@ -13,11 +13,12 @@ from doxa.core.events import (
     Stamp,
     new_id,
 )
-from doxa.core.words import ANONYMOUS, RECALLED, Act, Kind, Relation, Role, Status
+from doxa.core.words import ANONYMOUS, RECALLED, Act, Kind, Relation, Role
 from doxa.formats.history import Standing
 from doxa.service.change import Change
 from doxa.service.context import Context
 from doxa.service.holdings import Holdings
+from doxa.text.claims import Span
 from doxa.view.cascade import justifications
 from doxa.view.graph import Edge
 from doxa.view.view import View
@@ -30,6 +31,7 @@ _CAUSES: dict[str, tuple[tuple[Relation, ...], tuple[Relation, ...]]] = {
     "superseded": ((), (Relation.SUPERSEDES,)),
     "contested": ((Relation.CONTRADICTS, Relation.REVIVES), (Relation.CONTRADICTS,)),
     "doubted": ((Relation.DEPENDS_ON, Relation.REFINES), (Relation.FORMED_FROM,)),
+    "outdated": ((), (Relation.OUTDATES,)),
 }
 
 
@@ -45,12 +47,20 @@ def unexplained(view: View, going: Collection[int], goes: Callable[[Edge], bool]
             if _needs_telling(view, row, status, goes):
                 last = max(view.history(row), default=view.index.memories["position"][row])
                 since = view.event(int(last)).structure.stamp.time
-                found.append(Standing(id=view.id(row), status=status, since=since))  # type: ignore[arg-type]
+                claims = _cut_claims(view, row, goes) if status == "outdated" else ()
+                found.append(Standing(id=view.id(row), status=status, since=since, claims=claims))  # type: ignore[arg-type]
     return found
+
+
+def _cut_claims(view: View, row: int, goes: Callable[[Edge], bool]) -> tuple[Span, ...]:
+    """The outdated claims whose correction stays behind."""
+    return tuple(sorted({e.claim for e in view.beliefs.outdated(row) if e.claim and not goes(e)}))
 
 
 def _needs_telling(view: View, row: int, status: str, goes: Callable[[Edge], bool]) -> bool:
     beliefs = view.beliefs
+    if status == "outdated":
+        return bool(_cut_claims(view, row, goes))
     if status == "superseded":
         return not any(map(goes, beliefs.graph.into(row, Relation.SUPERSEDES)))
     if status == "active":  # each justification that goes has lost a premise, yet it stands
@@ -80,7 +90,7 @@ def uphold(
 ) -> int:
     """Give each its status, unless this store has such links of its own. Returns how many."""
     beyond: dict[str, list[tuple[Relation, bool, datetime]]] = {each.id: [] for each in standings}
-    for (source, relation, target), made in holdings.made.items():
+    for (source, relation, target, _), made in holdings.made.items():
         for end, other, outward in ((source, target, True), (target, source, False)):
             if end in beyond and (other not in in_file or relation is Relation.OBJECTED):
                 beyond[end].append((relation, outward, max(made.values())))
@@ -107,29 +117,32 @@ def _change(told: Standing, stamp: Stamp, view: View) -> Change:
         return Change()
     if told.status in ("contested", "doubted") and view.beliefs.status(row) not in RECALLED:
         return Change()
-    causes, tombstone = _cause(view, row, Status(told.status), stamp), (view.position + 1,)
+    causes, tombstone = _cause(view, row, told, stamp), (view.position + 1,)
     return Change(
         [Event(e, erases=tombstone if isinstance(e, MemoryForgotten) else ()) for e in causes]
     )
 
 
 def _cause(
-    view: View, row: int, status: Status, stamp: Stamp
+    view: View, row: int, told: Standing, stamp: Stamp
 ) -> Iterator[MemoryAdded | MemoryRevised | MemoryForgotten]:
     """Where the status takes another memory, an empty tombstone comes first, in its place."""
     added, other = view.added(row), new_id()
-    own = added.id
-    if mark := {Status.ACTIVE: Relation.OUTRIGHT, Status.CONTESTED: Relation.OBJECTED}.get(status):
+    own, status = added.id, told.status
+    if mark := {"active": Relation.OUTRIGHT, "contested": Relation.OBJECTED}.get(status):
         yield MemoryRevised(own, Act.LINK, stamp, (Link(own, mark, own),))
         return
     scope = added.space, added.classification, view.name(view.index.memories["project"][row])
     yield MemoryAdded(other, Kind.FACT, *scope, 1.0, added.at, stamp)
-    if status is Status.UNSUPPORTED:
+    if status == "unsupported":
         yield MemoryRevised(other, Act.REFUTE, stamp, (Link(other, Relation.REFUTED, other),))
     yield MemoryForgotten(other, stamp)
-    if status is Status.SUPERSEDED:
+    if status == "superseded":
         yield MemoryRevised(own, Act.LINK, stamp, (Link(other, Relation.SUPERSEDES, own),))
-    elif status is Status.DOUBTED:
+    elif status == "outdated":
+        marks = tuple(Link(other, Relation.OUTDATES, own, claim=each) for each in told.claims)
+        yield MemoryRevised(own, Act.LINK, stamp, marks)
+    elif status == "doubted":
         yield MemoryRevised(own, Act.LINK, stamp, (Link(own, Relation.REFINES, other),))
     else:  # its justifications become one, which has a refuted premise
         old = view.beliefs.graph.out(row, Relation.DEPENDS_ON, Relation.OUTRIGHT)

@@ -39,6 +39,7 @@ class Tally:
             "known",
             "superseded",
             "contested",
+            "outdated",
             "retired",
             "staged",
             "forgotten",

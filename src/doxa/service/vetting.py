@@ -184,17 +184,17 @@ class Vetting:
             for since in held.made_at(ends(old), old.made_at)[old.repeat : old.repeat + 1]:
                 if held.in_force(ends(old), since):
                     held.undo(ends(old), since)
-                    undone.append(Link(*ends(old), old.reason, since))
+                    undone.append(Link(*ends(old)[:3], old.reason, since, old.claim))
         for link in dict.fromkeys(new):
             if fault := self._fault(link, line):
                 self._complain(f"A link was left out: {fault}")
             else:
                 held.make(ends(link), held.position + 1, time)
-                made.append(Link(*ends(link), link.reason))
+                made.append(Link(*ends(link)[:3], link.reason, claim=link.claim))
         return tuple(made), tuple(undone)
 
     def _fault(self, link: Made, line: Stored | Revised) -> str | None:
-        source, relation, target = ends(link)
+        source, relation, target, _ = ends(link)
         own = line if isinstance(line, Stored) else None
         one, other = (
             self._held.memories.get(end) or (own if end == line.id else None)
@@ -211,7 +211,7 @@ class Vetting:
         if (
             (relation in LEANING and elsewhere)
             or (relation in (*LEANING, Relation.FORMED_FROM) and stricter)
-            or (relation in _HEIRS and one.space is not other.space)
+            or (relation in (*_HEIRS, Relation.OUTDATES) and one.space is not other.space)
         ):
             return f"{said}, which lies in a space or project out of its sight."
         if self._held.would_tangle(ends(link)):
@@ -241,13 +241,15 @@ def content_of(line: Stored) -> Content | None:
 
 def _decides(link: Made, memory_id: str) -> bool:
     """Without such a link, a memory that has fallen could stand as current."""
-    if link.relation is Relation.SUPERSEDES:
+    if link.relation in (Relation.SUPERSEDES, Relation.OUTDATES):
         return link.target == memory_id
     return link.source == memory_id and link.relation in (Relation.DEPENDS_ON, Relation.REINFORCES)
 
 
 def _is_malformed(link: Made, line: Stored | Revised) -> bool:
-    source, relation, target = ends(link)
+    source, relation, target, _ = ends(link)
+    if (relation is Relation.OUTDATES) != bool(link.claim):
+        return True
     if relation in (
         Relation.REFUTED,
         Relation.OBJECTED,

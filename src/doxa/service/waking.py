@@ -116,7 +116,11 @@ def context_for(
         rerank=rerank,
     )
     close = {hit.id for hit in hits if hit.score >= settings.context_min_score}
-    kept = [hit for hit in hits if hit.id in close or close.intersection(hit.rivals)]
+    kept = [
+        hit
+        for hit in hits
+        if not close.isdisjoint([hit.id, *hit.rivals, *(claim.by for claim in hit.outdated)])
+    ]
     if not kept:
         return Block("", [], 0, hits.notices)
     size = max((budget - blocks.SMALLEST // 2) // len(kept), blocks.LINE)

@@ -71,7 +71,6 @@ class Reading:
     perfect: bool
     """It tells of a result that holds now, as "has closed" does."""
     passive: bool
-    ongoing: bool
     changed: bool
     """It says that something has changed."""
     adding: bool
@@ -132,7 +131,6 @@ def read(text: str) -> Reading:
         perfect=past and not {"has", "have"}.isdisjoint(helpers),
         past=past or "did" in helpers,
         passive=reader.passive,
-        ongoing=bool(verb and verb.word.endswith("ing") and key != lx.sense("bring")),
         changed=moved or bool(former) or (stops and bool(reader.negations)) or _cued(small),
         foreign=is_foreign(found),
         adding=not lx.ADDING.isdisjoint(small),

@@ -68,7 +68,9 @@ NEGATIONS = _words("""
 """)
 CEASING = _senses("stop quit cease avoid refuse")
 """Verbs that negate the verb after them."""
-LIMITS = _words("only all any every each most exactly always sometimes usually rarely often both")
+LIMITS = _words("""
+    only all any every each most exactly strictly always sometimes usually rarely often both
+""")
 UNIVERSAL = _words("all any every each always")
 """These go without saying."""
 FILLERS = _words("""
@@ -100,11 +102,6 @@ DISPLACES = _senses("replace leave quit drop abandon ditch swap trade sell cance
 """In the past tense, their object is what held before."""
 PLACES = _senses("live reside locate base host run stay stand sit store keep park be meet hold")
 SERVING = _senses("listen serve bind use")
-ENDS = _senses("""
-    fix resolve lift remove cancel end discontinue close retire terminate withdraw revoke settle
-    abandon decommission repeal waive
-""")
-"""In the past tense, these say that what they name is over."""
 HOMES = _senses("live reside locate base headquarter")
 SUCCEEDS = {
     **dict.fromkeys(_senses("move relocate migrate"), PLACES),

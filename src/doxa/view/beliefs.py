@@ -73,6 +73,14 @@ class Beliefs:
             last[moving] = last[last[moving]]
         return np.asarray(last)
 
+    def outdated(self, row: int) -> list[Edge]:
+        """The links that outdate its claims, oldest first."""
+        return self.derived.outdated(row) if self.table["outdated"][row] else []
+
+    def correction(self, edge: Edge) -> int:
+        """The memory that now speaks for the source of such a link."""
+        return int(self.current(np.array([edge.source]))[0])
+
     def rivals(self, row: int, *, narrower: bool = False) -> list[int]:
         """The live memories that dispute it or that it overrides. `narrower`: or override it."""
         found: list[int] = []

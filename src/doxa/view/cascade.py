@@ -33,6 +33,8 @@ class State(NamedTuple):
     shadow: bool = False
     """It overrides a global memory, or a project's memory overrides it."""
     staged: bool = False
+    outdated: bool = False
+    """Some claim of it is no longer true."""
 
 
 def settle(
@@ -44,8 +46,9 @@ def settle(
     states = Deriver(graph, lambda row: grounded[row] if row in grounded else before(row).grounded)
     moved = {row for row, holds in grounded.items() if holds != before(row).grounded}
     for edge in edges:
-        if edge.relation in (Relation.SUPERSEDES, *_FALLS):
+        if edge.relation in (Relation.SUPERSEDES, Relation.OUTDATES, *_FALLS):
             moved.add(edge.target)
+    moved |= {edge.target for row in moved for edge in graph.out(row, Relation.OUTDATES)}
     rows = moved | {edge.source for edge in edges}
     rows |= {edge.target for edge in edges if edge.relation not in _WATCHERS}
     for row in moved:
@@ -57,10 +60,14 @@ def settle(
 
 def justifications(graph: Graph, row: int) -> list[list[int]]:
     """Each is a list of premises. A memory that was stated outright has an empty one."""
-    groups: dict[tuple[int, Relation], list[int]] = defaultdict(list)
+    return [[edge.target for edge in each] for each in _justifications(graph, row)]
+
+
+def _justifications(graph: Graph, row: int) -> list[list[Edge]]:
+    groups: dict[tuple[int, Relation], list[Edge]] = defaultdict(list)
     for edge in graph.out(row, Relation.DEPENDS_ON, Relation.OUTRIGHT):
         premises = groups[edge.since, edge.relation]
-        premises += [edge.target] if edge.relation is Relation.DEPENDS_ON else []
+        premises += [edge] if edge.relation is Relation.DEPENDS_ON else []
     return list(groups.values()) or [[]]
 
 
@@ -71,13 +78,14 @@ class Deriver:
         self._graph = graph
         self._grounded = grounded
         self.fall = cache(self._fall)
+        self.outdated = cache(self._outdated)
 
     def of(self, row: int) -> State:
         graph = self._graph
         status = self.fall(row) or Status.ACTIVE
         if status is Status.ACTIVE and self.disputes(row):
             status = Status.CONTESTED
-        elif status is Status.ACTIVE and (self.doubts(row) or self.outdated(row)):
+        elif status is Status.ACTIVE and (self.doubts(row) or self.fallen_traces(row)):
             status = Status.DOUBTED
         staged = bool(graph.out(row, Relation.STAGED, Relation.PROPOSED))
         status = Status.STAGED if staged and status is Status.ACTIVE else status
@@ -91,6 +99,7 @@ class Deriver:
             len(graph.into(row, Relation.REINFORCES)),
             bool(touching(graph, row, Relation.SHADOWS)),
             staged,
+            bool(self.outdated(row)),
         )
 
     def disputes(self, row: int) -> dict[Edge, int]:
@@ -103,17 +112,36 @@ class Deriver:
         return found
 
     def doubts(self, row: int) -> list[int]:
-        """What it refines that has fallen, and its fallen premises if no justification is whole."""
-        fallen = [
-            [p for p in premises if self.fall(p)] for premises in justifications(self._graph, row)
-        ]
+        """What it refines that has fallen, and its shaken premises."""
         refined = [e.target for e in self._graph.out(row, Relation.REFINES) if self.fall(e.target)]
-        return (fallen[-1] if all(fallen) else []) + refined
+        return self.shaken(row) + refined
 
-    def outdated(self, row: int) -> list[int]:
-        """Of a turn: the beliefs formed from it that no longer hold."""
+    def shaken(self, row: int) -> list[int]:
+        """If no justification is whole: the premises that have fallen, or been outdated since."""
+
+        def is_shaken(rests: Edge) -> bool:
+            return bool(self.fall(rests.target)) or any(
+                edge.since > rests.since and edge.source != row
+                for edge in self.outdated(rests.target)
+            )
+
+        groups = _justifications(self._graph, row)
+        shaken = [[edge.target for edge in each if is_shaken(edge)] for each in groups]
+        return shaken[-1] if all(shaken) else []
+
+    def fallen_traces(self, row: int) -> list[int]:
+        """Of a turn or a note: the beliefs formed from it that no longer hold, or not wholly."""
         formed = (edge.source for edge in self._graph.into(row, Relation.FORMED_FROM))
-        return [each for each in formed if self.fall(each) in (Status.SUPERSEDED, Status.REFUTED)]
+        untrue = Status.SUPERSEDED, Status.REFUTED
+        return [each for each in formed if self.fall(each) in untrue or self.outdated(each)]
+
+    def _outdated(self, row: int) -> list[Edge]:
+        """The links that outdate its claims. One from a memory that was shown false is void."""
+        return [
+            edge
+            for edge in self._graph.into(row, Relation.OUTDATES)
+            if self._grounded(edge.source) and self.fall(edge.source) is not Status.QUARANTINED
+        ]
 
     def _fall(self, row: int) -> Status | None:
         """How it left default recall, if it has."""

@@ -48,6 +48,7 @@ FROM_STRUCTURE: dict[str, DTypeLike] = {
     "captured": "?",
     "broadcast": "?",
     "handover": "?",
+    "judged": "?",
     "foreign": "?",  # another member signed it
 }
 FROM_CONTENT: dict[str, DTypeLike] = {
@@ -66,6 +67,7 @@ FROM_LINKS: dict[str, DTypeLike] = {
     "support": "<i4",
     "shadow": "?",
     "staged": "?",
+    "outdated": "?",
 }
 """The fields of `cascade.State`."""
 
@@ -138,6 +140,7 @@ class IndexEntry:
             "captured": added.captured,
             "broadcast": added.broadcast,
             "handover": added.handover,
+            "judged": added.judged,
         }
         if content is None:
             return cls(known, [], set(), None)

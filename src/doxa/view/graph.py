@@ -1,13 +1,13 @@
 """The links between memories, by row. A link is never deleted: it ends at a position."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import NamedTuple, Protocol
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, Protocol
 
 from doxa.core.sqlite import Database
 from doxa.core.words import Reason, Relation
 
-_COLUMNS = "SELECT source, relation, target, reason, since FROM links"
+_COLUMNS = "SELECT source, relation, target, reason, since, start, stop FROM links"
 _IN_FORCE = "since <= ?1 AND (until IS NULL OR until > ?1)"
 
 
@@ -18,6 +18,8 @@ class Edge(NamedTuple):
     reason: Reason = Reason.STATED
     since: int = 0
     """The position of the event that made it. One event's premises are one justification."""
+    claim: tuple[int, int] | None = None
+    """The part of the target's text that it is about."""
 
 
 def mark(row: int, relation: Relation) -> Edge:
@@ -67,9 +69,9 @@ class Links:
         )
         return bool(edges)
 
-    def positions(self, row: int, *relations: Relation) -> set[int]:
-        """Where this memory's own links began and ended."""
-        query = f"SELECT since, until FROM links WHERE source = ? AND {_among(relations)}"
+    def positions(self, row: int, *relations: Relation, end: str = "source") -> set[int]:
+        """Where the links with this memory at that end began and ended."""
+        query = f"SELECT since, until FROM links WHERE {end} = ? AND {_among(relations)}"
         found = (position for pair in self._db.run(query, row) for position in pair)
         return {position for position in found if position and position <= self._position}
 
@@ -82,22 +84,20 @@ class Links:
             span.start,
             span.stop,
         )
-        return [
-            (Edge(a, Relation(how), b, Reason(why), since), since if began else until)
-            for a, how, b, why, since, until, began in rows
-        ]
+        return [(edge := _edge(row), edge.since if began else until) for *row, until, began in rows]
 
     def amend(self, made: Iterable[Edge], undone: Iterable[Edge]) -> None:
         """Record the links of the event at this position."""
-        for source, relation, target, _, since in undone:
+        for source, relation, target, _, since, claim in undone:
             self._db.run(
                 "UPDATE links SET until = ? WHERE source = ? AND relation = ? AND +target = ?"
-                " AND since = ? AND until IS NULL",
-                *(self._position, source, relation.value, target, since),
+                " AND since = ? AND start IS ? AND until IS NULL",
+                *(self._position, source, relation.value, target, since, claim and claim[0]),
             )
-        for source, relation, target, reason, _ in made:
+        for source, relation, target, reason, _, claim in made:
             row = source, relation.value, target, reason.value, self._position
-            self._db.run("INSERT INTO links VALUES (?, ?, ?, ?, ?, NULL)", *row)
+            span = claim or (None, None)
+            self._db.run("INSERT INTO links VALUES (?, ?, ?, ?, ?, ?, ?, NULL)", *row, *span)
 
     def _at(self, end: str, row: int, relations: tuple[Relation, ...]) -> list[Edge]:
         return self._select(f"{end} = ?2 AND {_among(relations)} AND {_IN_FORCE}", row)
@@ -106,7 +106,7 @@ class Links:
         rows = self._db.run(
             f"{_COLUMNS} WHERE {condition} ORDER BY +rowid", self._position, *values
         )
-        return [Edge(a, Relation(how), b, Reason(why), since) for a, how, b, why, since in rows]
+        return [_edge(row) for row in rows]
 
 
 class Supposed:
@@ -142,6 +142,12 @@ class Supposed:
     ) -> list[Edge]:
         new = [edge for relation in relations or Relation for edge in made.get((row, relation), ())]
         return [e for e in saved if e not in self._undone] + sorted(new, key=lambda e: e.since)
+
+
+def _edge(row: Sequence[Any]) -> Edge:
+    source, relation, target, reason, since, start, stop = row
+    claim = None if start is None else (start, stop)
+    return Edge(source, Relation(relation), target, Reason(reason), since, claim)
 
 
 def _among(relations: tuple[Relation, ...]) -> str:

@@ -187,7 +187,7 @@ class LiveView(View):
 
     def _edges(self, links: Iterable[Link]) -> list[Edge]:
         return [
-            Edge(source, link.relation, target, link.reason, link.since)
+            Edge(source, link.relation, target, link.reason, link.since, link.claim)
             for link in links
             if (source := self.row(link.source)) is not None
             and (target := self.row(link.target)) is not None

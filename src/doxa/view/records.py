@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from doxa.core.events import Content, MemoryAdded
-from doxa.core.records import Memory
-from doxa.core.words import Reason, Relation, Status
+from doxa.core.records import Memory, Outdated
+from doxa.core.words import RECALLED, Reason, Relation, Status
 from doxa.view.beliefs import Beliefs
 from doxa.view.graph import Edge
 
@@ -27,9 +27,10 @@ BECAUSE = {
     Reason.HOLDER: "they give one role different holders",
     Reason.CHANGE: "one tells of a change to the other",
     Reason.EDIT: "they state one requirement differently",
-    Reason.STANCE: "the stance model finds a contradiction",
+    Reason.STANCE: "the judge finds that one makes the other untrue",
     Reason.GUESS: "they seem to give one thing different values",
     Reason.APPEAL: "an agent disputes the operator's correction",
+    Reason.AMENDED: "a claim of it was amended",
 }
 
 
@@ -69,6 +70,7 @@ def memory(view: "View", row: int, beliefs: Beliefs) -> Memory:
         ref=content.ref,
         branch=content.branch,
         commit=content.commit,
+        outdated=_outdated(view, original, beliefs) if content.text else [],
     )
 
 
@@ -91,6 +93,21 @@ def refutation(view: "View", row: int, beliefs: Beliefs) -> str:
     return _declared(view, beliefs.graph.out(row, Relation.REFUTED)[-1], "Refuted")
 
 
+def _outdated(view: "View", row: int, beliefs: Beliefs) -> list[Outdated]:
+    """Each claim once, with its latest correction."""
+    if not (latest := {edge.claim: edge for edge in beliefs.outdated(row) if edge.claim}):
+        return []
+    text, found = (view.content(row) or Content("")).text, []
+    for (start, end), edge in sorted(latest.items()):
+        by = beliefs.correction(edge)
+        gone = view.beliefs.status(by) is Status.FORGOTTEN
+        named = "a memory that was forgotten" if gone else view.mention(by)
+        by_id = view.id(by) if view.sees(by) and not gone else None
+        reason = f"Outdated by {named}: {BECAUSE[edge.reason]}."
+        found.append(Outdated(text[start:end], by_id, reason, start))
+    return [each for each in found if each.text]
+
+
 def _reason(
     view: "View", row: int, beliefs: Beliefs, status: Status, rivals: list[str]
 ) -> str | None:
@@ -104,7 +121,7 @@ def _reason(
             edges = list(beliefs.derived.disputes(row).items())[-RIVALS_NAMED:]
             return " ".join(dispute(view, edge, other, beliefs) for edge, other in edges)
         case Status.DOUBTED if not beliefs.derived.doubts(row):
-            formed = beliefs.derived.outdated(row)[-1]
+            formed = beliefs.derived.fallen_traces(row)[-1]
             return f"It gave rise to {view.mention(formed)}, which {_fate(view, formed, beliefs)}."
         case Status.STAGED if beliefs.graph.out(row, Relation.PROPOSED):
             return "It is a proposal, until the operator adopts it."
@@ -140,6 +157,8 @@ def _fate(view: "View", row: int, beliefs: Beliefs) -> str:
     status = beliefs.status(row)
     if status is Status.SUPERSEDED:
         return f"was superseded by {view.mention(beliefs.table['heir'][row])}"
+    if status in RECALLED and (edges := beliefs.outdated(row)):
+        return f"was outdated, at least in part, by {view.mention(edges[-1].source)}"
     return "has lost its support" if status is Status.UNSUPPORTED else f"was {status}"
 
 

@@ -14,7 +14,9 @@ from doxa.text.values import KINDRED, TIMES
 
 LIKELY, CERTAIN = 0.5, 0.9  # chances from the stance model
 RELATED = 0.6  # the cosine below which a loose likeness of two statements is chance
-_SYMBOLS = re.compile(r"""[<>!=]=|[<>~^&|*+\[\]{}\\@#]|!(?=\w)|(?<=["'`])[^\w\s]{1,3}(?=["'`])""")
+_SYMBOLS = re.compile(
+    r"""[<>!=] ?=|=[<>]|[<>≤≥≠≈±~^&|*+\[\]{}\\@#]|!(?=\w)|(?<=["'`])[^\w\s]{1,3}(?=["'`])"""
+)
 _ANYONE = frozenset({"we", "you", "they", "it"})
 _IDLE = lx.LIGHT | _ANYONE
 
@@ -69,7 +71,7 @@ class Alignment:
     @cached_property
     def other_symbols(self) -> bool:
         """In code, `==` and `!=` are opposites, and a quoted comma is a value."""
-        return sorted(_SYMBOLS.findall(self.old.text)) != sorted(_SYMBOLS.findall(self.new.text))
+        return _SYMBOLS.findall(self.old.text) != _SYMBOLS.findall(self.new.text)
 
     @cached_property
     def opposites(self) -> list[tuple[Word, Word]]:

@@ -1,7 +1,6 @@
 """The rule for the commonest correction: the same subject and relation, with another value."""
 
 from doxa.core.words import Reason
-from doxa.domain.judge import loose
 from doxa.domain.judge.alignment import (
     RELATED,
     Alignment,
@@ -45,8 +44,7 @@ def new_value(pair: Alignment) -> Ruling | None:
         space = Room(min(space + 1, Room.ONE))
     if space < Room.LIKELY_ONE:
         # In a slot that holds many, even a near synonym may be one more: "nuts", "peanuts".
-        alike = Ruling(trials=merging(pair)) if space is Room.LIKELY_MANY else DISTINCT
-        return loose.edited(pair) or loose.other_scene(pair) or alike
+        return Ruling(trials=merging(pair)) if space is Room.LIKELY_MANY else DISTINCT
     return _conflict(pair, gone, sure=space is Room.ONE and _exactly(pair, gone, value, extra))
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from doxa.core.words import Reason
-from doxa.domain.judge import loose
 from doxa.domain.judge.alignment import (
     CERTAIN,
     RELATED,
@@ -154,7 +153,7 @@ def _opposed(pair: Alignment) -> Ruling | None:
     if room(pair, [gone], [came]) is Room.ONE:
         return ruled(SURE, Reason.OPPOSITE)
     several = is_setting(gone) or (old.verb in lx.MANY_VALUED and gone.key not in lx.PLACINGS)
-    return None if several and not loose.is_scene(old) else ruled(UNSURE, Reason.OPPOSITE)
+    return None if several else ruled(UNSURE, Reason.OPPOSITE)
 
 
 def _new_holder(pair: Alignment) -> Ruling | None:
@@ -180,15 +179,8 @@ def _new_holder(pair: Alignment) -> Ruling | None:
     return None
 
 
-def _ended(pair: Alignment) -> Ruling | None:
-    """The new claim says that the very thing is over: "the leak has been fixed"."""
-    old, new = pair.old, pair.new
-    if new.verb not in lx.ENDS or not new.past or new.negated or old.negated or old.past:
-        return None
-    unnamed = within(pair.gone, *BODY)
-    if within(pair.came, Part.SUBJECT) or len(unnamed) > 1 or within(unnamed, Part.SUBJECT):
-        return None
-    return ruled(UNSURE, Reason.CHANGE) if pair.topic and pair.close(0.7) else None
+def _reworded(pair: Alignment) -> Ruling:
+    return Ruling(trials=merging(pair))
 
 
 _RULES: list[Callable[[Alignment], Ruling | None]] = [
@@ -198,10 +190,7 @@ _RULES: list[Callable[[Alignment], Ruling | None]] = [
     _opposed,
     _new_holder,
     new_value,
-    _ended,
-    loose.edited,
-    loose.other_scene,
-    loose.reworded,
+    _reworded,
 ]
 
 

@@ -6,6 +6,7 @@ from enum import Enum, auto
 from typing import NamedTuple, TypeAlias
 
 from doxa.core.words import Reason
+from doxa.text.claims import Span
 
 ENTAILMENT, CONTRADICTION = 0, 1
 
@@ -18,7 +19,7 @@ class Verdict(Enum):
     DISTINCT = auto()
     SAME = auto()
     UNSURE = auto()
-    """Likely a conflict. Both are kept, and marked."""
+    """A conflict that is only likely, or only in part. Both are kept."""
     SURE = auto()
 
 
@@ -28,6 +29,12 @@ SAME, UNSURE, SURE = Verdict.SAME, Verdict.UNSURE, Verdict.SURE
 class Finding(NamedTuple):
     verdict: Verdict
     reason: Reason
+    earlier: int = -1
+    """The row of the memory that holds `claims`."""
+    claims: tuple[Span, ...] = ()
+    """What is outdated."""
+    flat: bool = False
+    """The two just disagree, and nothing tells of a change."""
 
 
 NOTHING = Finding(Verdict.DISTINCT, Reason.STANCE)
@@ -52,6 +59,12 @@ class Ruling:
     @property
     def pairs(self) -> set[Pair]:
         return {pair for trial in self.trials for pair in trial.pairs}
+
+    @property
+    def suspicion(self) -> Finding:
+        """The gravest that it could find."""
+        findings = (*(trial.finding for trial in self.trials), self.meanwhile)
+        return max(findings, key=lambda finding: finding.verdict.value)
 
     def only(self, *verdicts: Verdict) -> "Ruling":
         """With every other verdict turned to distinct."""

@@ -64,7 +64,7 @@ def learn(
     classification: Annotated[str | None, Option(help="Its tier. [default: its space's]")] = None,
     ref: Annotated[str | None, Option(help="Where it came from: a file, a URL.")] = None,
 ) -> Reply:
-    """Store a statement, and say what it reinforced, replaced or disputes."""
+    """Store a statement, and say what it reinforced, outdated or disputes."""
     if file is not None:
         links = depends_on, supersedes, refines, supports, contradicts, answers
         if any(
@@ -118,6 +118,19 @@ def learn(
 
 
 @command(app)
+def amend(
+    store: Store,
+    memory_id: Id,
+    old: Annotated[str, Option(help="The words that no longer hold, as they stand in it.")],
+    new: Annotated[str, Option(help='What takes their place. "" removes them.')],
+    mask: Mask = True,
+) -> Reply:
+    """Replace one claim of a memory, and keep the rest."""
+    learned = store.open().amend(memory_id, old, new, mask=mask)
+    return Reply(learned, render.amended(learned))
+
+
+@command(app)
 def why(store: Store, memory_id: Id) -> Reply:
     """Show a memory with its premises, dependants, rivals and history."""
     account = store.open().why(memory_id)
@@ -154,13 +167,13 @@ def refute(
 
 @command(app)
 def restore(store: Store, memory_id: Id, dry_run: DryRun = False) -> Reply:
-    """Undo a refutation, a supersession, an objection or a merge."""
+    """Undo a refutation, a supersession, an objection, a mark or a merge."""
     return _revised(store.open().restore(memory_id, dry_run=dry_run))
 
 
 @command(app)
 def confirm(store: Store, memory_id: Id, dry_run: DryRun = False) -> Reply:
-    """Say that a doubted or unsupported memory still holds."""
+    """Say that a doubted, unsupported or marked memory still holds."""
     return _revised(store.open().confirm(memory_id, dry_run=dry_run))
 
 
@@ -192,7 +205,7 @@ def audit(
     store: Store,
     everything: Annotated[bool, Option("--everything", help="Judge every memory again.")] = False,
 ) -> Reply:
-    """Judge the memories that had to wait for a model."""
+    """Judge the memories that the trained judge has not seen."""
     memory = store.open()
     with bar("Judging") as report:
         done = memory.audit(everything=everything, progress=report)
@@ -212,6 +225,8 @@ def _learn_file(
     lines = [f"Skipped line {problem.line}: {problem.reason}" for problem in done.problems]
     replaced = [old for new in done.learned for old in new.related if old.status == "superseded"]
     lines += render.listed("Replaced", replaced)
+    marked = {old.id: old for new in done.learned for old in new.related if old.outdated}
+    lines += render.listed("Outdated in part", list(marked.values()))
     outcomes = ", ".join(f"{counts[outcome]:,} {outcome}" for outcome in Outcome)
     lines.append(f"In {render.scope(into)}: {outcomes}, {len(done.problems):,} skipped.")
     masked = dict.fromkeys(

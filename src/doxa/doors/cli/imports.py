@@ -106,6 +106,7 @@ def _imported(done: "Imported", where: str) -> Iterator[str]:
     others = f", and passed over {done.ignored:,} of other kinds" if done.ignored else ""
     yield f"Read {render.count(sum(done.formats.values()), 'file')} ({read}){others}."
     rare = {"superseded": done.superseded, "retired": done.retired, "staged": done.staged}
+    rare["outdating another"] = done.outdated
     yield (
         f"{'Would add' if done.dry_run else 'Added'} {done.added:,} to {where}; "
         f"{done.known:,} already known, {done.contested:,} in conflict, "

@@ -48,7 +48,7 @@ def line(memory: "Memory", width: int | None = None) -> str:
     """Who said what, on one line."""
     titled = memory.text.startswith(memory.heading or "")
     lead = memory.speaker or (None if titled else memory.heading)
-    text = " ".join(f"{lead + ':' if lead else ''} {memory.text}".split())
+    text = " ".join(f"{lead + ':' if lead else ''} {memory.marked_text()}".split())
     return text if width is None or len(text) <= width else text[: width - 1] + "…"
 
 
@@ -74,6 +74,7 @@ def summary(memory: "Memory", width: int | None = None) -> Iterator[str]:
     yield "    " + "  ".join(" ".join(detail.split()) for detail in details if detail)
     if memory.reason:
         yield f"    {' '.join(memory.reason.split())}"
+    yield from (f"    {reason}" for reason in dict.fromkeys(c.reason for c in memory.outdated))
 
 
 def listed(heading: str, memories: Sequence["Memory"]) -> Iterator[str]:
@@ -99,13 +100,24 @@ def learned(result: "Learned") -> Iterator[str]:
     yield from listed("Changed with it", result.affected)
     if result.outcome is Outcome.SUPERSEDED:
         yield f"If both are true: doxa settle {result.id} --both"
+    elif result.outcome is Outcome.OUTDATED:
+        yield "The rest of each still holds. If a marked claim is true: doxa confirm ID"
     elif result.outcome is Outcome.CONTESTED:
         yield "To settle it: doxa settle ID keeps that one. Add --both if both are true."
     elif result.reinforcement and result.outcome is Outcome.REINFORCED:
         yield f"If it is a different claim: doxa restore {result.reinforcement}"
     if result.similar:
         yield from listed("Similar, and still believed", result.similar)
-        yield f"If it replaces one: doxa supersede ID --by {result.id}"
+        yield "If it makes a claim of one untrue: doxa amend ID --old TEXT --new TEXT"
+        yield f"If nothing of that one is still true: doxa supersede ID --by {result.id}"
+    yield from notices(result.notices)
+
+
+def amended(result: "Learned") -> Iterator[str]:
+    yield f"Amended, as {result.id}:"
+    yield from summary(result, 400)
+    yield from listed("Related", result.related)
+    yield from listed("Changed with it", result.affected)
     yield from notices(result.notices)
 
 
@@ -157,8 +169,10 @@ def signals(named: Mapping[str, "Signal"]) -> Iterator[str]:
 
 def in_full(memory: "Memory") -> Iterator[str]:
     for name, value in vars(memory).items():
-        if name != "text" and (value or name in ("project", "confidence")):
+        if name not in ("text", "outdated") and (value or name in ("project", "confidence")):
             yield f"{name + ':':<16}{_value(value)}"
+    for claim in memory.outdated:
+        yield f"{'outdated:':<16}“{_value(claim.text)}” {claim.reason}"
     if memory.text:
         yield f"\n{memory.text}"
 

@@ -123,7 +123,8 @@ def sleep(
         f"{len(slept.staged):,} staged, {slept.known:,} known, {slept.dropped:,} not staged."
     )
     lines = map(_sifted, [*slept.staged, *slept.rejected])
-    return Reply(slept, [*lines, total, *render.notices(slept.notices)])
+    told = (line for each in slept.learned for line in render.learned(each))
+    return Reply(slept, [*told, *lines, total, *render.notices(slept.notices)])
 
 
 @command(app)

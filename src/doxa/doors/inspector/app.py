@@ -34,7 +34,7 @@ _TYPES = {
 }
 
 _SHARED = """
-    list get why projects diff correct refute restore confirm settle promote forget
+    list get why projects diff amend correct refute restore confirm settle promote forget
     quarantine/accept quarantine/reject
     approvals/list approvals/preview approvals/approve approvals/reject
     overview/search overview/web overview/inbox overview/census overview/questions

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from doxa.core.records import Forgotten, Hit, Memory, Sifted, Why
+from doxa.core.records import Forgotten, Hit, Learned, Memory, Sifted, Why
 from doxa.core.session_records import Difference
 from doxa.core.words import Kind, Space
 
@@ -27,10 +27,32 @@ def brief(hit: Hit) -> dict[str, Any]:
         "ref",
     )
     fields = {name: getattr(hit, name) for name in (*shown, "truncated", "common")}
+    fields["outdated"] = outdated(hit)
     if hit.kind is Kind.REJECTED:  # "active" beside its text would read as advice
         fields["hint"] = "This idea was turned down."
     fields["space"] = None if hit.space is Space.PERSONAL else hit.space
     return present(fields | {"tags": hit.tags[:TAGS_SHOWN]}) | {"score": round(hit.score, 2)}
+
+
+def outdated(memory: Memory) -> list[dict[str, Any]]:
+    """Those that an excerpt shows come first."""
+    claims = sorted(memory.outdated, key=lambda claim: claim.text not in memory.text)[:LISTED]
+    return [{"text": claim.text, "by": claim.by, "reason": claim.reason} for claim in claims]
+
+
+def learned(result: Learned) -> dict[str, Any]:
+    shown = ("id", "outcome", "status", "reason", "reinforcement")
+    reply = present(
+        {name: getattr(result, name) for name in shown} | {"outdated": outdated(result)}
+    )
+    reply |= lists({name: getattr(result, name) for name in ("related", "affected", "similar")})
+    hints = {
+        "The outdated claims are marked, and the rest still holds. If one is in fact true, call "
+        "revise with action confirm and its memory's id.": any(m.outdated for m in result.related),
+        "The similar ones are still believed. If this makes a claim of one untrue, call amend on "
+        "that claim, which keeps the rest.": result.similar,
+    }
+    return reply | present({"hint": " ".join(hint for hint, applies in hints.items() if applies)})
 
 
 def bearing(account: Why) -> dict[str, Any]:
@@ -50,6 +72,7 @@ def lists(named: dict[str, list[Memory]]) -> dict[str, Any]:
 def _listed(memories: list[Memory]) -> list[dict[str, Any]]:
     return [
         {"id": each.id, "status": each.status, "author": each.author, "text": _cut(each.text)}
+        | present({"outdated": outdated(each)})
         for each in memories[:LISTED]
     ]
 

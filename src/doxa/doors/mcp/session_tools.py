@@ -97,7 +97,10 @@ class SessionTools:
         memory = self._connection.in_session(context, project)
         closing = self._closing(memory)
         slept = memory.sleep(memories, handover=handover or None)
-        learned = [{"id": each.id, "outcome": each.outcome} for each in slept.learned]
+        learned = [
+            replies.learned(each) | replies.present({"notices": each.notices})
+            for each in slept.learned
+        ]
         counts = {"handover": handover and "saved", "learned": learned, "known": slept.known}
         sifted = {  # "dropped" or "rejected" would read as if the notes were lost
             "staged": replies.sifted(slept.staged),

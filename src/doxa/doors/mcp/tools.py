@@ -55,7 +55,7 @@ class Tools:
         project: Project = "",
     ) -> dict[str, Any]:  # fmt: skip
         """Store one lasting statement, worded to make sense on its own. The reply says what it
-        reinforced, replaced or disputes: if that is wrong, call revise."""
+        reinforced, outdated or disputes: if that is wrong, call revise."""
         memory, here = self._memory(context), self._workspace(scope, project, writing=True)
         learned = memory.learn(
             text,
@@ -79,16 +79,14 @@ class Tools:
             contradicts=contradicts,
             answers=answers,
         )
-        shown = ("id", "outcome", "status", "reason", "reinforcement")
-        reply = replies.present({name: getattr(learned, name) for name in shown})
-        reply |= replies.lists({"related": learned.related, "affected": learned.affected})
-        if learned.similar:
-            reply |= replies.lists({"similar": learned.similar})
-            reply["hint"] = (
-                "The similar ones are still believed. If this makes one untrue, call revise "
-                f"with action supersede, its id, and other {learned.id}."
-            )
-        return reply | self._connection.closing(here.project, scope, learned.notices)
+        closing = self._connection.closing(here.project, scope, learned.notices)
+        return replies.learned(learned) | closing
+
+    def amend(self, context: Context, id: Text, old: Text, new: Text) -> dict[str, Any]:
+        """Fix one claim of a memory and keep the rest. old is quoted from it; an empty new
+        removes that."""
+        learned = self._memory(context).amend(id, old, new)
+        return replies.learned(learned) | replies.present({"notices": learned.notices})
 
     def recall(
         self,
@@ -109,7 +107,8 @@ class Tools:
         scope: Scope = "project",
         project: Project = "",
     ) -> dict[str, Any]:
-        """Search memory by words and meaning. Hits come best first; a score under 0.3 is weak."""
+        """Search memory by words and meaning. Hits come best first; a score under 0.3 is weak.
+        A hit's outdated claims are no longer true."""
         memory, within = self._memory(context), self._within(scope, project)
         filters: Filters = {"kind": kind, "tags": tags, "attributes": attributes}
         filters |= {"author": author or None, "space": space or None}
@@ -152,7 +151,11 @@ class Tools:
         account, end = memory.why(id), offset + memory.settings.reply_budget
         found = account.memory
         more = {"next_offset": end} if end < len(found.text) else {}
-        reply = replies.present(vars(found)) | {"text": found.text[offset:end]} | more
+        reply = (
+            replies.present(vars(found) | {"outdated": replies.outdated(found)})
+            | {"text": found.text[offset:end]}
+            | more
+        )
         return reply if offset else reply | replies.bearing(account)
 
     def revise(
@@ -167,9 +170,9 @@ class Tools:
         dry_run: bool = False,
     ) -> dict[str, Any]:
         """refute: id is false, and what rests on it falls. restore: undo a refutation, replacement
-        or reinforcement. supersede: other replaces id. settle: id wins its dispute. keep_both: id
-        and its rival are both true. confirm: a doubted id still holds. promote: ask to copy id
-        to the other space."""
+        or reinforcement. supersede: other replaces all of id. settle: id wins its dispute.
+        keep_both: id and its rival are both true. confirm: a doubted or outdated id still holds.
+        promote: ask to copy id to the other space."""
         memory, rival = self._memory(context), other or None
         if action == "supersede" and not other:
             raise InputError("Give other, the id of its successor, or call learn with supersedes.")

@@ -5,7 +5,7 @@ import { call } from "../shared/api.js";
 import { h } from "../shared/dom.js";
 import { capital, cut, minute, number } from "../shared/format.js";
 import { graph } from "../shared/graph.js";
-import { badge, briefRow, idLink, reason, textLink, words } from "../shared/memories.js";
+import { badge, briefRow, idLink, reasons, textLink, words } from "../shared/memories.js";
 import { address, refresh } from "../shared/router.js";
 import { asOf, when } from "../shared/scope.js";
 import { button, facts, hint, pagedList, panel } from "../shared/widgets.js";
@@ -33,6 +33,8 @@ const TITLES = {
   rival: "Rivals",
   successor: "Replaced by",
   predecessor: "Replaces",
+  correction: "Outdated by",
+  outdated: "Outdates",
   refined: "Refines",
   refinement: "Refined by",
   supported: "Supports",
@@ -57,12 +59,14 @@ export async function memoryPage({ subject, signal }) {
   ]);
   const { memory } = web;
   const linked = web.neighbours.length > 0;
+  const corrections = web.neighbours.filter(({ id }) => memory.outdated.some(({ by }) => by === id));
   return [
+    corrections.length > 0 && panel("Corrected by", pagedList(corrections, 3, briefRow)),
     h(
       "article.subject",
       h("div.heading", h("h1", capital(memory.kind)), badge(memory.status), h("code", memory.id)),
       h(`p.text.${memory.text.length > 240 ? "long" : "short"}`, words(memory, Infinity)),
-      memory.reason && h("p.reason", reason(memory.reason)),
+      reasons(memory),
       h("div.buttons", actions(web)),
     ),
     linked && panel("Graph", graph(web, signal)),
@@ -77,10 +81,11 @@ export async function memoryPage({ subject, signal }) {
 function actions({ memory, offers }) {
   const buttons = {
     restore: memory.reinforces ? ["Split off", acts.restore] : ["Restore", acts.restore, "primary"],
-    confirm: ["Confirm", acts.confirm, "primary"],
+    confirm: [memory.outdated.length ? "Still true" : "Confirm", acts.confirm, "primary"],
     adopt: ["Adopt", acts.adopt, "primary"],
     accept: ["Accept", acts.accept, "primary"],
     settle: ["Keep this one", acts.keep, "primary"],
+    amend: ["Amend…", acts.amend],
     correct: ["Correct…", acts.correct],
     refute: ["Refute…", acts.refute],
     promote: ["Promote…", acts.promote],

@@ -91,6 +91,28 @@ export function correct(memory, { stay = false } = {}) {
   });
 }
 
+export function amend(memory) {
+  const [old, wording] = [h("textarea", { rows: 2, required: true }), h("textarea", { rows: 2 })];
+  old.value = memory.outdated[0]?.text ?? "";
+  async function act() {
+    const fields = { memory_id: memory.id, old: old.value, new: wording.value };
+    const learned = await call("amend", fields);
+    history.pushState(null, "", address("memory", learned.id));
+    return report("Amended.", learned);
+  }
+  return ask({
+    title: "Amend one claim",
+    body: [
+      quoted(memory),
+      field("The words that no longer hold", old),
+      field("What takes their place (empty to remove them)", wording),
+      hint("The rest carries over, with its premises, labels, date and expiry."),
+    ],
+    verb: "Save amendment",
+    act,
+  });
+}
+
 export function promote(memory) {
   const [to, why] = [select(about.spaces.filter((space) => space !== memory.space)), text()];
   return ask({

@@ -10,7 +10,13 @@ import { button, hint } from "./widgets.js";
 const STEP = 1.3; // of the zoom
 const LEGIBLE = 0.78; // it shrinks this far by itself, to fit
 const SMALLEST = 0.4; // a drawing that is too tall even for this is scrolled
-const LINES = { rival: "dispute", successor: "succession", predecessor: "succession" };
+const LINES = {
+  rival: "dispute",
+  successor: "succession",
+  predecessor: "succession",
+  correction: "succession",
+  outdated: "succession",
+};
 const CROSSING = { contradicts: "dispute", supersedes: "succession" };
 
 export function graph(web, signal) {

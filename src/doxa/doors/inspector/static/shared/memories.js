@@ -39,7 +39,31 @@ export function reason(text) {
 
 export function words(memory, most = 600) {
   if (memory.status === "forgotten") return h("em", "Its content is erased.");
-  return [memory.speaker && h("b", `${memory.speaker}: `), cut(memory.text, most)];
+  const parts = struck(cut(memory.text, most), memory.outdated ?? []);
+  return [memory.speaker && h("b", `${memory.speaker}: `), parts];
+}
+
+/** The text with its outdated claims struck out. It may be cut short, or be an excerpt. */
+function struck(text, claims) {
+  const [letters, parts] = [[...text], []];
+  let done = 0;
+  for (const claim of claims) {
+    const expected = letters.slice(0, claim.start).join("").length;
+    const shown = text.slice(expected, expected + claim.text.length).replace(/…$/, "");
+    const inPlace = shown && claim.text.startsWith(shown);
+    const start = inPlace ? expected : text.indexOf(claim.text, done);
+    if (start < done) continue;
+    const end = start + (inPlace ? shown : claim.text).length;
+    parts.push(text.slice(done, start), h("del", { title: "Outdated" }, text.slice(start, end)));
+    done = end;
+  }
+  return [...parts, text.slice(done)];
+}
+
+/** Why it stands as it does, and what outdated its claims. */
+export function reasons(memory) {
+  const all = new Set([memory.reason, ...(memory.outdated ?? []).map((claim) => claim.reason)]);
+  return [...all].filter(Boolean).map((each) => h("p.reason", reason(each)));
 }
 
 export function details(memory) {
@@ -60,8 +84,8 @@ export function textLink(memory, content = words(memory)) {
 }
 
 export function memoryRow(memory, ...more) {
-  const why = memory.reason && h("p.reason", reason(memory.reason));
-  return h("li.memory", badge(memory.status), h("div", textLink(memory), details(memory), why, more));
+  const body = h("div", textLink(memory), details(memory), reasons(memory), more);
+  return h("li.memory", badge(memory.status), body);
 }
 
 export function briefRow(memory) {

@@ -1,0 +1,1 @@
+"""Train the judge's adapter from the project's own cases."""
