@@ -60,23 +60,22 @@ class Archives(Verbs):
     ) -> Handoff:
         """Every package is sealed and read back before the first one goes."""
         context, to, handoff = self._context, self._archivist(archivist), new_id()
-        prepared: list[tuple[Package, int]] = []
-        withheld: list[int] = []
 
-        def request(view: View) -> Change:
+        def request(view: View) -> Change[tuple[list[tuple[Package, int]], int]]:
             found = sending.consign(
                 context, view, ids, filters, Surface.ARCHIVE, to.tier, topic, sure=True
             )
-            prepared[:] = packing.packed(context, view, found.tiers, to.tier, handoff)
-            withheld[:] = [found.withheld]
+            prepared = list(packing.packed(context, view, found.tiers, to.tier, handoff))
             if not prepared:
                 raise InputError(f"Nothing can be archived there. Withheld: {found.withheld:,}.")
             fields = {"archivist": to.name, "packages": [each.manifest.id for each, _ in prepared]}
-            return Change(
-                [*found.spent, recorded(context, "archival-handoff-requested", fields, handoff)]
-            )
+            events = [
+                *found.spent,
+                recorded(context, "archival-handoff-requested", fields, handoff),
+            ]
+            return Change(events, result=(prepared, found.withheld))
 
-        context.write(request)
+        prepared, withheld = context.write(request).result
         shelf, gone, memories, problem = Shelf(to.url), [], 0, None
         try:
             for package, count in prepared:
@@ -91,7 +90,7 @@ class Archives(Verbs):
             {"failed": prepared[len(gone)][0].manifest.id, "problem": problem} if problem else {}
         )
         self._record(f"archival-handoff-{state}", fields, handoff)
-        return Handoff(handoff, state, gone, memories, withheld[0], problem)
+        return Handoff(handoff, state, gone, memories, withheld, problem)
 
     @operator_only
     def retrieve(self, archivist: str, package: str | None = None) -> Retrieval:

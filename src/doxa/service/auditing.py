@@ -155,4 +155,4 @@ def _judge(context: Context, court: Court, row: int, docket: Docket, last: bool)
         event = MemoryRevised(view.id(row), Act.AUDIT, context.stamp(), *plan.links())
         return Change([Event(event)] if plan else [])
 
-    return court.write(hear, decide)
+    return court.write(hear, decide).positions

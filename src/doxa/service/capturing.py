@@ -43,13 +43,13 @@ class Capture(Verbs):
         )
         content = replace(content, text=content.text[:LONGEST].strip())
         memory_id = new_id()
-        stored: list[str] = []
 
-        def decide(view: View) -> Change:
+        def decide(view: View) -> Change[str | None]:
             row, stamp = sessions.own(view, context, chosen), context.stamp_in(chosen)
             [twins] = view.index.holders([heard(content)])
             resent = row.material in view.index.memories["position"][twins]  # a hook ran twice
-            stored[:] = [] if resent or not is_on(view, row.project) else [memory_id]
+            if resent or not is_on(view, row.project):
+                return Change()
             added = MemoryAdded(
                 *(memory_id, Kind.TURN, Space.PERSONAL, Space.PERSONAL.classification, row.project),
                 confidence=1.0,
@@ -59,10 +59,9 @@ class Capture(Verbs):
                 captured=True,
                 expires=stamp.time + lifetime(Kind.TURN, context.settings),
             )
-            return Change([Event(added, content) for _ in stored])
+            return Change([Event(added, content)], result=memory_id)
 
-        context.write(decide)
-        return next(iter(stored), None)
+        return context.write(decide).result
 
     def state(self) -> Capturing:
         off, near = self._context.read(

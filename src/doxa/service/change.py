@@ -2,16 +2,32 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from doxa.core.events import Event
 from doxa.core.words import Classification
 from doxa.ledger.ledger import Ledger
 from doxa.ledger.team import Roster
 
+if TYPE_CHECKING:  # a default needs Python 3.13, and only the type checker reads it
+    import typing_extensions
+
+    Result = typing_extensions.TypeVar("Result", default=None, covariant=True)
+else:
+    Result = TypeVar("Result")
+
 
 @dataclass(frozen=True)
-class Change:
-    """What to append, and packed vectors for some of those events, by their index."""
+class Written(Generic[Result]):
+    """What a write returns: its change's result, and the positions of the events it appended."""
+
+    result: Result
+    positions: range
+
+
+@dataclass(frozen=True)
+class Change(Generic[Result]):
+    """The events to append, and packed vectors for some of them, by their index."""
 
     events: Sequence[Event] = ()
     vectors: Mapping[int, bytes] = field(default_factory=dict)
@@ -19,6 +35,8 @@ class Change:
     """For memories that are in the ledger already, by position."""
     placed: bool = False
     """Its events name one another's positions, so none may be divided."""
+    result: Result = None  # type: ignore[assignment]
+    """Handed back to the caller once the events are committed."""
 
     def append_to(self, ledger: Ledger, roster: Roster, model: str) -> range:
         """Under the ledger's write lock. Returns the positions of the events."""

@@ -252,7 +252,7 @@ class ClaimWriter:
 
         if self.tally.dry_run:
             return bool(self.context.read(decide).events)
-        return bool(self.context.write(decide))
+        return bool(self.context.write(decide).positions)
 
 
 def is_general(notice: str) -> bool:

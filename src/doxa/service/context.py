@@ -16,7 +16,7 @@ from doxa.domain.spaces import check_replicable
 from doxa.models.embedder import Embedder
 from doxa.models.reranker import Reranker
 from doxa.models.stance import StanceModel
-from doxa.service.change import Change
+from doxa.service.change import Change, Written
 from doxa.service.persona import Persona
 from doxa.service.personas import Personas
 from doxa.service.store import Store
@@ -50,10 +50,13 @@ class Context:
         """Call `look` on a view that shows only what the caller may see."""
         return self.persona.read(lambda view: self._within_sight(view, look))
 
-    def write(self, decide: Callable[[View], Change]) -> range:
-        """Append what `decide` makes of that view, if the caller may. Returns the positions."""
+    def write(self, decide: Callable[[View], Change[Result]]) -> Written[Result]:
+        """Append the change that `decide` makes of that view, if the caller may.
 
-        def checked(view: View) -> Change:
+        `decide` runs under the write lock, and may run more than once.
+        """
+
+        def checked(view: View) -> Change[Result]:
             change = decide(view)
             if self.guarded:
                 self.access(view).check_events(change.events)
@@ -91,7 +94,7 @@ class Context:
         started = self.batch and self.batch.structure
         return started.id if isinstance(started, ImportStarted) else None
 
-    def _in_batch(self, view: View, change: Change) -> Change:
+    def _in_batch(self, view: View, change: Change[Result]) -> Change[Result]:
         if (
             self.batch
             and change.events

@@ -67,9 +67,8 @@ def export(
     guessed = _EXTENSIONS.get(file.suffix.lower() if file else "", Format.JSONL)
     chosen = guessed if form is None else checks.word(form, Format)
     selection = _selection(context, order, chosen)
-    plans: list[tuple[Retelling | _Listing, Sent]] = []
 
-    def decide(view: View) -> Change:
+    def decide(view: View) -> Change[tuple[Retelling | _Listing, Sent]]:
         found, left_out = _consign(context, view, order, selection, chosen)
         choice = _choice(context, view, order, selection, found, chosen)
         plan = (
@@ -77,18 +76,17 @@ def export(
             if chosen is Format.JSONL
             else _Listing(context, view, choice, chosen)
         )
-        plans[:] = [(plan, Sent([], found.withheld, 0, left_out))]
         count = int(np.count_nonzero(view.index.memories["passages"][list(found.tiers)]))
         fields = {"audience": order.audience, "topic": order.topic, "format": chosen}
         where = {"memories": count, "to": str(file or "a stream")}
-        return Change([*found.spent, recorded(context, "exported", fields | where)])
+        events = [*found.spent, recorded(context, "exported", fields | where)]
+        return Change(events, result=(plan, Sent([], found.withheld, 0, left_out)))
 
     with _new_file(file) if file else nullcontext(cast(BinaryIO, to)) as stream:
         rescue = order.audience is Classification.PERSONAL and context.read(
             lambda view: context.persona.rewound
         )
-        (context.read if rescue else context.write)(decide)
-        [(plan, sent)] = plans
+        plan, sent = context.read(decide).result if rescue else context.write(decide).result
         for piece in plan.pieces(report):
             stream.write(piece)
         stream.flush()

@@ -98,7 +98,7 @@ def forget_where(context: Context, where: Where) -> Forgotten:
 def enforce_retention(context: Context, most: int | None) -> int:
     """The operator's setting stands in for any approval."""
     retained, context = retained_since(context.settings, context.now()), context.unguarded()
-    grounds, rows = Grounds("It was older than its space keeps."), list[int]()
+    grounds = Grounds("It was older than its space keeps.")
 
     def due(view: View) -> list[int]:
         columns, wordings = view.index.memories, view.beliefs.wordings
@@ -107,13 +107,12 @@ def enforce_retention(context: Context, most: int | None) -> int:
         own = [row for row in found if not columns["foreign"][wordings(row)].any()]
         return erasure.with_wordings(view, context.in_reach(view, own)[:most])
 
-    def decide(view: View) -> Change:
-        rows[:] = due(view)
-        return Change(list(erasure.events(view, rows, grounds, context.stamp_in(None))))
+    def decide(view: View) -> Change[int]:
+        rows = due(view)
+        events = erasure.events(view, rows, grounds, context.stamp_in(None))
+        return Change(list(events), result=len(rows))
 
-    if len(retained) and len(context.read(due)):
-        context.write(decide)
-    return len(rows)
+    return context.write(decide).result if len(retained) and len(context.read(due)) else 0
 
 
 def erase(
@@ -124,11 +123,11 @@ def erase(
     *,
     whole: Criteria | None = None,
 ) -> Forgotten:
-    grounds, dry_run, receipts = grounds_of(options), bool(options.get("dry_run")), []
+    grounds, dry_run = grounds_of(options), bool(options.get("dry_run"))
     matching = criteria.matching if criteria else None
     wide = bool(criteria or options.get("copies"))
 
-    def plan(view: View) -> tuple[list[int], dict[int, Copy]]:
+    def plan(view: View) -> tuple[list[int], dict[int, Copy], Forgotten]:
         access = context.access(view)
         rows, taken = erasure.with_wordings(view, choose(access)), dict[int, Copy]()
         found = copies.find(access, rows, matching)
@@ -145,22 +144,20 @@ def erase(
             if not dry_run:
                 raise
             receipt = replace(receipt, refusal=str(error))
-        receipts.append(receipt)
-        return rows, taken
+        return rows, taken, receipt
 
-    def decide(view: View) -> Change:
-        (rows, taken), stamp = plan(view), context.stamp()
+    def decide(view: View) -> Change[Forgotten]:
+        (rows, taken, receipt), stamp = plan(view), context.stamp()
         events = list(erasure.events(view, rows, grounds, stamp))
         erased = {position for event in events for position in event.erases}
         rest = {position: copy for position, copy in taken.items() if position not in erased}
-        return Change([*events, *_erase_reasons(rest, stamp)])
+        return Change([*events, *_erase_reasons(rest, stamp)], result=receipt)
 
     if dry_run:
-        context.read(plan)
-        return receipts[-1]
+        return context.read(plan)[-1]
     enforce_retention(context, None)  # what it has hidden would be missed
-    context.write(decide)
-    return replace(receipts[-1], scrub_pending=context.persona.scrub_pending)
+    receipt = context.write(decide).result
+    return replace(receipt, scrub_pending=context.persona.scrub_pending)
 
 
 def _receipt(

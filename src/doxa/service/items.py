@@ -42,18 +42,14 @@ class Keyed:
         if held := context.read(lambda view: self._holding(view, address, content)):
             return held, notices
         vectors, degraded = embedding.embed_new(context.embedder, [content])
-        ids: list[str] = []
 
-        def decide(view: View) -> Change:
+        def decide(view: View) -> Change[str]:
             if held := self._holding(view, address, content):
-                ids.append(held)
-                return Change()
+                return Change(result=held)
             added = self._added(view, address)
-            ids.append(added.id)
-            return Change([Event(added, content)], dict(enumerate(vectors)))
+            return Change([Event(added, content)], dict(enumerate(vectors)), result=added.id)
 
-        context.write(decide)
-        return ids[-1], notices + degraded
+        return context.write(decide).result, notices + degraded
 
     def get(self, address: Address) -> Item | None:
         def look(items: Items) -> Item | None:

@@ -8,7 +8,7 @@ import numpy as np
 from doxa.core.errors import ModelError
 from doxa.domain.judge import Finding, Hearing, Pair, Request
 from doxa.models.stance import judges_claims
-from doxa.service.change import Change
+from doxa.service.change import Change, Written
 from doxa.service.context import Context
 from doxa.service.embedding import degraded
 from doxa.view.view import View
@@ -16,6 +16,14 @@ from doxa.view.view import View
 ROUNDS = 3  # times that a write goes back to the model because a new rival has appeared
 
 Key = TypeVar("Key")
+Result = TypeVar("Result")
+
+
+class _ModelNeededError(Exception):
+    """Ends an attempt to write, so that the lock is free while the model runs."""
+
+    def __init__(self, hearings: list[Hearing]) -> None:
+        self.hearings = hearings
 
 
 class Court:
@@ -31,26 +39,23 @@ class Court:
     def write(
         self,
         hear: Callable[[View], Mapping[int, Hearing]],
-        decide: Callable[[View, dict[int, Finding], bool], Change],
-    ) -> range:
+        decide: Callable[[View, dict[int, Finding], bool], Change[Result]],
+    ) -> Written[Result]:
         """Append what `decide` makes of the findings. It is told whether any is provisional."""
         left, rounds = self._allowance, ROUNDS
-        waiting: list[Hearing] = []
 
-        def attempt(view: View) -> Change:
+        def attempt(view: View) -> Change[Result]:
             hearings = hear(view)
             unheard = bool(self._requests(hearings.values()))
-            waiting[:] = (
-                hearings.values() if unheard and left and rounds and not self.notices else []
-            )
-            if waiting:
-                return Change()
+            if unheard and left and rounds and not self.notices:
+                raise _ModelNeededError(list(hearings.values()))
             return decide(view, self.findings(hearings), unheard)
 
         while True:
-            positions = self._context.write(attempt)
-            if not waiting:
-                return positions
+            try:
+                return self._context.write(attempt)
+            except _ModelNeededError as needed:
+                waiting = needed.hearings
             left, rounds = left - self.hear(waiting, left), rounds - 1
 
     def findings(self, hearings: Mapping[Key, Hearing]) -> dict[Key, Finding]:

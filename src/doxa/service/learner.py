@@ -120,29 +120,32 @@ class Learner:
 
     def _store(self, draft: Draft, notices: list[str]) -> Learned | None:
         context, memory_id = self._context, new_id()
-        plans: list[Formation] = []
-        heard: list[int] = []
 
-        def decide(view: View, findings: dict[int, Finding], provisional: bool) -> Change:
+        def decide(
+            view: View, findings: dict[int, Finding], provisional: bool
+        ) -> Change[tuple[Formation, list[int]] | None]:
             stamp = context.stamp()  # under the lock, so that times follow the order of writes
             said, origin = self._said(draft, stamp), draft.origin
-            plan = self._plan(view, draft, said, findings, provisional)
-            plans[:], heard[:] = [] if plan is None else [plan], findings
-            events = [Event(self._added(memory_id, draft, said, p), draft.content) for p in plans]
-            if events and origin and origin.promoted:
+            if (plan := self._plan(view, draft, said, findings, provisional)) is None:
+                return Change()
+            events = [Event(self._added(memory_id, draft, said, plan), draft.content)]
+            if origin and origin.promoted:
                 link = Link(origin.promoted, Relation.PROMOTED_TO, memory_id)
                 promotion = MemoryRevised(origin.promoted, Act.PROMOTE, stamp, (link,))
                 events.append(Event(promotion, Content(origin.reason) if origin.reason else None))
-            return Change(events, {0: draft.packed} if events and draft.packed else {})
+            return Change(
+                events, {0: draft.packed} if draft.packed else {}, result=(plan, list(findings))
+            )
 
-        positions = self._court.write(partial(self._hear, draft=draft), decide)
-        if not plans:
+        written = self._court.write(partial(self._hear, draft=draft), decide)
+        if written.result is None:
             return None
-        notices = [*draft.notices, *notices, *self._court.notices, *plans[0].notices]
-        told = partial(_reply, memory_id, plans[0], heard, positions, notices)
+        plan, heard = written.result
+        notices = [*draft.notices, *notices, *self._court.notices, *plan.notices]
+        told = partial(_reply, memory_id, plan, heard, written.positions, notices)
         reply, blind = context.read(lambda view: (told(view), view.sight.blind))
         if blind and draft.kind in CLAIMS:  # it has yet to meet what its author may not read
-            auditing.judge_again(context.unguarded(), [plans[0].row], silent)
+            auditing.judge_again(context.unguarded(), [plan.row], silent)
         return reply
 
     def _plan(

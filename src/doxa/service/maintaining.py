@@ -131,17 +131,14 @@ def _apply(
     amend: Callable[[Amendment, int], None],
 ) -> list[int]:
     """One event for all the rows, so that upkeep does not swell the ledger."""
-    rows = context.read(choose)
 
-    def decide(view: View) -> Change:
-        rows[:], plan = choose(view), Amendment(view)
+    def decide(view: View) -> Change[list[int]]:
+        rows, plan = choose(view), Amendment(view)
         for row in rows:
             amend(plan, row)
-        stamp = context.stamp_in(None)
-        return Change(
-            [Event(MemoryRevised(view.id(rows[0]), act, stamp, *plan.links()))] if plan else []
-        )
+        if not plan:
+            return Change(result=rows)
+        event = MemoryRevised(view.id(rows[0]), act, context.stamp_in(None), *plan.links())
+        return Change([Event(event)], result=rows)
 
-    if rows:
-        context.write(decide)
-    return rows
+    return context.write(decide).result if context.read(choose) else []

@@ -31,6 +31,6 @@ def move(context: Context, memory_id: str, project: str | None) -> Memory:
             events.append(Event(MemoryRevised(memory.id, Act.MOVE, stamp, *plan.links())))
         return Change(events)
 
-    if context.write(decide):
+    if context.write(decide).positions:
         auditing.judge_again(context.unguarded(), [row], silent)
     return get(context, memory_id)

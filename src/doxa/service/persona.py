@@ -20,7 +20,7 @@ from doxa.ledger.ledger import Ledger
 from doxa.ledger.port import Head
 from doxa.ledger.reader import Reader
 from doxa.ledger.team import OUTDATED
-from doxa.service.change import Change
+from doxa.service.change import Change, Written
 from doxa.service.following import CUT_OFF, Follower
 from doxa.service.store import Store
 from doxa.view.file import DAMAGE, ViewDamagedError, ViewFile
@@ -106,11 +106,8 @@ class Persona:
                 self._scrub()
             return result
 
-    def write(self, decide: Callable[[View], Change], stamp: Stamp) -> range:
-        """Append what `decide` makes of the current state, with no other writer in between.
-
-        Returns the positions of those events.
-        """
+    def write(self, decide: Callable[[View], Change[Result]], stamp: Stamp) -> Written[Result]:
+        """Append what `decide` makes of the current state, with no other writer in between."""
         if not self._store.writable:
             raise StorageError(f"{self._store.home} is read-only, so nothing can be written to it.")
         with self.ledger() as ledger:
@@ -123,7 +120,7 @@ class Persona:
                 self.read(lambda view: None)
             except StorageError as error:  # the write is safe, and must not be reported as failed
                 log.warning("The view will catch up later. %s", error)
-            return positions
+            return Written(change.result, positions)
 
     def compact(self) -> int:
         """Give back the space that the view and the logs no longer need. Returns the bytes."""
@@ -177,10 +174,10 @@ class Persona:
     def _commit(
         self,
         ledger: Ledger,
-        decide: Callable[[View], Change],
+        decide: Callable[[View], Change[Result]],
         stamp: Stamp,
         tries: int = WRITE_TRIES,
-    ) -> tuple[Change, range]:
+    ) -> tuple[Change[Result], range]:
         try:
             with ledger.writing():
                 change, roster = self._with_view(lambda view: (decide(view), view.team.roster))

@@ -37,20 +37,22 @@ def file(
         opaque = ("encryption", "body") if sealed else ("encryption",)
         plain |= {name: masked_document(plain[name])[0] for name in plain if name not in opaque}
     content = Content(msgspec.json.encode(plain, order="sorted").decode())
-    caller, chosen = context.caller, [new_id()]
+    caller, fresh = context.caller, new_id()
 
-    def decide(view: View) -> Change:
+    def decide(view: View) -> Change[str]:
         waiting = view.policies.in_force(RequestFiled, caller.name)
         for filed in waiting:
             if filed.policy.verb == verb and view.event(filed.position).content == content:
-                chosen[:] = [filed.policy.id]
-                return Change()
+                return Change(result=filed.policy.id)
         if len(waiting) >= MOST_WAITING:
             raise AccessError(
                 f"{need} {caller.name} has {MOST_WAITING} requests waiting, which is the limit."
             )
-        known = chosen[0], caller.name, context.stamp_in(None)
-        return Change([Event(RequestFiled(*known, verb, need.spaces, caller.claimed), content)])
+        known = fresh, caller.name, context.stamp_in(None)
+        request = RequestFiled(*known, verb, need.spaces, caller.claimed)
+        return Change([Event(request, content)], result=fresh)
 
-    context.write(decide)
-    return PendingError(f"{need} It waits as request {chosen[0]}: see `doxa approvals`.", chosen[0])
+    request_id = context.write(decide).result
+    return PendingError(
+        f"{need} It waits as request {request_id}: see `doxa approvals`.", request_id
+    )

@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 
 from doxa.core.errors import InputError
 from doxa.core.events import ID_ALPHABET, ID_LENGTH, Event, MemoryAdded, MemoryForgotten
@@ -126,37 +127,33 @@ class _Load:
             yield number, line
 
     def _load(self, batch: list[tuple[int, Told]]) -> None:
-        context, results = self._context, list[Vetted]()
+        context, attempts = self._context, count()
         packed = {} if self._dry_run else self._embed(batch)
         buried = frozenset(self._file.buried)
 
-        def vet() -> list[Event]:
-            results[:] = [Vetting(self._holdings, self._file, context.stamp_in(None)).vet(batch)]
-            return results[0].events
+        def vet() -> Vetted:
+            return Vetting(self._holdings, self._file, context.stamp_in(None)).vet(batch)
 
-        def decide(view: View) -> Change:
-            if results:  # the write is being tried again, and the last plan was never appended
+        def decide(view: View) -> Change[Vetted]:
+            if next(attempts):  # the write is being tried again, and the last plan was dropped
                 self._holdings, self._file.buried = Holdings(), set(buried)
             self._catch_up(view.position)
             if not view.position:
                 self._holdings.position = 1  # the first write starts with the persona's creation
-            events = vet()
+            vetted = vet()
             vectors = {
                 which: packed[added.id]
-                for which, event in enumerate(events)
+                for which, event in enumerate(vetted.events)
                 if isinstance(added := event.structure, MemoryAdded)
                 and event.content
                 and added.id in packed
             }
-            return Change(events, vectors, placed=True)
+            return Change(vetted.events, vectors, placed=True, result=vetted)
 
-        if self._dry_run:
-            vet()
-        else:
-            context.write(decide)
-        self._total.counts += results[0].counts
-        self._total.still_held += results[0].still_held
-        self._complain(results[0].problems)
+        vetted = vet() if self._dry_run else context.write(decide).result
+        self._total.counts += vetted.counts
+        self._total.still_held += vetted.still_held
+        self._complain(vetted.problems)
 
     def _embed(self, batch: list[tuple[int, Told]]) -> dict[str, bytes]:
         new = {

@@ -62,8 +62,6 @@ def _revise(
     dry_run: bool,
     note: str | None = None,
 ) -> Revision:
-    plans: list[tuple[int, Amendment]] = []
-
     def plan_for(view: View) -> tuple[int, Amendment]:
         row = find(view, memory_id, context.caller)
         if view.beliefs.status(row) is Status.FORGOTTEN:
@@ -88,15 +86,15 @@ def _revise(
         ]
         return Revision(view.id(row), status, affected, True, plan.notices)
 
-    def decide(view: View) -> Change:
-        plans[:] = [plan_for(view)]
-        [(row, plan)] = plans
+    def decide(view: View) -> Change[tuple[int, Amendment]]:
+        row, plan = plan_for(view)
         subject = view.id(view.beliefs.original(row))
         event = MemoryRevised(subject, act, context.stamp(), *plan.links())
-        return Change([Event(event, masked(Content(note))[0] if note else None)] if plan else [])
+        content = masked(Content(note))[0] if note else None
+        return Change([Event(event, content)] if plan else [], result=(row, plan))
 
     def report(view: View) -> Revision:
-        [(row, plan)] = plans
+        (row, plan), positions = written.result, written.positions
         others = [each for each in view.changed_in(positions) if each != view.beliefs.original(row)]
         notices = plan.notices + copies_left_standing(view, positions)
         affected = list(view.memories(others).values())
@@ -104,5 +102,5 @@ def _revise(
 
     if dry_run:
         return context.read(foresee)
-    positions = context.write(decide)
+    written = context.write(decide)
     return context.read(report)

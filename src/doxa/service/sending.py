@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -95,26 +96,23 @@ def clear(
 
 def publish(context: Context, file: Path, ids: Ids, filters: Filters, topic: str | None) -> Sent:
     """The file is written under the lock, so nothing in it was forgotten before it was sent."""
-    sent: list[Sent] = []
-    audience = Classification.PUBLIC
+    audience, undo = Classification.PUBLIC, ExitStack()
     check_new(file)
 
-    def decide(view: View) -> Change:
+    def decide(view: View) -> Change[Sent]:
         found = consign(context, view, ids, filters, Surface.PUBLISH, audience, topic)
         lines = [_line(context, view, row, tier, audience) for row, tier in found.tiers.items()]
         graves = _tombstones(view)
         write_private(file, b"".join(msgspec.json.encode(each) + b"\n" for each in lines + graves))
-        sent.append(Sent([line["id"] for line in lines], found.withheld, len(graves)))
+        undo.callback(file.unlink, missing_ok=True)  # nothing leaves unrecorded
+        sent = Sent([line["id"] for line in lines], found.withheld, len(graves))
         fields = {"audience": audience, "topic": topic, "memories": len(lines), "to": str(file)}
-        return Change([*found.spent, recorded(context, "published", fields)])
+        return Change([*found.spent, recorded(context, "published", fields)], result=sent)
 
-    try:
-        context.write(decide)
-    except BaseException:
-        if sent:  # nothing leaves unrecorded
-            file.unlink(missing_ok=True)
-        raise
-    return sent[-1]
+    with undo:
+        sent = context.write(decide).result
+        undo.pop_all()
+    return sent
 
 
 def check_new(file: Path) -> None:

@@ -51,22 +51,20 @@ def start(
     inherit: bool = True,
 ) -> str:
     """With a host, its session is started only once."""
-    project, chosen = checks.project(project), [new_id()]
+    project, fresh = checks.project(project), new_id()
 
-    def decide(view: View) -> Change:
+    def decide(view: View) -> Change[str]:
         context.access(view).check_reading((), project)
         if host and (known := view.sessions.by_handle(host.handle)):
-            chosen[:] = [known.id]
-            return Change()
+            return Change(result=known.id)
         last = view.sessions.latest(context.caller.name, project) if inherit else None
         before = last if parent is None else find(view, parent)
-        stamp = context.stamp_in(chosen[0])
+        stamp = context.stamp_in(fresh)
         known_as = (host.handle, host.processes) if host else ()
-        started = SessionStarted(chosen[0], project, before and before.id, stamp, *known_as)
-        return Change([Event(started)])
+        started = SessionStarted(fresh, project, before and before.id, stamp, *known_as)
+        return Change([Event(started)], result=fresh)
 
-    context.write(decide)
-    return chosen[0]
+    return context.write(decide).result
 
 
 def resolve(context: Context, session: str | None, project: str | None) -> str:
@@ -108,16 +106,14 @@ def note(
 ) -> Note:
     content = Content(checks.text(text, "note"))
     content, notices = masked(content) if mask else (content, [])
-    rows: list[int] = []
 
-    def decide(view: View) -> Change:
-        rows[:] = [len(view.index.memories)]
+    def decide(view: View) -> Change[int]:
         stamp = context.stamp()
         added = note_event(own(view, context, session), stamp, stamp.time, broadcast, handover)
-        return Change([Event(added, content)])
+        return Change([Event(added, content)], result=len(view.index.memories))
 
-    context.write(decide)
-    return replace(context.read(lambda view: notes.as_note(view, rows[0])), notices=notices)
+    row = context.write(decide).result
+    return replace(context.read(lambda view: notes.as_note(view, row)), notices=notices)
 
 
 def note_event(

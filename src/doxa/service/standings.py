@@ -108,7 +108,7 @@ def uphold(
 
     stamp = Stamp(ANONYMOUS, Role.OPERATOR, context.now(), None, context.batch_id)
     due = (each for each in standings if not is_known(each))
-    return sum(bool(context.write(partial(_change, told, stamp))) for told in due)
+    return sum(bool(context.write(partial(_change, told, stamp)).positions) for told in due)
 
 
 def _change(told: Standing, stamp: Stamp, view: View) -> Change:
