@@ -40,7 +40,9 @@ def score(stores: Stores, data: Path) -> None:
     rows = []
     for chance in sorted({*THRESHOLDS, Settings().outdated_chance}):
         found = measure(stores, files, outdated_chance=chance)
-        rows.append([f"{chance}", *(report.share(found[name])[1] for name in ("corrected", "marked"))])
+        rows.append(
+            [f"{chance}", *(report.share(found[name])[1] for name in ("corrected", "marked"))]
+        )
     report.table("By threshold", ["outdated_chance", "Caught", "True notes marked"], rows)
     _real_notes(stores, data / "real_notes" / "one_project.jsonl")
 

@@ -25,7 +25,7 @@ def score(stores: Stores, data: Path) -> None:
             with stores.open(case) as memory:
                 memory.learn_many(facts)
             for way, settings in WAYS.items():
-                with stores.open(case, keywords_only=False, **settings) as memory:
+                with stores.open(case, keywords_only=False, models=None, **settings) as memory:
                     right[way] += (_found(memory, facts, *asked) for asked in answers.items())
         shares = (*(right[way] for way in WAYS), right["Doxa"][1::2])
         rows.append([name, len(right["Doxa"]), *(report.mean(s, interval=True) for s in shares)])

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import pytest
+from msgspec import Struct
 
 from doxa import (
     AccessError,
@@ -13,6 +14,8 @@ from doxa import (
     PassportError,
     Turn,
 )
+from doxa.core.events import Event, KeyRotated, Stamp
+from doxa.service.change import Change
 from tests.support import ledger_events, request_of, statuses, texts
 
 
@@ -313,3 +316,14 @@ def test_writing_a_ref_again_tells_nothing_of_its_fate_out_of_sight(plain):
     write = partial(plain.as_agent("relay").entries.write, "post", {}, space="public", ref="r1")
     plain.refute(plain.quarantine.accept(write().id).id, "A private reason")
     assert (write().status, write().reason) == ("quarantined", None)
+
+
+def test_an_event_that_the_access_check_does_not_allow_or_know_is_refused(plain):
+    class Unknown(Struct, tag="unknown"):
+        stamp: Stamp
+
+    context, events = plain.as_agent("bo")._context, plain.verify().events
+    for event, error in ((KeyRotated, AccessError), (Unknown, AssertionError)):
+        with pytest.raises(error):
+            context.write(lambda view, event=event: Change([Event(event(context.stamp()))]))
+    assert plain.verify().events == events

@@ -250,19 +250,16 @@ class KeyRotated(Struct, frozen=True, tag="key.rotated"):
     stamp: Stamp
 
 
+MemoryEvent: TypeAlias = MemoryAdded | MemoryRevised | MemoryMoved | MemoryForgotten
+TeamEvent: TypeAlias = MemberJoined | MemberRemoved | KeyRotated
 Structure: TypeAlias = (
     PersonaCreated
-    | KeyRotated
-    | MemberJoined
-    | MemberRemoved
-    | MemoryAdded
-    | MemoryRevised
-    | MemoryMoved
-    | MemoryForgotten
+    | MemoryEvent
+    | ReasonForgotten
+    | TeamEvent
     | SessionStarted
     | SessionChanged
     | CaptureSwitched
-    | ReasonForgotten
     | PassportIssued
     | RequestFiled
     | ApprovalRemembered
@@ -272,6 +269,7 @@ Structure: TypeAlias = (
     | ImportStarted
     | PolicyEnded
 )
+"""Every type of event. Add one here, and the type checker lists each match that must handle it."""
 
 
 class Payload(Struct, frozen=True):

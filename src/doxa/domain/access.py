@@ -4,16 +4,32 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from typing import assert_never
 
 from doxa.core.errors import AccessError, BudgetError, PassportError
 from doxa.core.events import (
     ApprovalRemembered,
+    ArchivistAdded,
+    CaptureSwitched,
+    CrisisSeeded,
+    Declassified,
     Event,
+    ImportStarted,
+    KeyRotated,
+    MemberJoined,
+    MemberRemoved,
     MemoryAdded,
+    MemoryForgotten,
     MemoryMoved,
     MemoryRevised,
     PassportIssued,
+    PersonaCreated,
+    PolicyEnded,
+    ReasonForgotten,
+    RequestFiled,
     Rights,
+    SessionChanged,
+    SessionStarted,
     Structure,
 )
 from doxa.core.records import Caller
@@ -148,24 +164,54 @@ class Access:
         )
 
     def _places(self, event: Structure) -> Iterator[tuple[Space, str | None]]:
+        """The spaces and projects that an agent's event changes. Any other type is refused."""
+        match event:
+            case MemoryAdded():
+                yield from _places_added(event)
+            case MemoryRevised() | MemoryMoved():
+                yield from self._places_changed(event)
+            case MemoryForgotten() | ReasonForgotten() | Declassified() | PolicyEnded():
+                pass  # their verbs hold each to a policy of its own
+            case SessionStarted() | SessionChanged() | CaptureSwitched():
+                pass  # they change no memory
+            case RequestFiled() | ImportStarted():
+                pass  # what they lead to is checked when it is written
+            case (
+                PersonaCreated()
+                | PassportIssued()
+                | ApprovalRemembered()
+                | ArchivistAdded()
+                | CrisisSeeded()
+                | MemberJoined()
+                | MemberRemoved()
+                | KeyRotated()
+            ):
+                raise AccessError(f"Only the operator writes {event.__struct_config__.tag} events.")
+            case _:
+                assert_never(event)
+
+    def _places_changed(
+        self, event: MemoryRevised | MemoryMoved
+    ) -> Iterator[tuple[Space, str | None]]:
         view = self.view
-        if isinstance(event, MemoryAdded):
-            if not any(link.relation is Relation.QUARANTINED for link in event.links):
-                yield event.space, event.project
-            if event.classification is not event.space.classification and not event.captured:
-                yield Space(event.classification), event.project  # or a label would declassify
-        elif isinstance(event, MemoryRevised | MemoryMoved):
-            links = (*event.links, *event.undone) if isinstance(event, MemoryRevised) else ()
-            for row in map(view.row, {event.id, *(link.source for link in links)}):
-                if row is not None and view.sees(row):  # the rest is the cascade's doing
-                    space = view.added(row).space
-                    yield space, view.name(view.index.memories["project"][row])
-                    yield from [(space, event.project)] if isinstance(event, MemoryMoved) else []
+        links = (*event.links, *event.undone) if isinstance(event, MemoryRevised) else ()
+        for row in map(view.row, {event.id, *(link.source for link in links)}):
+            if row is not None and view.sees(row):  # the rest is the cascade's doing
+                space = view.added(row).space
+                yield space, view.name(view.index.memories["project"][row])
+                yield from [(space, event.project)] if isinstance(event, MemoryMoved) else []
 
     def _refusal(self, what: str) -> AccessError:
         return AccessError(
             f"{self.caller.name} {what}. The operator can allow it with `doxa passport issue`."
         )
+
+
+def _places_added(event: MemoryAdded) -> Iterator[tuple[Space, str | None]]:
+    if not any(link.relation is Relation.QUARANTINED for link in event.links):
+        yield event.space, event.project
+    if event.classification is not event.space.classification and not event.captured:
+        yield Space(event.classification), event.project  # or a label would declassify
 
 
 def passport_of(view: View, name: str) -> str | None:

@@ -1,20 +1,28 @@
 """Who may read each event: only those who may read every memory that it names."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from typing import TypeAlias, assert_never
 
 from msgspec.structs import replace
 
 from doxa.core.events import (
+    CaptureSwitched,
     Event,
     KeyRotated,
     Link,
     MemberJoined,
     MemberRemoved,
     MemoryAdded,
+    MemoryEvent,
     MemoryForgotten,
     MemoryMoved,
     MemoryRevised,
+    PersonaCreated,
+    Policy,
+    PolicyEnded,
+    ReasonForgotten,
+    SessionChanged,
+    SessionStarted,
     Structure,
 )
 from doxa.core.words import Act, Classification
@@ -44,10 +52,26 @@ def addressed(view: View, events: Sequence[Event], *, divide: bool) -> list[Even
 
 
 def _audience(done: Structure, tier: Tier) -> Classification:
-    if isinstance(done, MemberJoined | MemberRemoved | KeyRotated):
-        return Classification.COMMUNITY
-    if not isinstance(done, MemoryAdded | MemoryRevised | MemoryMoved | MemoryForgotten):
-        return _PERSONAL
+    match done:
+        case MemoryAdded() | MemoryRevised() | MemoryMoved() | MemoryForgotten():
+            return _strictest_named(done, tier)
+        case MemberJoined() | MemberRemoved() | KeyRotated():
+            return Classification.COMMUNITY
+        case (
+            SessionStarted()
+            | SessionChanged()
+            | PersonaCreated()
+            | ReasonForgotten()
+            | CaptureSwitched()
+            | Policy()
+            | PolicyEnded()
+        ):
+            return _PERSONAL
+        case _:
+            assert_never(done)
+
+
+def _strictest_named(done: MemoryEvent, tier: Tier) -> Classification:
     if (own := tier(done.id)) is _PERSONAL:
         return own
     links = (*getattr(done, "links", ()), *getattr(done, "undone", ()))

@@ -2,7 +2,7 @@
 
 from typing import TypeVar
 
-from doxa.core.events import MemoryAdded, MemoryForgotten, MemoryMoved, MemoryRevised
+from doxa.core.events import MemoryAdded, MemoryEvent, MemoryForgotten, MemoryMoved, MemoryRevised
 from doxa.core.records import Caller, Dispute, Memory, Step, Why
 from doxa.core.words import Act, Relation, Status
 from doxa.domain import inbox
@@ -82,7 +82,7 @@ class _Account:
         for position in self._newest(sorted(positions)):
             event = view.event(position)
             done = event.structure
-            assert isinstance(done, MemoryAdded | MemoryRevised | MemoryMoved | MemoryForgotten)
+            assert isinstance(done, MemoryEvent)
             act = done.act if isinstance(done, MemoryRevised) else _ACTS[type(done)]
             status = changes.get(max((p for p in changes if p <= position), default=0))
             note = event.content.text if event.content and act is not Act.LEARN else None
@@ -91,7 +91,7 @@ class _Account:
                 steps.append(Step(time, author, act, done.id, status or Status.ACTIVE, note))
         return steps
 
-    def _is_open(self, done: MemoryAdded | MemoryRevised | MemoryMoved | MemoryForgotten) -> bool:
+    def _is_open(self, done: MemoryEvent) -> bool:
         """Whether the caller may see what the act was aimed at."""
         promoted = isinstance(done, MemoryRevised) and done.act is Act.PROMOTE
         copies = [link.target for link in getattr(done, "links", ())] if promoted else []

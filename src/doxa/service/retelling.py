@@ -3,18 +3,26 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, assert_never
 
 import msgspec
 
 from doxa.core.events import (
+    CaptureSwitched,
     Content,
     Event,
+    KeyRotated,
     Link,
+    MemberJoined,
+    MemberRemoved,
     MemoryAdded,
     MemoryForgotten,
     MemoryMoved,
     MemoryRevised,
+    PersonaCreated,
+    Policy,
+    PolicyEnded,
+    ReasonForgotten,
     SessionChanged,
     SessionStarted,
     Stamp,
@@ -127,7 +135,21 @@ class Retelling:
                     through=self._placed[read - 1][1] if read else None,
                     repeat=self._holdings.acts[done.id, done.phase, done.stamp.time],
                 )
-        return None
+            case MemoryMoved() | MemoryForgotten() | SessionStarted() | SessionChanged():
+                return None  # of a memory or a session that stays behind
+            case (
+                MemberJoined()
+                | MemberRemoved()
+                | KeyRotated()
+                | PersonaCreated()
+                | ReasonForgotten()
+                | CaptureSwitched()
+                | Policy()
+                | PolicyEnded()
+            ):
+                return None  # these never travel
+            case _:
+                assert_never(done)
 
     def _stored(self, row: int, added: MemoryAdded, content: Content | None) -> Stored:
         choice, anonymous = self._choice, self._is_anonymous(row)

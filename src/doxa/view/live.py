@@ -2,19 +2,29 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import closing
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 import msgspec
 
 from doxa.core import progress
 from doxa.core.errors import StorageError
 from doxa.core.events import (
+    CaptureSwitched,
     Event,
+    KeyRotated,
     Link,
+    MemberJoined,
+    MemberRemoved,
     MemoryAdded,
     MemoryForgotten,
     MemoryMoved,
     MemoryRevised,
+    PersonaCreated,
+    Policy,
+    PolicyEnded,
+    ReasonForgotten,
+    SessionChanged,
+    SessionStarted,
 )
 from doxa.core.settings import Settings
 from doxa.core.sqlite import PAGE_SIZE
@@ -170,13 +180,36 @@ class LiveView(View):
         self.sessions.apply(position, event)
         self.policies.apply(position, whole)
         match event:
-            case MemoryAdded() | MemoryRevised() if event.links or event.undone:
-                self._amend(position, self._edges(event.links), self._edges(event.undone))
-            case MemoryMoved(id=target, project=project) if (row := self.row(target)) is not None:
-                self.index.update(row, project=self._intern(project))
-            case MemoryForgotten(id=target) if (row := self.row(target)) is not None:
-                echoes = self.links(position).out(row, Relation.REINFORCES)
-                self._amend(position, [mark(row, Relation.FORGOTTEN)], echoes)
+            case MemoryAdded() | MemoryRevised():
+                if event.links or event.undone:
+                    self._amend(position, self._edges(event.links), self._edges(event.undone))
+            case MemoryMoved() | MemoryForgotten():
+                if (row := self.row(event.id)) is not None:
+                    self._move_or_forget(position, event, row)
+            case (
+                MemberJoined()
+                | MemberRemoved()
+                | KeyRotated()
+                | SessionStarted()
+                | SessionChanged()
+                | PersonaCreated()
+                | ReasonForgotten()
+                | CaptureSwitched()
+                | Policy()
+                | PolicyEnded()
+            ):
+                pass  # the roster, the sessions and the policies follow these
+            case _:
+                assert_never(event)
+
+    def _move_or_forget(
+        self, position: int, event: MemoryMoved | MemoryForgotten, row: int
+    ) -> None:
+        if isinstance(event, MemoryMoved):
+            self.index.update(row, project=self._intern(event.project))
+        else:
+            echoes = self.links(position).out(row, Relation.REINFORCES)
+            self._amend(position, [mark(row, Relation.FORGOTTEN)], echoes)
 
     def _erase(self, position: int, erased: int) -> None:
         self.policies.erase(position, erased)

@@ -6,7 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 
 import msgspec
 
-from doxa.core.events import Event, MemoryAdded, MemoryForgotten, MemoryMoved, MemoryRevised
+from doxa.core.events import (
+    Event,
+    MemoryAdded,
+    MemoryEvent,
+    MemoryForgotten,
+)
 from doxa.core.records import Ignored
 from doxa.core.sqlite import Database
 from doxa.core.words import ANONYMOUS, Classification, Kind, Role
@@ -63,7 +68,7 @@ class Team:
 
 def _objection(event: Event, locate: Locate) -> str | None:
     done = event.structure
-    if not isinstance(done, MemoryAdded | MemoryRevised | MemoryMoved | MemoryForgotten):
+    if not isinstance(done, MemoryEvent):
         return None
     links = (*getattr(done, "links", ()), *getattr(done, "undone", ()))
     named = {done.id, *(end for link in links for end in (link.source, link.target))}
