@@ -7,7 +7,6 @@ import pytest
 
 from doxa import Doxa, Turn
 from doxa.view import entry, index, vectors
-from doxa.view.table import Table
 from tests.support import FakeEmbedder, snapshot, texts, view_file
 
 WORDS = "pump valve crate dock gate ledger otter plum harbour signal copper yesterday".split()  # noqa: SIM905
@@ -169,7 +168,7 @@ def test_no_file_holds_anything_readable(tmp_path):
 def test_the_sign_shortlist_finds_what_an_exact_search_does():
     chance = np.random.default_rng(0)
     stored = chance.normal(size=(3000, 384)).astype(np.float32)
-    passages = Table(vectors.columns(384))
+    passages = vectors.PassageColumns(384)
     quantised = np.frombuffer(vectors.quantise(stored), np.int8).reshape(stored.shape)
     vectors.store(passages, passages.append(len(stored)), quantised)
     allowed = np.arange(len(stored)) % 2 == 0

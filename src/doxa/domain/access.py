@@ -198,7 +198,7 @@ class Access:
         for row in map(view.row, {event.id, *(link.source for link in links)}):
             if row is not None and view.sees(row):  # the rest is the cascade's doing
                 space = view.added(row).space
-                yield space, view.name(view.index.memories["project"][row])
+                yield space, view.name(view.index.memories.project[row])
                 yield from [(space, event.project)] if isinstance(event, MemoryMoved) else []
 
     def _refusal(self, what: str) -> AccessError:

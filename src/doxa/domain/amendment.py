@@ -69,7 +69,7 @@ class Amendment:
 
 def check_sight(view: View, project: int, space: Space, target: int) -> None:
     """A memory may be linked to its own scope or a wider one, so that no link leaks."""
-    theirs, held = int(view.index.memories["project"][target]), view.added(target).space
+    theirs, held = int(view.index.memories.project[target]), view.added(target).space
     if view.beliefs.status(target) is Status.FORGOTTEN:
         raise InputError(f"Memory {view.id(target)} is forgotten, so nothing can be linked to it.")
     if theirs not in (project, GLOBAL):
@@ -85,4 +85,4 @@ def check_sight(view: View, project: int, space: Space, target: int) -> None:
 
 
 def same_scope(view: View, project: int, space: Space, row: int) -> bool:
-    return bool(view.index.memories["project"][row] == project and view.added(row).space is space)
+    return bool(view.index.memories.project[row] == project and view.added(row).space is space)

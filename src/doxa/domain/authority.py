@@ -25,9 +25,9 @@ class Voice:
     @classmethod
     def of(cls, view: View, row: int) -> "Voice":
         rows, columns = view.beliefs.wordings(row), view.index.memories
-        authors = frozenset(map(view.name, set(columns["author"][rows].tolist())))
-        meant = ~columns["captured"][rows] & ~columns["staged"][row]
-        operator = meant & (columns["role"][rows] == code(Role.OPERATOR))
+        authors = frozenset(map(view.name, set(columns.author[rows].tolist())))
+        meant = ~columns.captured[rows] & ~columns.staged[row]
+        operator = meant & (columns.role[rows] == code(Role.OPERATOR))
         return cls(authors, bool(operator.any()), bool(meant.any()))
 
     @classmethod

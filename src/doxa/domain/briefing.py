@@ -28,9 +28,9 @@ _FALSE = Status.SUPERSEDED, Status.REFUTED, Status.UNSUPPORTED
 def sections(view: View, session: SessionRow, news: list[Shift], now: datetime) -> list[Section]:
     """In order of need."""
     shelf, columns = _Shelf(view, session, now), view.index.memories
-    axioms = shelf.of(Kind.AXIOM) & ~columns["staged"]
+    axioms = shelf.of(Kind.AXIOM) & ~columns.staged
     constitution = shelf.take("Constitution", axioms, 4, ARTICLE, newest=False)
-    disputed = among(columns["status"], (Status.CONTESTED, Status.DOUBTED))
+    disputed = among(columns.status, (Status.CONTESTED, Status.DOUBTED))
     disputes = shelf.take("Disputed or in doubt", disputed, 2)
     standing = shelf.of(Kind.RULE, Kind.DECISION, Kind.PREFERENCE)
     rules = shelf.take("Rules, decisions and preferences", standing, 3)
@@ -61,7 +61,7 @@ class _Shelf:
         self._left = self._live & ~self.of(*VERBATIM)
 
     def of(self, *kinds: Kind) -> Array:
-        return among(self._view.index.memories["kind"], kinds)
+        return among(self._view.index.memories.kind, kinds)
 
     def rows(self, rows: list[int]) -> Array:
         return marked(np.array(rows, int), len(self._left))
@@ -85,7 +85,7 @@ class _Shelf:
         """What is staged comes last."""
         view, rows = self._view, np.flatnonzero(self._left & mask)[:: -1 if newest else 1]
         self._left[rows] = False
-        rows = rows[np.argsort(view.index.memories["staged"][rows], kind="stable")]
+        rows = rows[np.argsort(view.index.memories.staged[rows], kind="stable")]
         return Section(title, self._entries(rows.tolist(), size), len(rows), share)
 
     def _entries(self, rows: list[int], size: int) -> Iterator[str]:
@@ -114,7 +114,7 @@ def _notes(view: View, session: SessionRow, now: datetime) -> Iterator[Section]:
     recent = notes.readable(view, session, previous=False)
     if parent := view.sessions.get(session.parent):
         inherited = notes.written_in(view, parent, session.author)
-        handed = spark is not None and view.index.memories["handover"][spark]
+        handed = spark is not None and view.index.memories.handover[spark]
         recent = np.union1d(recent, inherited[inherited > spark] if handed else inherited)
     rest = [row for row in recent[::-1].tolist() if row not in (spark, handover)]
     if spark is not None:
@@ -133,8 +133,8 @@ def _last_exchange(view: View, session: SessionRow) -> list[int]:
     if worked is None or worked.author != session.author or len(notes.written_in(view, worked)):
         return []
     columns, beliefs = view.index.memories, view.beliefs
-    turns = view.in_sight & columns["captured"] & (columns["kind"] == code(Kind.TURN))
-    last = np.flatnonzero(turns & (columns["session"] == label("session", worked.id)))[-2:].tolist()
+    turns = view.in_sight & columns.captured & (columns.kind == code(Kind.TURN))
+    last = np.flatnonzero(turns & (columns.session == label("session", worked.id)))[-2:].tolist()
 
     def sound(row: int) -> bool:
         formed = (edge.source for edge in beliefs.graph.into(row, Relation.FORMED_FROM))

@@ -19,10 +19,10 @@ _KEPT = tuple(each for each in Status if each is not Status.FORGOTTEN)
 def census(view: View, selection: Selection, until: datetime) -> Census:
     every = replace(selection, spaces=tuple(Space), statuses=_KEPT, include_expired=True)
     columns, held = view.index.memories, wanted(view, every)
-    statuses, counted = visible(view, every).beliefs.table["status"], held & ordinary(view)
+    statuses, counted = visible(view, every).beliefs.table.status, held & ordinary(view)
     by_status = np.bincount(statuses[counted], minlength=len(Status))
-    by_space = np.bincount(columns["space"][held & among(statuses, RECALLED)], minlength=len(Space))
-    by_author = zip(*np.unique(columns["author"][counted], return_counts=True), strict=True)
+    by_space = np.bincount(columns.space[held & among(statuses, RECALLED)], minlength=len(Space))
+    by_author = zip(*np.unique(columns.author[counted], return_counts=True), strict=True)
     return Census(
         statuses={each: int(by_status[code(each)]) for each in _KEPT},
         spaces={each: int(by_space[code(each)]) for each in Space},
@@ -34,10 +34,10 @@ def census(view: View, selection: Selection, until: datetime) -> Census:
 def _growth(view: View, counted: Array, until: datetime) -> list[Growth]:
     """At even steps, from the first that was stored."""
     columns = view.index.memories
-    stored = np.sort(columns["recorded"][counted])
+    stored = np.sort(columns.recorded[counted])
     if not len(stored):
         return []
-    stated = np.sort(columns["recorded"][counted & ~among(columns["kind"], VERBATIM)])
+    stated = np.sort(columns.recorded[counted & ~among(columns.kind, VERBATIM)])
     times = np.unique(np.linspace(stored[0], max(stored[-1], until.timestamp()), POINTS))
     counts = (each.searchsorted(times, "right").tolist() for each in (stored, stated))
     return [

@@ -43,13 +43,13 @@ class Shift:
 def shifts(view: View, after: int, until: int, project: int | None) -> list[Shift]:
     """The newest first. `project` is None for all. Turns, entries and notes are not beliefs."""
     columns, span = view.index.memories, range(after + 1, until + 1)
-    listed = ordinary(view) & ~among(columns["kind"], VERBATIM | UNLISTED)
+    listed = ordinary(view) & ~among(columns.kind, VERBATIM | UNLISTED)
     if project is not None:
-        listed &= np.isin(columns["project"], (project, GLOBAL))
-    new = np.flatnonzero(listed & (columns["position"] > after) & (columns["position"] <= until))
+        listed &= np.isin(columns.project, (project, GLOBAL))
+    new = np.flatnonzero(listed & (columns.position > after) & (columns.position <= until))
     found = {
-        row: Shift(row, Delta.ADDED, Status.ACTIVE, int(columns["position"][row]), "learned")
-        for row in new[~columns["echo"][new]].tolist()
+        row: Shift(row, Delta.ADDED, Status.ACTIVE, int(columns.position[row]), "learned")
+        for row in new[~columns.echo[new]].tolist()
     }
     for edge, position in view.links(until).changed_in(span, Relation.REINFORCES, *_TOLD):
         repeat = edge.relation is Relation.REINFORCES
@@ -57,12 +57,12 @@ def shifts(view: View, after: int, until: int, project: int | None) -> list[Shif
         if listed[row] and (row not in found or found[row].delta is Delta.MODIFIED):
             found[row] = Shift(row, Delta.MODIFIED, _status(view, row, until)[1], position, what)
     for edge, position in view.links(until).changed_in(span, Relation.OUTDATES):
-        if listed[row := edge.target] and columns["position"][row] <= after:
+        if listed[row := edge.target] and columns.position[row] <= after:
             what = OUTDATED if position == edge.since else "marks"
             found[row] = Shift(row, Delta.MODIFIED, _status(view, row, until)[1], position, what)
     for row in (row for row in view.changed_in(span) if listed[row]):
         (_, before), (position, status) = _status(view, row, after), _status(view, row, until)
-        is_new = columns["position"][row] > after
+        is_new = columns.position[row] > after
         if is_new and status not in _FALLS and status is not Status.UNSUPPORTED:
             if row in found:
                 found[row] = replace(found[row], status=status)

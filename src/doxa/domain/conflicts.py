@@ -47,7 +47,7 @@ def meet_all(
     plan: Formation, statement: Statement, side: Side, findings: Mapping[int, Finding]
 ) -> None:
     """The most recent rival comes first: a statement that it overtakes has no more to say."""
-    at = plan.view.index.memories["at"]
+    at = plan.view.index.memories.at
     for row in sorted(
         findings,
         key=lambda row: (findings[row].reason in (Reason.STATED, Reason.AMENDED), at[row], row),
@@ -106,7 +106,7 @@ def _supersede(plan: Formation, winner: Side, loser: Side, reason: Reason) -> No
     """A late report goes into its place in history, between the states before and after it."""
     view, successor = plan.view, winner.row
     if loser.row == len(view.index.memories):
-        at = view.index.memories["at"]
+        at = view.index.memories.at
         while True:
             earlier = [e.target for e in view.beliefs.graph.out(successor, Relation.SUPERSEDES)]
             between = [
@@ -124,7 +124,7 @@ def _supersede(plan: Formation, winner: Side, loser: Side, reason: Reason) -> No
 def _shadow(plan: Formation, statement: Statement, own: int, row: int, reason: Reason) -> None:
     """The link is the narrower memory's. A global write is not told of any project's memories."""
     view = plan.view
-    is_wider = statement.project == GLOBAL and view.index.memories["project"][row] != GLOBAL
+    is_wider = statement.project == GLOBAL and view.index.memories.project[row] != GLOBAL
     if plan.between(own, row, Relation.SHADOWS):
         return
     if is_wider:

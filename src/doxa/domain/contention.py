@@ -38,7 +38,7 @@ class Coder:
 
     def __call__(self, memory: Memory, successor: str | None = None) -> MemoricCode:
         """`successor` is the id of what directly replaced it."""
-        start = datetime.fromtimestamp(self.view.index.memories["recorded"][0], UTC)
+        start = datetime.fromtimestamp(self.view.index.memories.recorded[0], UTC)
         return MemoricCode.encode(
             memory.text,
             memory.kind,
@@ -58,7 +58,7 @@ class Coder:
 
 def lineage(beliefs: Beliefs, row: int) -> list[int]:
     """A memory, and all that it has come to replace."""
-    line, heirs = [row], beliefs.table["heir"]
+    line, heirs = [row], beliefs.table.heir
     for each in line:
         replaced = {edge.target for edge in beliefs.graph.out(each, Relation.SUPERSEDES)}
         line += sorted(other for other in replaced - {row} if heirs[other] == each)
@@ -93,7 +93,7 @@ class Neighbourhood:
     @cached_property
     def _added(self) -> dict[int, MemoryAdded]:
         """All that a ranking needs of `memories`, which are slow to read with their reasons."""
-        view, kept = self._view, self._view.index.memories["passages"]
+        view, kept = self._view, self._view.index.memories.passages
         return {row: view.added(row) for row in self.hops if view.sees(row) and kept[row]}
 
     @cached_property
@@ -126,8 +126,8 @@ class Neighbourhood:
 
     def _decides(self, row: int) -> bool:
         decisive = code(Kind.DECISION), code(Kind.AXIOM)
-        kind = self._view.index.memories["kind"][row]
-        return kind in decisive and not self._beliefs.table["staged"][row]
+        kind = self._view.index.memories.kind[row]
+        return kind in decisive and not self._beliefs.table.staged[row]
 
     @property
     def edge_signal(self) -> float:
@@ -153,6 +153,6 @@ class Neighbourhood:
 
 def open_questions(view: View, beliefs: Beliefs, live: Array) -> Iterable[Neighbourhood]:
     """The newest first."""
-    rows = np.flatnonzero(live & (view.index.memories["kind"] == code(Kind.QUESTION)))[::-1]
+    rows = np.flatnonzero(live & (view.index.memories.kind == code(Kind.QUESTION)))[::-1]
     around = (Neighbourhood(view, beliefs, live, row) for row in rows.tolist())
     return (each for each in around if not each.resolved)

@@ -53,7 +53,7 @@ def stands_alone(view: View, row: int, retiring: Iterable[int] = ()) -> bool:
     """Whether its claim is current, and no other file or person has stated it."""
     beliefs, gone = view.beliefs, {row, *retiring}
     others = (each for each in beliefs.wordings(beliefs.original(row)) if each not in gone)
-    stated = (each for each in others if not view.index.memories["captured"][each])
+    stated = (each for each in others if not view.index.memories.captured[each])
     return beliefs.status(row) in RECALLED and all(
         beliefs.graph.out(each, Relation.RETIRED) for each in stated
     )

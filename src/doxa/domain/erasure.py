@@ -48,17 +48,17 @@ class Grounds:
 def chosen(access: Access, criteria: Criteria) -> list[int]:
     """Whatever their status, and notes and observations too."""
     view, columns = access.view, access.view.index.memories
-    mask = view.in_sight & (columns["passages"] > 0)
+    mask = view.in_sight & (columns.passages > 0)
     if not criteria.all_projects:
-        mask &= columns["project"] == view.number(criteria.project)
+        mask &= columns.project == view.number(criteria.project)
     for column, words in (("space", criteria.spaces), ("kind", criteria.kinds or tuple(Kind))):
         mask &= among(columns[column], words)
     if criteria.author is not None:
-        mask &= columns["author"] == view.number(criteria.author)
-    mask &= columns["at"] >= (criteria.since.timestamp() if criteria.since else -np.inf)
-    mask &= columns["at"] <= (criteria.until.timestamp() if criteria.until else np.inf)
+        mask &= columns.author == view.number(criteria.author)
+    mask &= columns.at >= (criteria.since.timestamp() if criteria.since else -np.inf)
+    mask &= columns.at <= (criteria.until.timestamp() if criteria.until else np.inf)
     if criteria.conversation is not None:
-        said = columns["conversation"] == label("conversation", criteria.conversation)
+        said = columns.conversation == label("conversation", criteria.conversation)
         [observed] = view.index.holders([label("correlation", criteria.conversation)])
         mask &= said | marked(observed, len(mask))
     for rows in view.index.holders([label("tag", tag) for tag in criteria.tags]):
@@ -75,7 +75,7 @@ def chosen(access: Access, criteria: Criteria) -> list[int]:
 def with_wordings(view: View, rows: Iterable[int]) -> list[int]:
     """A reinforcement says the same, so it goes with what it reinforces."""
     every = (each for row in rows for each in view.beliefs.wordings(row))
-    return [row for row in dict.fromkeys(every) if view.index.memories["passages"][row]]
+    return [row for row in dict.fromkeys(every) if view.index.memories.passages[row]]
 
 
 def check_policy(
@@ -83,7 +83,7 @@ def check_policy(
 ) -> None:
     """All of them may go, or none does."""
     view, columns = access.view, access.view.index.memories
-    spaces = [space for space in Space if code(space) in columns["space"][rows]]
+    spaces = [space for space in Space if code(space) in columns.space[rows]]
     if access.rights and not access.approved:
         _check_agent(access, rows, spaces, grounds, wide=wide)
     if Space.CRISIS in spaces:
@@ -98,7 +98,7 @@ def check_policy(
         Space.COMMUNITY in spaces
         and len({name.casefold() for name in grounds.approved_by}) < quorum
     ):
-        example = next(row for row in rows if columns["space"][row] == code(Space.COMMUNITY))
+        example = next(row for row in rows if columns.space[row] == code(Space.COMMUNITY))
         raise AccessError(
             f"{view.id(example)} is the community's, which forgets only on the group's approval. "
             f"Name at least {quorum} who approved, or leave that space out. Nothing was forgotten."
@@ -110,12 +110,12 @@ def events(
 ) -> Iterator[Event]:
     """Each erases a memory's content, and the reasons that were given for acts on it."""
     reason = Content(grounds.reason) if grounds.reason else None
-    echoes = view.beliefs.table["echo"]
+    echoes = view.beliefs.table.echo
     for row in sorted(rows, key=lambda row: not echoes[row]):
         added, content = view.added(row), view.content(row) or Content("")
         origins = _origins(added, content) if bury else []
         approvers = grounds.approved_by if added.space is Space.COMMUNITY else ()
-        erases = int(view.index.memories["position"][row]), *view.policies.reasons(added.id)
+        erases = int(view.index.memories.position[row]), *view.policies.reasons(added.id)
         yield Event(MemoryForgotten(added.id, stamp, approvers, tuple(origins)), reason, erases)
 
 
@@ -160,18 +160,18 @@ def _check_agent(
         raise AccessError("Only the operator can record a group's approval, or override.")
     if Space.CRISIS in spaces or not rights:
         return
-    governing = among(columns["kind"][rows], (Kind.AXIOM, Kind.CONSTITUTION))
-    governing &= ~columns["staged"][[view.beliefs.original(row) for row in rows]]
+    governing = among(columns.kind[rows], (Kind.AXIOM, Kind.CONSTITUTION))
+    governing &= ~columns.staged[[view.beliefs.original(row) for row in rows]]
     if governing.any():
         access.need_operator("Forgetting part of the constitution", spaces, afresh=True)
     if Space.COMMUNITY in spaces:
         access.need_operator("Forgetting in the community space", spaces, afresh=True)
-    own = columns["author"][rows] == view.number(access.caller.name)
+    own = columns.author[rows] == view.number(access.caller.name)
     if wide or not own.all() or Space.PUBLIC in spaces or rights.level is Level.A0:
-        named = (view.name(number) for number in set(columns["project"][rows].tolist()))
+        named = (view.name(number) for number in set(columns.project[rows].tolist()))
         outside = not all(map(access.reaches, named))
         access.need_operator("This forget", spaces, afresh=outside or not rows)
         return
     for row in rows:
         if view.beliefs.status(row) is not Status.QUARANTINED:
-            access.check_writing(Space.PERSONAL, view.name(columns["project"][row]))
+            access.check_writing(Space.PERSONAL, view.name(columns.project[row]))

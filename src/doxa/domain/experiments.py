@@ -103,8 +103,8 @@ class History:
         self._view = view
         self._chance = random.Random(0)
         columns = view.index.memories
-        self._kept = (columns["passages"] > 0) & ~columns["echo"]
-        questions = self._kept & (columns["kind"] == code(Kind.QUESTION))
+        self._kept = (columns.passages > 0) & ~columns.echo
+        questions = self._kept & (columns.kind == code(Kind.QUESTION))
         rows = np.flatnonzero(questions)
         latest = view.beliefs.current(rows)
         self._questions = rows[(latest == rows) | ~questions[latest]].tolist()  # each only once
@@ -161,7 +161,7 @@ class History:
                     pairs[claim.author].append((claim, outcome, not failed))
         tested: dict[str | None, list[bool]] = defaultdict(list)
         for row, held in verdicts.items():
-            tested[view.name(view.index.memories["author"][row])].append(held)
+            tested[view.name(view.index.memories.author[row])].append(held)
         both = (name for name in pairs if len({held for _, _, held in pairs[name]}) == 2)
         return Authors([(pairs[name], fmean(tested[name])) for name in both if tested[name]])
 
@@ -173,9 +173,9 @@ class History:
         view = self._view
         positions = np.unique(np.linspace(0, view.position, STAGES + 1).astype(int))
         for position in positions[1:].tolist():
-            known = view.index.memories["position"] <= position
+            known = view.index.memories.position <= position
             beliefs = Beliefs.supposing(view.links(position).all(), known)
-            shown = among(beliefs.table["status"], RECALLED)
+            shown = among(beliefs.table.status, RECALLED)
             found = open_questions(view, beliefs, known & shown & self._kept)
             several: list[Neighbourhood] = list(islice((q for q in found if q.claims[1:]), ROUTED))
             routed = [(each.edge_signal, each.claims) for each in several]
@@ -196,7 +196,7 @@ class History:
     def _as_of(self, row: int, position: int) -> Memory | None:
         """As it was before that event had any effect. None if it was not there, or had fallen."""
         view = self._view
-        later = view.index.memories["position"][row] > position
+        later = view.index.memories.position[row] > position
         if later or not standing.stood(view, row, position - 1):
             return None
         repeats = len(view.links(position - 1).into(row, Relation.REINFORCES))
@@ -211,7 +211,7 @@ class History:
         return replace(self._view.memory(row), confidence=self._view.added(row).confidence)
 
     def _type(self, row: int) -> NodeType:
-        return node_type(_KINDS[int(self._view.index.memories["kind"][row])])
+        return node_type(_KINDS[int(self._view.index.memories.kind[row])])
 
     def _sample(self, items: list[Item], most: int) -> list[Item]:
         return items if len(items) <= most else self._chance.sample(items, most)

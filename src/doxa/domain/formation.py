@@ -206,7 +206,7 @@ def _revive(
     plan: Formation, statement: Statement, side: Side, findings: Mapping[int, Finding]
 ) -> None:
     """Say so if it was refuted before, here or in global memory."""
-    view, projects = plan.view, plan.view.index.memories["project"]
+    view, projects = plan.view, plan.view.index.memories.project
     same = (row for row, finding in findings.items() if finding.verdict is Verdict.SAME)
     seen = (row for row in same if projects[row] in (statement.project, GLOBAL))
     refuted = next((row for row in seen if view.beliefs.status(row) is Status.REFUTED), None)

@@ -56,7 +56,7 @@ def _answers(search: Search, which: int) -> list[int]:
 
 
 def _is(search: Search, row: int, *kinds: Kind) -> bool:
-    return search.view.index.memories["kind"][row] in map(code, kinds)
+    return search.view.index.memories.kind[row] in map(code, kinds)
 
 
 def _cite(search: Search, answers: dict[int, list[int]], budget: int | None, explain: bool) -> Hits:
@@ -91,7 +91,7 @@ def _evidence(search: Search, eligible: list[int]) -> dict[str, float]:
         "coverage": found.signals["nearby_coverage"][lead],
         "unknown": found.unknown,
     }
-    if not search.view.index.memories["conversation"][found.rows[lead]]:
+    if not search.view.index.memories.conversation[found.rows[lead]]:
         shared["other_subject"] = _other_subject(search, lead)
         return {f"fact_{name}": float(value) for name, value in shared.items()}
     shared |= {
@@ -119,7 +119,7 @@ def _other_subject(search: Search, lead: int) -> float:
 
 def _standout(search: Search, lead: int) -> float:
     """How far the lead is ahead of every other sitting, from 0 to 1. A guess has close rivals."""
-    sittings = search.view.index.sittings.links["sitting"][search.found.rows]
+    sittings = search.view.index.sittings.links.sitting[search.found.rows]
     rivals = search.ranking.relevance[sittings != sittings[lead]]
     if not len(rivals):
         return USUAL_STANDOUT

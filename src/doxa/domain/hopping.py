@@ -57,7 +57,7 @@ def _leaders(search: Search) -> dict[int, float]:
     """Each one's share of the best score. None if a turn leads, or all that was asked is said."""
     found, scores = search.found, search.ranking.scores
     top = best(scores, BEAM)
-    turns = search.view.index.memories["conversation"][found.rows[top]] != 0
+    turns = search.view.index.memories.conversation[found.rows[top]] != 0
     if turns[0] or not 0 < found.overlap[top[0]] < 1:
         return {}
     top = top[~turns & (scores[top] >= LEADING * scores[top[0]])]
@@ -70,7 +70,7 @@ def _new_names(search: Search, row: int, followed: set[Name]) -> list[Name]:
     if content is None or len(content.text) > SIZE:
         return []
     texts = [content.text]
-    if search.beliefs.table["outdated"][row]:  # the chain goes on from what is true now
+    if search.beliefs.table.outdated[row]:  # the chain goes on from what is true now
         corrections = search.corrections
         texts = [corrections.rest(each)[:SIZE] for each in (*corrections.before(row), row)]
     named = (name for text in texts for name in names(text) if name not in followed)
@@ -89,7 +89,7 @@ def _linked(
             continue
         fits = np.ones(len(new))
         if search.query.vector is not None and new[1:]:
-            passages = index.memories["first_passage"][new]
+            passages = index.memories.first_passage[new]
             cosines = vectors.cosines(index.passages, passages, search.query.vector)
             fits = np.exp(SHARPNESS * (cosines - cosines.max()))
         yield from zip((share * fits / np.sqrt(fits.sum())).tolist(), new, strict=True)
@@ -116,10 +116,8 @@ def _bearers(search: Search, wanted: Collection[Name]) -> Mapping[Name, Array]:
 def _facts(search: Search, passages: Array) -> Array:
     """The current memories in sight that own these passages, and are not turns."""
     index = search.view.index
-    rows = index.passages["owner"].take(passages)
-    return np.asarray(
-        rows[search.visible.current[rows] & (index.memories["conversation"][rows] == 0)]
-    )
+    rows = index.passages.owner.take(passages)
+    return np.asarray(rows[search.visible.current[rows] & (index.memories.conversation[rows] == 0)])
 
 
 def _among(few: Array, many: Array) -> Array:

@@ -32,11 +32,11 @@ class Trays:
     def __init__(self, view: View, selection: Selection, reader: Caller) -> None:
         self._reader = reader
         self._view, self._beliefs = view, visible(view, selection).beliefs
-        live, statuses = wanted(view, selection), self._beliefs.table["status"]
+        live, statuses = wanted(view, selection), self._beliefs.table.status
         self._disputes = open_disputes(view, selection)
-        stated = live & ~among(view.index.memories["kind"], VERBATIM)
+        stated = live & ~among(view.index.memories.kind, VERBATIM)
         # Quarantine is the operator's, whatever the project.
-        held = view.in_sight & (view.index.memories["passages"] > 0) & (not view.sight.agent)
+        held = view.in_sight & (view.index.memories.passages > 0) & (not view.sight.agent)
         self._rows = {
             tray: np.flatnonzero(mask & (statuses == code(status)))[::-1]
             for tray, mask, status in (
@@ -71,7 +71,7 @@ def open_disputes(view: View, selection: Selection) -> list[Edge]:
     """The link behind each, the latest first."""
     beliefs = visible(view, selection).beliefs
     rows = np.flatnonzero(
-        wanted(view, selection) & (beliefs.table["status"] == code(Status.CONTESTED))
+        wanted(view, selection) & (beliefs.table.status == code(Status.CONTESTED))
     )
 
     def compute() -> list[Edge]:
@@ -83,7 +83,7 @@ def open_disputes(view: View, selection: Selection) -> list[Edge]:
 
 
 def dispute(view: View, beliefs: Beliefs, edge: Edge) -> Dispute:
-    at, rivals = view.index.memories["at"], edge.relation is Relation.CONTRADICTS
+    at, rivals = view.index.memories.at, edge.relation is Relation.CONTRADICTS
     rows = [edge.source, edge.target] if rivals else [edge.source]
     rows.sort(key=lambda row: (at[row], row), reverse=True)
     reason = records.dispute(view, edge, rows[-1] if rivals else edge.target, beliefs)

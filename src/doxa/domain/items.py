@@ -79,7 +79,7 @@ class Items:
         """Each with its standing rows. Both come in the order in which they were first put."""
         view, rows = self.view, self._here(self._under(prefix))
         columns, heirs = view.index.memories, view.beliefs.current(rows)
-        live = among(columns["status"][heirs], RECALLED)
+        live = among(columns.status[heirs], RECALLED)
         heirs = heirs[live & view.in_sight[heirs] & np.isin(heirs, rows)]
         left = {row: place for place, row in enumerate(dict.fromkeys(heirs.tolist()))}
         for first in list(left):
@@ -121,9 +121,9 @@ class Items:
 
     def _here(self, rows: Array) -> Array:
         columns = self.view.index.memories
-        here = columns["project"][rows] == self.view.number(self.project)
-        here &= columns["space"][rows] == code(self.space)
-        return np.extract(here & (columns["kind"][rows] == code(Kind.ENTRY)), rows)
+        here = columns.project[rows] == self.view.number(self.project)
+        here &= columns.space[rows] == code(self.space)
+        return np.extract(here & (columns.kind[rows] == code(Kind.ENTRY)), rows)
 
 
 def spelled(namespace: Namespace) -> str:

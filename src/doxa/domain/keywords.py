@@ -26,7 +26,7 @@ class Keywords:
         """The share of the query, by rarity, that no visible memory holds."""
         self.passages = np.zeros(len(index.passages), np.float32)
         self._held = np.zeros(len(index.passages), np.min_scalar_type(2 ** len(used) - 1))
-        lengths, mean = index.passages["length"], visible.mean_passage_length
+        lengths, mean = index.passages.length, visible.mean_passage_length
         for bit, (passages, counts) in enumerate(self._postings):
             places, weight = passages.astype(np.intp), float(rarity[used[bit]])
             np.add.at(self.passages, places, _bm25(weight, counts, lengths.take(places), mean))

@@ -32,9 +32,9 @@ def keep(plan: Amendment, row: int) -> None:
     """Make it durable, whatever expiry it was given."""
     graduate(plan, row)
     view = plan.view
-    if view.index.memories["expires"][
-        view.beliefs.wordings(row)
-    ].any() and not view.beliefs.graph.out(row, Relation.KEPT):
+    if view.index.memories.expires[view.beliefs.wordings(row)].any() and not view.beliefs.graph.out(
+        row, Relation.KEPT
+    ):
         plan.mark(row, Relation.KEPT)
 
 
@@ -43,9 +43,9 @@ def lapsed(view: View, now: datetime, *, traces: bool = True) -> list[int]:
     columns, beliefs, time = view.index.memories, view.beliefs, now.timestamp()
     if not (traces or given_expiries(view)):
         return []
-    mortal = ~columns["captured"] | (columns["staged"] & traces)
-    past = (columns["expires"] != 0) & (columns["expires"] <= time) & mortal
-    past &= among(columns["status"], RECALLED)
+    mortal = ~columns.captured | (columns.staged & traces)
+    past = (columns.expires != 0) & (columns.expires <= time) & mortal
+    past &= among(columns.status, RECALLED)
     rows = dict.fromkeys(map(beliefs.original, np.flatnonzero(past).tolist()))
     return [row for row in rows if _may_lapse(view, row, time)]
 
@@ -54,16 +54,16 @@ def given_expiries(view: View) -> bool:
     """Whether any memory was given one by its author."""
     columns = view.index.memories
     return view.index.cached(
-        "mortal", lambda: bool(((columns["expires"] != 0) & ~columns["captured"]).any())
+        "mortal", lambda: bool(((columns.expires != 0) & ~columns.captured).any())
     )
 
 
 def _may_lapse(view: View, row: int, time: float) -> bool:
     beliefs, columns = view.beliefs, view.index.memories
-    if beliefs.status(row) not in RECALLED or columns["space"][row] == code(Space.CRISIS):
+    if beliefs.status(row) not in RECALLED or columns.space[row] == code(Space.CRISIS):
         return False
-    stated = [each for each in beliefs.wordings(row) if not columns["captured"][each]]
-    if any(not 0 != columns["expires"][each] <= time for each in stated):
+    stated = [each for each in beliefs.wordings(row) if not columns.captured[each]]
+    if any(not 0 != columns.expires[each] <= time for each in stated):
         return False
     dependants = (edge.source for edge in beliefs.graph.into(row, Relation.DEPENDS_ON))
     needed = any(beliefs.status(each) in RECALLED for each in dependants)

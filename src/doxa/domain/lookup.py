@@ -42,7 +42,7 @@ class Lookup:
         seen = (rows[self.visible.memories[rows]] for rows in by_name)
         named = {term: rows for term, rows in zip(terms, seen, strict=True) if len(rows)}
         speakers = {
-            each for rows in named.values() for each in index.memories["speaker"][rows[[0, -1]]]
+            each for rows in named.values() for each in index.memories.speaker[rows[[0, -1]]]
         }
         if len(speakers) == 1:
             self.said[np.concatenate([*named.values()])] = True

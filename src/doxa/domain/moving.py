@@ -12,7 +12,7 @@ _LEANING = Relation.DEPENDS_ON, Relation.REFINES, Relation.SUPPORTS, Relation.AN
 def uproot(view: View, row: int, project: int) -> Amendment:
     """Its disputes stay behind. Refused if a memory would rest on one that it cannot see."""
     plan, graph = Amendment(view), view.beliefs.graph
-    projects = view.index.memories["project"]
+    projects = view.index.memories.project
     for edge, other in touching(graph, row, *_LEANING).items():
         leaner, base = (
             (project, projects[other]) if edge.source == row else (projects[other], project)

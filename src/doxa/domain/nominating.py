@@ -24,7 +24,7 @@ def nominate(lookup: Lookup, wanted: Array, query: Query, depth: int, shortlist:
         if query.vector is not None:
             limits = PASSAGES_EACH * depth, shortlist
             found.append(vectors.nearest(index.passages, allowed, query.vector, *limits))
-        return [_firsts(index.passages["owner"][passages])[:depth] for passages in found]
+        return [_firsts(index.passages.owner[passages])[:depth] for passages in found]
 
     lists = search(wanted)
     if query.periods:
@@ -37,8 +37,8 @@ def nominate(lookup: Lookup, wanted: Array, query: Query, depth: int, shortlist:
 
 
 def rivals(beliefs: Beliefs, wanted: Array, rows: Array) -> Array:
-    contested = beliefs.table["status"][rows] == code(Status.CONTESTED)
-    disputed = rows[contested | beliefs.table["shadow"][rows]].tolist()
+    contested = beliefs.table.status[rows] == code(Status.CONTESTED)
+    disputed = rows[contested | beliefs.table.shadow[rows]].tolist()
     rivals = np.array([r for row in disputed for r in beliefs.rivals(row, narrower=True)], int)
     return np.extract(wanted[rivals], rivals)
 

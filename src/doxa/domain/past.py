@@ -17,11 +17,11 @@ def beliefs_at(view: View, true_at: datetime | None, believed_at: datetime | Non
     if true_at is None and believed_at is None:
         return view.beliefs
     position = view.position if believed_at is None else view.position_at(believed_at)
-    known = view.index.memories["position"] <= position
+    known = view.index.memories.position <= position
     edges = view.links(position).all()
     if true_at is None:
         return Beliefs.supposing(edges, known)
-    return _true_at(edges, known, view.index.memories["at"], true_at.timestamp())
+    return _true_at(edges, known, view.index.memories.at, true_at.timestamp())
 
 
 def _true_at(edges: list[Edge], known: Array, at: Array, time: float) -> Beliefs:

@@ -42,7 +42,7 @@ class Ranking:
 
 def inherit(found: Candidates, beliefs: Beliefs, settings: Settings) -> Candidates:
     """Each memory takes the signals of its best match: itself, a predecessor or a repeat."""
-    if (beliefs.table["heir"][found.rows] == NO_HEIR).all():
+    if (beliefs.table.heir[found.rows] == NO_HEIR).all():
         return found
     heirs = beliefs.current(found.rows)
     order = np.lexsort((-points(found, settings), heirs))
@@ -66,7 +66,7 @@ def rank(
     scale = np.clip(max(found.signals["meaning"].max(), found.overlap.max()), 0.01, 1)
     relevance = scale * np.exp((total - total.max()) / SPREAD)
 
-    age = (query.now.timestamp() - view.index.memories["at"][found.rows]) / DAY
+    age = (query.now.timestamp() - view.index.memories.at[found.rows]) / DAY
     nudges = {
         "freshness": freshness(age, settings),
         "trust": trust(view, beliefs, found.rows, settings),
@@ -76,10 +76,10 @@ def rank(
         factor = np.maximum(1 - settings.max_nudge * (1 - levels), 1e-9)
         effects[name] = SPREAD * np.log(factor)
         scores = scores * factor
-    doubted = beliefs.table["status"][found.rows] == code(Status.DOUBTED)
+    doubted = beliefs.table.status[found.rows] == code(Status.DOUBTED)
     factor = np.where(doubted, max(settings.doubt_factor, 1e-9), 1)
     effects["doubted"] = SPREAD * np.log(factor)
-    decided = view.index.memories["kind"][found.rows] == code(Kind.DECISION)
+    decided = view.index.memories.kind[found.rows] == code(Kind.DECISION)
     lead = 1 + settings.decision_lead * decided
     effects["decision"] = SPREAD * np.log(lead)
     values = found.signals | found.lifts | nudges | {"doubted": doubted, "decision": decided}
@@ -98,12 +98,12 @@ def freshness(days: Array, settings: Settings) -> Array:
 
 
 def trust(view: View, beliefs: Beliefs, rows: Array, settings: Settings) -> Array:
-    columns, staged = view.index.memories, beliefs.table["staged"][rows]
-    operator = columns["role"][rows] == code(Role.OPERATOR)
+    columns, staged = view.index.memories, beliefs.table.staged[rows]
+    operator = columns.role[rows] == code(Role.OPERATOR)
     levels = [settings.trust_staged, settings.trust_operator]
     level = np.select([staged, operator], levels, settings.trust_agent)
-    level += settings.reinforce_trust * beliefs.table["support"][rows]
-    if (claimed := ~operator & (columns["kind"][rows] != code(Kind.TURN))).any():
+    level += settings.reinforce_trust * beliefs.table.support[rows]
+    if (claimed := ~operator & (columns.kind[rows] != code(Kind.TURN))).any():
         level[claimed] += settings.record_trust * (2 * standing.records(view, rows[claimed]) - 1)
     return np.asarray(np.clip(level, 0, 1))
 

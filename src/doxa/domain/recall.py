@@ -66,7 +66,7 @@ class Search:
         """Each beside its rivals and after its corrections, which may add to the candidates."""
         rows = self.found.rows[self._beside_rivals(chosen, limit)].tolist()
         search = self
-        if rows and self.beliefs.table["outdated"].any():
+        if rows and self.beliefs.table.outdated.any():
             rows = self.corrections.arrange(rows, limit)
             if not within(np.array(rows), self.found.rows).all():
                 found = self.found.including(self.view.index, np.array(rows))
@@ -84,8 +84,8 @@ class Search:
 
         def precedence(which: int) -> tuple[bool, float, int]:
             wordings = self.beliefs.wordings(rows[which])
-            latest = max(zip(columns["at"][wordings], wordings, strict=True))
-            return columns["project"][rows[which]] != GLOBAL, *latest
+            latest = max(zip(columns.at[wordings], wordings, strict=True))
+            return columns.project[rows[which]] != GLOBAL, *latest
 
         arranged: list[int] = []
         for which in chosen:
@@ -104,7 +104,7 @@ class Search:
         hits = Hits(omitted=len(kept) - count)
         for which, row, score in kept[:count]:
             memory = self._overridden(memories[row], which)
-            passage = self.found.passages[which] - self.view.index.memories["first_passage"][row]
+            passage = self.found.passages[which] - self.view.index.memories.first_passage[row]
             text = excerpts.excerpt(memory.text, passage, self.query.terms, size)
             hits.append(
                 Hit(
@@ -157,7 +157,7 @@ def ranked(
 
 def expired_matches(view: View, query: Query, selection: Selection) -> int:
     """How many expired memories hold half of the query's words, or more."""
-    statuses = view.index.memories["status"]
+    statuses = view.index.memories.status
     some = view.index.cached("expired", lambda: bool((statuses == code(Status.EXPIRED)).any()))
     if selection.include_expired or not query.terms or not (some or given_expiries(view)):
         return 0
@@ -168,7 +168,7 @@ def expired_matches(view: View, query: Query, selection: Selection) -> int:
 def withdrawn_matches(view: View, query: Query, selection: Selection) -> dict[int, Status]:
     """The refuted and unsupported memories that do, the closest first, at the selection's time."""
     beliefs = visible(view, selection).beliefs
-    if not (query.terms and among(beliefs.table["status"], WITHDRAWN).any()) or selection.statuses:
+    if not (query.terms and among(beliefs.table.status, WITHDRAWN).any()) or selection.statuses:
         return {}
     rows = _holding_half(view, query, wanted(view, replace(selection, statuses=WITHDRAWN)))
     return {row: beliefs.status(row) for row in rows[:NAMED]}

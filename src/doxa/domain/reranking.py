@@ -40,12 +40,12 @@ def _reading(search: Search, which: int) -> str:
     view, row = search.view, int(search.found.rows[which])
     if (content := view.content(row)) is None:
         return ""
-    place = search.found.passages[which] - view.index.memories["first_passage"][row]
+    place = search.found.passages[which] - view.index.memories.first_passage[row]
     text = searched(content.text, content.speaker or content.heading)[place]
-    before = int(view.index.sittings.links["before"][row])
+    before = int(view.index.sittings.links.before[row])
     if place or before in (NOBODY, row) or not search.visible.memories[before]:
         return str(text)
-    asks = view.index.memories["cues"][before] & Cue.QUESTION.value
+    asks = view.index.memories.cues[before] & Cue.QUESTION.value
     if not asks or (question := view.content(before)) is None:
         return str(text)
     ending = question.text

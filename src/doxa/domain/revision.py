@@ -267,7 +267,7 @@ def _overrule(plan: Amendment, winner: int, loser: int, voice: Voice) -> None:
     view = plan.view
     _check_pair(view, winner, loser)
     if view.beliefs.status(loser) is not Status.FORGOTTEN:
-        check_sight(view, view.index.memories["project"][winner], view.added(winner).space, loser)
+        check_sight(view, view.index.memories.project[winner], view.added(winner).space, loser)
     if not _one_scope(view, winner, loser):
         _relink(plan, winner, loser, Relation.SHADOWS)
         plan.notices.append(f"{view.id(loser)} is overridden here, and still holds elsewhere.")
@@ -292,7 +292,7 @@ def _against_operator(view: View, edges: list[Edge], voice: Voice) -> bool:
 
 
 def _one_scope(view: View, one: int, other: int) -> bool:
-    return same_scope(view, view.index.memories["project"][one], view.added(one).space, other)
+    return same_scope(view, view.index.memories.project[one], view.added(one).space, other)
 
 
 def _relink(
@@ -310,7 +310,7 @@ def _relink(
 def _split(plan: Amendment, echo: int) -> None:
     """A reinforcement becomes a memory of its own, and takes back the links that it brought."""
     view, graph = plan.view, plan.view.beliefs.graph
-    original, position = view.beliefs.original(echo), view.index.memories["position"][echo]
+    original, position = view.beliefs.original(echo), view.index.memories.position[echo]
     plan.undone += graph.out(echo, Relation.REINFORCES)
     for edge in graph.out(original):
         if edge.since == position:

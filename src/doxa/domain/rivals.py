@@ -48,7 +48,7 @@ def nominate(
     index, columns = view.index, view.index.memories
     keyed, pool = set(_key_holders(view, statement)), _pool(view, statement)
     pool &= ~marked(np.array([row for row in passed_over if row not in keyed], int), len(columns))
-    own = columns["project"] == statement.project
+    own = columns.project == statement.project
     scopes = [index.spread(mask) for mask in (pool & own, pool & ~own) if mask.any()]
     heard = dict(enumerate(statement.passages[window.start : window.stop or 1], window.start))
     words = sorted(frozenset[str]().union(*(passage.all_words for passage in heard.values())))
@@ -59,9 +59,9 @@ def nominate(
     for number, passage in heard.items():
         searches = (_Search(view, scope, holders) for scope in (scopes if window else ()))
         places = [*called, *(each for search in searches for each in search.near(passage))]
-        owners = {each: int(index.passages["owner"][each]) for each in places}
+        owners = {each: int(index.passages.owner[each]) for each in places}
         near[number] = [
-            (row, each - int(columns["first_passage"][row])) for each, row in owners.items()
+            (row, each - int(columns.first_passage[row])) for each, row in owners.items()
         ]
     rows = _holders(view, statement, pool) if window else []
     rows += [row for each in near.values() for row, _ in each]
@@ -76,11 +76,11 @@ def similar(view: View, row: int, heard: Collection[int], settings: Settings) ->
     columns, linked = index.memories, set(touching(beliefs.graph, row).values())
     passed = {row, *linked, *lapsed(view, view.added(row).stamp.time, traces=False)}
     rows = np.array([row, *(each for each in heard if each not in passed)])
-    fit = among(columns["kind"][rows], CLAIMS) & among(columns["status"][rows], RECALLED)
-    rows = rows[fit & (columns["project"][rows] == columns["project"][row])]
+    fit = among(columns.kind[rows], CLAIMS) & among(columns.status[rows], RECALLED)
+    rows = rows[fit & (columns.project[rows] == columns.project[row])]
     if not fit[0]:
         return []
-    own, *others = vectors.unit(index.passages, columns["first_passage"][rows])
+    own, *others = vectors.unit(index.passages, columns.first_passage[rows])
     cosines = np.array([own @ other for other in others])
     closest = best(cosines, SIMILAR)
     return [int(rows[1 + each]) for each in closest if cosines[each] >= settings.similar_cosine]
@@ -93,7 +93,7 @@ def lookalikes(view: View, rows: Sequence[int], settings: Settings) -> dict[int,
     """
     columns, found = view.index.memories, {}
     claims = np.flatnonzero(is_claim(view))
-    scopes = columns["project"][claims].astype(np.int64) * len(Space) + columns["space"][claims]
+    scopes = columns.project[claims].astype(np.int64) * len(Space) + columns.space[claims]
     hashes = np.zeros(len(claims), np.uint64)
     hashed = np.zeros(len(claims), bool)
     for row in rows:
@@ -114,8 +114,8 @@ def lookalikes(view: View, rows: Sequence[int], settings: Settings) -> dict[int,
 def is_claim(view: View) -> Array:
     """A mask of the live claims."""
     columns = view.index.memories
-    live = among(columns["status"], RECALLED) & ~columns["echo"]
-    return np.asarray(live & among(columns["kind"], CLAIMS) & (columns["passages"] > 0))
+    live = among(columns.status, RECALLED) & ~columns.echo
+    return np.asarray(live & among(columns.kind, CLAIMS) & (columns.passages > 0))
 
 
 def _pool(view: View, statement: Statement) -> Array:
@@ -124,12 +124,12 @@ def _pool(view: View, statement: Statement) -> Array:
     What is refuted, unsupported or expired is among them, since it may be said again, or restored.
     """
     columns = view.index.memories
-    pool = view.in_sight & (columns["space"] == code(statement.space)) & ~columns["echo"]
-    pool &= ~among(columns["status"], _GONE) & (columns["passages"] > 0)
+    pool = view.in_sight & (columns.space == code(statement.space)) & ~columns.echo
+    pool &= ~among(columns.status, _GONE) & (columns.passages > 0)
     if statement.project != GLOBAL:
-        pool &= (columns["project"] == statement.project) | (columns["project"] == GLOBAL)
+        pool &= (columns.project == statement.project) | (columns.project == GLOBAL)
     kinds = CLAIMS if statement.kind in CLAIMS else {statement.kind}
-    alike = among(columns["kind"], kinds)
+    alike = among(columns.kind, kinds)
     alike[_key_holders(view, statement)] = True
     pool[statement.row : statement.row + 1] = False
     return np.asarray(pool & alike)
@@ -164,8 +164,8 @@ class _Search:
             counts = settings.judge_nominees, settings.vector_shortlist
             found = np.append(found, vectors.nearest(table, self._allowed, vector, *counts))
             close = vectors.cosines(table, found, vector) >= LEAST_COSINE
-            shorter = np.minimum(len(passage.all_words), table["length"][found]).clip(1)
-            found = found[close | (table["scale"][found] == 0) | (2 * shared[found] >= shorter)]
+            shorter = np.minimum(len(passage.all_words), table.length[found]).clip(1)
+            found = found[close | (table.scale[found] == 0) | (2 * shared[found] >= shorter)]
         for words in passage.words:
             found = np.append(found, self._by_words(words, BY_CLAIM)[0])
         return list(found.tolist())
@@ -182,5 +182,5 @@ class _Search:
             shared[held] += 1
         sharing = np.flatnonzero(shared)
         # Of two that share the same words, the shorter has less else to say.
-        scores = weights[sharing] / (1 + 0.02 * self._table["length"][sharing])
+        scores = weights[sharing] / (1 + 0.02 * self._table.length[sharing])
         return sharing[best(scores, count)], shared

@@ -78,20 +78,20 @@ def visible(view: View, selection: Selection) -> Visible:
 
     def compute() -> Visible:
         beliefs = beliefs_at(view, *when)
-        in_sight = (columns["passages"] > 0) & (True if beliefs.known is None else beliefs.known)
-        in_sight &= ~among(columns["kind"], UNLISTED)
+        in_sight = (columns.passages > 0) & (True if beliefs.known is None else beliefs.known)
+        in_sight &= ~among(columns.kind, UNLISTED)
         in_sight &= view.in_sight if crisis else ordinary(view)
         if project is not None:
-            in_sight &= (columns["project"] == project) | (columns["project"] == GLOBAL)
-        statuses, echoes = beliefs.table["status"], beliefs.table["echo"]
+            in_sight &= (columns.project == project) | (columns.project == GLOBAL)
+        statuses, echoes = beliefs.table.status, beliefs.table.echo
         current = in_sight & among(statuses, shown) & ~echoes
-        proxies = np.flatnonzero(in_sight & (beliefs.table["heir"] != NO_HEIR) & ~current)
+        proxies = np.flatnonzero(in_sight & (beliefs.table.heir != NO_HEIR) & ~current)
         proxies = proxies[current[beliefs.current(proxies)]] if len(proxies) else proxies
         heirs = beliefs.current(proxies) if len(proxies) else proxies
         memories = current | marked(proxies, len(current))
         passages = index.spread(memories)
         own = index.spread(current) if len(proxies) else passages
-        lengths, sittings = columns["length"] * memories, index.sittings
+        lengths, sittings = columns.length * memories, index.sittings
         total, count = int(lengths.sum()) or 1, int(np.count_nonzero(passages))
         sitting_lengths = sittings.totals(lengths)
         filled = max(int(np.count_nonzero(sitting_lengths)), 1)
@@ -108,10 +108,10 @@ def wanted(view: View, selection: Selection) -> Array:
     """A mask of the current memories that pass every filter, in any one of their wordings."""
     seen = visible(view, selection)
     mask = filtered(view, seen.memories, selection)
-    echoes = seen.proxies[mask[seen.proxies] & seen.beliefs.table["echo"][seen.proxies]]
-    mask = (mask | marked(seen.beliefs.table["heir"][echoes], len(mask))) & seen.current
+    echoes = seen.proxies[mask[seen.proxies] & seen.beliefs.table.echo[seen.proxies]]
+    mask = (mask | marked(seen.beliefs.table.heir[echoes], len(mask))) & seen.current
     if selection.statuses:
-        mask &= among(seen.beliefs.table["status"], selection.statuses)
+        mask &= among(seen.beliefs.table.status, selection.statuses)
     if selection.now and not selection.include_expired and seen.beliefs.known is None:
         mask[lapsed(view, selection.now, traces=False)] = False
     return np.asarray(mask)
@@ -124,11 +124,11 @@ def filtered(view: View, mask: Array, selection: Selection) -> Array:
         if words:
             mask = mask & among(columns[column], words)
     if selection.author is not None:
-        mask = mask & (columns["author"] == view.number(selection.author))
+        mask = mask & (columns.author == view.number(selection.author))
     if selection.since is not None:
-        mask = mask & (columns["at"] >= selection.since.timestamp())
+        mask = mask & (columns.at >= selection.since.timestamp())
     if selection.until is not None:
-        mask = mask & (columns["at"] <= selection.until.timestamp())
+        mask = mask & (columns.at <= selection.until.timestamp())
     labels = [label("tag", tag) for tag in selection.tags]
     labels += [label("attribute", *pair) for pair in selection.attributes.items()]
     for rows in view.index.holders(labels) if labels else []:
@@ -138,7 +138,7 @@ def filtered(view: View, mask: Array, selection: Selection) -> Array:
 
 def ordinary(view: View) -> Array:
     """A mask of what the caller may see, without the crisis space, which must be asked for."""
-    return np.asarray(view.in_sight & (view.index.memories["space"] != code(Space.CRISIS)))
+    return np.asarray(view.in_sight & (view.index.memories.space != code(Space.CRISIS)))
 
 
 def marked(rows: Array, size: int) -> Array:

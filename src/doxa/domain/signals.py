@@ -40,7 +40,7 @@ class Candidates:
         """With these too. They were not measured, so their signals are 0."""
         merged = distinct(np.append(self.rows, rows))
         places = merged.searchsorted(self.rows)
-        passages = index.memories["first_passage"][merged]
+        passages = index.memories.first_passage[merged]
         passages[places] = self.passages
         table = np.zeros((1 + len(self.signals) + len(self.lifts), len(merged)))
         table[:, places] = [self.overlap, *self.signals.values(), *self.lifts.values()]
@@ -64,7 +64,7 @@ def gather(lookup: Lookup, query: Query, settings: Settings) -> Candidates | Non
     rows = distinct(np.append(rows, rivals(visible.beliefs, wanted, rows)))
     around = neighbours(index, visible.memories, rows)
     match = _Match(index, keywords, query, np.concatenate([rows, *around.values()]))
-    alone = index.memories["conversation"][rows] == 0
+    alone = index.memories.conversation[rows] == 0
     signals = {
         # The more terms a query has, the more their agreement means.
         "keywords": match.keywords(rows) * math.log1p(len(query.terms)) / 2,
@@ -92,14 +92,14 @@ class _Match:
     def __init__(self, index: Index, keywords: Keywords, query: Query, rows: Array) -> None:
         self.rows = distinct(rows[rows != NOBODY])
         passages = index.passages_of(self.rows)
-        counts = index.memories["passages"][self.rows]
+        counts = index.memories.passages[self.rows]
         starts = np.cumsum(counts) - counts
         lexical = keywords.passages[passages]
         lexical = lexical / (lexical.max() or 1)
         semantic = np.zeros(len(passages), np.float32)
         if query.vector is not None:
             semantic = vectors.cosines(index.passages, passages, query.vector)
-        order = np.lexsort((-(lexical + 2 * semantic), index.passages["owner"][passages]))
+        order = np.lexsort((-(lexical + 2 * semantic), index.passages.owner[passages]))
         self._keywords = np.maximum.reduceat(lexical, starts)
         self._meaning = np.maximum.reduceat(semantic, starts)
         held, leading = keywords.held_by(passages), order[starts]
@@ -158,13 +158,13 @@ def _context(
     alone: Array,
 ) -> dict[str, Array]:
     """An answer often lacks the question's words, which are in the turns around it."""
-    sitting_of = index.sittings.links["sitting"]
+    sitting_of = index.sittings.links.sitting
     nearest_in_sitting = np.zeros(index.sittings.count, np.float32)
     np.maximum.at(nearest_in_sitting, sitting_of[match.rows], match.meaning(match.rows))
     sittings = keywords.sittings[sitting_of[rows]]
     sittings = sittings / (sittings[~alone].max(initial=0) or 1)
     # The less a turn says, the more it leans on the one before.
-    brevity = USUAL_LENGTH / (USUAL_LENGTH + index.memories["length"][rows])
+    brevity = USUAL_LENGTH / (USUAL_LENGTH + index.memories.length[rows])
     brevity = np.where(alone, 0.5, brevity)
     answers = _has(index, around[-1], Cue.QUESTION) & (around[-1] != NOBODY) | alone
     return {
@@ -199,7 +199,7 @@ def _time(index: Index, query: Query, dates: Timing, rows: Array) -> dict[str, A
 
 def _shape(index: Index, rows: Array, around: dict[int, Array], alone: Array) -> dict[str, Array]:
     """What marks a turn as substance rather than small talk. A stated fact is substance."""
-    length = np.log((index.memories["length"][rows] + 1) / (USUAL_LENGTH + 1))
+    length = np.log((index.memories.length[rows] + 1) / (USUAL_LENGTH + 1))
     return {
         "brief": np.where(alone, 0, np.maximum(-length, 0)),
         "asks": _has(index, rows, Cue.QUESTION) & ~alone,
@@ -209,4 +209,4 @@ def _shape(index: Index, rows: Array, around: dict[int, Array], alone: Array) ->
 
 
 def _has(index: Index, rows: Array, cue: Cue) -> Array:
-    return np.asarray(index.memories["cues"][rows] & cue.value != 0)
+    return np.asarray(index.memories.cues[rows] & cue.value != 0)

@@ -49,7 +49,7 @@ def verdicts(view: View, seen: Array | None = None, then: Then | None = None) ->
 
 def records(view: View, rows: Array) -> Array:
     """The record of each row's author, over all domains."""
-    authors = view.index.memories["author"]
+    authors = view.index.memories.author
     counts = view.while_links_last(
         "records",
         lambda: Counter((int(authors[row]), held) for row, held in verdicts(view).items()),
@@ -89,14 +89,14 @@ def _vouches(view: View, then: Then, edge: Edge) -> bool:
 def _backer(view: View, beliefs: Beliefs, edge: Edge) -> str | None:
     """Who meant this link. None if it was captured, or followed from a write about another."""
     columns = view.index.memories
-    speaker = int(columns["position"].searchsorted(edge.since))
-    if speaker == len(columns) or columns["position"][speaker] != edge.since:
+    speaker = int(columns.position.searchsorted(edge.since))
+    if speaker == len(columns) or columns.position[speaker] != edge.since:
         event = view.event(edge.since).structure
         if getattr(event, "act", None) is Act.CONFIRM:
             return event.stamp.author
         speaker = edge.source  # a fold or a split only files what that wording said
     meant = beliefs.original(speaker) == beliefs.original(edge.source)
-    return _author(view, speaker) if meant and not columns["captured"][speaker] else None
+    return _author(view, speaker) if meant and not columns.captured[speaker] else None
 
 
 def _blows(view: View, then: Then) -> Iterator[_Blow]:
@@ -166,8 +166,8 @@ def _stamp(view: View, position: int) -> Stamp:
 
 
 def _author(view: View, row: int) -> str | None:
-    return view.name(view.index.memories["author"][row])
+    return view.name(view.index.memories.author[row])
 
 
 def _type(view: View, row: int) -> NodeType:
-    return node_type(_KINDS[int(view.index.memories["kind"][row])])
+    return node_type(_KINDS[int(view.index.memories.kind[row])])

@@ -32,7 +32,7 @@ class Said:
     @classmethod
     def of(cls, view: View, row: int) -> "Said":
         wordings = view.beliefs.wordings(row)
-        added = view.added(max(wordings, key=view.index.memories["at"].__getitem__))
+        added = view.added(max(wordings, key=view.index.memories.at.__getitem__))
         return cls(added.at, added.at != added.stamp.time, max(wordings))
 
     def is_ahead_of(self, now: datetime) -> bool:
@@ -79,7 +79,7 @@ class Statement:
     def stored(cls, view: View, row: int) -> "Statement":
         (added, content), index = view.stored(row), view.index
         units = vectors.unit(index.passages, index.passages_of(np.array([row])))
-        project, content = int(index.memories["project"][row]), content or Content("")
+        project, content = int(index.memories.project[row]), content or Content("")
         return cls(
             row,
             content,

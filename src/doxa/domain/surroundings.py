@@ -22,10 +22,10 @@ def within_reach(index: Index, allowed: Array, keywords: Keywords, rows: Array) 
             chains[step + 1, side] = link[chains[step, side]]
     seen = allowed[chains]
     # A chain that has met NOBODY goes on through unrelated rows, so that counts as out of reach.
-    lengths = np.where(chains == NOBODY, REACH, index.memories["length"][chains] * seen)
+    lengths = np.where(chains == NOBODY, REACH, index.memories.length[chains] * seen)
     near = (lengths[:-1].cumsum(axis=0) < REACH) & (chains[1:] != NOBODY) & seen[1:]
     held = np.zeros(near.shape, np.uint64)
-    held[near] = keywords.held_by(index.memories["first_passage"][chains[1:][near]])
+    held[near] = keywords.held_by(index.memories.first_passage[chains[1:][near]])
     return np.asarray(np.bitwise_or.reduce(held.reshape(-1, len(rows))))
 
 
@@ -34,8 +34,8 @@ def distinct_meaning(index: Index, passages: Array, query: Array | None) -> Arra
     if query is None:
         return np.zeros(len(passages))
     # Scaling the products costs less than scaling the vectors.
-    raw = index.passages["vector"][passages].astype(np.float32)
-    scales = index.passages["scale"][passages]
+    raw = index.passages.vector[passages].astype(np.float32)
+    scales = index.passages.scale[passages]
     mean = np.einsum("i,ij->j", scales, raw) / (len(raw) + CROWD)
     asked = query - mean
     along, shared = (np.einsum("ij,j->i", raw, each) * scales for each in (asked, mean))

@@ -46,15 +46,15 @@ def timing(index: Index, query: Query) -> Timing:
 
 
 def _days(index: Index, offset: timedelta | None) -> tuple[Array, int, int]:
-    days = index.memories["day"]
+    days = index.memories.day
     if offset is not None:
-        days = ((index.memories["at"] + offset.total_seconds()) / DAY + EPOCH).astype(np.int32)
+        days = ((index.memories.at + offset.total_seconds()) / DAY + EPOCH).astype(np.int32)
     return days, int(days.min(initial=date.max.toordinal())), int(days.max(initial=0))
 
 
 def _mentions(index: Index) -> tuple[Array, Array, Array]:
     """Every period that a memory names: that memory's row, the first day and the last."""
-    named = index.memories["mentions"]
+    named = index.memories.mentions
     rows = np.flatnonzero(named[:, 0, 0] != 0)
     starts, ends = named[rows].reshape(-1, 2).T
     kept = starts != 0

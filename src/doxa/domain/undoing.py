@@ -10,8 +10,8 @@ from doxa.view.view import View
 def brought_by(view: View, batch: str) -> list[int]:
     """The rows that an import added, and that are not forgotten."""
     columns = view.index.memories
-    own = np.isin(columns["position"], list(view.sessions.positions(batch)))
-    return np.flatnonzero(own & (columns["passages"] > 0)).tolist()
+    own = np.isin(columns.position, list(view.sessions.positions(batch)))
+    return np.flatnonzero(own & (columns.passages > 0)).tolist()
 
 
 def undo(view: View, batch: str) -> tuple[Amendment, list[int], list[int]]:
@@ -22,7 +22,7 @@ def undo(view: View, batch: str) -> tuple[Amendment, list[int], list[int]]:
         row
         for row in own
         if any(
-            each not in own and not view.index.memories["captured"][each]
+            each not in own and not view.index.memories.captured[each]
             for each in beliefs.wordings(row)
         )
     }

@@ -125,6 +125,6 @@ def _links(view: View, row: int, *, keeps_claims: bool) -> dict[Relation, list[s
 
 def _may_link(view: View, row: int, other: int) -> bool:
     with suppress(InputError):
-        check_sight(view, view.index.memories["project"][row], view.added(row).space, other)
+        check_sight(view, view.index.memories.project[row], view.added(row).space, other)
         return True
     return False

@@ -106,7 +106,7 @@ def unjudged(view: View) -> list[int]:
 def waiting(view: View, stance: StanceModel) -> list[int]:
     """The unjudged and, given the trained judge, the claims that were stored without it."""
     trained = judges_claims(stance) and not is_absent(stance)
-    unseen = rivals.is_claim(view) & ~view.index.memories["judged"] & view.in_sight & trained
+    unseen = rivals.is_claim(view) & ~view.index.memories.judged & view.in_sight & trained
     seen = {edge.source for edge in view.links(view.position).all(Relation.JUDGED)}
     return sorted(set(np.flatnonzero(unseen).tolist()) - seen | set(unjudged(view)))
 
@@ -117,7 +117,7 @@ def _is_live(view: View, row: int) -> bool:
 
 def _judge_in_full(context: Context, court: Court, row: int, ahead: list[int]) -> list[range]:
     """A part at a time, if it is long. The rows `ahead` will meet it when their turn comes."""
-    count = context.read(lambda view: int(view.index.memories["passages"][row]))
+    count = context.read(lambda view: int(view.index.memories.passages[row]))
     return [
         _judge(
             context, court, row, Docket(court.trained, ahead, start=start), start + WINDOW >= count

@@ -47,7 +47,7 @@ class Capture(Verbs):
         def decide(view: View) -> Change[str | None]:
             row, stamp = sessions.own(view, context, chosen), context.stamp_in(chosen)
             [twins] = view.index.holders([heard(content)])
-            resent = row.material in view.index.memories["position"][twins]  # a hook ran twice
+            resent = row.material in view.index.memories.position[twins]  # a hook ran twice
             if resent or not is_on(view, row.project):
                 return Change()
             added = MemoryAdded(

@@ -53,7 +53,7 @@ class Constitution(Verbs):
 
         def look(view: View) -> Charter:
             versions, rows = _versions(view), np.flatnonzero(wanted(view, selection))
-            staged = view.index.memories["staged"][rows]
+            staged = view.index.memories.staged[rows]
             axioms, proposals = (
                 [view.memory(row) for row in rows[each]] for each in (~staged, staged)
             )
@@ -148,7 +148,7 @@ def domains(view: View) -> tuple[str, ...]:
 
 
 def _versions(view: View) -> list[Memory]:
-    rows = np.flatnonzero(view.index.memories["kind"] == code(Kind.CONSTITUTION))
+    rows = np.flatnonzero(view.index.memories.kind == code(Kind.CONSTITUTION))
     return list(view.memories(rows).values())
 
 

@@ -87,7 +87,7 @@ def _records(view: View, believed_at: datetime | None = None) -> list[TrackRecor
     if believed_at:
         then = standing.Then(beliefs_at(view, None, believed_at), view.position_at(believed_at))
     for row, held in standing.verdicts(view, ordinary(view), then).items():
-        author = view.name(columns["author"][row]) or ""
+        author = view.name(columns.author[row]) or ""
         counts.update((author, each, held) for each in (None, *(d for d in named if masks[d][row])))
         disowned[author] += not held and standing.disowned(view, row)
     # Forgetting erases a claim's tags. So that it never pays, the claim counts in every domain.

@@ -102,7 +102,7 @@ def _embed_some(context: Context) -> None:
     def newest(view: View) -> dict[str, Memory]:
         rows = view.index.unembedded()[::-1]
         rows = rows[view.in_sight[rows]]
-        sizes = np.cumsum(view.index.memories["passages"][rows])
+        sizes = np.cumsum(view.index.memories.passages[rows])
         rows = rows[: sizes.searchsorted(context.settings.embed_backlog) + 1]
         return {memory.id: memory for memory in view.memories(rows).values()}
 
@@ -113,7 +113,7 @@ def _embed_some(context: Context) -> None:
         # Meanwhile another process may have embedded one of them, or forgotten it.
         still = set(view.index.unembedded().tolist())
         rows = {row: data for id_, data in packed.items() if (row := view.row(id_)) in still}
-        positions = view.index.memories["position"]
+        positions = view.index.memories.position
         return Change(late_vectors={int(positions[row]): data for row, data in rows.items()})
 
     context.write(decide)

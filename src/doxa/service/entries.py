@@ -206,7 +206,7 @@ class Entries(Verbs):
 
         def look(view: View) -> EntryPage:
             reading.check_place(context, view, selection)
-            mask, kinds = wanted(view, selection), view.index.memories["kind"]
+            mask, kinds = wanted(view, selection), view.index.memories.kind
             if artifact is not None:
                 named = marked(view.index.holders([label("artifact", artifact)])[0], len(mask))
                 learned = [code(kind) for kind in Kind if kind == artifact != Kind.ENTRY]

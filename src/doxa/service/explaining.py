@@ -77,7 +77,7 @@ class _Account:
         links = view.links(view.position)
         marked = links.positions(row, Relation.OUTDATES, end="target")
         positions = {*changes, *links.positions(row, *told), *marked}
-        positions.update(view.index.memories["position"][view.beliefs.wordings(row)].tolist())
+        positions.update(view.index.memories.position[view.beliefs.wordings(row)].tolist())
         steps = []
         for position in self._newest(sorted(positions)):
             event = view.event(position)

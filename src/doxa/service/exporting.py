@@ -76,7 +76,7 @@ def export(
             if chosen is Format.JSONL
             else _Listing(context, view, choice, chosen)
         )
-        count = int(np.count_nonzero(view.index.memories["passages"][list(found.tiers)]))
+        count = int(np.count_nonzero(view.index.memories.passages[list(found.tiers)]))
         fields = {"audience": order.audience, "topic": order.topic, "format": chosen}
         where = {"memories": count, "to": str(file or "a stream")}
         events = [*found.spent, recorded(context, "exported", fields | where)]
@@ -124,17 +124,17 @@ def _consign(
         rows = sending.named_rows(view, order.ids, order.filters, current=not whole)
         clear(rows, named=True)
         mask = marked(np.array(rows, int), len(columns))
-    echoes = np.flatnonzero(columns["echo"] & whole)
-    mask[echoes] = mask[columns["heir"][echoes]]
+    echoes = np.flatnonzero(columns.echo & whole)
+    mask[echoes] = mask[columns.heir[echoes]]
     found = clear(np.flatnonzero(mask).tolist(), named=False)
     for echo in echoes.tolist():  # alone, it would stand as current whatever befell its original
-        if columns["heir"][echo] not in found.tiers:
+        if columns.heir[echo] not in found.tiers:
             found.tiers.pop(echo, None)
-    kept_in = mask & (columns["passages"] > 0) & ~marked(np.array([*found.tiers], int), len(mask))
+    kept_in = mask & (columns.passages > 0) & ~marked(np.array([*found.tiers], int), len(mask))
     left_out = [
         space
         for space in Space
-        if not _replicates(context, space) and (columns["space"][kept_in] == code(space)).any()
+        if not _replicates(context, space) and (columns.space[kept_in] == code(space)).any()
     ]
     return replace(found, withheld=int(kept_in.sum())), left_out
 
@@ -143,11 +143,11 @@ def _matching(view: View, selection: Selection) -> Array:
     """Of any kind and status. A memory matches if any of its wordings does."""
     columns, mask = view.index.memories, view.in_sight.copy()
     if not selection.all_projects:
-        mask &= np.isin(columns["project"], (view.number(selection.project), GLOBAL))
+        mask &= np.isin(columns.project, (view.number(selection.project), GLOBAL))
     mask = filtered(view, mask, selection)
-    mask |= marked(columns["heir"][mask & columns["echo"]], len(mask))
+    mask |= marked(columns.heir[mask & columns.echo], len(mask))
     if selection.statuses:
-        mask &= among(columns["status"], selection.statuses)
+        mask &= among(columns.status, selection.statuses)
     return mask
 
 
@@ -169,10 +169,10 @@ def _choice(
     personal = order.audience is Classification.PERSONAL and _replicates(context, Space.PERSONAL)
     entire = unfiltered and personal and Space.PERSONAL in selection.spaces
     beliefs = visible(view, selection).beliefs if form is not Format.JSONL else view.beliefs
-    projects = view.index.memories["project"]
+    projects = view.index.memories.project
     named = {number: view.name(number) for number in np.unique(projects).tolist()}
     hidden = {s for s in Space if sending.is_anonymous(context, s, order.audience)}
-    anonymous = among(view.index.memories["space"], hidden)
+    anonymous = among(view.index.memories.space, hidden)
     shown = {row: None if anonymous[row] else named[projects[row]] for row in found.tiers}
     names = {None, *shown.values(), *([selection.project] if entire else [])}
     return Choice(
@@ -193,7 +193,7 @@ class _Listing:
         self._context, self._choice, self._form = context, choice, form
         self._rows = list(choice.tiers)
         if form is Format.MARKDOWN:
-            kinds = view.index.memories["kind"]
+            kinds = view.index.memories.kind
             self._rows.sort(key=lambda row: (choice.projects[row] or "", kinds[row]))
 
     def pieces(self, report: Report) -> Iterator[bytes]:

@@ -104,7 +104,7 @@ def enforce_retention(context: Context, most: int | None) -> int:
         columns, wordings = view.index.memories, view.beliefs.wordings
         found = np.flatnonzero(overdue(columns, retained)).tolist()
         # One member's setting is not the group's approval.
-        own = [row for row in found if not columns["foreign"][wordings(row)].any()]
+        own = [row for row in found if not columns.foreign[wordings(row)].any()]
         return erasure.with_wordings(view, context.in_reach(view, own)[:most])
 
     def decide(view: View) -> Change[int]:

@@ -62,11 +62,11 @@ def distil(
     def unread(view: View) -> tuple[Caller, list[int], int]:
         row, columns = sessions.find(view, session), view.index.memories
         read = 0 if extractor else row.distilled  # the gate may have got there first
-        mine = (columns["session"] == label("session", row.id)) & (columns["position"] > read)
+        mine = (columns.session == label("session", row.id)) & (columns.position > read)
         mine &= view.in_sight
-        turns = (columns["kind"] == code(Kind.TURN)) & columns["captured"]
-        rows = np.flatnonzero(mine & (turns | (columns["kind"] == code(Kind.NOTE))))[:most]
-        upto = int(columns["position"][rows].max(initial=0))
+        turns = (columns.kind == code(Kind.TURN)) & columns.captured
+        rows = np.flatnonzero(mine & (turns | (columns.kind == code(Kind.NOTE))))[:most]
+        upto = int(columns.position[rows].max(initial=0))
         upto = upto if upto > row.distilled else 0
         return Caller(row.author, Role(row.role)), rows.tolist(), upto
 
@@ -166,8 +166,8 @@ def _unsaid(context: Context, memories: Iterable[Statement | str] | None) -> lis
         text = statement.text if isinstance(statement, Statement) else statement
         [rows] = view.index.holders([label("wording", wording(secrets.mask(checks.text(text))[0]))])
         columns = view.index.memories
-        own = columns["session"][rows] == label("session", context.session or "")
-        stated = rows[own & ~columns["captured"][rows]].tolist()
+        own = columns.session[rows] == label("session", context.session or "")
+        stated = rows[own & ~columns.captured[rows]].tolist()
         return any(view.beliefs.status(row) in RECALLED for row in stated)
 
     return context.read(lambda view: [each for each in given if not said(view, each)])

@@ -98,7 +98,7 @@ def _contents(view: View, context: Context) -> Iterator[Check]:
         f"{live.sum() - missing:,} of {live.sum():,} memories have them.",
         chore if wanting else None,
     )
-    statuses = columns["status"][live & among(columns["kind"], CLAIMS)]
+    statuses = columns.status[live & among(columns.kind, CLAIMS)]
     for name, status, remedy in (
         ("disputed", Status.CONTESTED, "Run `doxa disputes`, and settle them."),
         (

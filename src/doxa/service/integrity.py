@@ -71,7 +71,7 @@ class Integrity:
             if view.memory(row).status is Status.FORGOTTEN:
                 raise InputError("That memory is forgotten, so its content cannot be proved.")
             check_replication(self._context.settings, view.added(row).space, Surface.EXPORT)
-            return int(view.index.memories["position"][row])
+            return int(view.index.memories.position[row])
 
         with self._persona.ledger() as ledger:
             return proofs.prove(ledger, self._context.read(position))

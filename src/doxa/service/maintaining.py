@@ -73,9 +73,7 @@ def step(context: Context) -> list[str]:
 
 def _short_unjudged(view: View) -> list[int]:
     """A long memory would hold up the call for too long, so it waits for the audit."""
-    return [
-        row for row in auditing.unjudged(view) if view.index.memories["passages"][row] <= PASSAGES
-    ]
+    return [row for row in auditing.unjudged(view) if view.index.memories.passages[row] <= PASSAGES]
 
 
 def step_if_due(context: Context) -> None:

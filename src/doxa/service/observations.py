@@ -158,10 +158,10 @@ def _text(fields: object) -> str:
 def _held(view: View, selection: Selection) -> Array:
     columns = view.index.memories
     mask = view.in_sight if Space.CRISIS in selection.spaces else ordinary(view)
-    mask = mask & (columns["kind"] == code(Kind.OBSERVATION))
-    mask &= among(columns["status"], RECALLED)
+    mask = mask & (columns.kind == code(Kind.OBSERVATION))
+    mask &= among(columns.status, RECALLED)
     if not selection.all_projects:
-        mask &= np.isin(columns["project"], (view.number(selection.project), GLOBAL))
+        mask &= np.isin(columns.project, (view.number(selection.project), GLOBAL))
     return np.asarray(mask)
 
 

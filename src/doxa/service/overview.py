@@ -185,7 +185,7 @@ class Overview(Verbs):
     def _written(self, view: View, row: SessionRow, end: int) -> Array:
         caller = self._context.caller
         rows = notes.written_in(view, row, None if caller.role is Role.OPERATOR else caller.name)
-        early: Array = rows[view.index.memories["position"][rows] <= end]
+        early: Array = rows[view.index.memories.position[rows] <= end]
         return early
 
     def _summary(self, view: View, row: SessionRow, end: int) -> SessionSummary:

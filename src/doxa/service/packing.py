@@ -74,8 +74,8 @@ def _item(
 def _gone(context: Context, view: View, audience: Classification) -> list[str]:
     """The ids of what no longer stands, and could once have gone to this audience."""
     columns, policies = view.index.memories, context.settings.spaces
-    fallen = ~among(columns["status"], RECALLED)
-    fallen &= ~among(columns["kind"], UNLISTED) & ~columns["staged"]
+    fallen = ~among(columns.status, RECALLED)
+    fallen &= ~among(columns.kind, UNLISTED) & ~columns.staged
     lowered = {
         each.policy.subject
         for each in view.policies.all(Declassified)

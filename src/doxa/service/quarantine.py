@@ -21,7 +21,7 @@ class Quarantine(Verbs):
         page = reading.page(limit, offset)
 
         def look(view: View) -> Page:
-            held = view.in_sight & (view.index.memories["status"] == code(Status.QUARANTINED))
+            held = view.in_sight & (view.index.memories.status == code(Status.QUARANTINED))
             rows = np.flatnonzero(held)
             return Page(list(view.memories(rows[page]).values()), len(rows))
 

@@ -65,7 +65,7 @@ def page(limit: int, offset: int) -> slice:
 
 def projects(context: Context) -> list[Project]:
     def look(view: View) -> list[Project]:
-        numbers = view.index.memories["project"][wanted(view, Selection(all_projects=True))]
+        numbers = view.index.memories.project[wanted(view, Selection(all_projects=True))]
         counted = zip(*np.unique(numbers, return_counts=True), strict=True)
         return [Project(view.name(number), int(count)) for number, count in counted]
 

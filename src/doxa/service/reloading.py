@@ -169,7 +169,7 @@ class _Load:
     def _bury(self, view: View) -> Change:
         """Forget what came with no words, if no line has done so."""
         self._catch_up(view.position)
-        stamp, foreign = self._context.stamp_in(None), view.index.memories["foreign"]
+        stamp, foreign = self._context.stamp_in(None), view.index.memories.foreign
         return Change(
             [
                 Event(MemoryForgotten(memory_id, stamp), erases=(held.position,))

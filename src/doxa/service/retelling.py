@@ -85,9 +85,9 @@ class Retelling:
         self._rows: dict[str, int] = {}  # of those that have gone so far
         self._placed: list[tuple[int, str]] = []
         columns = view.index.memories
-        self._spaces = columns["space"].copy()
+        self._spaces = columns.space.copy()
         self._anonymous = {code(space) for space in choice.anonymous}
-        notes = (row for row in choice.tiers if columns["kind"][row] == code(Kind.NOTE))
+        notes = (row for row in choice.tiers if columns.kind[row] == code(Kind.NOTE))
         noted = set() if choice.all_sessions else {view.added(row).stamp.session for row in notes}
         self._sessions = {
             each.id

@@ -167,6 +167,6 @@ def _line(
 def _tombstones(view: View) -> list[dict[str, Any]]:
     """So that whoever holds an earlier publication can drop them too."""
     columns = view.index.memories
-    gone = (columns["space"] == code(Space.PUBLIC)) & (columns["status"] == code(Status.FORGOTTEN))
+    gone = (columns.space == code(Space.PUBLIC)) & (columns.status == code(Status.FORGOTTEN))
     graves = map(view.memory, np.flatnonzero(gone).tolist())
     return [{"id": each.id, "status": each.status, "reason": each.reason} for each in graves]

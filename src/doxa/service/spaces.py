@@ -120,16 +120,16 @@ class Spaces(Verbs):
 
 def _index(view: View, space: Space) -> SpaceIndex:
     columns = view.index.memories
-    here = view.in_sight & (columns["space"] == code(space))
+    here = view.in_sight & (columns.space == code(space))
     rows = np.flatnonzero(wanted(view, Selection(all_projects=True, spaces=(space,)))).tolist()
     kinds: Counter[str] = Counter()
     tags: Counter[str] = Counter()
     for row in rows:
         if content := view.content(row):
-            kinds[content.artifact or list(Kind)[columns["kind"][row]].value] += 1
+            kinds[content.artifact or list(Kind)[columns.kind[row]].value] += 1
             tags.update(content.tags)
-    observed = here & (columns["kind"] == code(Kind.OBSERVATION)) & (columns["passages"] > 0)
-    last = columns["recorded"][here].max(initial=0)
+    observed = here & (columns.kind == code(Kind.OBSERVATION)) & (columns.passages > 0)
+    last = columns.recorded[here].max(initial=0)
     return SpaceIndex(
         space=space,
         entry_count=len(rows),

@@ -45,7 +45,7 @@ def unexplained(view: View, going: Collection[int], goes: Callable[[Edge], bool]
         rows |= {edge.target for edge in cut if edge.relation in inward}
         for row in sorted(row for row in rows if row in going):
             if _needs_telling(view, row, status, goes):
-                last = max(view.history(row), default=view.index.memories["position"][row])
+                last = max(view.history(row), default=view.index.memories.position[row])
                 since = view.event(int(last)).structure.stamp.time
                 claims = _cut_claims(view, row, goes) if status == "outdated" else ()
                 found.append(Standing(id=view.id(row), status=status, since=since, claims=claims))  # type: ignore[arg-type]
@@ -132,7 +132,7 @@ def _cause(
     if mark := {"active": Relation.OUTRIGHT, "contested": Relation.OBJECTED}.get(status):
         yield MemoryRevised(own, Act.LINK, stamp, (Link(own, mark, own),))
         return
-    scope = added.space, added.classification, view.name(view.index.memories["project"][row])
+    scope = added.space, added.classification, view.name(view.index.memories.project[row])
     yield MemoryAdded(other, Kind.FACT, *scope, 1.0, added.at, stamp)
     if status == "unsupported":
         yield MemoryRevised(other, Act.REFUTE, stamp, (Link(other, Relation.REFUTED, other),))

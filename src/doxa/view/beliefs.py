@@ -7,9 +7,10 @@ import numpy as np
 
 from doxa.core.words import Relation, Status
 from doxa.view.cascade import NO_HEIR, Deriver, State, settle
-from doxa.view.entry import FROM_LINKS, code
+from doxa.view.columns import StateColumns
+from doxa.view.entry import code
 from doxa.view.graph import Edge, Graph, Supposed, touching
-from doxa.view.table import Array, Table
+from doxa.view.table import Array
 
 _STATUSES = list(Status)
 
@@ -21,7 +22,7 @@ def columns(state: State) -> dict[str, int]:
 class Beliefs:
     """A graph, and the columns that follow from it. Good for one call."""
 
-    def __init__(self, graph: Graph, table: Table, known: Array | None = None) -> None:
+    def __init__(self, graph: Graph, table: StateColumns, known: Array | None = None) -> None:
         self.graph = graph
         self.table = table
         self.known = known
@@ -31,7 +32,7 @@ class Beliefs:
     def supposing(cls, edges: Iterable[Edge], known: Array) -> "Beliefs":
         """Worked out afresh, for these memories and those of the edges that lie among them."""
         edges = [edge for edge in edges if known[edge.source] and known[edge.target]]
-        graph, table = Supposed(None, edges), Table(FROM_LINKS)
+        graph, table = Supposed(None, edges), StateColumns()
         table.append(len(known), **columns(State()))
         for row, state in settle(graph, edges, lambda row: State()).items():
             for name, value in columns(state).items():
@@ -40,7 +41,7 @@ class Beliefs:
 
     @cached_property
     def derived(self) -> Deriver:
-        return Deriver(self.graph, lambda row: bool(self.table["grounded"][row]))
+        return Deriver(self.graph, lambda row: bool(self.table.grounded[row]))
 
     def state(self, row: int) -> State:
         status, *rest = (self.table[name][row].item() for name in State._fields)
@@ -48,15 +49,15 @@ class Beliefs:
 
     def status(self, row: int) -> Status:
         """A reinforcement shares the status of what it reinforces."""
-        return _STATUSES[int(self.table["status"][self.original(row)])]
+        return _STATUSES[int(self.table.status[self.original(row)])]
 
     def original(self, row: int) -> int:
         """The memory itself, or the one that it reinforces."""
-        return int(self.table["heir"][row]) if self.table["echo"][row] else row
+        return int(self.table.heir[row]) if self.table.echo[row] else row
 
     def wordings(self, row: int) -> list[int]:
         """The memory and its reinforcements."""
-        echoes = self.graph.into(row, Relation.REINFORCES) if self.table["support"][row] else []
+        echoes = self.graph.into(row, Relation.REINFORCES) if self.table.support[row] else []
         return [row, *(edge.source for edge in echoes)]
 
     def current(self, rows: Array) -> Array:
@@ -66,7 +67,7 @@ class Beliefs:
 
     @cached_property
     def _last(self) -> Array:
-        last = self.table["heir"].copy()
+        last = self.table.heir.copy()
         moving = np.flatnonzero(last != NO_HEIR)
         for _ in range(len(moving).bit_length()):  # each round doubles the distance covered
             moving = moving[last[last[moving]] != NO_HEIR]
@@ -75,7 +76,7 @@ class Beliefs:
 
     def outdated(self, row: int) -> list[Edge]:
         """The links that outdate its claims, oldest first."""
-        return self.derived.outdated(row) if self.table["outdated"][row] else []
+        return self.derived.outdated(row) if self.table.outdated[row] else []
 
     def correction(self, edge: Edge) -> int:
         """The memory that now speaks for the source of such a link."""
@@ -87,7 +88,7 @@ class Beliefs:
         if self.status(row) is Status.CONTESTED:
             edges = self.derived.disputes(row).items()
             found += (other for edge, other in edges if edge.relation is Relation.CONTRADICTS)
-        if self.table["shadow"][row] and not self.derived.fall(row):
+        if self.table.shadow[row] and not self.derived.fall(row):
             edges = touching(self.graph, row, Relation.SHADOWS).items()
             others = (other for edge, other in edges if narrower or edge.source == row)
             found += (other for other in others if not self.derived.fall(other))

@@ -9,7 +9,6 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from doxa.core import checks
 from doxa.core.events import Content, MemoryAdded
@@ -19,6 +18,7 @@ from doxa.text.dates import periods
 from doxa.text.english import ROLES
 from doxa.text.passages import searched
 from doxa.text.terms import term_id, terms
+from doxa.view.columns import MENTIONS
 from doxa.view.table import Array
 
 _NAMED = (
@@ -31,45 +31,6 @@ _NAMED = (
     "document",
     "place",
 )
-MENTIONS = 3  # periods kept for each memory
-
-FROM_STRUCTURE: dict[str, DTypeLike] = {
-    "position": "<i8",
-    "at": "<f8",
-    "recorded": "<f8",
-    "day": "<i4",  # the day of `at` where it was written, as an ordinal
-    "kind": "u1",
-    "space": "u1",
-    "role": "u1",
-    "project": "<i4",  # with `author`, a number that the view gives to each name
-    "author": "<i4",
-    "session": "<u8",
-    "expires": "<f8",  # 0 for never
-    "captured": "?",
-    "broadcast": "?",
-    "handover": "?",
-    "judged": "?",
-    "foreign": "?",  # another member signed it
-}
-FROM_CONTENT: dict[str, DTypeLike] = {
-    "conversation": "<u8",  # 0 for a memory that stands alone
-    "speaker": "<u8",
-    "cues": "u1",
-    "mentions": ("<i4", (MENTIONS, 2)),  # the first and last day of each period that it names
-    "length": "<i4",  # in terms
-}
-"""These are zeroed by a forget."""
-FROM_LINKS: dict[str, DTypeLike] = {
-    "status": "u1",
-    "grounded": "?",
-    "heir": "<i4",
-    "echo": "?",
-    "support": "<i4",
-    "shadow": "?",
-    "staged": "?",
-    "outdated": "?",
-}
-"""The fields of `cascade.State`."""
 
 
 @lru_cache(maxsize=None, typed=True)

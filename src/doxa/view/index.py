@@ -15,10 +15,11 @@ from msgspec import Struct
 
 from doxa.core.words import UNLISTED
 from doxa.view import vectors
-from doxa.view.entry import FROM_CONTENT, FROM_LINKS, FROM_STRUCTURE, IndexEntry, among
+from doxa.view.columns import ContentColumns, EntryColumns, MemoryColumns
+from doxa.view.entry import IndexEntry, among
 from doxa.view.postings import Postings
 from doxa.view.sittings import Sittings
-from doxa.view.table import Array, Table, distinct, spans
+from doxa.view.table import Array, distinct, spans
 
 SEGMENT_SIZE = 4096  # passages; it bounds what a forget rewrites
 CACHE_SIZE = 32
@@ -51,9 +52,8 @@ class _Segment:
 
 class Index:
     def __init__(self, width: int, sitting_gap: float) -> None:
-        extent = {"first_passage": "<i4", "passages": "<i4"}
-        self.memories = Table(FROM_STRUCTURE | FROM_CONTENT | FROM_LINKS | extent)
-        self.passages = Table({"owner": "<i4", "length": "<i4", **vectors.columns(width)})
+        self.memories = MemoryColumns()
+        self.passages = vectors.PassageColumns(width)
         self.width = width
         self._sitting_gap = sitting_gap
         self._sittings = Sittings(sitting_gap)
@@ -87,15 +87,15 @@ class Index:
 
     def holders(self, terms: Sequence[int]) -> list[Array]:
         """For each term or label: the rows of the memories that hold it."""
-        return [self.passages["owner"].take(passages) for passages, _ in self.find(terms)]
+        return [self.passages.owner.take(passages) for passages, _ in self.find(terms)]
 
     def passages_of(self, rows: Array) -> Array:
-        return spans(self.memories["first_passage"][rows], self.memories["passages"][rows])
+        return spans(self.memories.first_passage[rows], self.memories.passages[rows])
 
     def spread(self, memories: Array) -> Array:
         """A mask of memories, as a mask of their passages."""
         if np.count_nonzero(memories) * vectors.SPARSE > len(memories):
-            return np.asarray(memories.take(self.passages["owner"]))
+            return np.asarray(memories.take(self.passages.owner))
         mask = np.zeros(len(self.passages), bool)
         mask[self.passages_of(np.flatnonzero(memories))] = True
         return mask
@@ -104,9 +104,9 @@ class Index:
         """The rows of the memories that have text and no vectors."""
 
         def compute() -> Array:
-            rows = distinct(self.passages["owner"][self.passages["scale"] == 0])
-            searched = ~among(self.memories["kind"][rows], UNLISTED)
-            return np.extract(searched & (self.memories["passages"][rows] > 0), rows)
+            rows = distinct(self.passages.owner[self.passages.scale == 0])
+            searched = ~among(self.memories.kind[rows], UNLISTED)
+            return np.extract(searched & (self.memories.passages[rows] > 0), rows)
 
         return self.cached("unembedded", compute)
 
@@ -136,11 +136,11 @@ class Index:
     def erase(self, row: int) -> None:
         """Remove all that came from a memory's content."""
         passages = self._passage_slice(row)
-        self.passages["length"][passages] = 0
-        vectors.store(self.passages, passages, np.zeros_like(self.passages["vector"][passages]))
+        self.passages.length[passages] = 0
+        vectors.store(self.passages, passages, np.zeros_like(self.passages.vector[passages]))
         segment = self._touch(row, "passages", "postings")
         segment.postings = segment.postings.without(passages)
-        self.update(row, passages=0, **dict.fromkeys(FROM_CONTENT, 0))
+        self.update(row, passages=0, **dict.fromkeys(ContentColumns.declared(), 0))
 
     def unsaved(self) -> Iterator[Part]:
         """The parts that changed. Each replaces all of its name that start within its rows."""
@@ -179,7 +179,7 @@ class Index:
         counts = np.array([len(entry.passages) for entry in entries])
         firsts = len(self.passages) + np.cumsum(counts) - counts
         rows = self.memories.append(len(entries), first_passage=firsts, passages=counts)
-        for name in FROM_STRUCTURE | FROM_CONTENT | FROM_LINKS:
+        for name in EntryColumns.declared():
             blank = self.memories[name][rows.start].tolist()
             self.memories[name][rows] = [entry.columns.get(name, blank) for entry in entries]
         passages = self.passages.append(
@@ -217,8 +217,8 @@ class Index:
         return self._segments[place - 1]
 
     def _passage_slice(self, row: int) -> slice:
-        first = int(self.memories["first_passage"][row])
-        return slice(first, first + int(self.memories["passages"][row]))
+        first = int(self.memories.first_passage[row])
+        return slice(first, first + int(self.memories.passages[row]))
 
     def _whole(self, packed: bytes | None, count: int) -> bytes:
         """Zeros stand for vectors that are missing, or not those of these passages."""

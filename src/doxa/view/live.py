@@ -269,4 +269,4 @@ class LiveView(View):
     def _locate(self, memory_id: str) -> tuple[int, Classification] | None:
         if (row := self.row(memory_id)) is None:
             return None
-        return int(self.index.memories["position"][row]), self.added(row).space.classification
+        return int(self.index.memories.position[row]), self.added(row).space.classification

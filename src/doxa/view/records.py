@@ -53,7 +53,7 @@ def memory(view: "View", row: int, beliefs: Beliefs) -> Memory:
         reinforces=view.id(original) if original != row and view.sees(original) else None,
         kind=added.kind,
         key=content.key,
-        project=view.name(view.index.memories["project"][row]),
+        project=view.name(view.index.memories.project[row]),
         space=added.space,
         classification=added.classification,
         author=added.stamp.author,
@@ -75,7 +75,7 @@ def memory(view: "View", row: int, beliefs: Beliefs) -> Memory:
 
 
 def confidence(view: "View", row: int, added: MemoryAdded, beliefs: Beliefs) -> float:
-    gained = view.settings.reinforce_confidence * int(beliefs.table["support"][row])
+    gained = view.settings.reinforce_confidence * int(beliefs.table.support[row])
     return min(round(added.confidence + gained, 12), 1.0)
 
 
@@ -128,7 +128,7 @@ def _reason(
         case Status.DOUBTED | Status.UNSUPPORTED:
             fallen = beliefs.derived.doubts(row)
             # Of its fallen premises, one that was shown false says the most.
-            premise = min(fallen, key=lambda premise: bool(beliefs.table["grounded"][premise]))
+            premise = min(fallen, key=lambda premise: bool(beliefs.table.grounded[premise]))
             return f"It rests on {view.mention(premise)}, which {_fate(view, premise, beliefs)}."
         case Status.EXPIRED if beliefs.graph.out(row, Relation.RETIRED):
             return "The file that it came from no longer says it."
@@ -149,7 +149,7 @@ def _tombstone(view: "View", row: int) -> str | None:
 
 def _mortal(row: int, added: MemoryAdded, beliefs: Beliefs) -> bool:
     if added.captured:
-        return bool(beliefs.table["staged"][row])
+        return bool(beliefs.table.staged[row])
     return added.expires is not None and not beliefs.graph.out(row, Relation.KEPT)
 
 

@@ -1,7 +1,7 @@
 """Named NumPy columns that grow together."""
 
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -9,18 +9,34 @@ from numpy.typing import DTypeLike, NDArray
 Array: TypeAlias = NDArray[Any]
 
 
+def column(dtype: DTypeLike) -> Array:
+    """Declare a column of a `Table`. On the class it is a type, and on each table an array."""
+    return cast(Array, np.dtype(dtype))
+
+
 class Table:
-    def __init__(self, schema: Mapping[str, DTypeLike]) -> None:
-        self._types = {name: np.dtype(kind) for name, kind in schema.items()}
+    """A subclass declares its columns as attributes. `more` are known only at run time."""
+
+    def __init__(self, more: Mapping[str, DTypeLike] | None = None) -> None:
+        self._types = self.declared() | {
+            name: np.dtype(kind) for name, kind in (more or {}).items()
+        }
         self._columns = {name: np.zeros(0, kind) for name, kind in self._types.items()}
-        self._filled = dict(self._columns)
         self._length = self._capacity = 0
+        vars(self).update(self._columns)
+
+    @classmethod
+    def declared(cls) -> dict[str, np.dtype[Any]]:
+        members = (member for base in reversed(cls.__mro__) for member in vars(base).items())
+        return {name: kind for name, kind in members if isinstance(kind, np.dtype)}
 
     def __len__(self) -> int:
         return self._length
 
     def __getitem__(self, name: str) -> Array:
-        return self._filled[name]
+        """For code that treats several columns alike."""
+        found: Array = vars(self)[name]
+        return found
 
     def grow(self, length: int) -> None:
         """Be at least this long. New rows are zero."""
@@ -29,10 +45,10 @@ class Table:
             for name, kind in self._types.items():
                 roomier = np.zeros(self._capacity, kind)
                 roomier[: self._length] = self[name]
-                self._columns[name] = self._filled[name] = roomier
+                self._columns[name] = roomier
         if length > self._length:
             self._length = length
-            self._filled = {name: column[:length] for name, column in self._columns.items()}
+            vars(self).update({name: whole[:length] for name, whole in self._columns.items()})
 
     def append(self, count: int, **columns: Any) -> slice:
         rows = slice(self._length, self._length + count)

@@ -1,9 +1,8 @@
 """Vectors as bytes, and the search for the nearest."""
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from doxa.view.table import Array, Table, best
+from doxa.view.table import Array, Table, best, column
 
 BLOCK = 32_768  # passages whose signs stay in the processor's cache while they are compared
 SPARSE = 8  # when fewer than one in this many are allowed, it is quicker to pick them out first
@@ -19,42 +18,51 @@ def quantise(vectors: Array) -> bytes:
     return bytes(rounded.tobytes())
 
 
-def columns(width: int) -> dict[str, DTypeLike]:
-    """`scale` makes a vector's length 1, and is 0 where there is no vector yet.
+class PassageColumns(Table):
+    """A row for each passage.
 
-    The sign bits lie in one column for each 64, which NumPy scans fastest.
+    Its vector's sign bits lie in one more column for each 64, which NumPy scans fastest.
     """
-    signs = {f"signs{word}": "<u8" for word in range(-(-width // 64))}
-    return {"vector": ("i1", (width,)), "scale": "<f4", **signs}
+
+    owner = column("<i4")  # the row of its memory
+    length = column("<i4")  # in terms
+    scale = column("<f4")  # makes the vector's length 1, and is 0 where there is no vector yet
+    vector: Array
+
+    def __init__(self, width: int) -> None:
+        signs = {f"signs{word}": "<u8" for word in range(-(-width // 64))}
+        super().__init__({"vector": ("i1", (width,)), **signs})
 
 
-def store(passages: Table, rows: Array | slice, vectors: Array) -> None:
+def store(passages: PassageColumns, rows: Array | slice, vectors: Array) -> None:
     """Set these passages' vectors. Zeros leave them without."""
     floats = vectors.astype(np.float32)
     lengths = np.sqrt(np.einsum("ij,ij->i", floats, floats))
-    passages["vector"][rows] = vectors
-    passages["scale"][rows] = (lengths > 0) / np.maximum(lengths, 1)
+    passages.vector[rows] = vectors
+    passages.scale[rows] = (lengths > 0) / np.maximum(lengths, 1)
     for word, bits in enumerate(_signs(vectors).T):
         passages[f"signs{word}"][rows] = bits
 
 
-def unit(passages: Table, rows: Array) -> Array:
-    return np.asarray(passages["vector"][rows] * passages["scale"][rows, None])
+def unit(passages: PassageColumns, rows: Array) -> Array:
+    return np.asarray(passages.vector[rows] * passages.scale[rows, None])
 
 
-def cosines(passages: Table, rows: Array, query: Array) -> Array:
+def cosines(passages: PassageColumns, rows: Array, query: Array) -> Array:
     # Not by BLAS, whose threads would spin between calls, and would not survive a fork.
-    dots = np.einsum("ij,j->i", passages["vector"].take(rows, axis=0), query)
-    return np.asarray(dots * passages["scale"].take(rows))
+    dots = np.einsum("ij,j->i", passages.vector.take(rows, axis=0), query)
+    return np.asarray(dots * passages.scale.take(rows))
 
 
-def nearest(passages: Table, allowed: Array, query: Array, count: int, shortlist: int) -> Array:
+def nearest(
+    passages: PassageColumns, allowed: Array, query: Array, count: int, shortlist: int
+) -> Array:
     """The allowed passages most like the query, best first.
 
     When there are more than `shortlist`, only those whose signs agree most with the query's are
     compared in full.
     """
-    allowed, shortlist = allowed & (passages["scale"] > 0), max(shortlist, count)
+    allowed, shortlist = allowed & (passages.scale > 0), max(shortlist, count)
     many = np.count_nonzero(allowed)
     if many > shortlist and many * SPARSE > len(allowed):
         distance = _distances(passages, slice(None), query)
@@ -69,14 +77,14 @@ def nearest(passages: Table, allowed: Array, query: Array, count: int, shortlist
     return np.asarray(rows[best(cosines(passages, rows, query), count)])
 
 
-def _distances(passages: Table, rows: Array | slice, query: Array) -> Array:
+def _distances(passages: PassageColumns, rows: Array | slice, query: Array) -> Array:
     """In how many signs each differs from the query."""
     words = [(passages[f"signs{n}"][rows], bits) for n, bits in enumerate(_signs(query[None])[0])]
     distance = np.zeros(len(words[0][0]), np.uint16)
     for start in range(0, len(distance), BLOCK):
         block = distance[start : start + BLOCK]
-        for column, bits in words:
-            block += np.bitwise_count(column[start : start + BLOCK] ^ bits)
+        for signs, bits in words:
+            block += np.bitwise_count(signs[start : start + BLOCK] ^ bits)
     return distance
 
 

@@ -161,7 +161,7 @@ class View(ABC):
         memories, moment = self.index.memories, time.timestamp()
         query = "SELECT max(position) FROM times WHERE time <= ? AND position <= ?"
         revised = self._db.value(query, moment, self.position) or 0
-        return int(memories["position"][memories["recorded"] <= moment].max(initial=revised))
+        return int(memories.position[memories.recorded <= moment].max(initial=revised))
 
     def _applied(self, position: int) -> Event | None:
         event, row = self._journal.get(position), self._row_at(position)
@@ -170,7 +170,7 @@ class View(ABC):
         return Event(event.structure if event else self.added(row), self.content(row))
 
     def _row_at(self, position: int) -> int | None:
-        positions = self.index.memories["position"]
+        positions = self.index.memories.position
         row = int(positions.searchsorted(position))
         return row if row < len(positions) and positions[row] == position else None
 
