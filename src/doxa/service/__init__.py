@@ -47,6 +47,7 @@ if TYPE_CHECKING:
         spaces,
         team,
         waking,
+        with_common,
     )
 else:
 

@@ -22,14 +22,14 @@ class UnknownIdError(NotFoundError):
     memory_id = ""
 
 
-def search(context: Context, look: Callable[[View], Result]) -> tuple[Result | None, list[str]]:
-    """What `look` finds there, or else a notice. A user's own memories are found either way."""
+def read(context: Context, look: Callable[[Context], Result]) -> tuple[Result | None, list[str]]:
+    """Return what `look` finds in the common persona, or else None and a notice of why not."""
     if context.common is None:
         return None, []
     unread = f"The common persona {checks.shown(context.common)} was not read"
     try:
         if reader := _reader(context):
-            return reader.read(look), reader.persona.notices
+            return look(reader), reader.persona.notices
     except AccessError as error:
         return None, [f"{unread}: {error}"]
     return None, [f"{unread}: it has never been written to. Check its name."]
@@ -57,7 +57,7 @@ def unchanged(context: Context) -> Iterator[None]:
         def holds(view: View) -> bool:
             return (row := view.row(wanted)) is not None and not is_hidden(view, row, READER)
 
-        if search(context, holds)[0]:
+        if read(context, lambda reader: reader.read(holds))[0]:
             raise AccessError(
                 f"{wanted} belongs to the common persona. A user can read it with get and why, "
                 "and can neither change it nor link to it."

@@ -265,7 +265,15 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
         slower model read the leaders again. By default the setting of that name decides.
         """
         return service.recalling.recall(
-            self._context, query, filters, limit, budget, now, explain, merged=True, rerank=rerank
+            self._context,
+            query,
+            filters,
+            limit,
+            budget,
+            now,
+            explain,
+            rerank=rerank,
+            find=service.with_common.find_hits,
         )
 
     @needs(Capability.READ)
@@ -279,7 +287,9 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
         **filters: Unpack[Filters],
     ) -> Answer:
         """The memories that ground an answer, or an abstention."""
-        return service.asking.ask(self._context, question, filters, budget, now, explain)
+        return service.asking.ask(
+            self._context, question, filters, budget, now, explain, service.with_common.find_answer
+        )
 
     @needs(Capability.READ)
     def get(self, memory_id: str) -> Memory:

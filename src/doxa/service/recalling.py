@@ -1,19 +1,46 @@
 """The verb `recall`."""
 
-from dataclasses import replace
+from collections.abc import Callable
 
 import numpy as np
 
 from doxa.core import checks
 from doxa.core.errors import ModelError
 from doxa.core.records import Hits, Moment
-from doxa.domain import merging, reranking
+from doxa.domain import reranking
 from doxa.domain.hopping import follow
 from doxa.domain.recall import Search
 from doxa.service import embedding
 from doxa.service.context import Context
 from doxa.service.reading import Filters
-from doxa.service.searching import checked_budget, count_uses, own_share, search
+from doxa.service.searching import (
+    Prepared,
+    checked_budget,
+    count_uses,
+    expiry_notices,
+    prepare,
+    run,
+)
+
+
+def find_hits(
+    context: Context, prepared: Prepared, budget: int | None, explain: bool, rerank: bool
+) -> Hits:
+    """Search one persona."""
+    verdicts, notices = _verdicts(context, prepared) if rerank else ({}, [])
+    limit = prepared.limit
+
+    def finish(found: Search | None) -> Hits:
+        if found is None:
+            return Hits()
+        found = reranking.rerank(found, verdicts) if verdicts else found
+        found = follow(found) if limit > 1 else found
+        found, chosen = found.arranged(found.top(limit), limit)
+        return found.hits(chosen, budget, explain)
+
+    hits, expired = run(context, prepared, finish)
+    hits.notices, hits.expired = notices, expired
+    return hits
 
 
 def recall(
@@ -25,39 +52,22 @@ def recall(
     now: Moment | None,
     explain: bool,
     counted: bool = True,
-    merged: bool = False,
     rerank: bool | None = False,
+    find: Callable[[Context, Prepared, int | None, bool, bool], Hits] = find_hits,
 ) -> Hits:
-    """Only if `merged` does it read the common persona too."""
+    """Check the arguments, `find` the hits, and if `counted`, note the use of each trace."""
     limit, budget = checks.count(limit, "limit", most=checks.MAX_HITS), checked_budget(budget)
-    context = context if merged else replace(context, common=None)
-    text, own_budget = checks.text(text, "query", checks.MAX_QUERY), own_share(context, budget)
-    verdicts, unranked = dict[str, float](), list[str]()
-    if context.settings.rerank if rerank is None else rerank:
-        verdicts, unranked = _verdicts(context, text, filters, limit, now)
-
-    def finish(found: Search | None) -> Hits:
-        if found is None:
-            return Hits()
-        found = reranking.rerank(found, verdicts) if verdicts else found
-        found = follow(found) if limit > 1 else found
-        found, chosen = found.arranged(found.top(limit), limit)
-        return found.hits(chosen, own_budget, explain)
-
-    found = search(context, text, filters, limit, now, finish)
-    hits = found.own
-    if context.common:
-        both = merging.hits(hits, found.common or (), limit)
-        hits = merging.within(both, budget, context.settings.hit_size, found.query.terms)
-    hits.notices, hits.expired = found.notices + unranked, found.expired
+    prepared = prepare(context, checks.text(text, "query", checks.MAX_QUERY), filters, limit, now)
+    hits = find(
+        context, prepared, budget, explain, context.settings.rerank if rerank is None else rerank
+    )
+    hits.notices = [*prepared.notices, *hits.notices, *expiry_notices(hits.expired)]
     if counted:
         count_uses(context, hits)
     return hits
 
 
-def _verdicts(
-    context: Context, text: str, filters: Filters, limit: int, now: Moment | None
-) -> tuple[dict[str, float], list[str]]:
+def _verdicts(context: Context, prepared: Prepared) -> tuple[dict[str, float], list[str]]:
     """The reranker's score for each leading text, or else a notice.
 
     It takes a search of its own, so that no lock is held while the model runs, and nothing is
@@ -65,13 +75,12 @@ def _verdicts(
     """
 
     def leaders(found: Search | None) -> list[str]:
-        return [*reranking.shortlist(found).values()] if found else []
+        return list(dict.fromkeys(reranking.shortlist(found).values())) if found else []
 
-    found = search(context, text, filters, limit, now, leaders)
-    if not (texts := list(dict.fromkeys([*found.own, *(found.common or ())]))):
+    if not (texts := run(context, prepared, leaders)[0]):
         return {}, []
     try:
-        scores = _scores(context, [(text, each) for each in texts])
+        scores = _scores(context, [(prepared.text, each) for each in texts])
     except ModelError as error:
         return {}, embedding.degraded(f"The hits were not reranked. {error}")
     return dict(zip(texts, scores, strict=True)), []

@@ -1,8 +1,8 @@
-"""What `recall` and `ask` share: one search of the persona, and of the common one."""
+"""What `recall` and `ask` share: read a query once, and run it against a persona."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 from doxa.core import checks
 from doxa.core.records import Hit, Moment
@@ -11,7 +11,7 @@ from doxa.domain.lookup import Lookup
 from doxa.domain.query import Query
 from doxa.domain.recall import Search, expired_matches, look_up, ranked
 from doxa.domain.selection import Selection, visible
-from doxa.service import common, embedding
+from doxa.service import embedding
 from doxa.service.context import Context
 from doxa.service.reading import Filters, check_place, find, select
 from doxa.text.english import ASSISTANTS
@@ -21,24 +21,21 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class Found(Generic[Result]):
-    own: Result
-    common: Result | None
+class Prepared:
+    """A query that is checked and embedded, and can be run against any persona."""
+
+    text: str
     query: Query
     selection: Selection
+    limit: int
+    lookup: Lookup
+    """What its words found in the caller's persona, while it was being embedded."""
     notices: list[str]
-    expired: int
-    """How many expired memories match."""
 
 
-def search(
-    context: Context,
-    text: str,
-    filters: Filters,
-    limit: int,
-    now: Moment | None,
-    finish: Callable[[Search | None], Result],
-) -> Found[Result]:
+def prepare(
+    context: Context, text: str, filters: Filters, limit: int, now: Moment | None
+) -> Prepared:
     selection = replace(select(filters), now=context.now())
     moment = context.now() if now is None else checks.moment(now, "now")
     settings = context.settings
@@ -53,25 +50,28 @@ def search(
     vector, notices = embedded()
     if waiting and vector is not None:
         notices += embedding.work_off_backlog(context)
-    query = replace(query, vector=vector)
+    return Prepared(text, replace(query, vector=vector), selection, limit, ahead, notices)
+
+
+def run(
+    context: Context, prepared: Prepared, finish: Callable[[Search | None], Result]
+) -> tuple[Result, int]:
+    """Return what `finish` makes of the ranked candidates, and how many expired memories match."""
+    query, selection, settings = prepared.query, prepared.selection, context.settings
 
     def look(view: View) -> tuple[Result, int]:
-        fresh = ahead.visible is visible(view, selection)
-        lookup = ahead if fresh else look_up(view, query, selection, limit, settings)
-        return finish(ranked(view, lookup, query, selection, settings)), expired_matches(
-            view, query, selection
-        )
+        lookup = prepared.lookup
+        if lookup.visible is not visible(view, selection):
+            lookup = look_up(view, query, selection, prepared.limit, settings)
+        found = ranked(view, lookup, query, selection, settings)
+        return finish(found), expired_matches(view, query, selection)
 
-    def look_at_own(view: View) -> tuple[Result, int]:
-        check_place(context, view, selection)
-        return look(view)
+    return context.read(look)
 
-    own, expired = context.read(look_at_own)
-    shared, unread = common.search(context, look)
-    theirs, more = shared or (None, 0)
-    if expired := expired + more:
-        notices.append(f"Expired memories also match ({expired:,}). Include them to see them.")
-    return Found(own, theirs, query, selection, notices + unread, expired)
+
+def expiry_notices(expired: int) -> list[str]:
+    notice = f"Expired memories also match ({expired:,}). Include them to see them."
+    return [notice] if expired else []
 
 
 def count_uses(context: Context, hits: Sequence[Hit]) -> None:
@@ -92,11 +92,6 @@ def count_uses(context: Context, hits: Sequence[Hit]) -> None:
 
     if used:
         context.read(count)
-
-
-def own_share(context: Context, budget: int | None) -> int | None:
-    """With a common persona, the budget is spent only once both have been searched."""
-    return None if context.common else budget
 
 
 def checked_budget(budget: int | None) -> int | None:

@@ -10,7 +10,7 @@ from doxa.core.session_records import Block, Diff, Woken
 from doxa.core.words import Phase, Role
 from doxa.domain import blocks, briefing, changes
 from doxa.domain.changes import Shift
-from doxa.service import forming, maintaining, recalling, searching, sessions
+from doxa.service import forming, maintaining, recalling, searching, sessions, with_common
 from doxa.service.context import Context
 from doxa.service.reading import Filters
 from doxa.view.sessions import SessionRow
@@ -112,8 +112,8 @@ def context_for(
         now,
         explain=False,
         counted=False,
-        merged=True,
         rerank=rerank,
+        find=with_common.find_hits,
     )
     close = {hit.id for hit in hits if hit.score >= settings.context_min_score}
     kept = [

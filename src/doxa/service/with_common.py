@@ -1,0 +1,45 @@
+"""Search a user's persona and the common one, and merge the two results."""
+
+from dataclasses import replace
+
+from doxa.core.records import Answer, Hits
+from doxa.domain import merging
+from doxa.service import asking, common, recalling
+from doxa.service.context import Context
+from doxa.service.searching import Prepared
+
+
+def find_hits(
+    context: Context, prepared: Prepared, budget: int | None, explain: bool, rerank: bool
+) -> Hits:
+    if context.common is None:
+        return recalling.find_hits(context, prepared, budget, explain, rerank)
+
+    def find(each: Context) -> Hits:  # the budget is spent only once both have been searched
+        return recalling.find_hits(each, prepared, None, explain, rerank)
+
+    own, (shared, unread) = find(context), common.read(context, find)
+    shared = Hits() if shared is None else shared
+    both = merging.hits(own, shared, prepared.limit)
+    hits = merging.within(both, budget, context.settings.hit_size, prepared.query.terms)
+    hits.notices = [*unread, *(own.notices or shared.notices)]
+    hits.expired = own.expired + shared.expired
+    return hits
+
+
+def find_answer(
+    context: Context, prepared: Prepared, budget: int | None, explain: bool
+) -> tuple[Answer, int]:
+    if context.common is None:
+        return asking.find_answer(context, prepared, budget, explain)
+
+    def find(each: Context) -> tuple[Answer, int]:
+        return asking.find_answer(each, prepared, None, explain)
+
+    settings = context.settings
+    (answer, expired), (shared, unread) = find(context), common.read(context, find)
+    if shared:
+        answer = merging.answer(answer, shared[0], settings.ask_citations)
+        expired += shared[1]
+    cited = merging.within(answer.citations, budget, settings.hit_size, prepared.query.terms)
+    return replace(answer, citations=list(cited), notices=unread), expired
