@@ -1,5 +1,6 @@
 """Take secrets out of content before it is embedded or stored."""
 
+import hashlib
 from typing import Any
 
 from msgspec.structs import replace
@@ -50,3 +51,11 @@ def masked_document(document: Any) -> tuple[Any, list[str]]:
 
 def _notice(kinds: list[str]) -> list[str]:
     return [f"Masked before storing: {', '.join(dict.fromkeys(kinds))}."] if kinds else []
+
+
+def as_ref(key: str) -> str:
+    """Return a ref that stands for an idempotency key.
+
+    A ref is masked, so keys that look like secrets would all be taken for one. Those are hashed.
+    """
+    return hashlib.sha256(key.encode()).hexdigest() if secrets.mask(key)[1] else key

@@ -99,6 +99,12 @@ def check_operator(context: Context, act: str) -> None:
         context.read(lambda view: None)
 
 
+def check_operator_offline(agent: str | None, passport: str | None) -> None:
+    """Refuse an agent, where the store is not opened and so no passport can be looked up."""
+    if agent is not None or passport:
+        raise AccessError("Only the operator can do this, with no --as and no passport.")
+
+
 def _title(method: Callable[..., Any]) -> str:
     """Its path from a `Doxa`."""
     group, _, name = method.__qualname__.rpartition(".")

@@ -66,8 +66,9 @@ class Store:
     def check_operator(self) -> None:
         """For a command that works without opening the store, which would otherwise decide."""
         self._check_no_user()
-        if self.agent is not None or os.environ.get("DOXA_PASSPORT"):
-            raise errors.AccessError("Only the operator can do this, with no --as and no passport.")
+        from doxa.service.verbs import check_operator_offline
+
+        check_operator_offline(self.agent, os.environ.get("DOXA_PASSPORT"))
 
     def _persona_name(self) -> str:
         return (

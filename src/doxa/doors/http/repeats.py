@@ -12,10 +12,8 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
 from doxa.core.errors import InputError
-from doxa.core.events import Content
 from doxa.doors.http.recent import Recent
 from doxa.doors.http.replies import RefusedError, Reply, Why
-from doxa.service.masking import masked
 
 HEADER = "Idempotency-Key"
 KEY = "[!-~]{1,255}"
@@ -46,12 +44,6 @@ def key_of(request: Request) -> str | None:
     if key is not None and not re.fullmatch(KEY, key):
         raise InputError(f"An {HEADER} is 1 to 255 ASCII characters, with no space.")
     return key
-
-
-def as_ref(key: str) -> str:
-    """A ref is masked, so keys that look like secrets would all be taken for one."""
-    _, secrets = masked(Content("", ref=key))
-    return hashlib.sha256(key.encode()).hexdigest() if secrets else key
 
 
 class Repeats:

@@ -11,8 +11,9 @@ from doxa.core.errors import InputError, PendingError, UnconfirmedError
 from doxa.doors.http import catalog
 from doxa.doors.http.fields import checked
 from doxa.doors.http.operation import Operation
-from doxa.doors.http.repeats import Repeats, Watch, as_ref, key_of
+from doxa.doors.http.repeats import Repeats, Watch, key_of
 from doxa.doors.http.replies import AS_OF, Reply, refusal
+from doxa.service.masking import as_ref
 
 
 def routes(repeats: Repeats) -> list[Route]:
