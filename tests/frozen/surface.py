@@ -21,7 +21,7 @@ PINNED = Path(__file__).with_name("interface")
 
 def library():
     """The exported names, and every class that their calls and fields lead to."""
-    waiting, seen = [getattr(doxa, name) for name in doxa.__all__], set()
+    waiting, seen = [each for name in doxa.__all__ if _is_ours(each := getattr(doxa, name))], set()
     yield from (f"doxa.{name}" for name in doxa.__all__)
     while waiting:
         if (thing := waiting.pop()) not in seen and not thing.__name__.startswith("_"):
@@ -39,7 +39,8 @@ def _class(name, kind, waiting):
         for field, hint in typing.get_type_hints(kind).items():
             yield f"{name}.{field}"
             waiting += _ours(hint)
-    if _is_exported(kind) and inspect.isfunction(kind.__init__):
+    made_by_doxa = "context" in getattr(kind.__init__, "__annotations__", ())  # as `Doxa.spaces` is
+    if _is_exported(kind) and inspect.isfunction(kind.__init__) and not made_by_doxa:
         yield from _function(name, kind.__init__, waiting)
     for member, value in inspect.getmembers(kind):
         if not member.startswith("_") and isinstance(value, property):

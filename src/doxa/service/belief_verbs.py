@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from doxa import service
 from doxa.core.contention_records import Brief, Contended, TrackRecord
 from doxa.core.progress import Report, silent
 from doxa.core.records import Audited, Dispute, Revision, Why
@@ -15,47 +14,64 @@ class BeliefVerbs(Verbs):
     @needs(Capability.READ)
     def why(self, memory_id: str) -> Why:
         """A memory with its premises, dependants, rivals and history."""
-        return common.or_there(service.explaining.why, self._context, memory_id)
+        from doxa.service.explaining import why
+
+        return common.or_there(why, self._context, memory_id)
 
     @needs(Capability.READ)
     def disputes(self, project: str | None = None, *, all_projects: bool = False) -> list[Dispute]:
         """The open disputes, the latest first."""
-        selection = service.reading.select({"project": project, "all_projects": all_projects})
-        return service.explaining.disputes(self._context, selection)
+        from doxa.service.explaining import disputes
+        from doxa.service.reading import select
+
+        selection = select({"project": project, "all_projects": all_projects})
+        return disputes(self._context, selection)
 
     @needs(Capability.WRITE, "refute")
     def refute(
         self, memory_id: str, reason: str | None = None, *, dry_run: bool = False
     ) -> Revision:
         """Mark a memory false. Whatever loses its last justification falls with it."""
-        return service.revising.refute(self._context, memory_id, reason, dry_run)
+        from doxa.service.revising import refute
+
+        return refute(self._context, memory_id, reason, dry_run)
 
     @needs(Capability.WRITE, "restore")
     def restore(self, memory_id: str, *, dry_run: bool = False) -> Revision:
         """Undo a refutation, a supersession, an objection, a mark or a merge."""
-        return service.revising.restore(self._context, memory_id, dry_run)
+        from doxa.service.revising import restore
+
+        return restore(self._context, memory_id, dry_run)
 
     @needs(Capability.WRITE, "confirm")
     def confirm(self, memory_id: str, *, dry_run: bool = False) -> Revision:
         """Say that a doubted, unsupported or marked memory still holds in full."""
-        return service.revising.confirm(self._context, memory_id, dry_run)
+        from doxa.service.revising import confirm
+
+        return confirm(self._context, memory_id, dry_run)
 
     @needs(Capability.WRITE, "settle")
     def settle(
         self, memory_id: str, rival: str | None = None, *, both: bool = False, dry_run: bool = False
     ) -> Revision:
         """Let a memory replace its rival, by default all that it has. Or say that `both` hold."""
-        return service.revising.settle(self._context, memory_id, rival, both, dry_run)
+        from doxa.service.revising import settle
+
+        return settle(self._context, memory_id, rival, both, dry_run)
 
     @needs(Capability.WRITE, "supersede")
     def supersede(self, memory_id: str, by: str, *, dry_run: bool = False) -> Revision:
         """Replace one stored memory with another."""
-        return service.revising.supersede(self._context, memory_id, by, dry_run)
+        from doxa.service.revising import supersede
+
+        return supersede(self._context, memory_id, by, dry_run)
 
     @operator_only
     def audit(self, *, everything: bool = False, progress: Report = silent) -> Audited:
         """Judge the memories that the trained judge has not seen, or else every one."""
-        return service.auditing.audit(self._context, everything, progress)
+        from doxa.service.auditing import audit
+
+        return audit(self._context, everything, progress)
 
     @needs(Capability.READ)
     def contention(
@@ -67,8 +83,11 @@ class BeliefVerbs(Verbs):
         limit: int = 20,
     ) -> list[Contended]:
         """The open questions, the most disputed first."""
-        selection = service.reading.select({"project": project, "all_projects": all_projects})
-        return service.contending.contention(self._context, selection, memoric_weight, limit)
+        from doxa.service.contending import contention
+        from doxa.service.reading import select
+
+        selection = select({"project": project, "all_projects": all_projects})
+        return contention(self._context, selection, memoric_weight, limit)
 
     @needs(Capability.READ)
     def brief(
@@ -80,8 +99,12 @@ class BeliefVerbs(Verbs):
         memoric_weight: float | None = None,
     ) -> Brief:
         """What bears on a question, given by its id or its words, and where to send it."""
-        return service.contending.brief(self._context, question, project, budget, memoric_weight)
+        from doxa.service.contending import brief
+
+        return brief(self._context, question, project, budget, memoric_weight)
 
     @needs(Capability.READ)
     def authors(self) -> list[TrackRecord]:
-        return service.contending.authors(self._context)
+        from doxa.service.contending import authors
+
+        return authors(self._context)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Self, Unpack
 from weakref import WeakSet
 
-from doxa import service
+import doxa
 from doxa.core import checks, places
 from doxa.core.errors import InputError
 from doxa.core.progress import Report, silent
@@ -103,7 +103,7 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
         models = embedder, stance, reranker
         super().__init__(Context(store, opened, caller, settings, *models, clock, shared))
         self._root = weakref.ref(self)
-        self._observers: WeakSet[service.observer.Observer] = WeakSet()  # shared by every handle
+        self._observers: WeakSet[doxa.Observer] = WeakSet()  # shared by every handle
         self.notices = [store.notice] if store.notice else []
         """What the user should be told about opening the store."""
         for notice in self.notices:
@@ -140,6 +140,9 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
 
         `Statement` describes the options.
         """
+        from doxa.service.learning import learn
+        from doxa.service.maintaining import step_if_due
+
         statement = Statement(
             text,
             kind=kind,
@@ -162,8 +165,8 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
             mask=mask,
             classification=classification,
         )
-        learned = service.learning.learn(self._context, statement, project, space)
-        service.maintaining.step_if_due(self._context)
+        learned = learn(self._context, statement, project, space)
+        step_if_due(self._context)
         return learned
 
     def correct(self, memory_id: str, text: str) -> Learned:
@@ -191,7 +194,9 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
 
         The rest carries over into a new memory, with its premises, labels, date and expiry.
         """
-        return service.amending.amend(self._context, memory_id, old, new, mask)
+        from doxa.service.amending import amend
+
+        return amend(self._context, memory_id, old, new, mask)
 
     @needs(Capability.WRITE)
     def learn_many(
@@ -202,7 +207,9 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
         space: str = "personal",
     ) -> list[Learned]:
         """Learn each in turn. They are embedded in batches."""
-        return service.learning.learn_many(self._context, statements, project, space)
+        from doxa.service.learning import learn_many
+
+        return learn_many(self._context, statements, project, space)
 
     @needs(Capability.WRITE)
     def learn_file(
@@ -214,9 +221,9 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
         progress: Report = silent,
     ) -> LearnedFile:
         """Learn each line of a file: plain text, or a JSON object of `learn`'s options."""
-        return service.learning.learn_file(
-            self._context, places.source(path), project, space, progress
-        )
+        from doxa.service.learning import learn_file
+
+        return learn_file(self._context, places.source(path), project, space, progress)
 
     @needs(Capability.WRITE)
     def ingest(
@@ -226,7 +233,7 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
         project: str | None = None,
         space: str = "personal",
         form: bool = False,
-        extractor: service.forming.Extractor | None = None,
+        extractor: doxa.Extractor | None = None,
         mask: bool = True,
         classification: str | None = None,
     ) -> Ingested:
@@ -234,18 +241,21 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
 
         `form` also stages the beliefs in them, as found by the gate or by an `extractor`.
         """
-        ingested = service.ingesting.ingest(
+        from doxa.service.ingesting import ingest
+        from doxa.service.maintaining import step_if_due
+
+        ingested = ingest(
             self._context, turns, project, space, extractor or bool(form), mask, classification
         )
-        service.maintaining.step_if_due(self._context)
+        step_if_due(self._context)
         return ingested
 
     @needs(Capability.WRITE)
-    def import_files(
-        self, *paths: places.Place, **options: Unpack[service.importing.Options]
-    ) -> Imported:
+    def import_files(self, *paths: places.Place, **options: Unpack[doxa.ImportOptions]) -> Imported:
         """Bring in files, folders and zip archives of any known format. Again, it adds nothing."""
-        return service.importing.import_files(self._context, paths, options)
+        from doxa.service.importing import import_files
+
+        return import_files(self._context, paths, options)
 
     @needs(Capability.READ)
     def recall(
@@ -264,7 +274,10 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
         `now` is the caller's time, whose offset decides which day "yesterday" is. `rerank` has a
         slower model read the leaders again. By default the setting of that name decides.
         """
-        return service.recalling.recall(
+        from doxa.service.recalling import recall
+        from doxa.service.with_common import find_hits
+
+        return recall(
             self._context,
             query,
             filters,
@@ -273,7 +286,7 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
             now,
             explain,
             rerank=rerank,
-            find=service.with_common.find_hits,
+            find=find_hits,
         )
 
     @needs(Capability.READ)
@@ -287,23 +300,30 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
         **filters: Unpack[Filters],
     ) -> Answer:
         """The memories that ground an answer, or an abstention."""
-        return service.asking.ask(
-            self._context, question, filters, budget, now, explain, service.with_common.find_answer
-        )
+        from doxa.service.asking import ask
+        from doxa.service.with_common import find_answer
+
+        return ask(self._context, question, filters, budget, now, explain, find_answer)
 
     @needs(Capability.READ)
     def get(self, memory_id: str) -> Memory:
         """One memory in full, whatever its project or status."""
-        return common.or_there(service.reading.get, self._context, memory_id)
+        from doxa.service.reading import get
+
+        return common.or_there(get, self._context, memory_id)
 
     @needs(Capability.READ)
     def memories(self, limit: int = 50, offset: int = 0, **filters: Unpack[Filters]) -> Page:
         """List memories, the last stored first."""
-        return service.reading.memories(self._context, filters, limit, offset)
+        from doxa.service.reading import memories
+
+        return memories(self._context, filters, limit, offset)
 
     @needs(Capability.READ)
     def projects(self) -> list[Project]:
-        return service.reading.projects(self._context)
+        from doxa.service.reading import projects
+
+        return projects(self._context)
 
     @store_wide
     @operator_only
@@ -315,25 +335,31 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
     @needs(Capability.WRITE, "move")
     def move(self, memory_id: str, project: str | None) -> Memory:
         """Put a memory in another project, or with None make it global."""
-        return service.moving.move(self._context, memory_id, project)
+        from doxa.service.moving import move
+
+        return move(self._context, memory_id, project)
 
     @needs(Capability.FORGET, "forget")
-    def forget(self, memory_id: Ids, **options: Unpack[service.forgetting.Options]) -> Forgotten:
+    def forget(self, memory_id: Ids, **options: Unpack[doxa.ForgetOptions]) -> Forgotten:
         """Erase one memory's content for good, or several's. The ledger keeps that they existed."""
-        return service.forgetting.forget(self._context, memory_id, options)
+        from doxa.service.forgetting import forget
+
+        return forget(self._context, memory_id, options)
 
     @needs(Capability.FORGET, "forget_where")
-    def forget_where(self, **where: Unpack[service.forgetting.Where]) -> Forgotten:
+    def forget_where(self, **where: Unpack[doxa.ForgetFilters]) -> Forgotten:
         """Erase all that meets the filters, or `everything`."""
-        return service.forgetting.forget_where(self._context, where)
+        from doxa.service.forgetting import forget_where
+
+        return forget_where(self._context, where)
 
     def verify(self) -> Verification:
         """Check every event of the ledger, and that none has been cut off."""
+        from doxa.service.integrity import Integrity
+
         if self.caller.role is Role.OPERATOR:
             return self.ledger.verify()
-        return replace(
-            service.integrity.Integrity(self._context).verify(), events=None, root=None, ignored=()
-        )
+        return replace(Integrity(self._context).verify(), events=None, root=None, ignored=())
 
     @operator_only
     def reindex(self, *, progress: Report = silent) -> int:
@@ -356,14 +382,18 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
 
     def with_passport(self, token: str) -> Self:
         """A handle on the same open store that acts as the holder of this token."""
-        caller = service.passports.holder(self._context, token)
+        from doxa.service.passports import holder
+
+        caller = holder(self._context, token)
         return self._with(replace(self._context, caller=caller, session=None))
 
     def observer(
         self, modules: Mapping[str, Any] | None = None, *, project: str | None = None
-    ) -> service.observer.Observer:
+    ) -> doxa.Observer:
         """Compile the observe rules, with any that the host's own `modules` declare."""
-        observer = service.observer.Observer(self._context, modules, project)
+        from doxa.service.observer import Observer
+
+        observer = Observer(self._context, modules, project)
         self._observers.add(observer)
         return observer
 
@@ -374,12 +404,16 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
     @operator_only
     def maintain(self, *, progress: Report = silent) -> Maintained:
         """Do at once all the upkeep that otherwise happens in small steps."""
-        return service.maintaining.maintain(self._context, progress)
+        from doxa.service.maintaining import maintain
+
+        return maintain(self._context, progress)
 
     @store_wide
     @operator_only
     def doctor(self) -> list[Check]:
-        return list(service.health.examine(self._context))
+        from doxa.service.health import examine
+
+        return list(examine(self._context))
 
     @property
     def stale(self) -> Stale | None:

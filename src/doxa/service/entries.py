@@ -154,7 +154,7 @@ class Entries(Verbs):
         *,
         project: str | None = None,
         space: str = "personal",
-        **options: Unpack[forgetting.Options],
+        **options: Unpack[forgetting.ForgetOptions],
     ) -> Forgotten:
         """Forget every value that the key has held."""
         return Keyed(self._context, project, space).delete(address(namespace, key), options)

@@ -43,12 +43,12 @@ class Consent(TypedDict, total=False):
     dry_run: bool
 
 
-class Options(Consent, total=False):
+class ForgetOptions(Consent, total=False):
     copies: bool
     """Also take what the receipt would list as copies."""
 
 
-class Where(Options, total=False):
+class ForgetFilters(ForgetOptions, total=False):
     """A memory must meet all that are given."""
 
     tags: str | Sequence[str] | None
@@ -70,9 +70,9 @@ class Where(Options, total=False):
 _FILTERS = "tags", "author", "since", "until", "matching", "conversation", "kind"
 
 
-def forget(context: Context, ids: Ids, options: Options) -> Forgotten:
+def forget(context: Context, ids: Ids, options: ForgetOptions) -> Forgotten:
     """Forgetting twice is harmless, and finishes a scrub that was pending."""
-    check_names(options, Options)
+    check_names(options, ForgetOptions)
     given = checks.several(ids, "ids", checks.MAX_LINKS)
     if not given:
         raise InputError("Give the id of a memory to forget.")
@@ -83,8 +83,8 @@ def forget(context: Context, ids: Ids, options: Options) -> Forgotten:
     return erase(context, choose, options, None)
 
 
-def forget_where(context: Context, where: Where) -> Forgotten:
-    check_names(where, Where)
+def forget_where(context: Context, where: ForgetFilters) -> Forgotten:
+    check_names(where, ForgetFilters)
     criteria = _criteria(where)
 
     def choose(access: Access) -> list[int]:
@@ -118,7 +118,7 @@ def enforce_retention(context: Context, most: int | None) -> int:
 def erase(
     context: Context,
     choose: Callable[[Access], list[int]],
-    options: Options,
+    options: ForgetOptions,
     criteria: Criteria | None,
     *,
     whole: Criteria | None = None,
@@ -214,7 +214,7 @@ def grounds_of(options: Consent) -> Grounds:
     )
 
 
-def _criteria(where: Where) -> Criteria:
+def _criteria(where: ForgetFilters) -> Criteria:
     """An empty filter is most likely a variable that was never set."""
     given = {name: value for name in (*_FILTERS, "space") if (value := where.get(name)) is not None}
     selection = reading.select(
@@ -247,7 +247,7 @@ def _criteria(where: Where) -> Criteria:
     )
 
 
-def check_names(given: Options, known: type) -> None:
+def check_names(given: ForgetOptions, known: type) -> None:
     for name in given.keys() - known.__annotations__.keys():
         options = ", ".join(known.__annotations__)
         raise InputError(f"{checks.shown(name)} is not an option of forget. They are: {options}.")

@@ -2,78 +2,110 @@
 
 from __future__ import annotations
 
-from doxa import service
+import doxa
 from doxa.service.verbs import Verbs, operator_only, store_wide
 
 
 class Groups(Verbs):
     @property
-    def constitution(self) -> service.constitution.Constitution:
-        return service.constitution.Constitution(self._context)
+    def constitution(self) -> doxa.Constitution:
+        from doxa.service.constitution import Constitution
+
+        return Constitution(self._context)
 
     @property
-    def spaces(self) -> service.spaces.Spaces:
-        return service.spaces.Spaces(self._context)
+    def spaces(self) -> doxa.Spaces:
+        from doxa.service.spaces import Spaces
+
+        return Spaces(self._context)
 
     @property
-    def passports(self) -> service.passports.Passports:
-        return service.passports.Passports(self._context)
+    def passports(self) -> doxa.Passports:
+        from doxa.service.passports import Passports
+
+        return Passports(self._context)
 
     @property
-    def approvals(self) -> service.approvals.Approvals:
-        return service.approvals.Approvals(self._context, self._with)
+    def approvals(self) -> doxa.Approvals:
+        from doxa.service.approvals import Approvals
+
+        return Approvals(self._context, self._with)
 
     @property
-    def entries(self) -> service.entries.Entries:
-        return service.entries.Entries(self._context)
+    def entries(self) -> doxa.Entries:
+        from doxa.service.entries import Entries
+
+        return Entries(self._context)
 
     @property
-    def observations(self) -> service.observations.Observations:
-        return service.observations.Observations(self._context)
+    def observations(self) -> doxa.Observations:
+        from doxa.service.observations import Observations
+
+        return Observations(self._context)
 
     @property
-    def dispatches(self) -> service.dispatches.Dispatches:
-        return service.dispatches.Dispatches(self._context)
+    def dispatches(self) -> doxa.Dispatches:
+        from doxa.service.dispatches import Dispatches
 
-    @property
-    @store_wide
-    @operator_only
-    def crisis(self) -> service.crisis.Crisis:
-        return service.crisis.Crisis(self._context)
-
-    @property
-    def quarantine(self) -> service.quarantine.Quarantine:
-        return service.quarantine.Quarantine(self._context)
-
-    @property
-    def imports(self) -> service.imports.Imports:
-        return service.imports.Imports(self._context)
-
-    @property
-    @store_wide
-    def archives(self) -> service.archives.Archives:
-        return service.archives.Archives(self._context)
-
-    @property
-    def overview(self) -> service.overview.Overview:
-        return service.overview.Overview(self._context)
-
-    @property
-    def memoric(self) -> service.memoric.Memoric:
-        return service.memoric.Memoric(self._context)
+        return Dispatches(self._context)
 
     @property
     @store_wide
     @operator_only
-    def keys(self) -> service.keys.Keys:
-        return service.keys.Keys(self._context)
+    def crisis(self) -> doxa.Crisis:
+        from doxa.service.crisis import Crisis
+
+        return Crisis(self._context)
+
+    @property
+    def quarantine(self) -> doxa.Quarantine:
+        from doxa.service.quarantine import Quarantine
+
+        return Quarantine(self._context)
+
+    @property
+    def imports(self) -> doxa.Imports:
+        from doxa.service.imports import Imports
+
+        return Imports(self._context)
 
     @property
     @store_wide
-    def team(self) -> service.team.Team:
-        return service.team.Team(self._context)
+    def archives(self) -> doxa.Archives:
+        from doxa.service.archives import Archives
+
+        return Archives(self._context)
+
+    @property
+    def overview(self) -> doxa.Overview:
+        from doxa.service.overview import Overview
+
+        return Overview(self._context)
+
+    @property
+    def memoric(self) -> doxa.Memoric:
+        from doxa.service.memoric import Memoric
+
+        return Memoric(self._context)
+
+    @property
+    @store_wide
+    @operator_only
+    def keys(self) -> doxa.Keys:
+        from doxa.service.keys import Keys
+
+        return Keys(self._context)
+
+    @property
+    @store_wide
+    def team(self) -> doxa.Team:
+        from doxa.service.team import Team
+
+        return Team(self._context)
 
     @property
     @operator_only
-    def ledger(self) -> service.integrity.Integrity:
-        return service.integrity.Integrity(self._context)
+    def ledger(self) -> doxa.Integrity:
+        from doxa.service.integrity import Integrity
+
+        return Integrity(self._context)

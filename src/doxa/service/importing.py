@@ -31,7 +31,7 @@ from doxa.service.workspace import repository_name
 from doxa.view.view import View
 
 
-class Options(TypedDict, total=False):
+class ImportOptions(TypedDict, total=False):
     project: str | None
     space: str
     format: str | None
@@ -47,10 +47,12 @@ class Options(TypedDict, total=False):
     progress: Report
 
 
-def import_files(context: Context, paths: Sequence[places.Place], options: Options) -> Imported:
+def import_files(
+    context: Context, paths: Sequence[places.Place], options: ImportOptions
+) -> Imported:
     """A bad line costs only that line, and a bad file only that file."""
-    for name in options.keys() - Options.__annotations__.keys():
-        known = ", ".join(Options.__annotations__)
+    for name in options.keys() - ImportOptions.__annotations__.keys():
+        known = ", ".join(ImportOptions.__annotations__)
         raise InputError(f"{checks.shown(name)} is not an option of an import. They are: {known}.")
     if not paths:
         raise InputError("Give a file, a folder, a zip archive, or - for standard input.")
@@ -66,7 +68,7 @@ def import_files(context: Context, paths: Sequence[places.Place], options: Optio
 
 
 class _Importer:
-    def __init__(self, context: Context, files: list[Path], options: Options) -> None:
+    def __init__(self, context: Context, files: list[Path], options: ImportOptions) -> None:
         self._options, self._format = options, catalog.known(options.get("format"))
         self._project = checks.project(options.get("project"))
         self._space = checks.word(options.get("space", "personal"), Space)

@@ -58,8 +58,8 @@ class Keyed:
 
         return self._read(look)
 
-    def delete(self, address: Address, options: forgetting.Options) -> Forgotten:
-        forgetting.check_names(options, forgetting.Options)
+    def delete(self, address: Address, options: forgetting.ForgetOptions) -> Forgotten:
+        forgetting.check_names(options, forgetting.ForgetOptions)
         if not self._read(lambda items: items.history(address)):  # so nothing waits for approval
             pending = self._context.persona.scrub_pending
             return Forgotten([], {}, [], [], [], pending, bool(options.get("dry_run")))

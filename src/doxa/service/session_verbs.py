@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Self, Unpack
 
-from doxa import service
+import doxa
 from doxa.core import checks
 from doxa.core.records import Moment, Statement
 from doxa.core.session_records import Block, Diff, Note, Notes, Session, Slept, Woken
@@ -32,15 +32,20 @@ class SessionVerbs(Verbs):
         budget: int | None = None,
     ) -> Woken:
         """Start or resume a session, and say where things stand, in `budget` characters."""
-        notices = service.maintaining.step(self._context)
-        woken = service.waking.wake(self._context, project, session, parent, budget)
+        from doxa.service.maintaining import step
+        from doxa.service.waking import wake
+
+        notices = step(self._context)
+        woken = wake(self._context, project, session, parent, budget)
         self._context = replace(self._context, session=woken.session or None)
         return replace(woken, notices=notices)
 
     @needs(Capability.WRITE)
     def start_session(self, project: str | None = None, *, parent: str | None = None) -> Session:
         """By default its parent is this author's latest session in the project."""
-        started = service.sessions.start(self._context, project, parent)
+        from doxa.service.sessions import start
+
+        started = start(self._context, project, parent)
         self._context = replace(self._context, session=started)
         return self.sessions.get(started)
 
@@ -56,12 +61,12 @@ class SessionVerbs(Verbs):
         mask: bool = True,
     ) -> Note:
         """Append to the scratchpad. Others see a `broadcast`, and inherit a `handover`."""
+        from doxa.service.sessions import note, resolve
+
         context = self._context
         checks.text(text, "note")
-        chosen = service.sessions.resolve(context, session, project)
-        return service.sessions.note(
-            context, text, chosen, broadcast=broadcast, handover=handover, mask=mask
-        )
+        chosen = resolve(context, session, project)
+        return note(context, text, chosen, broadcast=broadcast, handover=handover, mask=mask)
 
     @needs(Capability.READ)
     def read_notes(
@@ -73,10 +78,12 @@ class SessionVerbs(Verbs):
         project: str | None = None,
     ) -> Notes:
         """The session's notes and the project's broadcasts, and if asked, its ancestors' notes."""
-        chosen = service.sessions.latest(self._context, session, project)
+        from doxa.service.sessions import latest, read_notes
+
+        chosen = latest(self._context, session, project)
         if chosen is None:
             return Notes([], 0)
-        return service.sessions.read_notes(self._context, chosen, include_previous, budget)
+        return read_notes(self._context, chosen, include_previous, budget)
 
     @needs(Capability.WRITE)
     def sleep(
@@ -84,16 +91,17 @@ class SessionVerbs(Verbs):
         memories: Iterable[Statement | str] | None = None,
         *,
         handover: str | None = None,
-        extractor: service.forming.Extractor | None = None,
+        extractor: doxa.Extractor | None = None,
         session: str | None = None,
         project: str | None = None,
     ) -> Slept:
         """End the session. `memories` are learned, and its notes and turns pass the gate."""
+        from doxa.service.forming import sleep
+        from doxa.service.sessions import latest, start
+
         context = self._context
-        chosen = service.sessions.latest(context, session, project) or service.sessions.start(
-            context, project, None
-        )
-        return service.forming.sleep(context, chosen, memories, handover, extractor)
+        chosen = latest(context, session, project) or start(context, project, None)
+        return sleep(context, chosen, memories, handover, extractor)
 
     @needs(Capability.READ)
     def diff(
@@ -107,9 +115,9 @@ class SessionVerbs(Verbs):
         limit: int = 100,
     ) -> Diff:
         """What changed between two dates or sessions' ids: by default, since the parent session."""
-        return service.waking.diff(
-            self._context, since, until, session, project, all_projects, limit
-        )
+        from doxa.service.waking import diff
+
+        return diff(self._context, since, until, session, project, all_projects, limit)
 
     diff_memories = diff
 
@@ -129,13 +137,15 @@ class SessionVerbs(Verbs):
 
         Pass `counted=False` if nobody asked for it, so that it helps no trace to graduate.
         """
-        return service.waking.context_for(
-            self._context, query, filters, budget, limit, now, counted, rerank
-        )
+        from doxa.service.waking import context_for
+
+        return context_for(self._context, query, filters, budget, limit, now, counted, rerank)
 
     def in_session(self, session: str) -> Self:
         """A handle on the same open store that acts in this session."""
-        chosen = service.sessions.resolve(self._context, session, None)
+        from doxa.service.sessions import resolve
+
+        chosen = resolve(self._context, session, None)
         return self._with(replace(self._context, session=chosen))
 
     @property
@@ -143,9 +153,13 @@ class SessionVerbs(Verbs):
         return self._context.session
 
     @property
-    def sessions(self) -> service.lineage.Lineage:
-        return service.lineage.Lineage(self._context)
+    def sessions(self) -> doxa.Lineage:
+        from doxa.service.lineage import Lineage
+
+        return Lineage(self._context)
 
     @property
-    def capture(self) -> service.capturing.Capture:
-        return service.capturing.Capture(self._context)
+    def capture(self) -> doxa.Capture:
+        from doxa.service.capturing import Capture
+
+        return Capture(self._context)

@@ -9,7 +9,7 @@ from uuid import UUID
 
 import msgspec
 
-from doxa import service
+import doxa
 from doxa.core import checks
 from doxa.core.errors import InputError
 from doxa.core.records import Forgotten
@@ -36,15 +36,15 @@ class UserVerbs(Verbs):
     @operator_only
     def erase_user(self, user_id: UserId, *, dry_run: bool = False) -> Forgotten:
         """Forget all that this user's persona holds, in every space and project."""
+        from doxa.service.forgetting import forget_where
+
         name = _persona_of(self._context, user_id)
         if not self._context.personas.exists(name):
             return Forgotten([], {}, [], [], [], scrub_pending=False, dry_run=dry_run)
-        everything: service.forgetting.Where = {"everything": True, "all_projects": True}
-        grounds: service.forgetting.Where = {"override": True, "reason": "The user was erased."}
+        everything: doxa.ForgetFilters = {"everything": True, "all_projects": True}
+        grounds: doxa.ForgetFilters = {"override": True, "reason": "The user was erased."}
         context = _without_quorum(_moved(self._context, name))
-        return service.forgetting.forget_where(
-            context, {**everything, **grounds, "dry_run": dry_run}
-        )
+        return forget_where(context, {**everything, **grounds, "dry_run": dry_run})
 
     @store_wide
     @operator_only

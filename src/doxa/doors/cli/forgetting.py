@@ -28,7 +28,7 @@ from doxa.doors.cli.options import (
 if TYPE_CHECKING:
     from doxa import Doxa
     from doxa.core.records import Forgotten
-    from doxa.service.forgetting import Options, Where
+    from doxa.service.forgetting import ForgetFilters, ForgetOptions
 
 app = group()
 
@@ -57,9 +57,9 @@ def forget(
     yes: Yes = False,
 ) -> Reply:
     """Erase memories for good, by id or by filter."""
-    where: Where = {"tags": tags, "author": author, "since": since, "until": until}
+    where: ForgetFilters = {"tags": tags, "author": author, "since": since, "until": until}
     where |= {"matching": matching, "conversation": conversation, "kind": kinds, "space": spaces}
-    how: Options = {
+    how: ForgetOptions = {
         "copies": copies,
         "reason": reason,
         "approved_by": approved_by,
@@ -82,7 +82,7 @@ def forget(
         how["dry_run"] = only_look
         if ids:
             return memory.forget(ids, **how)
-        return memory.forget_where(**cast("Where", {**where, **how}))
+        return memory.forget_where(**cast("ForgetFilters", {**where, **how}))
 
     if not (dry_run or yes):
         check(memory, erase(True), place)
