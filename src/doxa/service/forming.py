@@ -23,6 +23,8 @@ from doxa.text.speakers import attribute
 from doxa.view.entry import code, label, wording
 from doxa.view.view import View
 
+SOURCES = 100  # notes and turns that a step of upkeep distils at most
+
 Extractor: TypeAlias = Callable[[Turn], Iterable[Statement | str] | None]
 """Given a turn or a note, it returns what is worth remembering, in place of the gate."""
 

@@ -22,7 +22,7 @@ from doxa.view.view import View
 log = logging.getLogger("doxa")
 
 # What one small step may do.
-SESSIONS, SOURCES, AGED, AUDITED, PASSAGES = 2, 100, 1000, 5, 3
+SESSIONS, AGED, AUDITED, PASSAGES = 2, 1000, 5, 3
 INTERVAL = 3600  # seconds between the steps that ride on other writes
 
 
@@ -60,7 +60,7 @@ def step(context: Context) -> list[str]:
         context.read(lambda view: None)
         if context.store.writable and not context.persona.stale:
             forgetting.enforce_retention(context, AGED)
-            _sleep_overdue(context, SESSIONS, SOURCES)
+            _sleep_overdue(context, SESSIONS, forming.SOURCES)
             _age(context, AGED)
             if context.settings.judge_model_pairs:
                 rows = context.read(_short_unjudged)[-AUDITED:]

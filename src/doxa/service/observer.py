@@ -13,7 +13,9 @@ from typing import Any, Self, TypeVar
 from doxa.core import checks
 from doxa.core.errors import PendingError, StorageError
 from doxa.core.records import Hit
+from doxa.core.session_records import Block
 from doxa.core.settings import Settings
+from doxa.core.words import Capability
 from doxa.domain.observing.cutting import KEPT, TAKEN, cut
 from doxa.domain.observing.messages import DISPATCH, Message
 from doxa.domain.observing.modules import Rules, compiled
@@ -25,7 +27,9 @@ from doxa.service.fates import Counts, Fates
 from doxa.service.masking import masked_document
 from doxa.service.observations import Observations
 from doxa.service.persona import Persona
-from doxa.service.session_verbs import SessionVerbs
+from doxa.service.reading import Filters
+from doxa.service.verbs import Verbs, needs
+from doxa.service.waking import context_for
 
 MOST_WAITING = 1000  # observations: some seconds of writing
 MOST_SEARCHES = 32
@@ -192,18 +196,23 @@ class Observer:
             return
         annotation = None
         with self._fates.contained(rule):
-            block = SessionVerbs(self._context).context(
-                words,
-                rule.budget,
-                limit=rule.limit,
-                counted=False,
-                project=self._project,
-                kind=rule.kinds,
-                space=rule.spaces,
-                tags=rule.tags,
-            )
+            block = _Enricher(self._context).context(rule, words, self._project)
             annotation = Annotation(rule.title, block.text, block.hits) if block.text else None
         found.set_result(annotation)
+
+
+class _Enricher(Verbs):
+    @needs(Capability.READ)
+    def context(self, rule: EnrichRule, words: str, project: str | None) -> Block:
+        filters: Filters = {
+            "project": project,
+            "kind": rule.kinds,
+            "space": rule.spaces,
+            "tags": rule.tags,
+        }
+        return context_for(
+            self._context, words, filters, rule.budget, rule.limit, None, False, None
+        )
 
 
 def rules_in_force(settings: Settings, modules: Mapping[str, Any] | None = None) -> Rules:

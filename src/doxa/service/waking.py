@@ -10,7 +10,7 @@ from doxa.core.session_records import Block, Diff, Woken
 from doxa.core.words import Phase, Role
 from doxa.domain import blocks, briefing, changes
 from doxa.domain.changes import Shift
-from doxa.service import forming, maintaining, recalling, searching, sessions, with_common
+from doxa.service import forming, recalling, searching, sessions, with_common
 from doxa.service.context import Context
 from doxa.service.reading import Filters
 from doxa.view.sessions import SessionRow
@@ -43,7 +43,7 @@ def wake(
     if resumed and not resumed.open:
         sessions.change(context, chosen, Phase.WOKE)
     if resumed and resumed.material > resumed.distilled:  # a compaction may have lost these
-        forming.distil(context, chosen, None, maintaining.SOURCES)
+        forming.distil(context, chosen, None, forming.SOURCES)
     return context.read(
         lambda view: _woken(
             context, view, sessions.find(view, chosen), budget, resumed=bool(resumed)
