@@ -17,10 +17,10 @@ from scipy.stats import binomtest
 
 from benchmarks import datasets, report
 from doxa import Settings, Turn
-from doxa.domain.gate.scoring import Source, sift
-from doxa.formats.items import Hints
-from doxa.formats.sources import source_of
+from doxa.formats.base import Hints
+from doxa.formats.files.sources import source_of
 from doxa.formats.transcripts import CLAUDE_CODE, CODEX
+from doxa.sessions.rules.gate.scoring import Source, sift
 
 LABELS = Path(__file__).with_name("cases") / "gate.tsv"
 SCORED_CHATS = ("beam-1", "beam-2", "beam-3")  # the gate was tuned on the others

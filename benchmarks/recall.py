@@ -12,9 +12,9 @@ from benchmarks.datasets import FOLDS, Case, Question
 from benchmarks.fitting import Ranked, Weights, fit_ranker
 from benchmarks.stores import Stores
 from doxa import Doxa, Hit, Settings
-from doxa.domain.query import Query
-from doxa.domain.recall import look_up, ranked
-from doxa.domain.selection import Selection
+from doxa.engine.rules.filters import Selection
+from doxa.search.rules.query import Query
+from doxa.search.rules.results import look_up, ranked
 from doxa.view.view import View
 
 CUT = 10

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from doxa.domain.gate.scoring import sift
+from doxa.sessions.rules.gate.scoring import sift
 from doxa.text.secrets import mask
 from drills import Figures
 

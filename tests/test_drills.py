@@ -71,9 +71,9 @@ def test_the_command_runs_a_drill_and_prints_its_figures():
 @pytest.mark.parametrize(
     ("name", "part", "answer", "failure"),
     [
-        ("full_disk", "service.persona.is_unwritable", False, "disk"),
-        ("read_only", "service.persona.is_unwritable", False, "unable to open|readonly"),
-        ("clock", "domain.statements.Said.predates", True, "after its update"),
+        ("full_disk", "engine.view_keeper.is_unwritable", False, "disk"),
+        ("read_only", "engine.view_keeper.is_unwritable", False, "unable to open|readonly"),
+        ("clock", "beliefs.rules.candidate.Said.predates", True, "after its update"),
         ("views", "view.file.ViewFile.discard", None, "damaged"),
         ("tampering", "ledger.ledger.Ledger.against_checkpoint", None, "Verify passed"),
     ],

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from doxa import Embedder
-from doxa.domain.judge.shortlist import Passage, closeness, counterparts, premise, rarity
+from doxa.beliefs.rules.judge.shortlist import Passage, closeness, counterparts, premise, rarity
 from doxa.text.claims import Claim, Span, claims, claims_by_passage, overlap
 from doxa.text.passages import passages
 

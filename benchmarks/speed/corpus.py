@@ -20,7 +20,7 @@ from benchmarks.datasets import Question
 from benchmarks.stores import Floats
 from doxa import Doxa, Embedder, Kind, Settings, Space, StanceModel, Turn
 from doxa.core.events import Content, Event, MemoryAdded, new_id
-from doxa.service.change import Change
+from doxa.engine.change import Change
 from doxa.view.vectors import quantise
 
 KEY = "ab" * 32

@@ -10,7 +10,7 @@ from benchmarks import datasets, pairs, report
 from benchmarks.speed import cold, peers, plot, warm
 from benchmarks.speed.corpus import Corpus, opened
 from doxa import Embedder, Settings
-from doxa.core import places
+from doxa.core import paths
 
 SIZES = 10_000, 100_000, 1_000_000
 MIDDLE = 100_000  # for new processes and for recall among others. No peer is given more.
@@ -18,7 +18,7 @@ BULK = 2000  # turns
 
 
 def score(data: Path, embedder: Embedder, root: Path, sizes: Sequence[int] = SIZES) -> None:
-    cache, model = root / ".cache" / "speed", places.models() / embedder.id
+    cache, model = root / ".cache" / "speed", paths.models() / embedder.id
     corpus, found = Corpus(data, embedder, cache), {}
     facts = [fact for case in datasets.facts() for fact in case.facts.values()]
     cases = (pair for file in sorted(data.glob("beliefs/*.jsonl")) for pair in pairs.cases(file))

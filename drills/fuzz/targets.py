@@ -33,13 +33,13 @@ from doxa.doors.hosts import hook_entries, instructions, launch
 from doxa.doors.hosts.documents import Document
 from doxa.doors.hosts.installing import Edit
 from doxa.doors.hosts.servers import Entry
-from doxa.formats import catalog, history
-from doxa.formats.items import Hints, Source
-from doxa.formats.lines import head
-from doxa.formats.sources import expand
+from doxa.formats import catalog, doxa_export
+from doxa.formats.base import Hints, Source
+from doxa.formats.files.lines import head
+from doxa.formats.files.sources import expand
 from doxa.formats.times import read_time
 from doxa.ledger import keys, packages
-from doxa.service.archivists import Shelf
+from doxa.sharing.archive_storage import Shelf
 from doxa.text import dates
 
 SEEDS = Path(__file__).with_name("seeds")
@@ -83,8 +83,8 @@ def _read(file: Path, random: Random) -> None:
         with suppress(DoxaError):
             other = random.choice(list(catalog.FORMATS.values()))
             list(other.read(source, Hints(random.choice((None, True, False)))))
-        if history.recognises(start := head(source)):
-            list(history.read(source, silent))
+        if doxa_export.recognises(start := head(source)):
+            list(doxa_export.read(source, silent))
         else:
             list(catalog.recognise(start, source).read(source, Hints()))
 

@@ -8,7 +8,7 @@ import pytest
 from mcp import MCPError
 
 from doxa import AccessError, Doxa, InputError, NotFoundError, PendingError
-from doxa.core.words import Status
+from doxa.core.enums import Status
 from tests.doors.support import HOST, Api, connect_over_http, served
 
 SPACES = "personal", "community", "public", "crisis"

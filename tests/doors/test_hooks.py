@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from doxa import Doxa, Turn
-from doxa.service.workspace import Workspace
+from doxa.engine.git_project import Workspace
 from tests.doors.support import HOOK, added, hook
 from tests.support import doxa, repository, texts, view_file
 

@@ -10,7 +10,7 @@ from doxa import StorageError
 from doxa.doors.http import server
 from doxa.doors.http.app import application
 from doxa.doors.http.guards import Limits
-from doxa.service.store import Store
+from doxa.engine.store import Store
 from tests.doors.support import Api, bearer, call, connect_over_http, refused, served
 from tests.support import snapshot, texts
 

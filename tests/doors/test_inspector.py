@@ -125,5 +125,5 @@ def test_the_command_prints_its_link_and_opens_it_unless_told_not_to(tmp_path, o
 def test_other_commands_do_not_import_the_inspector():
     done = doxa("recall", "pump", PYTHONVERBOSE="1")
     imported = set(re.findall(r"^import '([\w.]+)'", done.err, re.MULTILINE))
-    assert "doxa.service.recalling" in imported
-    assert not imported & {"doxa.doors.inspector", "doxa.service.overview", "starlette"}
+    assert "doxa.search.recall" in imported
+    assert not imported & {"doxa.doors.inspector", "doxa.overview.overview", "starlette"}

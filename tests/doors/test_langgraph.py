@@ -24,7 +24,7 @@ from langgraph.store.memory import InMemoryStore
 from doxa import AccessError, Doxa, InputError
 from doxa.doors.langgraph import DoxaStore
 from doxa.view.view import View
-from tests.service.test_forget import decrypted_view
+from tests.forget.test_forget import decrypted_view
 from tests.support import FakeEmbedder, python, request_of
 
 ANA = ("users", "ana")

@@ -4,8 +4,8 @@ import io
 import json
 
 from doxa import InputError, Turn
-from doxa.formats.items import Claim, Hints, Source
-from doxa.formats.lines import head
+from doxa.formats.base import Claim, Hints, Source
+from doxa.formats.files.lines import head
 from doxa.formats.statements import TEXT
 from doxa.formats.structured import FORMATS
 

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from doxa.core.errors import InputError
+from doxa.formats.base import Claim, Document, Hints, Source, Tie
 from doxa.formats.documents import FORMATS
-from doxa.formats.items import Claim, Document, Hints, Source, Tie
 
 READERS = {each.name: each.read for each in FORMATS}
 NOTES = """\

@@ -12,10 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from doxa.core.errors import InputError
-from doxa.formats import bundles
-from doxa.formats.items import Source
-from doxa.formats.sources import expand
-from doxa.formats.spool import Spool
+from doxa.formats.base import Source
+from doxa.formats.files import zip_gzip
+from doxa.formats.files.sources import expand
+from doxa.formats.files.spool import Spool
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links, pipes and devices")
 
@@ -191,4 +191,4 @@ def test_any_damage_to_an_archive_is_an_input_error(seed):
     chance, data = random.Random(seed), bytearray(ARCHIVE)
     for _ in range(3):
         data[chance.randrange(4, len(data))] = chance.choice([0, 255, chance.randrange(256)])
-    contents(bundles.unpack(Source("a", "a", len(data), lambda: io.BytesIO(data))))
+    contents(zip_gzip.unpack(Source("a", "a", len(data), lambda: io.BytesIO(data))))

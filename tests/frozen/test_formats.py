@@ -9,7 +9,7 @@ import pytest
 
 from doxa import Doxa, restore_backup, verify_without_key
 from doxa.core.events import Structure
-from doxa.service.manifests import FORMAT
+from doxa.engine.manifest import FORMAT
 from tests.frozen.making import clock, contents
 
 FROZEN = {folder.name: folder for folder in Path(__file__).parent.glob("format-*")}

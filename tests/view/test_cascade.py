@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from doxa import Doxa, InputError
-from doxa.core.words import Relation
+from doxa.core.enums import Relation
 from doxa.view.cascade import State, settle
 from doxa.view.graph import Edge, Supposed, mark
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from doxa import Doxa, Turn
-from doxa.view import entry, index, vectors
+from doxa.view import index, index_entry, vectors
 from tests.support import FakeEmbedder, snapshot, texts, view_file
 
 WORDS = "pump valve crate dock gate ledger otter plum harbour signal copper yesterday".split()  # noqa: SIM905
@@ -145,7 +145,7 @@ def test_a_view_deleted_under_a_running_process_is_rebuilt(memory, home):
 def test_opening_replays_nothing(monkeypatch):
     with Doxa() as memory:
         memory.learn("The pump is new")
-    monkeypatch.delattr(entry.IndexEntry, "of")
+    monkeypatch.delattr(index_entry.IndexEntry, "of")
     with Doxa() as memory:
         assert texts(memory.recall("pump")) == ["The pump is new"]
 

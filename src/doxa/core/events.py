@@ -12,7 +12,7 @@ from typing import Annotated, Any, TypeAlias
 
 from msgspec import Meta, Struct
 
-from doxa.core.words import (
+from doxa.core.enums import (
     Act,
     Capability,
     Classification,

@@ -11,12 +11,12 @@ from typing import Annotated, Any, Self
 import msgspec
 from msgspec import Meta, Struct, field
 
-from doxa.core import places
+from doxa.core import paths
 from doxa.core.checks import shown
+from doxa.core.enums import Space, Surface
 from doxa.core.errors import InputError
 from doxa.core.files import decode
-from doxa.core.malformed import load_toml, unseen_cause
-from doxa.core.words import Space, Surface
+from doxa.core.parse_errors import load_toml, unseen_cause
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Span = Annotated[float, Meta(ge=1e-6, le=1e6)]  # some are divided by
@@ -188,7 +188,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             return cls._checked(msgspec.structs.asdict(given), "the settings")
         if not isinstance(given, Mapping | None):
             raise InputError(f"The settings must be a Settings or a mapping, not {shown(given)}.")
-        file = places.config_file()
+        file = paths.config_file()
         values = _read(file)
         cls._checked(values, str(file))
         for model in ("embedder", "stance", "reranker"):

@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from doxa.core.checks import MAX_QUERY
+from doxa.core.enums import UNLISTED, VERBATIM, Kind
 from doxa.core.errors import DoxaError, StorageError
-from doxa.core.words import UNLISTED, VERBATIM, Kind
 
 if TYPE_CHECKING:
     from doxa import Doxa
@@ -55,7 +55,7 @@ def main() -> None:
 
 def _respond_or_warn(event: dict[str, Any]) -> dict[str, Any] | None:
     """The user hears once a session that memory is not working, and why."""
-    from doxa.service.models import preloading
+    from doxa.upkeep.models import preloading
 
     try:
         with preloading() if event["hook_event_name"] == "UserPromptSubmit" else nullcontext():
@@ -72,7 +72,7 @@ def _respond_or_warn(event: dict[str, Any]) -> dict[str, Any] | None:
 def _respond(event: dict[str, Any]) -> dict[str, Any] | None:
     name = event["hook_event_name"]
     from doxa import Doxa
-    from doxa.service.workspace import Workspace
+    from doxa.engine.git_project import Workspace
 
     folder = Path(os.environ.get("CLAUDE_PROJECT_DIR") or event["cwd"])
     persona, hosted = os.environ.get("DOXA_PERSONA") or "default", event["session_id"]

@@ -4,10 +4,11 @@ import asyncio
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from doxa.core import checks, item_records
+from doxa.api.client import Doxa
+from doxa.core import checks
 from doxa.core.errors import InputError
-from doxa.service.doxa import Doxa
-from doxa.service.entries import Scope
+from doxa.core.records import items
+from doxa.entries.entries import Scope
 
 try:
     from langgraph.store.base import (
@@ -100,7 +101,7 @@ class DoxaStore(BaseStore):
         return [text for path in paths for text in get_text_at_path(value, path)]
 
 
-def _parts(item: item_records.Item) -> dict[str, Any]:
+def _parts(item: items.Item) -> dict[str, Any]:
     times = dict.fromkeys(("created_at", "updated_at"), item.put_at)
     return {"namespace": item.namespace, "key": item.key, "value": item.value, **times}
 

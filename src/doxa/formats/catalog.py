@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 from doxa.core import checks
 from doxa.core.errors import InputError
 from doxa.formats import documents, structured
-from doxa.formats.items import Format, Source
+from doxa.formats.base import Format, Source
 from doxa.formats.statements import TEXT
 
 FORMATS = {each.name: each for each in (*structured.FORMATS, *documents.FORMATS, TEXT)}

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from doxa.core.errors import InputError
 from doxa.core.progress import Report
-from doxa.core.records import Turn
+from doxa.core.records.memory import Turn
+from doxa.formats.base import Format, Found, Item, Source
 from doxa.formats.fields import (
     TEXTS,
     TIMES,
@@ -17,8 +18,7 @@ from doxa.formats.fields import (
     tags,
     wording,
 )
-from doxa.formats.items import Format, Found, Item, Source
-from doxa.formats.records import Record, each, holds, read_records
+from doxa.formats.files.json_stream import Record, each, holds, read_records
 from doxa.formats.times import When, dated
 from doxa.formats.turns import ROLES, UNSPOKEN, Namer, said
 from doxa.text.frames import unframed

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
+from doxa.core.enums import UNLISTED, VERBATIM, Classification, Kind
 from doxa.core.errors import InputError
-from doxa.core.records import Statement, Turn
-from doxa.core.words import UNLISTED, VERBATIM, Classification, Kind
+from doxa.core.records.memory import Statement, Turn
+from doxa.formats.base import Claim
 from doxa.formats.chat import CONVERSATIONS, SPEAKERS
 from doxa.formats.fields import (
     TEXTS,
@@ -18,8 +19,7 @@ from doxa.formats.fields import (
     tags,
     wording,
 )
-from doxa.formats.items import Claim
-from doxa.formats.memories import FATES
+from doxa.formats.other_memory_tools import FATES
 from doxa.formats.times import When
 from doxa.formats.turns import ROLES, UNSPOKEN
 

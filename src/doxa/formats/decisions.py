@@ -8,15 +8,15 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from doxa.core.checks import MAX_NAME
+from doxa.core.enums import Kind, Relation
 from doxa.core.errors import InputError
-from doxa.core.records import Statement
-from doxa.core.words import Kind, Relation
+from doxa.core.records.memory import Statement
+from doxa.formats.adr_status import Standing, key_of, offers_choices, standing
+from doxa.formats.base import Claim, Found, Hints, Source, Tie
 from doxa.formats.blocks import Block, cells, written
+from doxa.formats.front_matter import Page, page_of, stated_date, whole
 from doxa.formats.instructions import is_instruction_file
-from doxa.formats.items import Claim, Found, Hints, Source, Tie
 from doxa.formats.markdown import may_be_prose
-from doxa.formats.pages import Page, page_of, stated_date, whole
-from doxa.formats.standing import Standing, key_of, offers_choices, standing
 
 UNSETTLED = 0.5  # the confidence in a decision that is only proposed
 

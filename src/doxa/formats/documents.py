@@ -4,8 +4,8 @@ from functools import partial
 from typing import Literal
 
 from doxa.formats import decisions, markdown, tur
-from doxa.formats.items import Document, Format, Found, Hints, Source
-from doxa.formats.pages import whole
+from doxa.formats.base import Document, Format, Found, Hints, Source
+from doxa.formats.front_matter import whole
 
 
 def _hand_over(kind: Literal["persona", "session"], source: Source, hints: Hints) -> Found:

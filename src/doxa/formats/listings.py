@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from doxa.core.records import Memory
+from doxa.core.records.memory import Memory
 
 COLUMNS = (
     *("text", "kind", "at", "key", "tags", "confidence", "ref", "reason", "heading"),

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Iterator
 
 from doxa.core.checks import MAX_LABELS, MAX_NAME
+from doxa.core.enums import Kind
 from doxa.core.errors import InputError
-from doxa.core.records import Statement
-from doxa.core.words import Kind
+from doxa.core.records.memory import Statement
+from doxa.formats.base import Claim, Found, Hints, Source
 from doxa.formats.blocks import Block
+from doxa.formats.chunks import cut
+from doxa.formats.front_matter import Page, page_of, stated_date, whole
 from doxa.formats.instructions import is_ban, is_instruction_file, is_order
-from doxa.formats.items import Claim, Found, Hints, Source
-from doxa.formats.pages import Page, page_of, stated_date, whole
-from doxa.formats.pieces import cut
 
 _KINDS = {
     "feedback": Kind.RULE, "rule": Kind.RULE, "convention": Kind.RULE, "guideline": Kind.RULE,

@@ -9,11 +9,11 @@ from pathlib import PurePath
 from doxa.core.checks import MAX_NAME, shown
 from doxa.core.errors import InputError
 from doxa.core.progress import Report
-from doxa.core.records import Statement
-from doxa.formats.items import Claim, Format, Found, Hints, Source
-from doxa.formats.lines import json_object, read_lines
+from doxa.core.records.memory import Statement
+from doxa.formats.base import Claim, Format, Found, Hints, Source
+from doxa.formats.files.json_stream import is_json
+from doxa.formats.files.lines import json_object, read_lines
 from doxa.formats.markdown import may_be_prose
-from doxa.formats.records import is_json
 from doxa.formats.times import When, dated
 
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,6}[.)])\s+(?:\[[ xX]\]\s+)?")

@@ -11,12 +11,12 @@ from typing import NamedTuple
 from doxa.core.checks import MAX_TEXT
 from doxa.core.errors import InputError
 from doxa.core.progress import Report
-from doxa.core.records import Turn
+from doxa.core.records.memory import Turn
+from doxa.formats.base import Format, Found, Item, Source
 from doxa.formats.columns import ADVICE, Row, has_text
 from doxa.formats.fields import TEXTS, Fields
-from doxa.formats.items import Format, Found, Item, Source
-from doxa.formats.lines import MAX_LINE, head, read_lines
-from doxa.formats.records import Record, each, holds, is_json, read_records
+from doxa.formats.files.json_stream import Record, each, holds, is_json, read_records
+from doxa.formats.files.lines import MAX_LINE, head, read_lines
 from doxa.formats.times import When, dated
 from doxa.formats.turns import Namer
 

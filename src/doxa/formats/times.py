@@ -12,8 +12,8 @@ from dateutil import parser
 from doxa.core.checks import shown
 from doxa.core.errors import InputError
 from doxa.core.progress import Report, silent
+from doxa.formats.base import Found, Hints, Source
 from doxa.formats.fields import is_blank
-from doxa.formats.items import Found, Hints, Source
 
 When: TypeAlias = Callable[[object], datetime | None]
 """Reads a field as a time. One that was left empty is None."""

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from doxa.core.progress import Report, silent
-from doxa.core.records import Turn
+from doxa.core.records.memory import Turn
+from doxa.formats.base import Format, Found, Source
 from doxa.formats.fields import Fields, fields, listed, string
-from doxa.formats.items import Format, Found, Source
-from doxa.formats.records import Record, each, holds, read_records
+from doxa.formats.files.json_stream import Record, each, holds, read_records
 from doxa.formats.times import When, dated
 from doxa.formats.turns import Namer, said
 from doxa.text.frames import unframed

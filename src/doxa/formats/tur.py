@@ -20,7 +20,7 @@ from ruamel.yaml.tokens import (
 
 from doxa.core.checks import MAX_DEPTH, shown
 from doxa.core.errors import InputError
-from doxa.core.malformed import unseen_cause
+from doxa.core.parse_errors import unseen_cause
 from doxa.formats.times import read_time
 
 MAX_SIZE = 1_000_000  # characters

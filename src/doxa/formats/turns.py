@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from doxa.core.records import Turn
+from doxa.core.records.memory import Turn
 from doxa.formats.fields import digest, fields, listed, string
 
 ROLES = {"user": "user", "human": "user"} | dict.fromkeys(

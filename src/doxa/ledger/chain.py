@@ -9,10 +9,10 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from msgspec import Struct
 
+from doxa.core.enums import Classification
 from doxa.core.errors import IntegrityError, VersionError
 from doxa.core.events import Content, Event, Structure
-from doxa.core.malformed import BAD_JSON
-from doxa.core.words import Classification
+from doxa.core.parse_errors import BAD_JSON
 from doxa.ledger.keys import Key
 from doxa.ledger.port import Record
 from doxa.ledger.sealing import seal, unseal

@@ -4,9 +4,9 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 
+from doxa.core.enums import Classification
 from doxa.core.errors import IntegrityError, KeyringError
 from doxa.core.events import Event
-from doxa.core.words import Classification
 from doxa.ledger import chain
 from doxa.ledger.checkpoint import Checkpoint
 from doxa.ledger.keys import Key, Keyring

@@ -9,10 +9,10 @@ from typing import NamedTuple, TypeAlias
 import msgspec
 from msgspec import Struct
 
+from doxa.core.enums import Classification, Kind, Role, Space
 from doxa.core.errors import IntegrityError
 from doxa.core.events import Content
-from doxa.core.malformed import BAD_JSON
-from doxa.core.words import Classification, Kind, Role, Space
+from doxa.core.parse_errors import BAD_JSON
 from doxa.ledger.chain import digest, newer
 from doxa.ledger.keys import Key
 from doxa.ledger.sealing import seal, unseal

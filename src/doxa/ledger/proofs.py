@@ -6,7 +6,7 @@ import msgspec
 
 from doxa.core.errors import InputError, IntegrityError
 from doxa.core.events import Content, MemoryAdded
-from doxa.core.malformed import BAD_JSON
+from doxa.core.parse_errors import BAD_JSON
 from doxa.ledger import chain, merkle
 from doxa.ledger.ledger import Ledger
 from doxa.ledger.port import Record

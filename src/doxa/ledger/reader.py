@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from doxa.core.enums import Classification
 from doxa.core.errors import KeyringError, VersionError
 from doxa.core.events import Event
-from doxa.core.words import Classification
 from doxa.ledger import chain
 from doxa.ledger.chain import Header
 from doxa.ledger.port import PAGE, Record

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct, field
 
+from doxa.core.enums import Classification, Kind
 from doxa.core.errors import AccessError, KeyringError
 from doxa.core.events import (
     Event,
@@ -18,7 +19,6 @@ from doxa.core.events import (
     MemoryMoved,
     MemoryRevised,
 )
-from doxa.core.words import Classification, Kind
 from doxa.ledger.chain import Header
 
 FOUNDER = "founder"  # the founder's name, until the team starts

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from doxa.core import places
+from doxa.core import paths
 from doxa.core.checks import shown
 from doxa.core.errors import InputError
 
@@ -57,7 +57,7 @@ class Role:
         for short, model in self.named.items():
             if name in (short, model.repository, model.repository.split("/")[1]):
                 return model
-        folder = places.path(name or NONE)
+        folder = paths.path(name or NONE)
         if not folder.is_dir():
             raise InputError(
                 f"{shown(name)} is not a known {self.noun}. Use {', '.join(self.named)}, {NONE}, "

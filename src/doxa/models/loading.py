@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from doxa.core import forks, places
+from doxa.core import forks, paths
 from doxa.core.errors import ModelError
 from doxa.core.files import exclusively, write_private
 from doxa.models.catalog import FolderModel, HubModel, Role
@@ -33,7 +33,7 @@ class Loader:
         self._model = model
         self._download = download
         self._wait = wait
-        self._folder = places.models() / model.id
+        self._folder = paths.models() / model.id
         self._failure = ""
         self._retry_at = 0.0
         self._fetcher: threading.Thread | None = None

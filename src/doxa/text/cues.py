@@ -4,7 +4,7 @@ import re
 from enum import IntFlag
 
 from doxa.text.english import ASSISTANTS
-from doxa.text.pieces import piecewise
+from doxa.text.word_cache import piecewise
 
 _TIME_WORDS = re.compile(
     r"\Bday\b|\b(?:tonight|tomorrow|ago|recently|lately|since|weekend"

@@ -12,7 +12,7 @@ from datetime import date, timedelta
 from functools import cache
 from typing import TypeAlias
 
-from doxa.text.pieces import piecewise
+from doxa.text.word_cache import piecewise
 
 DAY = timedelta(days=1)
 

@@ -9,7 +9,7 @@ import regex
 import Stemmer
 
 from doxa.text.english import IRREGULAR, STOP_WORDS
-from doxa.text.pieces import piecewise
+from doxa.text.word_cache import piecewise
 
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{UNSPACED}]"

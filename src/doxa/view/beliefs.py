@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from doxa.core.words import Relation, Status
+from doxa.core.enums import Relation, Status
 from doxa.view.cascade import NO_HEIR, Deriver, State, settle
 from doxa.view.columns import StateColumns
-from doxa.view.entry import code
 from doxa.view.graph import Edge, Graph, Supposed, touching
+from doxa.view.index_entry import code
 from doxa.view.table import Array
 
 _STATUSES = list(Status)

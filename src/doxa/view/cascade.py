@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import NamedTuple
 
-from doxa.core.words import Relation, Status
+from doxa.core.enums import Relation, Status
 from doxa.view.graph import Edge, Graph, touching
 
 NO_HEIR = -1

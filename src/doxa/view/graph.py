@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
+from doxa.core.enums import Reason, Relation
 from doxa.core.sqlite import Database
-from doxa.core.words import Reason, Relation
 
 _COLUMNS = "SELECT source, relation, target, reason, since, start, stop FROM links"
 _IN_FORCE = "since <= ?1 AND (until IS NULL OR until > ?1)"

@@ -13,10 +13,10 @@ from typing import Any, Literal, TypeAlias, TypeVar, get_args
 import numpy as np
 from msgspec import Struct
 
-from doxa.core.words import UNLISTED
+from doxa.core.enums import UNLISTED
 from doxa.view import vectors
 from doxa.view.columns import ContentColumns, EntryColumns, MemoryColumns
-from doxa.view.entry import IndexEntry, among
+from doxa.view.index_entry import IndexEntry, among
 from doxa.view.postings import Postings
 from doxa.view.sittings import Sittings
 from doxa.view.table import Array, distinct, spans

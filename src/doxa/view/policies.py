@@ -4,9 +4,9 @@ from typing import Generic, NamedTuple, TypeVar
 
 import msgspec
 
+from doxa.core.enums import Ending
 from doxa.core.events import Declassified, Event, MemoryAdded, MemoryForgotten, Policy, PolicyEnded
 from doxa.core.sqlite import Database
-from doxa.core.words import Ending
 
 # None of these holds a user's words: those are in the journal.
 SCHEMA = """

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from doxa.core.enums import RECALLED, Reason, Relation, Status
 from doxa.core.events import Content, MemoryAdded
-from doxa.core.records import Memory, Outdated
-from doxa.core.words import RECALLED, Reason, Relation, Status
+from doxa.core.records.memory import Memory, Outdated
 from doxa.view.beliefs import Beliefs
 from doxa.view.graph import Edge
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from doxa.core.enums import Kind, Phase
 from doxa.core.errors import StorageError
 from doxa.core.events import (
     CaptureSwitched,
@@ -14,7 +15,6 @@ from doxa.core.events import (
     Structure,
 )
 from doxa.core.sqlite import Database
-from doxa.core.words import Kind, Phase
 
 SCHEMA = """
 CREATE TABLE sessions (

@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterable, Iterator
 
 import msgspec
 
+from doxa.core.enums import ANONYMOUS, Classification, Kind, Role
 from doxa.core.events import (
     Event,
     MemoryAdded,
     MemoryEvent,
     MemoryForgotten,
 )
-from doxa.core.records import Ignored
+from doxa.core.records.memory import Ignored
 from doxa.core.sqlite import Database
-from doxa.core.words import ANONYMOUS, Classification, Kind, Role
 from doxa.ledger.reader import Entry
 from doxa.ledger.team import Roster
 

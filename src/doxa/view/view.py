@@ -8,11 +8,12 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from doxa.core.enums import Status
 from doxa.core.events import Content, Event, MemoryAdded
-from doxa.core.records import Memory
+from doxa.core.records.memory import Memory
 from doxa.core.settings import Settings
-from doxa.core.words import Status
 from doxa.view import records
+from doxa.view.access_mask import EVERYTHING, Sight
 from doxa.view.beliefs import Beliefs
 from doxa.view.file import ViewDamagedError, ViewFile
 from doxa.view.graph import Links
@@ -20,7 +21,6 @@ from doxa.view.index import Index
 from doxa.view.journal import Journal, content_in
 from doxa.view.policies import Policies
 from doxa.view.sessions import Sessions, Tallies
-from doxa.view.sight import EVERYTHING, Sight
 from doxa.view.table import Array
 from doxa.view.team import Team
 

@@ -13,7 +13,7 @@ from doxa.doors.cli.options import ApprovedBy, Reason, Yes
 
 if TYPE_CHECKING:
     from doxa import Doxa
-    from doxa.core.space_records import Approval, Passport, Request
+    from doxa.core.records.spaces import Approval, Passport, Request
 
 app = group()
 passport = group("Issue, list and revoke agents' passports.")
@@ -106,7 +106,7 @@ def approve(
         request, reason, approved_by=approved_by, remember=remember, expires=expires
     )
     lines = [f"Approved {done.request.agent}'s {done.request.verb}."]
-    from doxa.core.records import Forgotten, Learned
+    from doxa.core.records.memory import Forgotten, Learned
 
     if isinstance(done.result, Forgotten):
         lines += forgetting.receipt(done.result)

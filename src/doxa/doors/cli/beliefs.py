@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from doxa.core import checks
+from doxa.core.enums import UNLISTED, Kind, Outcome
 from doxa.core.errors import InputError
 from doxa.core.files import read_small
 from doxa.core.progress import bar
-from doxa.core.words import UNLISTED, Kind, Outcome
 from doxa.doors.cli import options, render
 from doxa.doors.cli.frame import Reply, Store, command, group
 from doxa.doors.cli.options import (
@@ -26,7 +26,7 @@ from doxa.doors.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from doxa.core.records import Revision
+    from doxa.core.records.memory import Revision
 
 app = group()
 

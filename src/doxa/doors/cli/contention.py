@@ -9,7 +9,7 @@ from doxa.doors.cli.frame import Reply, Store, command, group
 from doxa.doors.cli.options import AllProjects, Global, Id, Project
 
 if TYPE_CHECKING:
-    from doxa.core.contention_records import Experiment, TrackRecord
+    from doxa.core.records.contention import Experiment, TrackRecord
 
 app = group()
 

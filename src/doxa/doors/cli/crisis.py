@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import doxa
-from doxa.core.words import Status
+from doxa.core.enums import Status
 from doxa.doors.cli import render
 from doxa.doors.cli.frame import Reply, Store, command, confirm, group
 from doxa.doors.cli.options import DryRun, Yes
 
 if TYPE_CHECKING:
-    from doxa.core.crisis_records import Backup, Finding, Runbook
+    from doxa.core.records.crisis import Backup, Finding, Runbook
 
 app = group()
 crisis = group("Read the runbooks, and see what has gone wrong.")

@@ -27,8 +27,8 @@ from doxa.doors.cli.options import (
 
 if TYPE_CHECKING:
     from doxa import Doxa
-    from doxa.core.records import Forgotten
-    from doxa.service.forgetting import ForgetFilters, ForgetOptions
+    from doxa.core.records.memory import Forgotten
+    from doxa.forget.forget import ForgetFilters, ForgetOptions
 
 app = group()
 

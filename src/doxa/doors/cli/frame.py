@@ -58,7 +58,7 @@ class Store:
         return memory if self.agent is None else memory.as_agent(self.agent)
 
     def open_to_search(self) -> "Doxa":
-        from doxa.service.models import preloading
+        from doxa.upkeep.models import preloading
 
         self.opened.enter_context(preloading())
         return self.open()
@@ -66,7 +66,7 @@ class Store:
     def check_operator(self) -> None:
         """For a command that works without opening the store, which would otherwise decide."""
         self._check_no_user()
-        from doxa.service.verbs import check_operator_offline
+        from doxa.engine.guards import check_operator_offline
 
         check_operator_offline(self.agent, os.environ.get("DOXA_PASSPORT"))
 

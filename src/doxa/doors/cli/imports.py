@@ -22,7 +22,7 @@ from doxa.doors.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from doxa.core.records import Imported, Undone
+    from doxa.core.records.memory import Imported, Undone
 
 app = group()
 

@@ -22,7 +22,7 @@ from doxa.doors.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from doxa.service.observer import Observer
+    from doxa.observations.observer import Observer
 
 LINE = 300  # characters of fields; --json has them all
 

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from doxa.core import checks
+from doxa.core.enums import Space
 from doxa.core.errors import InputError
-from doxa.core.words import Space
 from doxa.doors.cli import render
 
 if TYPE_CHECKING:
-    from doxa.service.reading import Filters
-    from doxa.service.workspace import Workspace
+    from doxa.engine.get_and_list import Filters
+    from doxa.engine.git_project import Workspace
 
 Id = Annotated[str, Argument(metavar="ID", help="A memory's id.")]
 Project = Annotated[str | None, Option(help="The project. [default: this git repository]")]
@@ -53,7 +53,7 @@ BelievedAt = Annotated[str | None, Option(metavar="DATE", help="What was believe
 
 
 def workspace(project: str | None, is_global: bool, *, writing: bool = False) -> "Workspace":
-    from doxa.service.workspace import Workspace
+    from doxa.engine.git_project import Workspace
 
     return Workspace.find(Path(), project, is_global=is_global, writing=writing)
 

@@ -17,7 +17,7 @@ from doxa.doors.cli.frame import Reply, Store, command, confirm, group
 from doxa.doors.cli.options import Global, Id, Project
 
 if TYPE_CHECKING:
-    from doxa.core.session_records import Capturing, Charter, Check
+    from doxa.core.records.sessions import Capturing, Charter, Check
     from doxa.doors.hosts import Installation
 
 app = group()
@@ -163,7 +163,7 @@ def maintain(store: Store) -> Reply:
 @command(app)
 def doctor(store: Store) -> Reply:
     """Check the store, the models and the hosts, and say how to mend what is wrong."""
-    from doxa.core.session_records import Check
+    from doxa.core.records.sessions import Check
     from doxa.doors.hosts import installations
 
     try:
@@ -183,7 +183,7 @@ def doctor(store: Store) -> Reply:
 
 
 def _host(installed: "Installation") -> "Check":
-    from doxa.core.session_records import Check
+    from doxa.core.records.sessions import Check
 
     return Check(installed.host, f"Set up in {installed.file}.", installed.problem)
 

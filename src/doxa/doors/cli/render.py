@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timezone
 from typing import TYPE_CHECKING
 
-from doxa.core.words import Kind, Outcome, Space, Status
+from doxa.core.enums import Kind, Outcome, Space, Status
 
 if TYPE_CHECKING:
-    from doxa.core.records import Dispute, Hit, Ignored, Learned, Memory, Signal, Why
+    from doxa.core.records.memory import Dispute, Hit, Ignored, Learned, Memory, Signal, Why
 
 LISTED = 20  # memories in one list; --json has them all
 
@@ -54,7 +54,7 @@ def line(memory: "Memory", width: int | None = None) -> str:
 
 def summary(memory: "Memory", width: int | None = None) -> Iterator[str]:
     """The text, then where it stands and where it came from."""
-    from doxa.core.records import Hit
+    from doxa.core.records.memory import Hit
 
     marked = "" if memory.status is Status.ACTIVE else f"[{memory.status}] "
     marked += "[turned down] " if memory.kind is Kind.REJECTED else ""
@@ -123,7 +123,7 @@ def amended(result: "Learned") -> Iterator[str]:
 
 def notices(told: Sequence[str]) -> list[str]:
     """Those about a missing model have gone to standard error already."""
-    from doxa.core.records import Degraded
+    from doxa.core.records.memory import Degraded
 
     return [notice for notice in told if not isinstance(notice, Degraded)]
 

@@ -13,8 +13,8 @@ from doxa.doors.cli.frame import Reply, Store, command, group
 from doxa.doors.cli.options import AllProjects, Global, Mask, Now, Project
 
 if TYPE_CHECKING:
-    from doxa.core.records import Sifted
-    from doxa.core.session_records import Difference, Session
+    from doxa.core.records.memory import Sifted
+    from doxa.core.records.sessions import Difference, Session
 
 app = group()
 session = group("Start, list, export and load sessions.")

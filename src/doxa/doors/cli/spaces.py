@@ -26,7 +26,7 @@ from doxa.doors.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from doxa.core.space_records import Declassification, Sent, SpaceInfo
+    from doxa.core.records.spaces import Declassification, Sent, SpaceInfo
 
 app = group()
 quarantine = group("Accept or reject what came from outside with no classification.")

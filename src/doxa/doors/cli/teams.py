@@ -9,7 +9,7 @@ from doxa.doors.cli.frame import Reply, Store, command, confirm, group
 from doxa.doors.cli.options import Yes
 
 if TYPE_CHECKING:
-    from doxa.service.team import Member
+    from doxa.access.team import Member
 
 app = group()
 team = group("Share a persona with people who each have their own key.")

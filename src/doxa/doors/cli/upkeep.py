@@ -14,7 +14,7 @@ from doxa.doors.cli import render
 from doxa.doors.cli.frame import EXIT_CODES, Reply, Store, command, group
 
 if TYPE_CHECKING:
-    from doxa.core.records import Verification
+    from doxa.core.records.memory import Verification
 
 MAX_DOCUMENT = 5_000_000  # characters in a proof or a key export
 
@@ -33,7 +33,7 @@ def project(
     name: Annotated[str | None, Argument(help="A name to use for this repository.")] = None,
 ) -> Reply:
     """Show or set this repository's project."""
-    from doxa.service.workspace import Workspace, name_repository
+    from doxa.engine.git_project import Workspace, name_repository
 
     before = Workspace.find(Path()).project
     if name is None:
@@ -118,7 +118,7 @@ def settings(store: Store) -> Reply:
     import tomlkit
 
     from doxa import Settings
-    from doxa.core.places import config_file
+    from doxa.core.paths import config_file
 
     loaded = Settings.load()
     document = tomlkit.dumps(json.loads(msgspec.json.encode(loaded)))
@@ -202,7 +202,7 @@ def rotate(store: Store, space: KeyOf = "personal") -> Reply:
 @command(models, "list")
 def list_models(store: Store) -> Reply:
     """Show the models, and which are on this machine."""
-    from doxa.service.models import models
+    from doxa.upkeep.models import models
 
     found = models()
     lines = [
@@ -221,7 +221,7 @@ def pull(
     ] = None,
 ) -> Reply:
     """Fetch the models ahead of their first use."""
-    from doxa.service import models
+    from doxa.upkeep import models
 
     ready = models.pull(name)
     return Reply(ready, [f"{each} is ready." for each in ready.values()] or ["No model is set."])

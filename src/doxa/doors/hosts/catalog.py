@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from doxa.core import checks, places
+from doxa.core import checks, paths
 from doxa.core.errors import InputError
 from doxa.core.files import disk_errors
 
@@ -42,7 +42,7 @@ class Host:
 
 
 def _folder(variable: str, default: Path) -> Path:
-    return places.source(os.environ.get(variable) or default).absolute()
+    return paths.source(os.environ.get(variable) or default).absolute()
 
 
 def _applications() -> Path:

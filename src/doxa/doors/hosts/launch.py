@@ -6,17 +6,17 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from doxa.core import checks, places
+from doxa.core import checks, paths
 
 HOOK_MODULE = "doxa.doors.hooks"
 
 # Each place, and the variable that moves its default. Hosts pass on neither.
 _PLACES: dict[str, tuple[Callable[[], Path], str]] = {
-    "DOXA_HOME": (places.home, "XDG_DATA_HOME"),
-    "DOXA_KEY_FILE": (places.key_file, "XDG_CONFIG_HOME"),
-    "DOXA_CONFIG": (places.config_file, "XDG_CONFIG_HOME"),
-    "DOXA_CHECKPOINTS": (places.checkpoints, "XDG_STATE_HOME"),
-    "DOXA_MODELS": (places.models, "XDG_CACHE_HOME"),
+    "DOXA_HOME": (paths.home, "XDG_DATA_HOME"),
+    "DOXA_KEY_FILE": (paths.key_file, "XDG_CONFIG_HOME"),
+    "DOXA_CONFIG": (paths.config_file, "XDG_CONFIG_HOME"),
+    "DOXA_CHECKPOINTS": (paths.checkpoints, "XDG_STATE_HOME"),
+    "DOXA_MODELS": (paths.models, "XDG_CACHE_HOME"),
 }
 VARIABLES = (*_PLACES, "DOXA_PERSONA", "DOXA_PROJECT")
 
@@ -30,7 +30,7 @@ def environment(home: Path | None, persona: str | None, project: str | None) -> 
         if os.environ.get(name) or moved:
             carried[name] = str(place())
     if home is not None:
-        carried["DOXA_HOME"] = str(places.home(home))
+        carried["DOXA_HOME"] = str(paths.home(home))
     if persona is None:
         persona = os.environ.get("DOXA_PERSONA") or None
     if persona is not None:

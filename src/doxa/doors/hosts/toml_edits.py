@@ -9,7 +9,7 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from doxa.core.malformed import load_toml
+from doxa.core.parse_errors import load_toml
 from doxa.doors.hosts.jsonc import MalformedError, refuse
 
 Route = tuple[str, ...]

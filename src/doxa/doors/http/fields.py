@@ -13,8 +13,8 @@ from uuid import UUID
 import msgspec
 from msgspec import NODEFAULT, UNSET, Meta, Struct
 
+from doxa.core.enums import Classification, Encoding, Kind, Space, Status, Surface
 from doxa.core.errors import InputError
-from doxa.core.words import Classification, Encoding, Kind, Space, Status, Surface
 
 Fields = dict[str, tuple[Any, Any]]
 """By name, the library's type and its default."""

@@ -9,9 +9,9 @@ from typing import Any, get_type_hints
 import msgspec
 
 from doxa import Doxa
-from doxa.core.records import Forgotten, Hit, Hits
+from doxa.core.records.memory import Forgotten, Hit, Hits
 from doxa.doors.http.fields import Given, fields_of, shape
-from doxa.service.reading import page
+from doxa.engine.get_and_list import page
 
 PAGE = 50  # as in the library's own listings
 _PAYLOAD = "encoding", "media_type", "body", "encryption"

@@ -13,7 +13,7 @@ from doxa.doors.http.fields import checked
 from doxa.doors.http.operation import Operation
 from doxa.doors.http.repeats import Repeats, Watch, key_of
 from doxa.doors.http.replies import AS_OF, Reply, refusal
-from doxa.service.masking import as_ref
+from doxa.engine.mask_secrets import as_ref
 
 
 def routes(repeats: Repeats) -> list[Route]:

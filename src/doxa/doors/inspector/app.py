@@ -12,8 +12,8 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from doxa import Doxa
+from doxa.core.enums import UNLISTED, Kind, Space, Status
 from doxa.core.errors import DoxaError
-from doxa.core.words import UNLISTED, Kind, Space, Status
 from doxa.doors.http import catalog
 from doxa.doors.http.operation import Operation
 from doxa.doors.http.repeats import Repeats
@@ -21,7 +21,7 @@ from doxa.doors.http.replies import RefusedError, Reply, Why, refusal
 from doxa.doors.http.routes import verb_routes
 from doxa.doors.inspector.guards import KeyGate, OwnPagesOnly, bearer
 from doxa.doors.inspector.launch import Links
-from doxa.service.reading import Filters
+from doxa.engine.get_and_list import Filters
 
 STATIC = Path(__file__).with_name("static")
 ENTER = "/v1/enter"

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 from mcp.server.mcpserver import Context
 
-from doxa.core import checks, places
+from doxa.core import checks, paths
 from doxa.core.errors import InputError
-from doxa.core.session_records import Session
+from doxa.core.records.sessions import Session
 from doxa.doors.mcp import replies
-from doxa.service.workspace import Workspace
+from doxa.engine.git_project import Workspace
 
 if TYPE_CHECKING:
     from doxa import Doxa
@@ -161,7 +161,7 @@ class LocalConnection(Connection):
         return Workspace.find(self._folder, project or self._project, writing=writing)
 
     def _in_folder(self, folder: str, *, writing: bool) -> Workspace:
-        found = Workspace.find(self._folder / places.source(folder), writing=writing)
+        found = Workspace.find(self._folder / paths.source(folder), writing=writing)
         if found.project is None:
             raise InputError(f"{checks.shown(folder)} is not in a git repository. Give a name.")
         return found

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from doxa.core.records import Forgotten, Hit, Learned, Memory, Sifted, Why
-from doxa.core.session_records import Difference
-from doxa.core.words import Kind, Space
+from doxa.core.enums import Kind, Space
+from doxa.core.records.memory import Forgotten, Hit, Learned, Memory, Sifted, Why
+from doxa.core.records.sessions import Difference
 
 TAGS_SHOWN = 10
 LISTED = 10  # memories in each list of a reply

@@ -11,7 +11,7 @@ from doxa.doors.mcp import replies
 from doxa.doors.mcp.connection import Connection
 
 if TYPE_CHECKING:
-    from doxa.service.reading import Filters
+    from doxa.engine.get_and_list import Filters
 
 MAX_HITS = 50
 

@@ -1,0 +1,1 @@
+"""Passports, approvals, keys and teams."""

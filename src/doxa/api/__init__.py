@@ -1,0 +1,1 @@
+"""The `Doxa` class, which every door calls."""

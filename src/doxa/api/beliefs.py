@@ -1,0 +1,110 @@
+"""The part of `Doxa` that explains beliefs and revises them."""
+
+from __future__ import annotations
+
+from doxa.core.enums import Capability
+from doxa.core.progress import Report, silent
+from doxa.core.records.contention import Brief, Contended, TrackRecord
+from doxa.core.records.memory import Audited, Dispute, Revision, Why
+from doxa.engine import common_persona
+from doxa.engine.guards import Verbs, needs, operator_only
+
+
+class BeliefVerbs(Verbs):
+    @needs(Capability.READ)
+    def why(self, memory_id: str) -> Why:
+        """A memory with its premises, dependants, rivals and history."""
+        from doxa.beliefs.explain import why
+
+        return common_persona.or_there(why, self._context, memory_id)
+
+    @needs(Capability.READ)
+    def disputes(self, project: str | None = None, *, all_projects: bool = False) -> list[Dispute]:
+        """The open disputes, the latest first."""
+        from doxa.beliefs.explain import disputes
+        from doxa.engine.get_and_list import select
+
+        selection = select({"project": project, "all_projects": all_projects})
+        return disputes(self._context, selection)
+
+    @needs(Capability.WRITE, "refute")
+    def refute(
+        self, memory_id: str, reason: str | None = None, *, dry_run: bool = False
+    ) -> Revision:
+        """Mark a memory false. Whatever loses its last justification falls with it."""
+        from doxa.beliefs.revise import refute
+
+        return refute(self._context, memory_id, reason, dry_run)
+
+    @needs(Capability.WRITE, "restore")
+    def restore(self, memory_id: str, *, dry_run: bool = False) -> Revision:
+        """Undo a refutation, a supersession, an objection, a mark or a merge."""
+        from doxa.beliefs.revise import restore
+
+        return restore(self._context, memory_id, dry_run)
+
+    @needs(Capability.WRITE, "confirm")
+    def confirm(self, memory_id: str, *, dry_run: bool = False) -> Revision:
+        """Say that a doubted, unsupported or marked memory still holds in full."""
+        from doxa.beliefs.revise import confirm
+
+        return confirm(self._context, memory_id, dry_run)
+
+    @needs(Capability.WRITE, "settle")
+    def settle(
+        self, memory_id: str, rival: str | None = None, *, both: bool = False, dry_run: bool = False
+    ) -> Revision:
+        """Let a memory replace its rival, by default all that it has. Or say that `both` hold."""
+        from doxa.beliefs.revise import settle
+
+        return settle(self._context, memory_id, rival, both, dry_run)
+
+    @needs(Capability.WRITE, "supersede")
+    def supersede(self, memory_id: str, by: str, *, dry_run: bool = False) -> Revision:
+        """Replace one stored memory with another."""
+        from doxa.beliefs.revise import supersede
+
+        return supersede(self._context, memory_id, by, dry_run)
+
+    @operator_only
+    def audit(self, *, everything: bool = False, progress: Report = silent) -> Audited:
+        """Judge the memories that the trained judge has not seen, or else every one."""
+        from doxa.beliefs.audit import audit
+
+        return audit(self._context, everything, progress)
+
+    @needs(Capability.READ)
+    def contention(
+        self,
+        project: str | None = None,
+        *,
+        all_projects: bool = False,
+        memoric_weight: float | None = None,
+        limit: int = 20,
+    ) -> list[Contended]:
+        """The open questions, the most disputed first."""
+        from doxa.contention.questions import contention
+        from doxa.engine.get_and_list import select
+
+        selection = select({"project": project, "all_projects": all_projects})
+        return contention(self._context, selection, memoric_weight, limit)
+
+    @needs(Capability.READ)
+    def brief(
+        self,
+        question: str,
+        project: str | None = None,
+        *,
+        budget: int = 4000,
+        memoric_weight: float | None = None,
+    ) -> Brief:
+        """What bears on a question, given by its id or its words, and where to send it."""
+        from doxa.contention.questions import brief
+
+        return brief(self._context, question, project, budget, memoric_weight)
+
+    @needs(Capability.READ)
+    def authors(self) -> list[TrackRecord]:
+        from doxa.contention.questions import authors
+
+        return authors(self._context)

@@ -1,0 +1,449 @@
+"""The library's front: one persona's memory."""
+
+from __future__ import annotations
+
+import logging
+import weakref
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Self, Unpack
+from weakref import WeakSet
+
+import doxa
+from doxa.api.beliefs import BeliefVerbs
+from doxa.api.groups import Groups
+from doxa.api.sessions import SessionVerbs
+from doxa.api.users import UserVerbs
+from doxa.beliefs.rules.available_actions import offers
+from doxa.core import checks
+from doxa.core.enums import Capability, Role
+from doxa.core.errors import InputError
+from doxa.core.paths import Place, source
+from doxa.core.progress import Report, silent
+from doxa.core.records.memory import (
+    Answer,
+    Caller,
+    Forgotten,
+    Hits,
+    Ids,
+    Imported,
+    Ingested,
+    Learned,
+    LearnedFile,
+    Memory,
+    Moment,
+    Page,
+    Project,
+    Stale,
+    Statement,
+    Turn,
+    Verification,
+)
+from doxa.core.records.sessions import Check, Maintained
+from doxa.core.settings import Settings
+from doxa.engine import common_persona, embed
+from doxa.engine.context import Context
+from doxa.engine.get_and_list import Filters
+from doxa.engine.guards import check_operator, needs, operator_only, store_wide
+from doxa.engine.open_persona import Persona
+from doxa.engine.persona_pool import Personas, is_user
+from doxa.engine.store import Site
+from doxa.models.embedder import Embedder, load_embedder
+from doxa.models.reranker import Reranker, load_reranker
+from doxa.models.stance import StanceModel, load_stance
+
+log = logging.getLogger("doxa")
+
+
+class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
+    """One persona of the store in `home`, which is created if need be and if `create`.
+
+    The author "operator" is the person in charge, and any other name is an agent. An instance is
+    safe to share between threads, and survives a fork.
+    """
+
+    def __init__(
+        self,
+        home: Place | None = None,
+        persona: str = "default",
+        author: str = "operator",
+        *,
+        key: str | bytes | None = None,
+        key_file: Place | None = None,
+        checkpoints: Place | None = None,
+        database_url: str | None = None,
+        settings: Settings | Mapping[str, Any] | None = None,
+        embedder: Embedder | str | None = None,
+        stance: StanceModel | str | None = None,
+        reranker: Reranker | str | None = None,
+        clock: Callable[[], datetime] = datetime.now,
+        create: bool = True,
+    ) -> None:
+        name, caller = checks.name(persona, "persona"), _caller(author)
+        settings = Settings.load(settings)
+        if embedder is None or isinstance(embedder, str | Path):
+            chosen = settings.embedder if embedder is None else str(embedder)
+            embedder = load_embedder(chosen, download=settings.download_models)
+        if stance is None or isinstance(stance, str | Path):
+            chosen = settings.stance if stance is None else str(stance)
+            stance = load_stance(chosen, download=settings.download_models)
+        if reranker is None or isinstance(reranker, str | Path):
+            chosen = settings.reranker if reranker is None else str(reranker)
+            reranker = load_reranker(chosen, download=settings.download_models)
+        store = Site.at(home, key, key_file, checkpoints, database_url).open(
+            settings, create=create
+        )
+        store.founding_key()
+        model, width = embed.model_name(embedder), embedder.width
+        shared = Personas(
+            store, lambda name: Persona(store, name, model, width, settings), settings
+        )
+        opened = shared.open(name)
+        models = embedder, stance, reranker
+        super().__init__(Context(store, opened, caller, settings, *models, clock, shared))
+        self._root = weakref.ref(self)
+        self._observers: WeakSet[doxa.Observer] = WeakSet()  # shared by every handle
+        self.notices = [store.notice] if store.notice else []
+        """What the user should be told about opening the store."""
+        for notice in self.notices:
+            log.warning("%s", notice)
+
+    @needs(Capability.WRITE, "learn")
+    def learn(
+        self,
+        text: str,
+        *,
+        project: str | None = None,
+        kind: str = "fact",
+        tags: Sequence[str] | None = None,
+        attributes: Mapping[str, str] | None = None,
+        confidence: float = 0.8,
+        at: Moment | None = None,
+        space: str = "personal",
+        ref: str | None = None,
+        branch: str | None = None,
+        commit: str | None = None,
+        key: str | None = None,
+        reason: str | None = None,
+        depends_on: Ids = None,
+        supersedes: Ids = None,
+        refines: Ids = None,
+        supports: Ids = None,
+        contradicts: Ids = None,
+        answers: Ids = None,
+        expires: Moment | None = None,
+        mask: bool = True,
+        classification: str | None = None,
+    ) -> Learned:
+        """Store a statement, durably, and say what it did to the beliefs that it met.
+
+        `Statement` describes the options.
+        """
+        from doxa.beliefs.learn import learn
+        from doxa.upkeep.maintain import step_if_due
+
+        statement = Statement(
+            text,
+            kind=kind,
+            tags=tags,
+            attributes=attributes,
+            confidence=confidence,
+            at=at,
+            key=key,
+            reason=reason,
+            ref=ref,
+            branch=branch,
+            commit=commit,
+            depends_on=depends_on,
+            supersedes=supersedes,
+            refines=refines,
+            supports=supports,
+            contradicts=contradicts,
+            answers=answers,
+            expires=expires,
+            mask=mask,
+            classification=classification,
+        )
+        learned = learn(self._context, statement, project, space)
+        step_if_due(self._context)
+        return learned
+
+    def correct(self, memory_id: str, text: str) -> Learned:
+        """Learn a text in a memory's place, with its project, space, kind, key and labels."""
+        old = self.get(memory_id)
+        if "correct" not in offers(old):
+            raise InputError(
+                f"{old.id} is {old.status}, of the kind {old.kind}, and only a current belief "
+                "can be corrected. Learn what is true instead."
+            )
+        return self.learn(
+            text,
+            supersedes=old.id,
+            project=old.project,
+            space=old.space,
+            kind=old.kind,
+            key=old.key,
+            tags=old.tags,
+            attributes=old.attributes,
+        )
+
+    @needs(Capability.WRITE)
+    def amend(self, memory_id: str, old: str, new: str, *, mask: bool = True) -> Learned:
+        """Replace the words `old` of a memory with `new`, or with "" remove them.
+
+        The rest carries over into a new memory, with its premises, labels, date and expiry.
+        """
+        from doxa.beliefs.amend import amend
+
+        return amend(self._context, memory_id, old, new, mask)
+
+    @needs(Capability.WRITE)
+    def learn_many(
+        self,
+        statements: Iterable[Statement | str],
+        *,
+        project: str | None = None,
+        space: str = "personal",
+    ) -> list[Learned]:
+        """Learn each in turn. They are embedded in batches."""
+        from doxa.beliefs.learn import learn_many
+
+        return learn_many(self._context, statements, project, space)
+
+    @needs(Capability.WRITE)
+    def learn_file(
+        self,
+        path: Place,
+        *,
+        project: str | None = None,
+        space: str = "personal",
+        progress: Report = silent,
+    ) -> LearnedFile:
+        """Learn each line of a file: plain text, or a JSON object of `learn`'s options."""
+        from doxa.beliefs.learn import learn_file
+
+        return learn_file(self._context, source(path), project, space, progress)
+
+    @needs(Capability.WRITE)
+    def ingest(
+        self,
+        turns: Iterable[Turn],
+        *,
+        project: str | None = None,
+        space: str = "personal",
+        form: bool = False,
+        extractor: doxa.Extractor | None = None,
+        mask: bool = True,
+        classification: str | None = None,
+    ) -> Ingested:
+        """Store turns in order, one memory each. A turn with a `ref` is never stored twice.
+
+        `form` also stages the beliefs in them, as found by the gate or by an `extractor`.
+        """
+        from doxa.sessions.ingest import ingest
+        from doxa.upkeep.maintain import step_if_due
+
+        ingested = ingest(
+            self._context, turns, project, space, extractor or bool(form), mask, classification
+        )
+        step_if_due(self._context)
+        return ingested
+
+    @needs(Capability.WRITE)
+    def import_files(self, *paths: Place, **options: Unpack[doxa.ImportOptions]) -> Imported:
+        """Bring in files, folders and zip archives of any known format. Again, it adds nothing."""
+        from doxa.imports.import_files import import_files
+
+        return import_files(self._context, paths, options)
+
+    @needs(Capability.READ)
+    def recall(
+        self,
+        query: str,
+        limit: int = 10,
+        *,
+        budget: int | None = None,
+        now: Moment | None = None,
+        explain: bool = False,
+        rerank: bool | None = None,
+        **filters: Unpack[Filters],
+    ) -> Hits:
+        """The memories that match best, within `budget` characters of text.
+
+        `now` is the caller's time, whose offset decides which day "yesterday" is. `rerank` has a
+        slower model read the leaders again. By default the setting of that name decides.
+        """
+        from doxa.search.recall import recall
+        from doxa.search.with_common import find_hits
+
+        return recall(
+            self._context,
+            query,
+            filters,
+            limit,
+            budget,
+            now,
+            explain,
+            rerank=rerank,
+            find=find_hits,
+        )
+
+    @needs(Capability.READ)
+    def ask(
+        self,
+        question: str,
+        *,
+        budget: int | None = None,
+        now: Moment | None = None,
+        explain: bool = False,
+        **filters: Unpack[Filters],
+    ) -> Answer:
+        """The memories that ground an answer, or an abstention."""
+        from doxa.search.ask import ask
+        from doxa.search.with_common import find_answer
+
+        return ask(self._context, question, filters, budget, now, explain, find_answer)
+
+    @needs(Capability.READ)
+    def get(self, memory_id: str) -> Memory:
+        """One memory in full, whatever its project or status."""
+        from doxa.engine.get_and_list import get
+
+        return common_persona.or_there(get, self._context, memory_id)
+
+    @needs(Capability.READ)
+    def memories(self, limit: int = 50, offset: int = 0, **filters: Unpack[Filters]) -> Page:
+        """List memories, the last stored first."""
+        from doxa.engine.get_and_list import memories
+
+        return memories(self._context, filters, limit, offset)
+
+    @needs(Capability.READ)
+    def projects(self) -> list[Project]:
+        from doxa.engine.get_and_list import projects
+
+        return projects(self._context)
+
+    @store_wide
+    @operator_only
+    def personas(self) -> list[str]:
+        """The names of the store's personas that have been written to, without the users'."""
+        names = self._context.store.personas(self.settings.lock_timeout)
+        return sorted(name for name in names if not is_user(name))
+
+    @needs(Capability.WRITE, "move")
+    def move(self, memory_id: str, project: str | None) -> Memory:
+        """Put a memory in another project, or with None make it global."""
+        from doxa.beliefs.move import move
+
+        return move(self._context, memory_id, project)
+
+    @needs(Capability.FORGET, "forget")
+    def forget(self, memory_id: Ids, **options: Unpack[doxa.ForgetOptions]) -> Forgotten:
+        """Erase one memory's content for good, or several's. The ledger keeps that they existed."""
+        from doxa.forget.forget import forget
+
+        return forget(self._context, memory_id, options)
+
+    @needs(Capability.FORGET, "forget_where")
+    def forget_where(self, **where: Unpack[doxa.ForgetFilters]) -> Forgotten:
+        """Erase all that meets the filters, or `everything`."""
+        from doxa.forget.forget import forget_where
+
+        return forget_where(self._context, where)
+
+    def verify(self) -> Verification:
+        """Check every event of the ledger, and that none has been cut off."""
+        from doxa.recovery.verify import Integrity
+
+        if self.caller.role is Role.OPERATOR:
+            return self.ledger.verify()
+        return replace(Integrity(self._context).verify(), events=None, root=None, ignored=())
+
+    @operator_only
+    def reindex(self, *, progress: Report = silent) -> int:
+        """Embed every memory that has no vector from this embedder, and return how many."""
+        return embed.embed_all(self._context, progress)
+
+    def as_agent(self, name: str, *, claimed: bool = False) -> Self:
+        """A handle on the same open store that acts as an agent, whatever the name.
+
+        It has the rights of that name's passport. If the agent itself has `claimed` the name,
+        it has no more than a local agent's default.
+        """
+        name = checks.name(name, "agent's name")
+        if self.caller.role is Role.AGENT and name == self.caller.name:
+            return self._with(replace(self._context, session=None))
+        check_operator(self._context, "act under another name")
+        name += " (agent)" if name.casefold() == Role.OPERATOR else ""
+        caller = Caller(name, Role.AGENT, claimed=claimed)
+        return self._with(replace(self._context, caller=caller, session=None))
+
+    def with_passport(self, token: str) -> Self:
+        """A handle on the same open store that acts as the holder of this token."""
+        from doxa.access.passports import holder
+
+        caller = holder(self._context, token)
+        return self._with(replace(self._context, caller=caller, session=None))
+
+    def observer(
+        self, modules: Mapping[str, Any] | None = None, *, project: str | None = None
+    ) -> doxa.Observer:
+        """Compile the observe rules, with any that the host's own `modules` declare."""
+        from doxa.observations.observer import Observer
+
+        observer = Observer(self._context, modules, project)
+        self._observers.add(observer)
+        return observer
+
+    @property
+    def caller(self) -> Caller:
+        return self._context.caller
+
+    @operator_only
+    def maintain(self, *, progress: Report = silent) -> Maintained:
+        """Do at once all the upkeep that otherwise happens in small steps."""
+        from doxa.upkeep.maintain import maintain
+
+        return maintain(self._context, progress)
+
+    @store_wide
+    @operator_only
+    def doctor(self) -> list[Check]:
+        from doxa.upkeep.doctor import examine
+
+        return list(examine(self._context))
+
+    @property
+    def stale(self) -> Stale | None:
+        """Set while reads come from this machine's view, because the database cannot be used."""
+        return self._context.persona.stale
+
+    @property
+    def settings(self) -> Settings:
+        return self._context.settings
+
+    @property
+    def home(self) -> Path:
+        return self._context.store.home
+
+    def close(self) -> None:
+        """Close the store, for every handle. On a handle it does nothing: others use the same."""
+        if self._root() is not self:
+            return
+        for observer in list(self._observers):
+            observer.close()
+        self._context.personas.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+
+def _caller(author: str) -> Caller:
+    name = checks.name(author, "author")
+    return Caller(name, Role.OPERATOR if name == Role.OPERATOR else Role.AGENT)

@@ -1,0 +1,165 @@
+"""The part of `Doxa` that concerns sessions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Self, Unpack
+
+import doxa
+from doxa.core import checks
+from doxa.core.enums import Capability
+from doxa.core.records.memory import Moment, Statement
+from doxa.core.records.sessions import Block, Diff, Note, Notes, Session, Slept, Woken
+from doxa.engine.get_and_list import Filters
+from doxa.engine.guards import Verbs, needs
+
+
+class SessionVerbs(Verbs):
+    """`wake` and `start_session` put a handle in a session, until the next one starts.
+
+    A verb without `session` uses the handle's, or else its author's latest in `project`. For
+    several sessions at once, give each its own handle, with `in_session` or `as_agent`.
+    """
+
+    @needs(Capability.READ)
+    def wake(
+        self,
+        project: str | None = None,
+        *,
+        session: str | None = None,
+        parent: str | None = None,
+        budget: int | None = None,
+    ) -> Woken:
+        """Start or resume a session, and say where things stand, in `budget` characters."""
+        from doxa.sessions.wake import wake
+        from doxa.upkeep.maintain import step
+
+        notices = step(self._context)
+        woken = wake(self._context, project, session, parent, budget)
+        self._context = replace(self._context, session=woken.session or None)
+        return replace(woken, notices=notices)
+
+    @needs(Capability.WRITE)
+    def start_session(self, project: str | None = None, *, parent: str | None = None) -> Session:
+        """By default its parent is this author's latest session in the project."""
+        from doxa.sessions.notes import start
+
+        started = start(self._context, project, parent)
+        self._context = replace(self._context, session=started)
+        return self.sessions.get(started)
+
+    @needs(Capability.WRITE)
+    def note(
+        self,
+        text: str,
+        *,
+        broadcast: bool = False,
+        handover: bool = False,
+        session: str | None = None,
+        project: str | None = None,
+        mask: bool = True,
+    ) -> Note:
+        """Append to the scratchpad. Others see a `broadcast`, and inherit a `handover`."""
+        from doxa.sessions.notes import note, resolve
+
+        context = self._context
+        checks.text(text, "note")
+        chosen = resolve(context, session, project)
+        return note(context, text, chosen, broadcast=broadcast, handover=handover, mask=mask)
+
+    @needs(Capability.READ)
+    def read_notes(
+        self,
+        include_previous: bool = False,
+        *,
+        budget: int | None = None,
+        session: str | None = None,
+        project: str | None = None,
+    ) -> Notes:
+        """The session's notes and the project's broadcasts, and if asked, its ancestors' notes."""
+        from doxa.sessions.notes import latest, read_notes
+
+        chosen = latest(self._context, session, project)
+        if chosen is None:
+            return Notes([], 0)
+        return read_notes(self._context, chosen, include_previous, budget)
+
+    @needs(Capability.WRITE)
+    def sleep(
+        self,
+        memories: Iterable[Statement | str] | None = None,
+        *,
+        handover: str | None = None,
+        extractor: doxa.Extractor | None = None,
+        session: str | None = None,
+        project: str | None = None,
+    ) -> Slept:
+        """End the session. `memories` are learned, and its notes and turns pass the gate."""
+        from doxa.sessions.notes import latest, start
+        from doxa.sessions.sleep import sleep
+
+        context = self._context
+        chosen = latest(context, session, project) or start(context, project, None)
+        return sleep(context, chosen, memories, handover, extractor)
+
+    @needs(Capability.READ)
+    def diff(
+        self,
+        since: Moment | None = None,
+        until: Moment | None = None,
+        *,
+        session: str | None = None,
+        project: str | None = None,
+        all_projects: bool = False,
+        limit: int = 100,
+    ) -> Diff:
+        """What changed between two dates or sessions' ids: by default, since the parent session."""
+        from doxa.sessions.wake import diff
+
+        return diff(self._context, since, until, session, project, all_projects, limit)
+
+    diff_memories = diff
+
+    @needs(Capability.READ)
+    def context(
+        self,
+        query: str,
+        budget: int = 2000,
+        *,
+        limit: int = 10,
+        now: Moment | None = None,
+        counted: bool = True,
+        rerank: bool | None = None,
+        **filters: Unpack[Filters],
+    ) -> Block:
+        """The memories that bear on a query, as a block for a prompt.
+
+        Pass `counted=False` if nobody asked for it, so that it helps no trace to graduate.
+        """
+        from doxa.sessions.wake import context_for
+
+        return context_for(self._context, query, filters, budget, limit, now, counted, rerank)
+
+    def in_session(self, session: str) -> Self:
+        """A handle on the same open store that acts in this session."""
+        from doxa.sessions.notes import resolve
+
+        chosen = resolve(self._context, session, None)
+        return self._with(replace(self._context, session=chosen))
+
+    @property
+    def session(self) -> str | None:
+        return self._context.session
+
+    @property
+    def sessions(self) -> doxa.Lineage:
+        from doxa.sessions.manage import Lineage
+
+        return Lineage(self._context)
+
+    @property
+    def capture(self) -> doxa.Capture:
+        from doxa.sessions.capture import Capture
+
+        return Capture(self._context)

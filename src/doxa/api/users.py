@@ -1,0 +1,111 @@
+"""The part of `Doxa` that reaches other personas: an application's users above all."""
+
+from __future__ import annotations
+
+import hmac
+from dataclasses import replace
+from typing import Self, TypeAlias
+from uuid import UUID
+
+import msgspec
+
+import doxa
+from doxa.core import checks
+from doxa.core.errors import InputError
+from doxa.core.records.memory import Forgotten
+from doxa.engine.context import Context
+from doxa.engine.guards import Verbs, operator_only, store_wide
+from doxa.engine.persona_pool import USER_PREFIX, is_user
+
+UserId: TypeAlias = str | int | UUID
+
+
+class UserVerbs(Verbs):
+    @store_wide
+    @operator_only
+    def for_user(self, user_id: UserId, common: str | None = None) -> Self:
+        """A cheap handle on this user's own persona, which can reach nothing else of the store.
+
+        Its searches also read the `common` persona, by default the setting `common_persona`.
+        """
+        common = (self._context.settings.common_persona or None) if common is None else common
+        common = None if common is None else _named(common, "common persona")
+        return self._with(_moved(self._context, _persona_of(self._context, user_id), common))
+
+    @store_wide
+    @operator_only
+    def erase_user(self, user_id: UserId, *, dry_run: bool = False) -> Forgotten:
+        """Forget all that this user's persona holds, in every space and project."""
+        from doxa.forget.forget import forget_where
+
+        name = _persona_of(self._context, user_id)
+        if not self._context.personas.exists(name):
+            return Forgotten([], {}, [], [], [], scrub_pending=False, dry_run=dry_run)
+        everything: doxa.ForgetFilters = {"everything": True, "all_projects": True}
+        grounds: doxa.ForgetFilters = {"override": True, "reason": "The user was erased."}
+        context = _without_quorum(_moved(self._context, name))
+        return forget_where(context, {**everything, **grounds, "dry_run": dry_run})
+
+    @store_wide
+    @operator_only
+    def for_persona(self, name: str) -> Self:
+        """A cheap handle on another persona of the same open store."""
+        return self._with(_moved(self._context, _named(name, "persona")))
+
+    @store_wide
+    @operator_only
+    def has_persona(self, name: str) -> bool:
+        """Whether `personas` would list it. Asking creates nothing."""
+        name = checks.name(name, "persona")
+        return not is_user(name) and self._context.personas.exists(name)
+
+    @store_wide
+    @operator_only
+    def open_views(self) -> int:
+        """How many personas hold a view and open files."""
+        return self._context.personas.awake
+
+    @operator_only
+    def ping(self) -> None:
+        """Raise the error that keeps the ledger from being read, if there is one."""
+        self._context.store.check_in_place()
+        self._context.personas.length(self.persona)
+
+    @property
+    def persona(self) -> str:
+        """Its name. A user's tells nothing of their id."""
+        return self._context.persona.name
+
+
+def _persona_of(context: Context, user_id: object) -> str:
+    """Keyed, or whoever has the files could test a list of addresses against them."""
+    if isinstance(user_id, bool) or not isinstance(user_id, UserId):
+        raise InputError(
+            f"A user's id is text, a whole number or a UUID, not {checks.shown(user_id)}."
+        )
+    # `str` would spell a member of a (str, Enum) by its name, and its value is what is meant.
+    spelled = user_id if isinstance(user_id, str) else str(user_id)
+    checks.text(spelled, "user's id", checks.MAX_VALUE)  # its repairs would make two ids one
+    secret = context.store.founding_key().derive(f"user names {context.store.manifest.id}")
+    return USER_PREFIX + hmac.digest(secret, spelled.encode(errors="surrogatepass"), "sha256").hex()
+
+
+def _named(name: str, what: str) -> str:
+    if is_user(name := checks.name(name, what)):
+        raise InputError(f"The {what} cannot be a user's. Only `for_user` opens those.")
+    return name
+
+
+def _moved(context: Context, name: str, common: str | None = None) -> Context:
+    """A passport and a session belong to one persona, so they stay behind."""
+    if name == context.persona.name:
+        return replace(context, session=None)
+    persona, caller = context.personas.open(name), replace(context.caller, passport=None)
+    return replace(context, persona=persona, caller=caller, session=None, common=common)
+
+
+def _without_quorum(context: Context) -> Context:
+    """A user's community space has no members to ask."""
+    changed, spaces = msgspec.structs.replace, context.settings.spaces
+    spaces = changed(spaces, community=changed(spaces.community, quorum=0))
+    return replace(context, settings=changed(context.settings, spaces=spaces))

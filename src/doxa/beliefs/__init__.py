@@ -1,0 +1,1 @@
+"""Learn, judge, revise and explain memories."""

@@ -1,0 +1,158 @@
+"""Judge what could not be judged when it was written."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from doxa.beliefs.rules import outcome, rivals
+from doxa.beliefs.rules.candidate import Statement
+from doxa.beliefs.rules.compare import WINDOW, Docket, hearings
+from doxa.beliefs.rules.judge import Finding, Hearing
+from doxa.beliefs.stance_loop import Court
+from doxa.core.enums import CLAIMS, DECLARED, RECALLED, VERBATIM, Act, Kind, Reason, Relation
+from doxa.core.events import Event, MemoryRevised
+from doxa.core.progress import Report
+from doxa.core.records.memory import Audited
+from doxa.engine import embed
+from doxa.engine.change import Change
+from doxa.engine.context import Context
+from doxa.engine.rules.filters import Selection, wanted
+from doxa.models.stance import StanceModel, is_absent, judges_claims
+from doxa.view.graph import touching
+from doxa.view.view import View
+
+SWEPT = 2000  # claims in one audit
+_DECLARED = Relation.DEPENDS_ON, Relation.REFINES, Relation.SUPPORTS, Relation.ANSWERS
+
+
+def audit(context: Context, everything: bool, report: Report) -> Audited:
+    def due(view: View) -> list[int]:
+        if not everything:
+            return waiting(view, context.stance)
+        kinds = tuple(kind for kind in Kind if kind not in VERBATIM)
+        return [
+            int(row)
+            for row in np.flatnonzero(wanted(view, Selection(all_projects=True, kinds=kinds)))
+        ]
+
+    notices = embed.try_embed_all(context)
+    alike, swept = context.read(lambda view: _sweep(view, everything))
+    audited = judge_again(context, context.read(due), report, alike)
+    if not audited.notices:
+        context.read(lambda view: view.tallies.set_swept(swept))
+    left = context.read(lambda view: _claims_from(view, swept))
+    notices += audited.notices
+    if left:
+        notices.append(
+            f"One audit searches {SWEPT:,} claims for hidden disagreement, which leaves "
+            f"{len(left):,}. Audit again, or audit everything."
+        )
+    return replace(
+        audited,
+        waiting=len({*left, *context.read(lambda view: waiting(view, context.stance))}),
+        notices=notices,
+    )
+
+
+def _claims_from(view: View, start: int) -> list[int]:
+    return [start + int(row) for row in np.flatnonzero(rivals.is_claim(view)[start:])]
+
+
+def _sweep(view: View, everything: bool) -> tuple[dict[int, list[int]], int]:
+    """Nominate by simhash, for the claims that no audit on this machine has looked at."""
+    start = 0 if everything else view.tallies.swept()
+    rows = _claims_from(view, start)[: None if everything else SWEPT]
+    return rivals.lookalikes(view, rows, view.settings), rows[-1] + 1 if rows else start
+
+
+def judge_again(
+    context: Context,
+    rows: Sequence[int],
+    report: Report,
+    alike: Mapping[int, list[int]] | None = None,
+) -> Audited:
+    """Each of `rows` against its nominees, and each of `alike` against its lookalikes."""
+    court, written = Court(context, sys.maxsize), list[range]()
+    cases = [*((row, None) for row in rows), *(alike or {}).items()]
+    ahead = np.array(rows, int)
+    for done, (row, others) in enumerate(cases, 1):
+        if others is None:
+            written += _judge_in_full(context, court, row, ahead[ahead > row].tolist())
+        else:
+            docket = Docket(court.trained, summoned=others, start=None)
+            written.append(_judge(context, court, row, docket, last=False))
+        report(done, len(cases))
+
+    def sum_up(view: View) -> Audited:
+        changed = {row for positions in written for row in view.changed_in(positions)}
+        links = view.links(view.position)
+        marks = (each for span in written for each in links.changed_in(span, Relation.OUTDATES))
+        changed |= {edge.target for edge, _ in marks}
+        changed |= {row for row in rows if view.beliefs.original(row) != row}
+        nominated = sum(map(len, (alike or {}).values()))
+        memories = [view.memory(row) for row in sorted(changed)]
+        return Audited(len(rows), memories, len(unjudged(view)), court.notices, nominated)
+
+    return context.read(sum_up)
+
+
+def unjudged(view: View) -> list[int]:
+    marked = {edge.source for edge in view.links(view.position).all(Relation.UNJUDGED)}
+    return sorted(row for row in marked if _is_live(view, row))
+
+
+def waiting(view: View, stance: StanceModel) -> list[int]:
+    """The unjudged and, given the trained judge, the claims that were stored without it."""
+    trained = judges_claims(stance) and not is_absent(stance)
+    unseen = rivals.is_claim(view) & ~view.index.memories.judged & view.in_sight & trained
+    seen = {edge.source for edge in view.links(view.position).all(Relation.JUDGED)}
+    return sorted(set(np.flatnonzero(unseen).tolist()) - seen | set(unjudged(view)))
+
+
+def _is_live(view: View, row: int) -> bool:
+    return view.beliefs.original(row) == row and view.beliefs.status(row) in RECALLED
+
+
+def _judge_in_full(context: Context, court: Court, row: int, ahead: list[int]) -> list[range]:
+    """A part at a time, if it is long. The rows `ahead` will meet it when their turn comes."""
+    count = context.read(lambda view: int(view.index.memories.passages[row]))
+    return [
+        _judge(
+            context, court, row, Docket(court.trained, ahead, start=start), start + WINDOW >= count
+        )
+        for start in range(0, count, WINDOW)
+    ]
+
+
+def _judge(context: Context, court: Court, row: int, docket: Docket, last: bool) -> range:
+    whole = last and docket.start == 0  # only then is all in view that a link could rest on
+
+    def hear(view: View) -> dict[int, Hearing]:
+        if not _is_live(view, row):
+            return {}
+        graph = view.beliefs.graph
+        settled = touching(graph, row, Relation.COMPATIBLE, *_DECLARED).values()
+        linked = touching(graph, row, *outcome.REVISABLE).values() if whole else ()
+        passed, summoned = [*docket.passed_over, *settled], [*docket.summoned, *linked]
+        statement = Statement.stored(view, row)
+        return hearings(view, statement, replace(docket, passed_over=passed, summoned=summoned))
+
+    def decide(view: View, findings: dict[int, Finding], provisional: bool) -> Change:
+        if not (_is_live(view, row) and context.in_reach(view, [row])):
+            return Change()
+        statement, graph = Statement.stored(view, row), view.beliefs.graph
+        reasons = set(Reason) - DECLARED if court.trained else {Reason.GUESS}
+        overruled = reasons if whole and not provisional else ()
+        plan = outcome.rejudge(view, statement, findings, now=context.now(), overruled=overruled)
+        if last and not (provisional or court.notices):
+            if statement.vectors is not None:
+                plan.undone += graph.out(row, Relation.UNJUDGED)
+            seen = view.added(row).judged or graph.out(row, Relation.JUDGED)
+            if court.trained and statement.kind in CLAIMS and not seen:
+                plan.mark(row, Relation.JUDGED)
+        event = MemoryRevised(view.id(row), Act.AUDIT, context.stamp(), *plan.links())
+        return Change([Event(event)] if plan else [])
+
+    return court.write(hear, decide).positions

@@ -1,0 +1,286 @@
+"""Store statements, each after the judge has weighed it against what is known."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
+
+import numpy as np
+
+from doxa.beliefs import audit
+from doxa.beliefs.draft import Draft, drafted
+from doxa.beliefs.rules import candidate, outcome, rivals
+from doxa.beliefs.rules.compare import WINDOW, Docket, hearings
+from doxa.beliefs.rules.conflicts import Formation, Side
+from doxa.beliefs.rules.file_edits import unretired
+from doxa.beliefs.rules.judge import Finding, Hearing, Ruling, Verdict
+from doxa.beliefs.rules.outcome import Trace
+from doxa.beliefs.stance_loop import Court
+from doxa.core import checks
+from doxa.core.enums import (
+    CLAIMS,
+    UNLISTED,
+    Act,
+    Classification,
+    Kind,
+    Outcome,
+    Reason,
+    Relation,
+    Role,
+    Space,
+)
+from doxa.core.errors import StorageError
+from doxa.core.events import Content, Event, Link, MemoryAdded, MemoryRevised, Stamp, new_id
+from doxa.core.progress import silent
+from doxa.core.records.memory import Caller, Learned, Statement
+from doxa.engine import embed
+from doxa.engine.change import Change
+from doxa.engine.context import Context
+from doxa.engine.get_and_list import find
+from doxa.engine.rules.authority import Voice
+from doxa.engine.rules.expiry import lifetime
+from doxa.engine.rules.link_changes import check_sight
+from doxa.engine.rules.space_policy import copies_left_standing, tier_in
+from doxa.view.index_entry import label
+from doxa.view.table import Array
+from doxa.view.view import View
+
+_INPUTS = Relation.DEPENDS_ON, Relation.REFINES, Relation.FORMED_FROM
+BATCH = 64  # statements that are embedded together
+
+
+class Learner:
+    def __init__(self, context: Context, project: str | None, space: str) -> None:
+        self._context = context
+        self._project, self._space = checks.project(project), checks.word(space, Space)
+        self._court = Court(context, context.settings.judge_model_pairs)
+
+    def checked(self, given: object) -> Draft:
+        draft = drafted(Statement(given) if isinstance(given, str) else given)
+        tier_in(self._space, draft.classification)
+        if draft.links:
+            self._context.read(lambda view: self.stated(view, draft))
+        return draft
+
+    def learn(self, drafts: Sequence[Draft]) -> Iterator[Learned]:
+        return (learned for learned in self.attempt(drafts) if learned)
+
+    def attempt(self, drafts: Sequence[Draft]) -> Iterator[Learned | None]:
+        """In order, each in a write of its own, since each is judged against those before it."""
+        return (self._store(draft, notices) for draft, notices in self._prepared(drafts))
+
+    def foresee(self, drafts: Sequence[Draft]) -> Iterator[Outcome]:
+        """What each would do to the store as it stands. They do not meet one another."""
+        context = self._context
+        for draft, _ in self._prepared(drafts):
+            heard = context.read(partial(self._hear, draft=draft))
+            self._court.hear(heard.values(), context.settings.judge_model_pairs)
+            findings = self._court.findings(heard)
+            said = self._said(draft, context.stamp())
+            plan = context.read(
+                partial(self._plan, draft=draft, stamp=said, findings=findings, provisional=False)
+            )
+            yield plan.outcome if plan else Outcome.REINFORCED
+
+    def _prepared(self, drafts: Sequence[Draft]) -> Iterator[tuple[Draft, list[str]]]:
+        for start in range(0, len(drafts), BATCH):
+            batch = list(drafts[start : start + BATCH])
+            contents = [draft.content for draft in batch if batch[0].kind not in UNLISTED]
+            vectors, notices = embed.embed_new(self._context.embedder, contents)
+            for place, packed in enumerate(vectors):
+                batch[place] = self._with_vectors(batch[place], packed)
+            yield from ((draft, notices) for draft in batch)
+
+    def _with_vectors(self, draft: Draft, packed: bytes) -> Draft:
+        if (amended := draft.amended) and amended.changed:
+            vectors, _ = embed.embed_new(self._context.embedder, [amended.changed])
+            amended = replace(amended, packed=next(iter(vectors), None))
+        return replace(draft, packed=packed, amended=amended)
+
+    def _hear(self, view: View, draft: Draft) -> dict[int, Hearing]:
+        context = self._context
+        if context.guarded and not draft.quarantined:  # before an error could tell what is there
+            context.access(view).check_writing(self._space, self._project)
+        if _lost_its_source(view, draft):
+            return {}
+        linked = [row for rows in self.stated(view, draft).values() for row in rows]
+        statement = self._statement(view, draft, context.now())
+        if draft.amended is None:
+            return hearings(view, statement, Docket(self._court.trained, passed_over=linked))
+        docket = Docket(self._court.trained, [*linked, find(view, draft.amended.id, None)])
+        heard = hearings(view, statement, docket) if draft.amended.changed else {}
+        # A part of a memory repeats nothing, even where another memory says just that.
+        return {row: replace(each, whole=Ruling()) for row, each in heard.items()}
+
+    def _said(self, draft: Draft, stamp: Stamp) -> Stamp:
+        if (origin := draft.origin) is None:
+            return stamp
+        return Stamp(
+            origin.author.name, origin.author.role, stamp.time, origin.session, stamp.batch
+        )
+
+    def _store(self, draft: Draft, notices: list[str]) -> Learned | None:
+        context, memory_id = self._context, new_id()
+
+        def decide(
+            view: View, findings: dict[int, Finding], provisional: bool
+        ) -> Change[tuple[Formation, list[int]] | None]:
+            stamp = context.stamp()  # under the lock, so that times follow the order of writes
+            said, origin = self._said(draft, stamp), draft.origin
+            if (plan := self._plan(view, draft, said, findings, provisional)) is None:
+                return Change()
+            events = [Event(self._added(memory_id, draft, said, plan), draft.content)]
+            if origin and origin.promoted:
+                link = Link(origin.promoted, Relation.PROMOTED_TO, memory_id)
+                promotion = MemoryRevised(origin.promoted, Act.PROMOTE, stamp, (link,))
+                events.append(Event(promotion, Content(origin.reason) if origin.reason else None))
+            return Change(
+                events, {0: draft.packed} if draft.packed else {}, result=(plan, list(findings))
+            )
+
+        written = self._court.write(partial(self._hear, draft=draft), decide)
+        if written.result is None:
+            return None
+        plan, heard = written.result
+        notices = [*draft.notices, *notices, *self._court.notices, *plan.notices]
+        told = partial(_reply, memory_id, plan, heard, written.positions, notices)
+        reply, blind = context.read(lambda view: (told(view), view.sight.blind))
+        if blind and draft.kind in CLAIMS:  # it has yet to meet what its author may not read
+            audit.judge_again(context.unguarded(), [plan.row], silent)
+        return reply
+
+    def _plan(
+        self,
+        view: View,
+        draft: Draft,
+        stamp: Stamp,
+        findings: dict[int, Finding],
+        provisional: bool,
+    ) -> Formation | None:
+        statement, source = self._statement(view, draft, stamp.time), draft.source
+        if self._is_stored(view, draft) or _lost_its_source(view, draft):
+            return None
+        proposed = draft.kind is Kind.AXIOM and (bool(source) or stamp.role is not Role.OPERATOR)
+        voice = replace(
+            Voice.of_caller(Caller(stamp.author, stamp.role)), explicit=not (source or proposed)
+        )
+        side = Side(statement.row, voice, statement.said)
+        trace = (
+            Trace(source.memory.session or source.memory.conversation, source.trusted)
+            if source
+            else None
+        )
+        stated = self.stated(view, draft)
+        if draft.amended:
+            former = find(view, draft.amended.id, None)
+            findings = findings | {former: Finding(Verdict.SURE, Reason.AMENDED)}
+        plan = outcome.form(view, statement, side, stated, findings, stamp.time, trace)
+        if plan is not None and draft.amended:
+            outcome.carry_marks(plan, former, draft.content.text)
+        if plan is not None and plan.row == statement.row:
+            blind = (draft.packed is None or view.sight.blind) and draft.kind in CLAIMS
+            unread = len(statement.passages) > WINDOW and draft.kind in CLAIMS
+            if (provisional or unread) and not self._court.notices:
+                plan.notices.append("Some of it has yet to be judged. `doxa audit` does that now.")
+            marks = {
+                Relation.UNJUDGED: provisional or blind or unread,
+                Relation.STAGED: source,
+                Relation.PROPOSED: proposed,
+                Relation.QUARANTINED: draft.quarantined,
+            }
+            for relation in (each for each in marks if marks[each]):
+                plan.mark(plan.row, relation)
+        return plan
+
+    def _is_stored(self, view: View, draft: Draft) -> bool:
+        """A turn's fingerprint alone says nothing of its scope, so its caller has looked."""
+        fingerprint = None if draft.kind is Kind.TURN else draft.content.fingerprint
+        return bool(fingerprint and unretired(view, "fingerprint", fingerprint))
+
+    def _added(self, memory_id: str, draft: Draft, stamp: Stamp, plan: Formation) -> MemoryAdded:
+        links, undone = plan.links(memory_id)
+        expires = draft.expires
+        if draft.source:  # counted from capture, not from sleep
+            expires = draft.source.memory.recorded_at + lifetime(draft.kind, self._context.settings)
+        inputs = (edge.target for edge in plan.made if edge[0] == plan.row and edge[1] in _INPUTS)
+        tiers = [plan.view.added(row).classification for row in inputs]
+        return MemoryAdded(
+            id=memory_id,
+            kind=draft.kind,
+            space=self._space,
+            classification=Classification.strictest(
+                [tier_in(self._space, draft.classification), *tiers]
+            ),
+            project=self._project,
+            confidence=draft.confidence,
+            at=draft.at or stamp.time,
+            stamp=stamp,
+            links=links,
+            undone=undone,
+            captured=draft.source is not None,
+            expires=expires,
+            judged=self._court.trained,
+        )
+
+    def _statement(self, view: View, draft: Draft, now: datetime) -> candidate.Statement:
+        content, packed, at = draft.content, draft.packed, draft.at
+        if draft.amended:
+            content, packed, at = draft.amended.changed or content, draft.amended.packed, None
+        units: Array | None = None
+        if packed:
+            rows = np.frombuffer(packed, np.int8).reshape(-1, view.index.width)
+            units = rows / np.linalg.norm(rows.astype(np.float32), axis=1, keepdims=True)
+        row, project = len(view.index.memories), view.number(self._project)
+        said = candidate.Said(at or now, at is not None, row)
+        keys = frozenset(filter(None, [content.key]))
+        return candidate.Statement(
+            row, content, draft.kind, self._space, project, said, units, keys
+        )
+
+    def stated(self, view: View, draft: Draft) -> dict[Relation, list[int]]:
+        reader = None if draft.source or draft.amended else self._context.caller
+        stated = {
+            relation: list(
+                dict.fromkeys(view.beliefs.original(find(view, each, reader)) for each in ids)
+            )
+            for relation, ids in draft.links.items()
+        }
+        for rows in stated.values():
+            for row in rows:
+                check_sight(view, view.number(self._project), self._space, row)
+        return stated
+
+
+def _lost_its_source(view: View, draft: Draft) -> bool:
+    """Another process may forget while a trace is being formed."""
+    row = view.row(draft.source.memory.id) if draft.source else None
+    return row is not None and outcome.is_spent(view, row)
+
+
+def fingerprinted(view: View, fingerprint: str) -> Array:
+    return view.index.holders([label("fingerprint", fingerprint)])[0]
+
+
+def _reply(
+    memory_id: str,
+    plan: Formation,
+    heard: list[int],
+    positions: range,
+    notices: list[str],
+    view: View,
+) -> Learned:
+    if view.row(memory_id) is None:
+        raise StorageError("A backup was restored meanwhile, and the write set aside. Try again.")
+    memory = view.memory(plan.row)
+    others = set(view.changed_in(positions)) - {plan.row, *plan.related}
+    apart = [row for row in heard if row not in plan.related] if memory.id == memory_id else []
+    similar = rivals.similar(view, plan.row, apart, view.settings) if apart else []
+    return Learned(
+        **vars(memory),
+        outcome=plan.outcome,
+        related=[view.memory(row) for row in plan.related if view.sees(row)],
+        affected=list(view.memories(sorted(others)).values()),
+        similar=list(view.memories(similar).values()),
+        reinforcement=memory_id if memory.id != memory_id else None,
+        notices=notices + copies_left_standing(view, positions),
+    )

@@ -1,0 +1,121 @@
+"""A memory as the judge sees it, and when it was said."""
+
+from dataclasses import dataclass
+from datetime import datetime, time, timedelta
+from functools import cached_property
+from typing import Protocol, TypeVar
+
+import numpy as np
+
+from doxa.beliefs.rules.judge.shortlist import Passage
+from doxa.core.enums import Kind, Space
+from doxa.core.events import Content
+from doxa.text.claims import Claim, claims_by_passage
+from doxa.view import vectors
+from doxa.view.index_entry import wording
+from doxa.view.table import Array
+from doxa.view.view import View
+
+KEYED_WORDINGS = 20
+
+
+@dataclass(frozen=True)
+class Said:
+    """When a memory was last said to be true."""
+
+    at: datetime
+    dated: bool
+    """Whether `at` was given, and is not just the time of writing."""
+    written: int
+    """The row of its latest wording."""
+
+    @classmethod
+    def of(cls, view: View, row: int) -> "Said":
+        wordings = view.beliefs.wordings(row)
+        added = view.added(max(wordings, key=view.index.memories.at.__getitem__))
+        return cls(added.at, added.at != added.stamp.time, max(wordings))
+
+    def is_ahead_of(self, now: datetime) -> bool:
+        """It is not so yet. A time of writing that lies ahead shows only that a clock went back."""
+        return self.dated and self.at > now + timedelta(days=1)
+
+    def predates(self, earlier_written: "Said") -> bool:
+        """Clocks may disagree, so times of writing never reverse the order of the ledger."""
+        other = earlier_written
+        whole_day = self.at.time() == time.min and self.at.date() == other.at.date()
+        return (self.dated or other.dated) and self.at < other.at and not whole_day
+
+
+class _Timed(Protocol):
+    @property
+    def said(self) -> Said: ...
+
+
+Timed = TypeVar("Timed", bound=_Timed)
+
+
+def in_order(one: Timed, other: Timed) -> tuple[Timed, Timed]:
+    """The earlier and the later: by their dates if they were given, and else as written."""
+    first, second = sorted((one, other), key=lambda each: each.said.written)
+    return (second, first) if second.said.predates(first.said) else (first, second)
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A memory before the judge. One that is not stored yet has the row that it will get."""
+
+    row: int
+    content: Content
+    kind: Kind
+    space: Space
+    project: int
+    said: Said
+    vectors: Array | None
+    """A row for each passage."""
+    keys: frozenset[str]
+    """Those of all its wordings."""
+
+    @classmethod
+    def stored(cls, view: View, row: int) -> "Statement":
+        (added, content), index = view.stored(row), view.index
+        units = vectors.unit(index.passages, index.passages_of(np.array([row])))
+        project, content = int(index.memories.project[row]), content or Content("")
+        return cls(
+            row,
+            content,
+            added.kind,
+            added.space,
+            project,
+            Said.of(view, row),
+            units if units.any() else None,
+            keys_of(view, row, content),
+        )
+
+    @cached_property
+    def passages(self) -> list[Passage]:
+        cut = claims_by_passage(self.content.text)
+        units = [None] * len(cut) if self.vectors is None else list(self.vectors)
+        return [Passage(claims, unit) for claims, unit in zip(cut, units, strict=True)]
+
+    @cached_property
+    def claims(self) -> list[Claim]:
+        return [claim for passage in self.passages for claim in passage.claims]
+
+    @cached_property
+    def wordings(self) -> set[str]:
+        """Of its claims."""
+        return {wording(claim.text) for claim in self.claims}
+
+
+def cosine(one: Statement, other: Statement) -> float | None:
+    """Of their first passages."""
+    if one.vectors is None or other.vectors is None:
+        return None
+    return float(one.vectors[0] @ other.vectors[0])
+
+
+def keys_of(view: View, row: int, own: Content | None = None) -> frozenset[str]:
+    """Of its reinforcements, only the latest are read."""
+    others = set(view.beliefs.wordings(row)[-KEYED_WORDINGS:]) - {row}
+    contents = [own or view.content(row), *map(view.content, others)]
+    return frozenset(content.key for content in contents if content and content.key)

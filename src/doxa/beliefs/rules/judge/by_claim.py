@@ -1,0 +1,108 @@
+"""Decide what a later memory does to an earlier one, from what becomes of each of its claims."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from doxa.beliefs.rules.judge.verdicts import (
+    CONTRADICTION,
+    NOTHING,
+    SURE,
+    UNSURE,
+    Finding,
+    Pair,
+    Ruling,
+    Stances,
+)
+from doxa.core.enums import Reason
+from doxa.text.claims import Span
+
+# The model's chances are those of any close claim, few of which are outdated. Where the rules
+# suspect one, far less is enough: to bear them out, or to mark a claim that they are sure of.
+AGREES, ALLOWS = 0.05, 0.002
+FIRST = 100.0  # an urgency above any closeness
+
+
+class Request(NamedTuple):
+    """What the model must read to answer one question."""
+
+    urgency: float
+    pairs: frozenset[Pair]
+
+
+@dataclass(frozen=True)
+class Question:
+    """Whether one claim of the earlier memory still holds."""
+
+    span: Span
+    ruling: Ruling
+    """What the rules make of it, beside the most alike of the later claims."""
+    pair: Pair | None
+    """What the trained model reads. With any other model, the rules put their own trials."""
+    closeness: float | None
+    """None for a claim off the shortlist, which is read only if a neighbour turns out outdated."""
+    flat: bool
+    """The later claim just says otherwise, and tells of no change."""
+
+    @property
+    def pairs(self) -> frozenset[Pair]:
+        return frozenset([self.pair] if self.pair else self.ruling.pairs)
+
+    def finding(self, stances: Stances, least: float) -> Finding:
+        if self.pair is None or self.pair not in stances:
+            return self.ruling.finding({} if self.pair else stances)
+        chance, suspicion = stances[self.pair][CONTRADICTION], self.ruling.suspicion
+        if suspicion != NOTHING and chance >= min(AGREES, least):
+            return suspicion
+        if suspicion.verdict is SURE and chance >= ALLOWS:
+            return suspicion._replace(verdict=UNSURE)
+        return Finding(UNSURE, Reason.STANCE) if chance >= least else NOTHING
+
+
+@dataclass(frozen=True)
+class Hearing:
+    """All that is asked about two memories."""
+
+    whole: Ruling
+    """On keys, and on whether the two are the same. It comes before the claims."""
+    earlier: int = -1
+    """The row of the memory whose claims are in question."""
+    questions: tuple[Question, ...] = ()
+    least: float = 1.0
+    """The chance from which a claim is outdated."""
+    complete: bool = False
+    """Every claim is in question, or is said again word for word."""
+    added: bool = False
+    """The later memory has more claims, which could narrow what the rules take it to say."""
+
+    def requests(self, stances: Stances) -> Iterator[Request]:
+        """What the model has yet to read. Its answers may call for more."""
+        if not self.whole.pairs <= stances.keys():
+            yield Request(FIRST, frozenset(self.whole.pairs))
+        elif self.whole.finding(stances) != NOTHING:
+            return
+        stirred = bool(self._outdated(stances))
+        for question in self.questions:
+            due = question.closeness is not None or stirred
+            if due and not question.pairs <= stances.keys():
+                yield Request(question.closeness or 0.0, question.pairs)
+
+    def finding(self, stances: Stances) -> Finding:
+        if (whole := self.whole.finding(stances)) != NOTHING:
+            return whole
+        if not (found := self._outdated(stances)):
+            return NOTHING
+        sure = [question for question, finding in found if finding.verdict is SURE]
+        read = all(question.pair in stances for question in sure)
+        replaced = self.complete and len(sure) == len(self.questions) and (read or not self.added)
+        return Finding(
+            SURE if replaced else UNSURE,
+            found[0][1].reason,
+            self.earlier,
+            tuple(sorted(question.span for question, _ in found)),
+            all(question.flat for question, _ in found),
+        )
+
+    def _outdated(self, stances: Stances) -> list[tuple[Question, Finding]]:
+        found = ((each, each.finding(stances, self.least)) for each in self.questions)
+        return [(question, finding) for question, finding in found if finding != NOTHING]

@@ -1,0 +1,85 @@
+"""Run the stance model outside the lock, and remember what it said."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import TypeVar
+
+import numpy as np
+
+from doxa.beliefs.rules.judge import Finding, Hearing, Pair, Request
+from doxa.core.errors import ModelError
+from doxa.engine.change import Change, Written
+from doxa.engine.context import Context
+from doxa.engine.embed import degraded
+from doxa.models.stance import judges_claims
+from doxa.view.view import View
+
+ROUNDS = 3  # times that a write goes back to the model because a new rival has appeared
+
+Key = TypeVar("Key")
+Result = TypeVar("Result")
+
+
+class _ModelNeededError(Exception):
+    """Ends an attempt to write, so that the lock is free while the model runs."""
+
+    def __init__(self, hearings: list[Hearing]) -> None:
+        self.hearings = hearings
+
+
+class Court:
+    """For one call. `allowance` is how many questions one write may put to the model."""
+
+    def __init__(self, context: Context, allowance: int) -> None:
+        self.notices: list[str] = []
+        self.trained = judges_claims(context.stance)
+        self._context = context
+        self._allowance = allowance
+        self._stances: dict[Pair, tuple[float, float]] = {}
+
+    def write(
+        self,
+        hear: Callable[[View], Mapping[int, Hearing]],
+        decide: Callable[[View, dict[int, Finding], bool], Change[Result]],
+    ) -> Written[Result]:
+        """Append what `decide` makes of the findings. It is told whether any is provisional."""
+        left, rounds = self._allowance, ROUNDS
+
+        def attempt(view: View) -> Change[Result]:
+            hearings = hear(view)
+            unheard = bool(self._requests(hearings.values()))
+            if unheard and left and rounds and not self.notices:
+                raise _ModelNeededError(list(hearings.values()))
+            return decide(view, self.findings(hearings), unheard)
+
+        while True:
+            try:
+                return self._context.write(attempt)
+            except _ModelNeededError as needed:
+                waiting = needed.hearings
+            left, rounds = left - self.hear(waiting, left), rounds - 1
+
+    def findings(self, hearings: Mapping[Key, Hearing]) -> dict[Key, Finding]:
+        return {key: hearing.finding(self._stances) for key, hearing in hearings.items()}
+
+    def hear(self, hearings: Collection[Hearing], most: int) -> int:
+        """Put the most urgent questions to the model, and return how many those were."""
+        asked = 0
+        while not self.notices and (requests := self._requests(hearings)[: most - asked]):
+            self._weigh(sorted({pair for request in requests for pair in request.pairs}))
+            asked += len(requests)
+        return asked
+
+    def _requests(self, hearings: Iterable[Hearing]) -> list[Request]:
+        requests = (each for hearing in hearings for each in hearing.requests(self._stances))
+        return sorted(requests, key=lambda request: -request.urgency)
+
+    def _weigh(self, pairs: list[Pair]) -> None:
+        pairs = [pair for pair in pairs if pair not in self._stances]
+        try:
+            chances = np.asarray(self._context.stance.weigh(pairs), np.float32)
+            if chances.shape != (len(pairs), 2) or not np.isfinite(chances).all():
+                raise ModelError("The stance model must return two chances for each pair.")
+        except ModelError as error:
+            self.notices = degraded(f"Judged by rules only, until `doxa audit`. {error}")
+        else:
+            self._stances.update(zip(pairs, map(tuple, chances.tolist()), strict=True))

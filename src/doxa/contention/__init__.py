@@ -1,0 +1,1 @@
+"""Disputed questions, briefs and track records."""

@@ -1,0 +1,1 @@
+"""The records that calls take and return."""

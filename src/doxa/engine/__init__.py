@@ -1,0 +1,1 @@
+"""Open stores and personas, and check every read and write."""

@@ -1,0 +1,110 @@
+"""What every verb works with. Each read and write passes the access check here."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import TypeVar
+
+from doxa.core import checks
+from doxa.core.enums import Classification
+from doxa.core.events import Event, ImportStarted, Stamp
+from doxa.core.records.memory import Caller
+from doxa.core.settings import Settings
+from doxa.engine.change import Change, Written
+from doxa.engine.open_persona import Persona
+from doxa.engine.persona_pool import Personas
+from doxa.engine.rules.access import Access
+from doxa.engine.rules.event_audience import addressed
+from doxa.engine.rules.space_policy import check_replicable
+from doxa.engine.store import Store
+from doxa.models.embedder import Embedder
+from doxa.models.reranker import Reranker
+from doxa.models.stance import StanceModel
+from doxa.view.view import View
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Context:
+    store: Store
+    persona: Persona
+    caller: Caller
+    settings: Settings
+    embedder: Embedder
+    stance: StanceModel
+    reranker: Reranker
+    clock: Callable[[], datetime]
+    personas: Personas
+    common: str | None = None
+    """The persona that a user's searches also read."""
+    session: str | None = None
+    verb: str | None = None
+    """Of a call that can wait in the queue."""
+    approved: bool = False
+    batch: Event | None = None
+    """The start of the import under way. It is appended with the first change, if there is one."""
+    guarded: bool = True
+
+    def read(self, look: Callable[[View], Result]) -> Result:
+        """Call `look` on a view that shows only what the caller may see."""
+        return self.persona.read(lambda view: self._within_sight(view, look))
+
+    def write(self, decide: Callable[[View], Change[Result]]) -> Written[Result]:
+        """Append the change that `decide` makes of that view, if the caller may.
+
+        `decide` runs under the write lock, and may run more than once.
+        """
+
+        def checked(view: View) -> Change[Result]:
+            change = decide(view)
+            if self.guarded:
+                self.access(view).check_events(change.events)
+            change = self._in_batch(view, change)
+            if self.store.server:
+                check_replicable(self.settings, change.events)
+            return replace(change, events=addressed(view, change.events, divide=not change.placed))
+
+        return self.persona.write(lambda view: self._within_sight(view, checked), self.stamp())
+
+    def in_reach(self, view: View, rows: Iterable[int]) -> list[int]:
+        """For upkeep, which must go on for a member who can share nothing."""
+        if view.team.roster.may_share(self.store.founding_key().signer):
+            return list(rows)
+        return [r for r in rows if view.added(r).space.classification is Classification.PERSONAL]
+
+    def access(self, view: View) -> Access:
+        return Access(view, self.caller, self.now(), self.verb, self.approved)
+
+    def unguarded(self) -> "Context":
+        """For Doxa's own work on the way, such as upkeep. The caller must see nothing of it."""
+        return replace(self, guarded=False)
+
+    def now(self) -> datetime:
+        return checks.moment(self.clock(), "The clock's time")
+
+    def stamp(self) -> Stamp:
+        return self.stamp_in(self.session)
+
+    def stamp_in(self, session: str | None) -> Stamp:
+        return Stamp(self.caller.name, self.caller.role, self.now(), session, self.batch_id)
+
+    @property
+    def batch_id(self) -> str | None:
+        started = self.batch and self.batch.structure
+        return started.id if isinstance(started, ImportStarted) else None
+
+    def _in_batch(self, view: View, change: Change[Result]) -> Change[Result]:
+        if (
+            self.batch
+            and change.events
+            and not view.policies.get(ImportStarted, self.batch_id or "")
+        ):
+            return replace(change, events=[*change.events, self.batch])
+        return change
+
+    def _within_sight(self, view: View, look: Callable[[View], Result]) -> Result:
+        if not self.guarded:
+            return look(view)
+        with view.seen_with(self.access(view).sight(self.settings)):
+            return look(view)

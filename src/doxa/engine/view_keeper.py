@@ -1,0 +1,145 @@
+"""Keep one persona's view open and in step with its ledger, and rebuild it when it is damaged."""
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+from doxa.core.errors import StorageError
+from doxa.core.settings import Settings
+from doxa.core.sqlite import is_unwritable
+from doxa.engine.server_follower import CUT_OFF, Follower
+from doxa.engine.store import Store
+from doxa.ledger.contact import Contact
+from doxa.ledger.ledger import Ledger
+from doxa.ledger.port import Head
+from doxa.ledger.reader import Reader
+from doxa.view.file import DAMAGE, ViewDamagedError, ViewFile
+from doxa.view.index import Index
+from doxa.view.replay import LiveView
+from doxa.view.view import View
+
+log = logging.getLogger("doxa")
+
+VIEW_TRIES = 4
+UNSAVED_SECONDS = 300  # that a view stays in memory once the disk has refused it. A try may replay.
+
+Result = TypeVar("Result")
+
+
+class ViewKeeper:
+    """Its caller holds the persona's lock."""
+
+    def __init__(
+        self, store: Store, folder: Path, ledger: Ledger, model: str, width: int, settings: Settings
+    ) -> None:
+        self.follower = Follower(ledger, Contact(folder)) if store.server else None
+        self.head: Head | None = None
+        """The latest that is known to be committed."""
+        self.scrub_pending = False
+        self._store, self._folder, self._ledger = store, folder, ledger
+        self._model, self._width = model, width
+        self._settings = settings
+        self._view: LiveView | None = None
+        self._unsaved_until = 0.0
+
+    @property
+    def key_is_outdated(self) -> bool:
+        return bool(self._view and self._view.team.roster.outdated)
+
+    def scrub(self) -> None:
+        """Finish any process's forget. If a reader is in the way, a later call will."""
+        with suppress(StorageError):
+            if self._view and self._view.file.scrub():
+                self.scrub_pending = not self._ledger.backend.scrub(self._view.position)
+
+    def disconnect(self, *, keep_view: bool) -> None:
+        """Close the files. They open again on the next use."""
+        self._ledger.close()
+        if self._view is not None:
+            self._view.file.db.close()
+            if not (keep_view and self._view.file.saved):
+                self._view = None
+
+    def look(
+        self,
+        look: Callable[[View], Result],
+        tries: int = VIEW_TRIES,
+        *,
+        may_be_stale: bool = False,
+        head: Head | None = None,
+    ) -> Result:
+        """Call `look` on a current view. A damaged view is rebuilt, and `look` is called again."""
+        view = self._current_view()
+        try:
+            self._view = None  # if catching up fails, the index may be ahead of the file
+            self._view = view = self._caught_up(view, may_be_stale, head)
+            return look(view)
+        except (StorageError, *DAMAGE) as error:
+            # A forget or a rotation in another process may delete the file from under this one.
+            if isinstance(error, DAMAGE) or not view.file.exists():
+                view.file.discard()
+            elif view.file.saved and is_unwritable(error):
+                self._stop_saving(error)
+            else:
+                raise
+            self._view = None
+            if tries == 1:
+                raise
+        finally:
+            if self._view is None:
+                view.file.db.close()
+        return self.look(look, tries - 1, may_be_stale=may_be_stale)
+
+    def _caught_up(self, view: LiveView, may_be_stale: bool, head: Head | None) -> LiveView:
+        ledger, follower, begun = self._ledger, self.follower, False
+        try:
+            known, self.head = self.head, None
+            if head is None:
+                head = ledger.backend.head()
+                if follower and head != known:
+                    follower.check(head)
+                self.scrub_pending = head.scrub_pending
+            begun = True
+            view.catch_up(head)
+            self.head = head
+        except CUT_OFF as error:
+            if not (follower and may_be_stale):
+                raise
+            view = self._new_view(view.file) if begun else view
+            follower.fall_back(view, error)
+        else:
+            if follower:
+                follower.confirm()
+        roster = view.team.roster
+        if any(map(ledger.find_key, roster.lacking)):
+            raise ViewDamagedError("The view was built without a key that is here now.")
+        if roster.founder != ledger.identity.signer:
+            Reader(ledger, roster).check_admitted()
+        return view
+
+    def _new_view(self, file: ViewFile) -> LiveView:
+        index = Index(self._width, self._settings.sitting_gap_hours * 3600)
+        return LiveView(file, self._ledger, self._model, index, self._settings)
+
+    def _current_view(self) -> LiveView:
+        key, file = self._ledger.current_key(), self._view and self._view.file
+        saved = self._store.writable and time.monotonic() >= self._unsaved_until
+        if file and (file.key != key or file.saved != saved or not file.exists()):
+            file.db.close()
+            self._view = None
+        if self._view is None:
+            place = self._folder / "view", self._ledger.name, key, self._model
+            try:
+                file = ViewFile(*place, self._settings.lock_timeout, saved=saved)
+            except StorageError as error:
+                self._stop_saving(error)
+                return self._current_view()
+            self._view = self._new_view(file)
+        return self._view
+
+    def _stop_saving(self, error: Exception) -> None:
+        log.warning("The view is kept in memory for now. %s", error)
+        self._unsaved_until = time.monotonic() + UNSAVED_SECONDS

@@ -1,0 +1,1 @@
+"""Entries with payloads, key-value items, and quarantine."""

@@ -1,0 +1,1 @@
+"""Erase memories for good."""

@@ -1,0 +1,1 @@
+"""Import files, and undo an import."""

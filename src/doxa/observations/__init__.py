@@ -1,0 +1,1 @@
+"""Structured records of what happened in a host."""

@@ -1,0 +1,214 @@
+"""`Doxa.overview`: look into memory, now or as it was, and leave no mark on it."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Unpack
+
+from doxa.beliefs.rules.available_actions import offers
+from doxa.beliefs.rules.inbox import Tray, Trays
+from doxa.contention import questions
+from doxa.core import checks
+from doxa.core.enums import Capability, Role
+from doxa.core.errors import NotFoundError
+from doxa.core.records.contention import Contended, TrackRecord
+from doxa.core.records.memory import Hits, Moment
+from doxa.core.records.overview import (
+    Census,
+    Connection,
+    Inbox,
+    Neighbour,
+    Scratchpad,
+    SessionPage,
+    SessionSummary,
+    Web,
+)
+from doxa.core.records.sessions import Woken
+from doxa.engine import get_and_list
+from doxa.engine.get_and_list import Filters
+from doxa.engine.guards import Verbs, needs
+from doxa.engine.rules import note_visibility
+from doxa.engine.rules.filters import Selection, visible
+from doxa.overview.rules import link_graph
+from doxa.overview.rules.counts import census
+from doxa.search.recall import recall
+from doxa.sessions import wake
+from doxa.sessions.notes import describe, find, is_in_sight
+from doxa.view.sessions import SessionRow
+from doxa.view.table import Array
+from doxa.view.view import View
+
+LABEL = 240  # characters of a neighbour's text
+
+
+class Overview(Verbs):
+    """No verb here appends an event, starts a session or counts as the use of a trace."""
+
+    @needs(Capability.READ)
+    def search(self, query: str, limit: int = 10, **filters: Unpack[Filters]) -> Hits:
+        """What `recall` would find, with each hit's signals."""
+        return recall(
+            self._context, query, filters, limit, None, None, True, counted=False, rerank=None
+        )
+
+    @needs(Capability.READ)
+    def web(self, memory_id: str, *, believed_at: Moment | None = None, limit: int = 500) -> Web:
+        """All that a memory is linked to, and its chains of premises, dependants and successors."""
+        selection, caller = self._select(None, True, believed_at), self._context.caller
+        limit = checks.count(limit, "limit", most=checks.MAX_HITS)
+
+        def look(view: View) -> Web:
+            centre = get_and_list.find(view, memory_id, caller)
+            beliefs = visible(view, selection).beliefs
+            if beliefs.known is not None and not beliefs.known[centre]:
+                raise NotFoundError(f"Memory {view.id(centre)} had not been stored by then.")
+            reached, omitted = link_graph.around(
+                beliefs.graph,
+                centre,
+                lambda row: not note_visibility.is_hidden(view, row, caller),
+                limit,
+            )
+            rows = [centre, *(each.row for each in reached)]
+            read = {row: view.memory(row, beliefs) for row in rows}
+            neighbours = [
+                Neighbour(it.id, _cut(it.text), it.status, it.kind, each.role, read[each.via].id)
+                for each in reached
+                for it in [read[each.row]]
+            ]
+            links = [
+                Connection(read[edge.source].id, edge.relation, read[edge.target].id)
+                for edge in link_graph.links_among(beliefs.graph, rows)
+            ]
+            offered = [] if selection.believed_at else offers(read[centre])
+            return Web(read[centre], offered, neighbours, links, omitted)
+
+        return self._context.read(look)
+
+    @needs(Capability.READ)
+    def inbox(
+        self,
+        tray: str = "disputes",
+        project: str | None = None,
+        *,
+        all_projects: bool = False,
+        believed_at: Moment | None = None,
+        limit: int = 50,
+        offset: int = 0,
+    ) -> Inbox:
+        """The trays are disputes, doubted, staged and quarantine."""
+        chosen, part = checks.word(tray, Tray), get_and_list.page(limit, offset)
+        selection = self._select(project, all_projects, believed_at)
+
+        def look(view: View) -> Inbox:
+            trays = Trays(view, selection, self._context.caller)
+            return Inbox(trays.cases(chosen, part), trays.counts())
+
+        return self._context.read(look)
+
+    @needs(Capability.READ)
+    def census(
+        self,
+        project: str | None = None,
+        *,
+        all_projects: bool = False,
+        believed_at: Moment | None = None,
+    ) -> Census:
+        selection, now = self._select(project, all_projects, believed_at), self._context.now()
+        until = min(selection.believed_at or now, now)
+        return self._context.read(lambda view: census(view, selection, until))
+
+    @needs(Capability.READ)
+    def questions(
+        self,
+        project: str | None = None,
+        *,
+        all_projects: bool = False,
+        believed_at: Moment | None = None,
+        limit: int = 20,
+    ) -> list[Contended]:
+        """What `contention` gives, or gave."""
+        selection = self._select(project, all_projects, believed_at)
+        return questions.contention(self._context, selection, None, limit)
+
+    @needs(Capability.READ)
+    def authors(self, *, believed_at: Moment | None = None) -> list[TrackRecord]:
+        """What `authors` gives, or gave."""
+        return questions.authors(self._context, self._select(None, True, believed_at).believed_at)
+
+    @needs(Capability.READ)
+    def sessions(
+        self,
+        project: str | None = None,
+        *,
+        all_projects: bool = False,
+        believed_at: Moment | None = None,
+        limit: int = 50,
+        offset: int = 0,
+    ) -> SessionPage:
+        selection = self._select(project, all_projects, believed_at)
+        part = get_and_list.page(limit, offset)
+
+        def look(view: View) -> SessionPage:
+            end = _end(view, selection)
+            listed = view.sessions.listed(selection.project, selection.all_projects, -1)
+            rows = [r for r in listed if r.started <= end and is_in_sight(view, r)]
+            rows.sort(key=lambda row: -row.started)
+            return SessionPage([self._summary(view, row, end) for row in rows[part]], len(rows))
+
+        return self._context.read(look)
+
+    @needs(Capability.READ)
+    def notes(
+        self, session: str, *, believed_at: Moment | None = None, limit: int = 50, offset: int = 0
+    ) -> Scratchpad:
+        """Of another's session, an agent reads only the broadcasts and handovers."""
+        selection, part = self._select(None, True, believed_at), get_and_list.page(limit, offset)
+
+        def look(view: View) -> Scratchpad:
+            row, end = find(view, session), _end(view, selection)
+            if row.started > end:
+                raise NotFoundError(f"Session {row.id} had not started by then.")
+            written = self._written(view, row, end)[::-1][part]
+            return Scratchpad(
+                self._summary(view, row, end), [note_visibility.as_note(view, n) for n in written]
+            )
+
+        return self._context.read(look)
+
+    @needs(Capability.READ)
+    def wake(
+        self, project: str | None = None, *, after: str | None = None, budget: int | None = None
+    ) -> Woken:
+        """What `wake` would say to the caller, or to a session's author on waking `after` it."""
+        return wake.preview(self._context, project, after, budget)
+
+    def _select(
+        self, project: str | None, all_projects: bool, believed_at: Moment | None
+    ) -> Selection:
+        context = self._context
+        filters = Filters(project=project, all_projects=all_projects, believed_at=believed_at)
+        selection = replace(get_and_list.select(filters), now=context.now())
+        context.read(lambda view: get_and_list.check_place(context, view, selection))
+        return selection
+
+    def _written(self, view: View, row: SessionRow, end: int) -> Array:
+        caller = self._context.caller
+        rows = note_visibility.written_in(
+            view, row, None if caller.role is Role.OPERATOR else caller.name
+        )
+        early: Array = rows[view.index.memories.position[rows] <= end]
+        return early
+
+    def _summary(self, view: View, row: SessionRow, end: int) -> SessionSummary:
+        return SessionSummary(
+            **vars(describe(view, row, self._context.caller)),
+            last_at=datetime.fromtimestamp(row.last_time, UTC),
+            notes=len(self._written(view, row, end)),
+        )
+
+
+def _end(view: View, selection: Selection) -> int:
+    return view.position_at(selection.believed_at) if selection.believed_at else view.position
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= LABEL else text[: LABEL - 1] + "…"

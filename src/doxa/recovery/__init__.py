@@ -1,0 +1,1 @@
+"""Backups, verification, migration and the crisis space."""

@@ -1,0 +1,97 @@
+"""The verbs that vouch for the ledger."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from doxa.core import checks, paths
+from doxa.core.enums import Kind, Status, Surface
+from doxa.core.errors import InputError
+from doxa.core.records.memory import Verification
+from doxa.core.settings import Settings
+from doxa.engine.context import Context
+from doxa.engine.get_and_list import find
+from doxa.engine.rules.space_policy import check_replication
+from doxa.engine.store import Site
+from doxa.ledger import proofs
+from doxa.ledger.proofs import Proof
+from doxa.recovery.findings import verify_and_note
+from doxa.view.view import View
+
+__all__ = ["Integrity", "Proof", "Proved", "check_proof", "verify_without_key"]
+
+
+@dataclass(frozen=True)
+class Proved:
+    """What a proof shows: that this was recorded, though not that it still stands."""
+
+    id: str
+    text: str
+    kind: Kind
+    author: str
+    at: datetime
+    recorded_at: datetime
+    position: int
+    root: str
+
+
+class Integrity:
+    """`Doxa.ledger`: checks and proofs."""
+
+    def __init__(self, context: Context) -> None:
+        self._context, self._persona = context, context.persona
+
+    def verify(self) -> Verification:
+        """One that fails leaves a finding."""
+        with self._persona.ledger() as ledger:
+            result = verify_and_note(self._context.store, ledger, self._context.now())
+            if not result.ok:
+                return result
+            return replace(result, ignored=tuple(self._persona.read(lambda v: v.team.ignored())))
+
+    def accept(self) -> Verification:
+        """Take the ledger as it stands, after restoring a backup. A damaged one is not taken."""
+        with self._persona.ledger() as ledger, ledger.backend.locked():
+            result = verify_and_note(self._context.store, ledger, self._context.now(), anchor=False)
+            if not result.ok:
+                return result
+            ledger.checkpoint.reset(ledger.backend.head())
+            if self._context.store.server:  # the positions that were scrubbed will be used again
+                ledger.backend.scrub(0)
+            return replace(result, anchored=bool(result.events))
+
+    def erasures(self) -> int:
+        """A number that grows with every forget. Whoever caches replies should watch it."""
+        return self._context.read(lambda view: view.policies.erasures())
+
+    def prove(self, memory_id: str) -> Proof:
+        """A proof that reveals this memory, and nothing of any other."""
+
+        def position(view: View) -> int:
+            row = find(view, memory_id)
+            if view.memory(row).status is Status.FORGOTTEN:
+                raise InputError("That memory is forgotten, so its content cannot be proved.")
+            check_replication(self._context.settings, view.added(row).space, Surface.EXPORT)
+            return int(view.index.memories.position[row])
+
+        with self._persona.ledger() as ledger:
+            return proofs.prove(ledger, self._context.read(position))
+
+
+def check_proof(proof: Proof | str, root: str) -> Proved:
+    """Check a proof, or its JSON, against a root that you trust. This needs no store or key."""
+    proof = proof if isinstance(proof, Proof) else proofs.parse(checks.text(proof, "proof", 10**8))
+    added, content = proofs.check(proof, checks.text(root, "root", checks.MAX_NAME))
+    stamp, root = added.stamp, root.strip().lower()
+    return Proved(
+        added.id, content.text, added.kind, stamp.author, added.at, stamp.time, proof.position, root
+    )
+
+
+def verify_without_key(home: paths.Place | None = None, persona: str = "default") -> Verification:
+    """Check the chain and the checkpoint, as someone who may not read the memories can."""
+    store = Site.at(home, None, None, None).open()
+    ledger = store.ledger(store.folder(checks.name(persona, "persona")), Settings().lock_timeout)
+    try:
+        return verify_and_note(store, ledger, datetime.now().astimezone(), keyed=False)
+    finally:
+        ledger.close()

@@ -1,0 +1,1 @@
+"""Find memories: `recall` and `ask`."""

@@ -1,0 +1,1 @@
+"""Sessions: wake, notes, captured turns and sleep."""

@@ -1,0 +1,1 @@
+"""Spaces, promotion, export and archives."""

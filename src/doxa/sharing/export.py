@@ -1,0 +1,234 @@
+"""Choose what an export holds, record it, and write it out.
+
+Only the choice and its record take the write lock. The record comes first, so whatever is on disk
+is accounted for, however the process ends. Only the rescue of what a server has lost goes without,
+since that ledger takes no writes.
+"""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from enum import StrEnum, auto
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO, cast
+
+import numpy as np
+
+from doxa.core import checks, paths
+from doxa.core.enums import ANONYMOUS, Classification, Space, Surface
+from doxa.core.errors import InputError
+from doxa.core.events import Content
+from doxa.core.files import replacing
+from doxa.core.progress import Report
+from doxa.core.records.memory import Ids, Memory
+from doxa.core.records.spaces import Sent
+from doxa.engine import get_and_list
+from doxa.engine.change import Change
+from doxa.engine.context import Context
+from doxa.engine.get_and_list import Filters
+from doxa.engine.rules.filters import Selection, filtered, marked, visible, wanted
+from doxa.engine.rules.space_policy import check_replication
+from doxa.formats import listings
+from doxa.observations.records import recorded
+from doxa.sharing import clearance
+from doxa.sharing.clearance import Consignment
+from doxa.sharing.export_lines import Choice, Retelling
+from doxa.view.index_entry import among, code
+from doxa.view.table import Array
+from doxa.view.view import GLOBAL, View
+
+PAGE = 256  # memories read at a time for a listing
+
+
+class Format(StrEnum):
+    JSONL = auto()
+    MARKDOWN = auto()
+    CSV = auto()
+
+
+_EXTENSIONS = {".md": Format.MARKDOWN, ".markdown": Format.MARKDOWN, ".csv": Format.CSV}
+
+
+@dataclass(frozen=True)
+class Order:
+    ids: Ids
+    filters: Filters
+    audience: Classification
+    topic: str | None
+
+
+def export(
+    context: Context, to: paths.Place | BinaryIO, form: str | None, order: Order, report: Report
+) -> Sent:
+    if isinstance(to, io.TextIOBase):
+        raise InputError("An export is bytes. Give a path, or a stream that is opened as binary.")
+    file = None if hasattr(to, "write") else paths.path(to)
+    guessed = _EXTENSIONS.get(file.suffix.lower() if file else "", Format.JSONL)
+    chosen = guessed if form is None else checks.word(form, Format)
+    selection = _selection(context, order, chosen)
+
+    def decide(view: View) -> Change[tuple[Retelling | _Listing, Sent]]:
+        found, left_out = _consign(context, view, order, selection, chosen)
+        choice = _choice(context, view, order, selection, found, chosen)
+        plan = (
+            Retelling(context, view, choice)
+            if chosen is Format.JSONL
+            else _Listing(context, view, choice, chosen)
+        )
+        count = int(np.count_nonzero(view.index.memories.passages[list(found.tiers)]))
+        fields = {"audience": order.audience, "topic": order.topic, "format": chosen}
+        where = {"memories": count, "to": str(file or "a stream")}
+        events = [*found.spent, recorded(context, "exported", fields | where)]
+        return Change(events, result=(plan, Sent([], found.withheld, 0, left_out)))
+
+    with _new_file(file) if file else nullcontext(cast(BinaryIO, to)) as stream:
+        rescue = order.audience is Classification.PERSONAL and context.read(
+            lambda view: context.persona.rewound
+        )
+        plan, sent = context.read(decide).result if rescue else context.write(decide).result
+        for piece in plan.pieces(report):
+            stream.write(piece)
+        stream.flush()
+    return replace(sent, ids=plan.ids, tombstones=plan.tombstones)
+
+
+def _selection(context: Context, order: Order, form: Format) -> Selection:
+    selection = replace(get_and_list.select(order.filters), now=context.now())
+    for space in selection.spaces:
+        check_replication(context.settings, space, Surface.EXPORT)
+    if form is Format.JSONL and (selection.true_at or selection.believed_at):
+        raise InputError(
+            "JSON Lines holds the whole history, so it takes no true_at or believed_at. "
+            "Use markdown or csv."
+        )
+    everywhere = selection.all_projects or "project" not in order.filters
+    return replace(selection, all_projects=everywhere, spaces=selection.spaces or tuple(Space))
+
+
+def _consign(
+    context: Context, view: View, order: Order, selection: Selection, form: Format
+) -> tuple[Consignment, list[Space]]:
+    columns, whole = view.index.memories, form is Format.JSONL
+    clear = partial(
+        clearance.clear,
+        context,
+        view,
+        surface=Surface.EXPORT,
+        audience=order.audience,
+        topic=order.topic,
+    )
+    if order.ids is None:
+        mask = _matching(view, selection) if whole else wanted(view, selection)
+    else:
+        rows = clearance.named_rows(view, order.ids, order.filters, current=not whole)
+        clear(rows, named=True)
+        mask = marked(np.array(rows, int), len(columns))
+    echoes = np.flatnonzero(columns.echo & whole)
+    mask[echoes] = mask[columns.heir[echoes]]
+    found = clear(np.flatnonzero(mask).tolist(), named=False)
+    for echo in echoes.tolist():  # alone, it would stand as current whatever befell its original
+        if columns.heir[echo] not in found.tiers:
+            found.tiers.pop(echo, None)
+    kept_in = mask & (columns.passages > 0) & ~marked(np.array([*found.tiers], int), len(mask))
+    left_out = [
+        space
+        for space in Space
+        if not _replicates(context, space) and (columns.space[kept_in] == code(space)).any()
+    ]
+    return replace(found, withheld=int(kept_in.sum())), left_out
+
+
+def _matching(view: View, selection: Selection) -> Array:
+    """Of any kind and status. A memory matches if any of its wordings does."""
+    columns, mask = view.index.memories, view.in_sight.copy()
+    if not selection.all_projects:
+        mask &= np.isin(columns.project, (view.number(selection.project), GLOBAL))
+    mask = filtered(view, mask, selection)
+    mask |= marked(columns.heir[mask & columns.echo], len(mask))
+    if selection.statuses:
+        mask &= among(columns.status, selection.statuses)
+    return mask
+
+
+def _replicates(context: Context, space: Space) -> bool:
+    return Surface.EXPORT in context.settings.spaces.of(space).replication
+
+
+def _choice(
+    context: Context,
+    view: View,
+    order: Order,
+    selection: Selection,
+    found: Consignment,
+    form: Format,
+) -> Choice:
+    """Sessions are personal, and go only with all of their project or with one of their notes."""
+    scope = Selection(selection.project, selection.all_projects, spaces=selection.spaces)
+    unfiltered = order.ids is None and replace(selection, now=None, include_expired=False) == scope
+    personal = order.audience is Classification.PERSONAL and _replicates(context, Space.PERSONAL)
+    entire = unfiltered and personal and Space.PERSONAL in selection.spaces
+    beliefs = visible(view, selection).beliefs if form is not Format.JSONL else view.beliefs
+    projects = view.index.memories.project
+    named = {number: view.name(number) for number in np.unique(projects).tolist()}
+    hidden = {s for s in Space if clearance.is_anonymous(context, s, order.audience)}
+    anonymous = among(view.index.memories.space, hidden)
+    shown = {row: None if anonymous[row] else named[projects[row]] for row in found.tiers}
+    names = {None, *shown.values(), *([selection.project] if entire else [])}
+    return Choice(
+        audience=order.audience,
+        tiers=found.tiers,
+        projects=shown,
+        statuses={row: beliefs.status(row) for row in found.tiers},
+        anonymous=hidden,
+        nameable=None if entire and selection.all_projects else names,
+        all_sessions=entire,
+    )
+
+
+class _Listing:
+    def __init__(self, context: Context, view: View, choice: Choice, form: Format) -> None:
+        self.ids: list[str] = []
+        self.tombstones = 0
+        self._context, self._choice, self._form = context, choice, form
+        self._rows = list(choice.tiers)
+        if form is Format.MARKDOWN:
+            kinds = view.index.memories.kind
+            self._rows.sort(key=lambda row: (choice.projects[row] or "", kinds[row]))
+
+    def pieces(self, report: Report) -> Iterator[bytes]:
+        write = listings.as_csv if self._form is Format.CSV else listings.as_markdown
+        return (piece.encode() for piece in write(self._memories(report)))
+
+    def _memories(self, report: Report) -> Iterator[Memory]:
+        for start in range(0, len(self._rows), PAGE):
+            report(start, len(self._rows))
+            for memory in self._context.read(partial(self._page, self._rows[start : start + PAGE])):
+                self.ids.append(memory.id)
+                yield memory
+
+    def _page(self, rows: list[int], view: View) -> list[Memory]:
+        choice, page = self._choice, []
+        for row, memory in view.memories(rows).items():
+            shown = replace(
+                memory,
+                status=choice.statuses[row],
+                reason=(view.content(row) or Content("")).reason,  # the other may name a rival
+                project=choice.projects[row],
+                space=choice.space(memory.space),
+                classification=choice.tiers[row],
+            )
+            if memory.space in choice.anonymous:
+                shown = replace(shown, author=ANONYMOUS, speaker=None, conversation=None, ref=None)
+            page.append(shown)
+        return page
+
+
+@contextmanager
+def _new_file(file: Path) -> Iterator[BinaryIO]:
+    """Only its owner can read it, and it appears whole or not at all."""
+    clearance.check_new(file)
+    with replacing(file) as stream:
+        yield stream
+        clearance.check_new(file)

@@ -1,0 +1,1 @@
+"""Maintenance, health checks and fetching models."""

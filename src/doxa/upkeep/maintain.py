@@ -1,0 +1,144 @@
+"""Age, forget, distil, re-embed, audit and compact: all at once, or a small step on the way."""
+
+import logging
+from collections.abc import Callable
+from contextlib import closing
+
+from doxa.beliefs.audit import audit, judge_again, unjudged
+from doxa.core.enums import Act, Phase, Relation
+from doxa.core.errors import DoxaError
+from doxa.core.events import Event, MemoryRevised, SessionChanged
+from doxa.core.progress import Report, silent
+from doxa.core.records.sessions import Maintained
+from doxa.engine.change import Change
+from doxa.engine.context import Context
+from doxa.engine.persona_pool import is_user
+from doxa.engine.rules import expiry
+from doxa.engine.rules.link_changes import Amendment
+from doxa.forget import forget
+from doxa.sessions import sleep
+from doxa.view.file import delete
+from doxa.view.sessions import SessionRow
+from doxa.view.view import View
+
+log = logging.getLogger("doxa")
+
+# What one small step may do.
+SESSIONS, AGED, AUDITED, PASSAGES = 2, 1000, 5, 3
+INTERVAL = 3600  # seconds between the steps that ride on other writes
+
+
+def maintain(context: Context, report: Report) -> Maintained:
+    context = context.unguarded()
+    forgotten = forget.enforce_retention(context, None)
+    slept = _sleep_overdue(context, None, None)
+    graduated, expired = _age(context, None)
+    waiting = context.read(lambda view: len(view.index.unembedded()))
+    audited = audit(context, False, report)
+    embedded = waiting - context.read(lambda view: len(view.index.unembedded()))
+    freed = context.persona.compact()
+    if context.store.server and not is_user(context.persona.name):
+        _follow_forgets(context)
+    counts = audited.judged, len(audited.changed)
+    return Maintained(
+        slept, graduated, expired, forgotten, embedded, *counts, freed, audited.notices
+    )
+
+
+def _follow_forgets(context: Context) -> None:
+    """Drop the views that hold what was forgotten elsewhere. An erased user's is never read."""
+    store = context.store
+    for views in store.home.glob("personas/*/view"):
+        with closing(store.ledger(views.parent, context.settings.lock_timeout)) as ledger:
+            head = ledger.backend.head()
+            if head.scrub_pending and delete(views.glob("*.db*")):
+                ledger.backend.scrub(head.position)
+
+
+def step(context: Context) -> list[str]:
+    """A failure here must not fail the call that it rides on, and must not go unseen."""
+    context = context.unguarded()
+    try:
+        context.read(lambda view: None)
+        if context.store.writable and not context.persona.stale:
+            forget.enforce_retention(context, AGED)
+            _sleep_overdue(context, SESSIONS, sleep.SOURCES)
+            _age(context, AGED)
+            if context.settings.judge_model_pairs:
+                rows = context.read(_short_unjudged)[-AUDITED:]
+                judge_again(context, rows, silent)
+    except DoxaError as error:
+        log.warning("Maintenance will try again later. %s", error)
+        return [f"Maintenance failed, and will try again later. {error}"]
+    return []
+
+
+def _short_unjudged(view: View) -> list[int]:
+    """A long memory would hold up the call for too long, so it waits for the audit."""
+    return [row for row in unjudged(view) if view.index.memories.passages[row] <= PASSAGES]
+
+
+def step_if_due(context: Context) -> None:
+    now = context.now().timestamp()
+    if context.read(lambda view: view.tallies.chores_due(now, INTERVAL)):
+        step(context)
+
+
+def overdue(view: View, context: Context) -> list[SessionRow]:
+    """The sessions that ended without sleep, or fell silent, the longest ago first."""
+    idle = context.now().timestamp() - context.settings.session_idle_hours * 3600
+    return [row for row in view.sessions.unfinished()[::-1] if not row.open or row.last_time < idle]
+
+
+def _sleep_overdue(context: Context, sessions: int | None, sources: int | None) -> int:
+    due = context.read(lambda view: overdue(view, context))
+
+    def end(view: View) -> Change:
+        crashed = (row for row in overdue(view, context) if row.open)
+        return Change(
+            [Event(SessionChanged(row.id, Phase.ENDED, context.stamp())) for row in crashed]
+        )
+
+    if any(row.open for row in due):
+        context.write(end)
+    unread = [row for row in due if row.material > row.distilled][:sessions]
+    for row in unread:
+        sleep.distil(context, row.id, None, sources)
+    return len(unread)
+
+
+def _age(context: Context, most: int | None) -> tuple[int, int]:
+    def useful(view: View) -> list[int]:
+        used = view.tallies.used(context.settings.graduation_retrievals)
+        staged = (row for row in used if view.beliefs.graph.out(row, Relation.STAGED))
+        return context.in_reach(view, staged)[:most]
+
+    def lapsed(view: View) -> list[int]:
+        return context.in_reach(view, expiry.lapsed(view, context.now()))[:most]
+
+    graduated = _apply(context, Act.GRADUATE, useful, expiry.graduate)
+    context.read(lambda view: view.tallies.clear_uses(graduated))
+    expired = _apply(
+        context, Act.EXPIRE, lapsed, lambda plan, row: plan.mark(row, Relation.EXPIRED)
+    )
+    return len(graduated), len(expired)
+
+
+def _apply(
+    context: Context,
+    act: Act,
+    choose: Callable[[View], list[int]],
+    amend: Callable[[Amendment, int], None],
+) -> list[int]:
+    """One event for all the rows, so that upkeep does not swell the ledger."""
+
+    def decide(view: View) -> Change[list[int]]:
+        rows, plan = choose(view), Amendment(view)
+        for row in rows:
+            amend(plan, row)
+        if not plan:
+            return Change(result=rows)
+        event = MemoryRevised(view.id(rows[0]), act, context.stamp_in(None), *plan.links())
+        return Change([Event(event)], result=rows)
+
+    return context.write(decide).result if context.read(choose) else []
