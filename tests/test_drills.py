@@ -73,7 +73,7 @@ def test_the_command_runs_a_drill_and_prints_its_figures():
     [
         ("full_disk", "engine.view_keeper.is_unwritable", False, "disk"),
         ("read_only", "engine.view_keeper.is_unwritable", False, "unable to open|readonly"),
-        ("clock", "beliefs.rules.candidate.Said.predates", True, "after its update"),
+        ("clock", "beliefs.rules.candidate.StatedAt.predates", True, "after its update"),
         ("views", "view.file.ViewFile.discard", None, "damaged"),
         ("tampering", "ledger.ledger.Ledger.against_checkpoint", None, "Verify passed"),
     ],

@@ -30,16 +30,16 @@ from doxa.core.files import decode
 from doxa.core.progress import silent
 from doxa.doors.hosts import catalog as hosts
 from doxa.doors.hosts import hook_entries, instructions, launch
-from doxa.doors.hosts.documents import Document
+from doxa.doors.hosts.documents import SettingsFile
 from doxa.doors.hosts.installing import Edit
-from doxa.doors.hosts.servers import Entry
+from doxa.doors.hosts.servers import ServerEntry
 from doxa.formats import catalog, doxa_export
 from doxa.formats.base import Hints, Source
 from doxa.formats.files.lines import head
 from doxa.formats.files.sources import expand
 from doxa.formats.times import read_time
 from doxa.ledger import keys, packages
-from doxa.sharing.archive_storage import Shelf
+from doxa.sharing.archive_storage import ArchiveStorage
 from doxa.text import dates
 
 SEEDS = Path(__file__).with_name("seeds")
@@ -154,7 +154,7 @@ def _package(file: Path, _: Random) -> None:
     lines = [msgspec.Raw(line) for line in file.read_bytes().splitlines()]
     name, shelf = "0000000000000-1", file.parent / "shelf"
     sealed = packages.pack(name, cast(list[packages.Line], lines), keys.Key.published(name))
-    Shelf(str(shelf)).put(sealed)
+    ArchiveStorage(str(shelf)).put(sealed)
     with _store(file) as memory:
         memory.archives.add("shelf", shelf, "public")
         if problem := memory.archives.retrieve("shelf").problem:
@@ -208,7 +208,7 @@ def _keys(file: Path, _: Random) -> None:
 
 def _hosts(file: Path, _: Random) -> None:
     """Whatever an install has written, another leaves alone, and an uninstall can read."""
-    entry = Entry(hosts.find("codex" if file.suffix == ".toml" else "claude-code"), file)
+    entry = ServerEntry(hosts.find("codex" if file.suffix == ".toml" else "claude-code"), file)
     add: Edit = partial(entry.add, command=["doxa", "mcp"], variables={"DOXA_HOME": "a"})
     remove: Edit = entry.remove
     if file.name == "settings.json":
@@ -217,7 +217,7 @@ def _hosts(file: Path, _: Random) -> None:
     elif file.name == "instructions.txt":
         add = partial(instructions.add, host="codex")
         remove = partial(instructions.remove, host="codex")
-    with (document := Document.read(file)).parsing():
+    with (document := SettingsFile.read(file)).parsing():
         document.encode(remove(document.text))
         document.encode(added := add(document.text))
     assert add(added) == added, "A second install changed the file."

@@ -11,7 +11,7 @@ def pairs(listed):
 
 
 def by_rules(old, new, cosine=0.9):
-    return judge(old, new, cosine, 0.82).finding({}).verdict.name
+    return judge(old, new, cosine, 0.82).judgement({}).verdict.name
 
 
 SURE = """
@@ -111,7 +111,7 @@ def test_without_a_high_cosine_nothing_is_merged(cosine):
 def test_a_model_that_finds_every_pair_the_same_cannot_merge_a_name_number_or_negation():
     for old, new in [*pairs(SURE), *pairs(UNSURE), *pairs(DISTINCT)]:
         ruling = judge(old, new, 0.99, 0.82)
-        assert ruling.finding(dict.fromkeys(ruling.pairs, (1, 0))).verdict.name != "SAME", new
+        assert ruling.judgement(dict.fromkeys(ruling.pairs, (1, 0))).verdict.name != "SAME", new
 
 
 @pytest.mark.parametrize(

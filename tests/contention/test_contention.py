@@ -321,7 +321,7 @@ def test_codes_follow_the_persona_and_the_ledger(store, clock):
 
 def test_the_audit_finds_by_simhash_what_a_write_did_not_nominate(monkeypatch):
     with Doxa() as memory, monkeypatch.context() as patch:
-        patch.setattr("doxa.beliefs.learner.hearings", lambda *arguments: {})
+        patch.setattr("doxa.beliefs.learner.compare", lambda *arguments: {})
         patch.setattr("doxa.beliefs.audit.unjudged", lambda view: [])
         on = memory.learn("The nightly export to the warehouse is enabled")
         memory.learn("Quokkas buzz by vexed wizards")

@@ -14,7 +14,7 @@ from doxa.doors.http import server as http
 from doxa.doors.http.app import application
 from doxa.doors.http.guards import Limits
 from doxa.doors.inspector import app as inspector
-from doxa.doors.inspector.launch import Links
+from doxa.doors.inspector.launch import LoginLinks
 from tests.support import DOXA
 
 HOOK = [sys.executable, "-m", "doxa.doors.hooks"]
@@ -78,7 +78,7 @@ def inspected(memory):
     links = []
 
     def make(url):
-        links.append(Links(url))
+        links.append(LoginLinks(url))
         return inspector.application(memory, links[0], {"project": None, "all_projects": True})
 
     with running(make):

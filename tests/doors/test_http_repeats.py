@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from doxa.doors.http.repeats import Repeats, Watch
-from doxa.doors.http.replies import RefusedError, Reply
+from doxa.doors.http.repeats import ErasureWatch, Repeats
+from doxa.doors.http.replies import JsonReply, RefusedError
 from tests.doors.support import Api, bearer, refused, served
 from tests.support import doxa
 
@@ -86,9 +86,9 @@ async def test_old_replies_go_first_and_then_old_keys():
     async def send(key):
         async def work():
             done.append(key)
-            return Reply("ten long")
+            return JsonReply("ten long")
 
-        return await repeats.once(key, {}, work, Watch("default", lambda: 0), quotes=True)
+        return await repeats.once(key, {}, work, ErasureWatch("default", lambda: 0), quotes=True)
 
     for key in "abcdd":
         await send(key)

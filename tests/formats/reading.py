@@ -4,7 +4,7 @@ import io
 import json
 
 from doxa import InputError, Turn
-from doxa.formats.base import Claim, Hints, Source
+from doxa.formats.base import Hints, ImportedStatement, Source
 from doxa.formats.files.lines import head
 from doxa.formats.statements import TEXT
 from doxa.formats.structured import FORMATS
@@ -41,5 +41,5 @@ def texts(data, expected, name="file"):
     return [
         number if isinstance(item, InputError) else getattr(item, "statement", item).text
         for number, item in found(data, expected, name)
-        if isinstance(item, InputError | Turn | Claim)
+        if isinstance(item, InputError | Turn | ImportedStatement)
     ]

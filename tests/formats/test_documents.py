@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from doxa.core.errors import InputError
-from doxa.formats.base import Claim, Document, Hints, Source, Tie
+from doxa.formats.base import Document, Hints, ImportedStatement, Source, Tie
 from doxa.formats.documents import FORMATS
 
 READERS = {each.name: each.read for each in FORMATS}
@@ -412,7 +412,9 @@ def test_any_bytes_give_items_or_an_input_error(parts):
         recognised(data.decode(errors="replace"), "-")
         for name in READERS:
             with suppress(InputError):
-                claims = [i for i in read(data, "CLAUDE.md", name) if isinstance(i, Claim)]
+                claims = [
+                    i for i in read(data, "CLAUDE.md", name) if isinstance(i, ImportedStatement)
+                ]
                 assert all(claim.statement.text.strip() for claim in claims)
 
 

@@ -8,7 +8,7 @@ import pytest
 from doxa import DoxaError
 from doxa.ledger.contact import Contact
 from doxa.ledger.port import Record
-from doxa.ledger.postgres.address import Address
+from doxa.ledger.postgres.address import DatabaseAddress
 from doxa.ledger.postgres.server import Server
 from doxa.ledger.sqlite import SqliteBackend
 
@@ -25,7 +25,7 @@ def connect(request, tmp_path):
         def open_another(patience=5.0, persona="one"):
             if not url:
                 return opened.enter_context(closing(SqliteBackend(tmp_path / persona, patience)))
-            server = Server(Address.of_url(url), 30)
+            server = Server(DatabaseAddress.of_url(url), 30)
             server.create(b"{}")
             return server.ledger(persona, patience, Contact(tmp_path / persona))
 

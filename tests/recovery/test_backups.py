@@ -18,7 +18,7 @@ from doxa import (
 )
 from doxa.core.enums import Role
 from doxa.core.events import CrisisSeeded, Event, Stamp
-from doxa.engine.store import Site
+from doxa.engine.store import StoreLocation
 from tests.support import TOO_DEEP, doxa, doxa_json, ledger_file, python, raw, snapshot, texts
 
 WRITER = """
@@ -199,7 +199,7 @@ def test_a_restore_does_not_take_a_ledger_from_under_a_write(plain, home, backup
 def test_a_ledger_that_was_set_aside_takes_no_write_and_moves_no_checkpoint(plain, backup):
     stamp = Stamp("operator", Role.OPERATOR, plain.learn("The pump is new").at)
     create_backup(backup)
-    store = Site.at(None, None, None, None).open()
+    store = StoreLocation.at(None, None, None, None).open()
     with closing(store.ledger(store.folder("default"), 1)) as stale:
         stale.backend.head()
         aside = restore_backup(backup).set_aside

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from doxa import Doxa, InputError
 from doxa.core.enums import Relation
 from doxa.view.cascade import State, settle
-from doxa.view.graph import Edge, Supposed, mark
+from doxa.view.graph import Edge, HypotheticalGraph, mark
 
 SIZE = 7
 NODE = st.integers(0, SIZE - 1)
@@ -58,7 +58,7 @@ def test_the_incremental_cascade_equals_a_naive_recomputation(steps):
         else:
             undone = [e for e in edges if e.target == node and e.relation != "depends_on"]
         edges = [edge for edge in edges if edge not in undone] + made
-        states |= settle(Supposed(None, edges), made + undone, states.__getitem__)
+        states |= settle(HypotheticalGraph(None, edges), made + undone, states.__getitem__)
 
         lists = {node: {} for node in states}
         for edge in (edge for edge in edges if edge.relation == "depends_on"):
@@ -110,7 +110,7 @@ def test_so_do_the_verbs_their_dry_runs_and_a_rebuilt_view(home, premises, steps
         assert [memory.why(each) for each in ids] == live
 
 
-class Counting(Supposed):
+class Counting(HypotheticalGraph):
     edges_read = 0
 
     def _merge(self, *arguments):

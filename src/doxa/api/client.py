@@ -48,8 +48,8 @@ from doxa.engine.context import Context
 from doxa.engine.get_and_list import Filters
 from doxa.engine.guards import check_operator, needs, operator_only, store_wide
 from doxa.engine.open_persona import Persona
-from doxa.engine.persona_pool import Personas, is_user
-from doxa.engine.store import Site
+from doxa.engine.persona_pool import PersonaPool, is_user
+from doxa.engine.store import StoreLocation
 from doxa.models.embedder import Embedder, load_embedder
 from doxa.models.reranker import Reranker, load_reranker
 from doxa.models.stance import StanceModel, load_stance
@@ -92,12 +92,12 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
         if reranker is None or isinstance(reranker, str | Path):
             chosen = settings.reranker if reranker is None else str(reranker)
             reranker = load_reranker(chosen, download=settings.download_models)
-        store = Site.at(home, key, key_file, checkpoints, database_url).open(
+        store = StoreLocation.at(home, key, key_file, checkpoints, database_url).open(
             settings, create=create
         )
         store.founding_key()
         model, width = embed.model_name(embedder), embedder.width
-        shared = Personas(
+        shared = PersonaPool(
             store, lambda name: Persona(store, name, model, width, settings), settings
         )
         opened = shared.open(name)

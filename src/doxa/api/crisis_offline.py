@@ -9,7 +9,7 @@ from doxa.core.paths import Place
 from doxa.core.records.crisis import Findings, Resolved, Runbooks
 from doxa.core.settings import usable_settings
 from doxa.engine.context import Context
-from doxa.engine.store import Site
+from doxa.engine.store import StoreLocation
 from doxa.recovery.crisis import Watch
 
 
@@ -23,7 +23,7 @@ def read_crisis(
     checkpoints: Place | None = None,
 ) -> Runbooks:
     """What is current in the crisis space. With no store or no key, the shipped runbooks."""
-    return _watch(Site.at(home, key, key_file, checkpoints), persona).read(name)
+    return _watch(StoreLocation.at(home, key, key_file, checkpoints), persona).read(name)
 
 
 def crisis_status(
@@ -35,7 +35,7 @@ def crisis_status(
     checkpoints: Place | None = None,
 ) -> Findings:
     """Run the detectors over the whole store, and list the findings that are open."""
-    return _watch(Site.at(home, key, key_file, checkpoints), persona).status()
+    return _watch(StoreLocation.at(home, key, key_file, checkpoints), persona).status()
 
 
 def resolve_finding(
@@ -49,7 +49,7 @@ def resolve_finding(
     checkpoints: Place | None = None,
 ) -> Resolved:
     """Close a finding whose cause is gone, and record why in that persona's ledger."""
-    watch = _watch(Site.at(home, key, key_file, checkpoints), persona)
+    watch = _watch(StoreLocation.at(home, key, key_file, checkpoints), persona)
     with ExitStack() as stack:
 
         def opened() -> Context:
@@ -67,7 +67,7 @@ def resolve_finding(
         return watch.resolve(finding_id, reason, opened)
 
 
-def _watch(site: Site, persona: str) -> Watch:
+def _watch(site: StoreLocation, persona: str) -> Watch:
     settings, notices = usable_settings()
     now = checks.moment(datetime.now().astimezone(), "The time")
     return Watch(site, checks.name(persona, "persona"), settings, now, notices)

@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from doxa.beliefs.rules import outcome, rivals
-from doxa.beliefs.rules.candidate import Statement
-from doxa.beliefs.rules.compare import WINDOW, Docket, hearings
-from doxa.beliefs.rules.judge import Finding, Hearing
-from doxa.beliefs.stance_loop import Court
+from doxa.beliefs.rules.candidate import Candidate
+from doxa.beliefs.rules.compare import WINDOW, CompareOptions, compare
+from doxa.beliefs.rules.judge import Comparison, Judgement
+from doxa.beliefs.stance_loop import StanceLoop
 from doxa.core.enums import CLAIMS, DECLARED, RECALLED, VERBATIM, Act, Kind, Reason, Relation
 from doxa.core.events import Event, MemoryRevised
 from doxa.core.progress import Report
@@ -74,15 +74,15 @@ def judge_again(
     alike: Mapping[int, list[int]] | None = None,
 ) -> Audited:
     """Each of `rows` against its nominees, and each of `alike` against its lookalikes."""
-    court, written = Court(context, sys.maxsize), list[range]()
+    stance_loop, written = StanceLoop(context, sys.maxsize), list[range]()
     cases = [*((row, None) for row in rows), *(alike or {}).items()]
     ahead = np.array(rows, int)
     for done, (row, others) in enumerate(cases, 1):
         if others is None:
-            written += _judge_in_full(context, court, row, ahead[ahead > row].tolist())
+            written += _judge_in_full(context, stance_loop, row, ahead[ahead > row].tolist())
         else:
-            docket = Docket(court.trained, summoned=others, start=None)
-            written.append(_judge(context, court, row, docket, last=False))
+            options = CompareOptions(stance_loop.trained, required=others, start=None)
+            written.append(_judge(context, stance_loop, row, options, last=False))
         report(done, len(cases))
 
     def sum_up(view: View) -> Audited:
@@ -93,7 +93,7 @@ def judge_again(
         changed |= {row for row in rows if view.beliefs.original(row) != row}
         nominated = sum(map(len, (alike or {}).values()))
         memories = [view.memory(row) for row in sorted(changed)]
-        return Audited(len(rows), memories, len(unjudged(view)), court.notices, nominated)
+        return Audited(len(rows), memories, len(unjudged(view)), stance_loop.notices, nominated)
 
     return context.read(sum_up)
 
@@ -115,44 +115,52 @@ def _is_live(view: View, row: int) -> bool:
     return view.beliefs.original(row) == row and view.beliefs.status(row) in RECALLED
 
 
-def _judge_in_full(context: Context, court: Court, row: int, ahead: list[int]) -> list[range]:
+def _judge_in_full(
+    context: Context, stance_loop: StanceLoop, row: int, ahead: list[int]
+) -> list[range]:
     """A part at a time, if it is long. The rows `ahead` will meet it when their turn comes."""
     count = context.read(lambda view: int(view.index.memories.passages[row]))
     return [
         _judge(
-            context, court, row, Docket(court.trained, ahead, start=start), start + WINDOW >= count
+            context,
+            stance_loop,
+            row,
+            CompareOptions(stance_loop.trained, ahead, start=start),
+            start + WINDOW >= count,
         )
         for start in range(0, count, WINDOW)
     ]
 
 
-def _judge(context: Context, court: Court, row: int, docket: Docket, last: bool) -> range:
-    whole = last and docket.start == 0  # only then is all in view that a link could rest on
+def _judge(
+    context: Context, stance_loop: StanceLoop, row: int, options: CompareOptions, last: bool
+) -> range:
+    whole = last and options.start == 0  # only then is all in view that a link could rest on
 
-    def hear(view: View) -> dict[int, Hearing]:
+    def compare_with_rivals(view: View) -> dict[int, Comparison]:
         if not _is_live(view, row):
             return {}
         graph = view.beliefs.graph
         settled = touching(graph, row, Relation.COMPATIBLE, *_DECLARED).values()
         linked = touching(graph, row, *outcome.REVISABLE).values() if whole else ()
-        passed, summoned = [*docket.passed_over, *settled], [*docket.summoned, *linked]
-        statement = Statement.stored(view, row)
-        return hearings(view, statement, replace(docket, passed_over=passed, summoned=summoned))
+        passed, required = [*options.passed_over, *settled], [*options.required, *linked]
+        statement = Candidate.stored(view, row)
+        return compare(view, statement, replace(options, passed_over=passed, required=required))
 
-    def decide(view: View, findings: dict[int, Finding], provisional: bool) -> Change:
+    def decide(view: View, judgements: dict[int, Judgement], provisional: bool) -> Change:
         if not (_is_live(view, row) and context.in_reach(view, [row])):
             return Change()
-        statement, graph = Statement.stored(view, row), view.beliefs.graph
-        reasons = set(Reason) - DECLARED if court.trained else {Reason.GUESS}
+        statement, graph = Candidate.stored(view, row), view.beliefs.graph
+        reasons = set(Reason) - DECLARED if stance_loop.trained else {Reason.GUESS}
         overruled = reasons if whole and not provisional else ()
-        plan = outcome.rejudge(view, statement, findings, now=context.now(), overruled=overruled)
-        if last and not (provisional or court.notices):
+        plan = outcome.rejudge(view, statement, judgements, now=context.now(), overruled=overruled)
+        if last and not (provisional or stance_loop.notices):
             if statement.vectors is not None:
                 plan.undone += graph.out(row, Relation.UNJUDGED)
             seen = view.added(row).judged or graph.out(row, Relation.JUDGED)
-            if court.trained and statement.kind in CLAIMS and not seen:
+            if stance_loop.trained and statement.kind in CLAIMS and not seen:
                 plan.mark(row, Relation.JUDGED)
         event = MemoryRevised(view.id(row), Act.AUDIT, context.stamp(), *plan.links())
         return Change([Event(event)] if plan else [])
 
-    return court.write(hear, decide).positions
+    return stance_loop.write(compare_with_rivals, decide).positions

@@ -21,7 +21,7 @@ from doxa.engine.guards import Verbs, check_operator, needs
 from doxa.engine.mask_secrets import masked
 from doxa.engine.rules import prompt_block
 from doxa.engine.rules.filters import Selection, wanted
-from doxa.engine.rules.link_changes import Amendment
+from doxa.engine.rules.link_changes import LinkChanges
 from doxa.memoric import DOMAINS
 from doxa.view.index_entry import code
 from doxa.view.view import View
@@ -124,7 +124,7 @@ class Constitution(Verbs):
         return {each.key: each for each in axioms if each.key and each.key.startswith(PREFIX)}
 
     def _record(self, view: View, content: Content, dropped: list[str]) -> Change:
-        stamp, plan, events = self._context.stamp(), Amendment(view), []
+        stamp, plan, events = self._context.stamp(), LinkChanges(view), []
         for row in map(view.row, dropped):
             plan.mark(int(row or 0), Relation.EXPIRED)
         if plan:

@@ -22,7 +22,7 @@ _LINKS = (
 
 
 @dataclass(frozen=True)
-class Source:
+class TraceSource:
     """The note or turn that a trace is formed from. An assistant's turn is not `trusted`."""
 
     memory: Memory
@@ -59,7 +59,7 @@ class Draft:
     links: dict[Relation, list[str]]
     expires: datetime | None
     notices: list[str]
-    source: Source | None = None
+    source: TraceSource | None = None
     packed: bytes | None = None
     classification: Classification | None = None
     quarantined: bool = False

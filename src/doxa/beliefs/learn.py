@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from doxa.beliefs.draft import Source, drafted
+from doxa.beliefs.draft import TraceSource, drafted
 from doxa.beliefs.learner import Learner
 from doxa.core import checks
 from doxa.core.enums import Relation
@@ -64,7 +64,7 @@ def learn_file(
 
 
 def learn_traces(
-    context: Context, source: Source, statements: Sequence[Statement]
+    context: Context, source: TraceSource, statements: Sequence[Statement]
 ) -> list[Learned | None]:
     """Stage what was formed from one source. None for each that adds nothing."""
     origin, drafts = source.memory, []

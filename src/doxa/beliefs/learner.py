@@ -10,12 +10,12 @@ import numpy as np
 from doxa.beliefs import audit
 from doxa.beliefs.draft import Draft, drafted
 from doxa.beliefs.rules import candidate, outcome, rivals
-from doxa.beliefs.rules.compare import WINDOW, Docket, hearings
-from doxa.beliefs.rules.conflicts import Formation, Side
+from doxa.beliefs.rules.compare import WINDOW, CompareOptions, compare
+from doxa.beliefs.rules.conflicts import LearnPlan, Side
 from doxa.beliefs.rules.file_edits import unretired
-from doxa.beliefs.rules.judge import Finding, Hearing, Ruling, Verdict
+from doxa.beliefs.rules.judge import Comparison, Judgement, RuleResult, Verdict
 from doxa.beliefs.rules.outcome import Trace
-from doxa.beliefs.stance_loop import Court
+from doxa.beliefs.stance_loop import StanceLoop
 from doxa.core import checks
 from doxa.core.enums import (
     CLAIMS,
@@ -37,7 +37,7 @@ from doxa.engine import embed
 from doxa.engine.change import Change
 from doxa.engine.context import Context
 from doxa.engine.get_and_list import find
-from doxa.engine.rules.authority import Voice
+from doxa.engine.rules.authority import Authority
 from doxa.engine.rules.expiry import lifetime
 from doxa.engine.rules.link_changes import check_sight
 from doxa.engine.rules.space_policy import copies_left_standing, tier_in
@@ -53,7 +53,7 @@ class Learner:
     def __init__(self, context: Context, project: str | None, space: str) -> None:
         self._context = context
         self._project, self._space = checks.project(project), checks.word(space, Space)
-        self._court = Court(context, context.settings.judge_model_pairs)
+        self._stance_loop = StanceLoop(context, context.settings.judge_model_pairs)
 
     def checked(self, given: object) -> Draft:
         draft = drafted(Statement(given) if isinstance(given, str) else given)
@@ -73,12 +73,14 @@ class Learner:
         """What each would do to the store as it stands. They do not meet one another."""
         context = self._context
         for draft, _ in self._prepared(drafts):
-            heard = context.read(partial(self._hear, draft=draft))
-            self._court.hear(heard.values(), context.settings.judge_model_pairs)
-            findings = self._court.findings(heard)
+            compared = context.read(partial(self._compare, draft=draft))
+            self._stance_loop.ask_model(compared.values(), context.settings.judge_model_pairs)
+            judgements = self._stance_loop.judgements(compared)
             said = self._said(draft, context.stamp())
             plan = context.read(
-                partial(self._plan, draft=draft, stamp=said, findings=findings, provisional=False)
+                partial(
+                    self._plan, draft=draft, stamp=said, judgements=judgements, provisional=False
+                )
             )
             yield plan.outcome if plan else Outcome.REINFORCED
 
@@ -97,7 +99,7 @@ class Learner:
             amended = replace(amended, packed=next(iter(vectors), None))
         return replace(draft, packed=packed, amended=amended)
 
-    def _hear(self, view: View, draft: Draft) -> dict[int, Hearing]:
+    def _compare(self, view: View, draft: Draft) -> dict[int, Comparison]:
         context = self._context
         if context.guarded and not draft.quarantined:  # before an error could tell what is there
             context.access(view).check_writing(self._space, self._project)
@@ -106,11 +108,15 @@ class Learner:
         linked = [row for rows in self.stated(view, draft).values() for row in rows]
         statement = self._statement(view, draft, context.now())
         if draft.amended is None:
-            return hearings(view, statement, Docket(self._court.trained, passed_over=linked))
-        docket = Docket(self._court.trained, [*linked, find(view, draft.amended.id, None)])
-        heard = hearings(view, statement, docket) if draft.amended.changed else {}
+            return compare(
+                view, statement, CompareOptions(self._stance_loop.trained, passed_over=linked)
+            )
+        options = CompareOptions(
+            self._stance_loop.trained, [*linked, find(view, draft.amended.id, None)]
+        )
+        compared = compare(view, statement, options) if draft.amended.changed else {}
         # A part of a memory repeats nothing, even where another memory says just that.
-        return {row: replace(each, whole=Ruling()) for row, each in heard.items()}
+        return {row: replace(each, whole=RuleResult()) for row, each in compared.items()}
 
     def _said(self, draft: Draft, stamp: Stamp) -> Stamp:
         if (origin := draft.origin) is None:
@@ -123,11 +129,11 @@ class Learner:
         context, memory_id = self._context, new_id()
 
         def decide(
-            view: View, findings: dict[int, Finding], provisional: bool
-        ) -> Change[tuple[Formation, list[int]] | None]:
+            view: View, judgements: dict[int, Judgement], provisional: bool
+        ) -> Change[tuple[LearnPlan, list[int]] | None]:
             stamp = context.stamp()  # under the lock, so that times follow the order of writes
             said, origin = self._said(draft, stamp), draft.origin
-            if (plan := self._plan(view, draft, said, findings, provisional)) is None:
+            if (plan := self._plan(view, draft, said, judgements, provisional)) is None:
                 return Change()
             events = [Event(self._added(memory_id, draft, said, plan), draft.content)]
             if origin and origin.promoted:
@@ -135,15 +141,15 @@ class Learner:
                 promotion = MemoryRevised(origin.promoted, Act.PROMOTE, stamp, (link,))
                 events.append(Event(promotion, Content(origin.reason) if origin.reason else None))
             return Change(
-                events, {0: draft.packed} if draft.packed else {}, result=(plan, list(findings))
+                events, {0: draft.packed} if draft.packed else {}, result=(plan, list(judgements))
             )
 
-        written = self._court.write(partial(self._hear, draft=draft), decide)
+        written = self._stance_loop.write(partial(self._compare, draft=draft), decide)
         if written.result is None:
             return None
-        plan, heard = written.result
-        notices = [*draft.notices, *notices, *self._court.notices, *plan.notices]
-        told = partial(_reply, memory_id, plan, heard, written.positions, notices)
+        plan, compared = written.result
+        notices = [*draft.notices, *notices, *self._stance_loop.notices, *plan.notices]
+        told = partial(_reply, memory_id, plan, compared, written.positions, notices)
         reply, blind = context.read(lambda view: (told(view), view.sight.blind))
         if blind and draft.kind in CLAIMS:  # it has yet to meet what its author may not read
             audit.judge_again(context.unguarded(), [plan.row], silent)
@@ -154,15 +160,15 @@ class Learner:
         view: View,
         draft: Draft,
         stamp: Stamp,
-        findings: dict[int, Finding],
+        judgements: dict[int, Judgement],
         provisional: bool,
-    ) -> Formation | None:
+    ) -> LearnPlan | None:
         statement, source = self._statement(view, draft, stamp.time), draft.source
         if self._is_stored(view, draft) or _lost_its_source(view, draft):
             return None
         proposed = draft.kind is Kind.AXIOM and (bool(source) or stamp.role is not Role.OPERATOR)
         voice = replace(
-            Voice.of_caller(Caller(stamp.author, stamp.role)), explicit=not (source or proposed)
+            Authority.of_caller(Caller(stamp.author, stamp.role)), explicit=not (source or proposed)
         )
         side = Side(statement.row, voice, statement.said)
         trace = (
@@ -173,14 +179,14 @@ class Learner:
         stated = self.stated(view, draft)
         if draft.amended:
             former = find(view, draft.amended.id, None)
-            findings = findings | {former: Finding(Verdict.SURE, Reason.AMENDED)}
-        plan = outcome.form(view, statement, side, stated, findings, stamp.time, trace)
+            judgements = judgements | {former: Judgement(Verdict.SURE, Reason.AMENDED)}
+        plan = outcome.form(view, statement, side, stated, judgements, stamp.time, trace)
         if plan is not None and draft.amended:
             outcome.carry_marks(plan, former, draft.content.text)
         if plan is not None and plan.row == statement.row:
             blind = (draft.packed is None or view.sight.blind) and draft.kind in CLAIMS
             unread = len(statement.passages) > WINDOW and draft.kind in CLAIMS
-            if (provisional or unread) and not self._court.notices:
+            if (provisional or unread) and not self._stance_loop.notices:
                 plan.notices.append("Some of it has yet to be judged. `doxa audit` does that now.")
             marks = {
                 Relation.UNJUDGED: provisional or blind or unread,
@@ -197,7 +203,7 @@ class Learner:
         fingerprint = None if draft.kind is Kind.TURN else draft.content.fingerprint
         return bool(fingerprint and unretired(view, "fingerprint", fingerprint))
 
-    def _added(self, memory_id: str, draft: Draft, stamp: Stamp, plan: Formation) -> MemoryAdded:
+    def _added(self, memory_id: str, draft: Draft, stamp: Stamp, plan: LearnPlan) -> MemoryAdded:
         links, undone = plan.links(memory_id)
         expires = draft.expires
         if draft.source:  # counted from capture, not from sleep
@@ -219,10 +225,10 @@ class Learner:
             undone=undone,
             captured=draft.source is not None,
             expires=expires,
-            judged=self._court.trained,
+            judged=self._stance_loop.trained,
         )
 
-    def _statement(self, view: View, draft: Draft, now: datetime) -> candidate.Statement:
+    def _statement(self, view: View, draft: Draft, now: datetime) -> candidate.Candidate:
         content, packed, at = draft.content, draft.packed, draft.at
         if draft.amended:
             content, packed, at = draft.amended.changed or content, draft.amended.packed, None
@@ -231,9 +237,9 @@ class Learner:
             rows = np.frombuffer(packed, np.int8).reshape(-1, view.index.width)
             units = rows / np.linalg.norm(rows.astype(np.float32), axis=1, keepdims=True)
         row, project = len(view.index.memories), view.number(self._project)
-        said = candidate.Said(at or now, at is not None, row)
+        said = candidate.StatedAt(at or now, at is not None, row)
         keys = frozenset(filter(None, [content.key]))
-        return candidate.Statement(
+        return candidate.Candidate(
             row, content, draft.kind, self._space, project, said, units, keys
         )
 
@@ -263,8 +269,8 @@ def fingerprinted(view: View, fingerprint: str) -> Array:
 
 def _reply(
     memory_id: str,
-    plan: Formation,
-    heard: list[int],
+    plan: LearnPlan,
+    compared: list[int],
     positions: range,
     notices: list[str],
     view: View,
@@ -273,7 +279,7 @@ def _reply(
         raise StorageError("A backup was restored meanwhile, and the write set aside. Try again.")
     memory = view.memory(plan.row)
     others = set(view.changed_in(positions)) - {plan.row, *plan.related}
-    apart = [row for row in heard if row not in plan.related] if memory.id == memory_id else []
+    apart = [row for row in compared if row not in plan.related] if memory.id == memory_id else []
     similar = rivals.similar(view, plan.row, apart, view.settings) if apart else []
     return Learned(
         **vars(memory),

@@ -14,12 +14,12 @@ from doxa.engine.change import Change
 from doxa.engine.context import Context
 from doxa.engine.get_and_list import find
 from doxa.engine.mask_secrets import masked
-from doxa.engine.rules.authority import Voice
-from doxa.engine.rules.link_changes import Amendment
+from doxa.engine.rules.authority import Authority
+from doxa.engine.rules.link_changes import LinkChanges
 from doxa.engine.rules.space_policy import copies_left_standing
 from doxa.view.view import View
 
-Planner: TypeAlias = Callable[[View, int, Voice], Amendment]
+Planner: TypeAlias = Callable[[View, int, Authority], LinkChanges]
 
 
 def refute(context: Context, memory_id: str, reason: str | None, dry_run: bool) -> Revision:
@@ -38,7 +38,7 @@ def confirm(context: Context, memory_id: str, dry_run: bool) -> Revision:
 def settle(
     context: Context, memory_id: str, rival: str | None, both: bool, dry_run: bool
 ) -> Revision:
-    def plan(view: View, row: int, voice: Voice) -> Amendment:
+    def plan(view: View, row: int, voice: Authority) -> LinkChanges:
         decide = revise.keep_both if both else revise.settle
         return decide(
             view, row, None if rival is None else find(view, rival, context.caller), voice
@@ -48,7 +48,7 @@ def settle(
 
 
 def supersede(context: Context, memory_id: str, by: str, dry_run: bool) -> Revision:
-    def plan(view: View, row: int, voice: Voice) -> Amendment:
+    def plan(view: View, row: int, voice: Authority) -> LinkChanges:
         return revise.settle(view, find(view, by, context.caller), row, voice)
 
     return _revise(context, Act.SETTLE, memory_id, plan, dry_run)
@@ -62,11 +62,11 @@ def _revise(
     dry_run: bool,
     note: str | None = None,
 ) -> Revision:
-    def plan_for(view: View) -> tuple[int, Amendment]:
+    def plan_for(view: View) -> tuple[int, LinkChanges]:
         row = find(view, memory_id, context.caller)
         if view.beliefs.status(row) is Status.FORGOTTEN:
             raise InputError(f"Memory {view.id(row)} is forgotten, and that cannot be revised.")
-        plan = planner(view, row, Voice.of_caller(context.caller))
+        plan = planner(view, row, Authority.of_caller(context.caller))
         revise.mind_keys(plan)
         if not plan and not plan.notices:
             plan.notices.append(f"{view.id(row)} is {view.beliefs.status(row)}: nothing to {act}.")
@@ -86,7 +86,7 @@ def _revise(
         ]
         return Revision(view.id(row), status, affected, True, plan.notices)
 
-    def decide(view: View) -> Change[tuple[int, Amendment]]:
+    def decide(view: View) -> Change[tuple[int, LinkChanges]]:
         row, plan = plan_for(view)
         subject = view.id(view.beliefs.original(row))
         event = MemoryRevised(subject, act, context.stamp(), *plan.links())

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from doxa.beliefs.rules.judge import Finding, Hearing, Pair, Request
+from doxa.beliefs.rules.judge import Comparison, Judgement, ModelRequest, Pair
 from doxa.core.errors import ModelError
 from doxa.engine.change import Change, Written
 from doxa.engine.context import Context
@@ -22,11 +22,11 @@ Result = TypeVar("Result")
 class _ModelNeededError(Exception):
     """Ends an attempt to write, so that the lock is free while the model runs."""
 
-    def __init__(self, hearings: list[Hearing]) -> None:
-        self.hearings = hearings
+    def __init__(self, comparisons: list[Comparison]) -> None:
+        self.comparisons = comparisons
 
 
-class Court:
+class StanceLoop:
     """For one call. `allowance` is how many questions one write may put to the model."""
 
     def __init__(self, context: Context, allowance: int) -> None:
@@ -38,39 +38,41 @@ class Court:
 
     def write(
         self,
-        hear: Callable[[View], Mapping[int, Hearing]],
-        decide: Callable[[View, dict[int, Finding], bool], Change[Result]],
+        compare: Callable[[View], Mapping[int, Comparison]],
+        decide: Callable[[View, dict[int, Judgement], bool], Change[Result]],
     ) -> Written[Result]:
-        """Append what `decide` makes of the findings. It is told whether any is provisional."""
+        """Append what `decide` makes of the judgements. It is told whether any is provisional."""
         left, rounds = self._allowance, ROUNDS
 
         def attempt(view: View) -> Change[Result]:
-            hearings = hear(view)
-            unheard = bool(self._requests(hearings.values()))
-            if unheard and left and rounds and not self.notices:
-                raise _ModelNeededError(list(hearings.values()))
-            return decide(view, self.findings(hearings), unheard)
+            comparisons = compare(view)
+            unanswered = bool(self._requests(comparisons.values()))
+            if unanswered and left and rounds and not self.notices:
+                raise _ModelNeededError(list(comparisons.values()))
+            return decide(view, self.judgements(comparisons), unanswered)
 
         while True:
             try:
                 return self._context.write(attempt)
             except _ModelNeededError as needed:
-                waiting = needed.hearings
-            left, rounds = left - self.hear(waiting, left), rounds - 1
+                waiting = needed.comparisons
+            left, rounds = left - self.ask_model(waiting, left), rounds - 1
 
-    def findings(self, hearings: Mapping[Key, Hearing]) -> dict[Key, Finding]:
-        return {key: hearing.finding(self._stances) for key, hearing in hearings.items()}
+    def judgements(self, comparisons: Mapping[Key, Comparison]) -> dict[Key, Judgement]:
+        return {key: comparison.judgement(self._stances) for key, comparison in comparisons.items()}
 
-    def hear(self, hearings: Collection[Hearing], most: int) -> int:
+    def ask_model(self, comparisons: Collection[Comparison], most: int) -> int:
         """Put the most urgent questions to the model, and return how many those were."""
         asked = 0
-        while not self.notices and (requests := self._requests(hearings)[: most - asked]):
+        while not self.notices and (requests := self._requests(comparisons)[: most - asked]):
             self._weigh(sorted({pair for request in requests for pair in request.pairs}))
             asked += len(requests)
         return asked
 
-    def _requests(self, hearings: Iterable[Hearing]) -> list[Request]:
-        requests = (each for hearing in hearings for each in hearing.requests(self._stances))
+    def _requests(self, comparisons: Iterable[Comparison]) -> list[ModelRequest]:
+        requests = (
+            each for comparison in comparisons for each in comparison.requests(self._stances)
+        )
         return sorted(requests, key=lambda request: -request.urgency)
 
     def _weigh(self, pairs: list[Pair]) -> None:

@@ -9,10 +9,10 @@ import numpy as np
 
 from doxa.beliefs.constitution import domains
 from doxa.beliefs.rules import candidate
-from doxa.beliefs.rules.compare import hear_pair
+from doxa.beliefs.rules.compare import compare_pair
 from doxa.beliefs.rules.contention_score import Coder
-from doxa.beliefs.rules.judge import Hearing, Verdict
-from doxa.beliefs.stance_loop import Court
+from doxa.beliefs.rules.judge import Comparison, Verdict
+from doxa.beliefs.stance_loop import StanceLoop
 from doxa.contention.rules.experiments import History, Result, Spread, some_pairs
 from doxa.core.enums import Capability, Status
 from doxa.core.errors import InputError
@@ -89,20 +89,20 @@ class Memoric(Verbs):
 
     def _by_judge(self, view: View, trial: Callable[[Spread], Result]) -> tuple[str, Result]:
         """The trial runs twice: first to learn which pairs the stance model must weigh."""
-        court = Court(self._context, 0)
-        hearings: dict[tuple[str, str], Hearing] = {}
+        stance_loop = StanceLoop(self._context, 0)
+        comparisons: dict[tuple[str, str], Comparison] = {}
 
         def distance(one: Memory, other: Memory) -> float:
-            if (pair := (one.id, other.id)) not in hearings:
+            if (pair := (one.id, other.id)) not in comparisons:
                 first, second = (
-                    candidate.Statement.stored(view, get_and_list.find(view, each)) for each in pair
+                    candidate.Candidate.stored(view, get_and_list.find(view, each)) for each in pair
                 )
-                hearings[pair] = hear_pair(view, first, second, trained=court.trained)
-            return _SCORES[court.findings({pair: hearings[pair]})[pair].verdict]
+                comparisons[pair] = compare_pair(view, first, second, trained=stance_loop.trained)
+            return _SCORES[stance_loop.judgements({pair: comparisons[pair]})[pair].verdict]
 
         trial(spread := _by_pairs(distance))
-        court.hear(hearings.values(), sys.maxsize)
-        return "judge, rules only" if court.notices else "judge", trial(spread)
+        stance_loop.ask_model(comparisons.values(), sys.maxsize)
+        return "judge, rules only" if stance_loop.notices else "judge", trial(spread)
 
 
 def _by_pairs(distance: Callable[[Memory, Memory], float]) -> Spread:

@@ -85,9 +85,9 @@ def _records(view: View, believed_at: datetime | None = None) -> list[TrackRecor
     masks = {domain: marked(rows, len(columns)) for domain, rows in zip(named, tagged, strict=True)}
     counts: Counter[tuple[str, str | None, bool]] = Counter()
     disowned: Counter[str] = Counter()
-    then = track_records.Then(view.beliefs, view.position)
+    then = track_records.BeliefsAt(view.beliefs, view.position)
     if believed_at:
-        then = track_records.Then(
+        then = track_records.BeliefsAt(
             beliefs_at(view, None, believed_at), view.position_at(believed_at)
         )
     for row, held in track_records.verdicts(view, ordinary(view), then).items():

@@ -12,7 +12,7 @@ from doxa.core.records.memory import Caller
 from doxa.core.settings import Settings
 from doxa.engine.change import Change, Written
 from doxa.engine.open_persona import Persona
-from doxa.engine.persona_pool import Personas
+from doxa.engine.persona_pool import PersonaPool
 from doxa.engine.rules.access import Access
 from doxa.engine.rules.event_audience import addressed
 from doxa.engine.rules.space_policy import check_replicable
@@ -35,7 +35,7 @@ class Context:
     stance: StanceModel
     reranker: Reranker
     clock: Callable[[], datetime]
-    personas: Personas
+    personas: PersonaPool
     common: str | None = None
     """The persona that a user's searches also read."""
     session: str | None = None

@@ -99,14 +99,14 @@ def claim(url: str, manifest: Manifest, timeout: float) -> tuple[Manifest, "Serv
 def connect(url: str | None, manifest: Manifest | None, timeout: float) -> "Server":
     """It connects on first use. With no URL, to the address in the manifest."""
     try:
-        from doxa.ledger.postgres.address import Address
+        from doxa.ledger.postgres.address import DatabaseAddress
         from doxa.ledger.postgres.server import Server
     except ImportError as error:
         raise InputError(
             f'PostgreSQL needs the extra ({error}). In a checkout: pip install ".[postgres]"'
         ) from None
     noted = manifest and manifest.database
-    address = Address.parse(noted) if noted and not url else Address.of_url(url)
+    address = DatabaseAddress.parse(noted) if noted and not url else DatabaseAddress.of_url(url)
     return Server(address, timeout, manifest.id if manifest else None)
 
 

@@ -22,7 +22,7 @@ def is_user(name: str) -> bool:
     return bool(_USER.fullmatch(name))
 
 
-class Personas:
+class PersonaPool:
     """One `Persona` for each name. The least recently used rest, and wake on their next use."""
 
     def __init__(self, store: Store, make: Callable[[str], Persona], settings: Settings) -> None:

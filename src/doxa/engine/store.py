@@ -120,7 +120,7 @@ class Store:
 
 
 @dataclass(frozen=True)
-class Site:
+class StoreLocation:
     """Where a store should be, for work that goes on when the store or its key is broken."""
 
     home: Path
@@ -136,7 +136,7 @@ class Site:
         key_file: paths.Place | None,
         checkpoints: paths.Place | None,
         database_url: str | None = None,
-    ) -> "Site":
+    ) -> "StoreLocation":
         file = paths.key_file(key_file)
         return cls(
             paths.home(home),
@@ -146,7 +146,7 @@ class Site:
         )
 
     @classmethod
-    def of(cls, store: Store) -> "Site":
+    def of(cls, store: Store) -> "StoreLocation":
         return cls(store.home, store.checkpoints, lambda: store.keyring, store.database_url)
 
     @property

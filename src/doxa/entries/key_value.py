@@ -18,10 +18,10 @@ from doxa.engine import embed
 from doxa.engine.change import Change
 from doxa.engine.context import Context
 from doxa.engine.mask_secrets import masked_document
-from doxa.engine.rules.authority import Voice
+from doxa.engine.rules.authority import Authority
 from doxa.entries.payload_text import leaves, words
 from doxa.entries.rules.filters import begins, having
-from doxa.entries.rules.key_value import ARTIFACT, UNINDEXED, Address, Items, spelled
+from doxa.entries.rules.key_value import ARTIFACT, UNINDEXED, ItemAddress, Items, spelled
 from doxa.forget import forget
 from doxa.search.rules.query import Query
 from doxa.text import secrets
@@ -36,7 +36,7 @@ class Keyed:
         self._project, self._space = checks.project(project), checks.word(space, Space)
 
     def put(
-        self, address: Address, value: object, texts: Sequence[str] | None, mask: bool
+        self, address: ItemAddress, value: object, texts: Sequence[str] | None, mask: bool
     ) -> tuple[str, list[str]]:
         """The id of the entry that holds the value, and any notices."""
         context, (content, notices) = self._context, _content(address, value, texts, mask)
@@ -52,14 +52,14 @@ class Keyed:
 
         return context.write(decide).result, notices + degraded
 
-    def get(self, address: Address) -> Item | None:
+    def get(self, address: ItemAddress) -> Item | None:
         def look(items: Items) -> Item | None:
             row = items.current(address)
             return None if row is None else items.item(row)
 
         return self._read(look)
 
-    def delete(self, address: Address, options: forget.ForgetOptions) -> Forgotten:
+    def delete(self, address: ItemAddress, options: forget.ForgetOptions) -> Forgotten:
         forget.check_names(options, forget.ForgetOptions)
         if not self._read(lambda items: items.history(address)):  # so nothing waits for approval
             pending = self._context.persona.scrub_pending
@@ -85,7 +85,7 @@ class Keyed:
                 item
                 for row in scores or rows
                 if (item := items.item(row, scores.get(row)))
-                and items.current(Address(item.namespace, item.key)) == row
+                and items.current(ItemAddress(item.namespace, item.key)) == row
             )
             return list(islice(found, *page))
 
@@ -118,20 +118,20 @@ class Keyed:
 
         return self._context.read(checked)
 
-    def _holding(self, view: View, address: Address, content: Content) -> str | None:
+    def _holding(self, view: View, address: ItemAddress, content: Content) -> str | None:
         """The current entry, if it holds just this. As JSON, since Python has 1 == 1.0 == True."""
         self._context.access(view).check_writing(self._space, self._project)
         row, encode = self._items(view).current(address), msgspec.json.encode
         same = row is not None and encode(view.content(row)) == encode(content)
         return view.id(row) if row is not None and same else None
 
-    def _added(self, view: View, address: Address) -> MemoryAdded:
+    def _added(self, view: View, address: ItemAddress) -> MemoryAdded:
         context, memory_id, status = self._context, new_id(), view.beliefs.status
         versions = self._items(view).versions(address)
         replaced = [r for r in versions if status(r) not in (Status.SUPERSEDED, Status.QUARANTINED)]
-        voice, stamp = Voice.of_caller(context.caller), context.stamp()
+        voice, stamp = Authority.of_caller(context.caller), context.stamp()
         for row in (row for row in replaced if status(row) in RECALLED):
-            if not voice.outranks(Voice.of(view, row), tells_of_change=True):
+            if not voice.outranks(Authority.of(view, row), tells_of_change=True):
                 context.access(view).need_operator("Replacing the operator's item", [self._space])
         links = (Link(memory_id, Relation.SUPERSEDES, view.id(r), Reason.KEY) for r in replaced)
         return MemoryAdded(
@@ -156,10 +156,10 @@ class Keyed:
         return Query.read(text, vector, context.now())
 
 
-def address(namespace: object, key: object) -> Address:
+def address(namespace: object, key: object) -> ItemAddress:
     if not isinstance(key, str):
         raise InputError(f"A key must be a string, not {type(key).__name__}.")
-    return Address(_labels(namespace), _short(_exact(key, "key"), "key"))
+    return ItemAddress(_labels(namespace), _short(_exact(key, "key"), "key"))
 
 
 def _labels(namespace: object) -> Namespace:
@@ -197,7 +197,7 @@ def _page(limit: int, offset: int) -> tuple[int, int]:
 
 
 def _content(
-    address: Address, given: object, texts: Sequence[str] | None, mask: bool
+    address: ItemAddress, given: object, texts: Sequence[str] | None, mask: bool
 ) -> tuple[Content, list[str]]:
     """Its text is always masked, since recall shows that to every reader."""
     value = _object(given, "value")

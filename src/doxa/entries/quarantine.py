@@ -9,7 +9,7 @@ from doxa.core.records.memory import Forgotten, Memory, Page
 from doxa.engine import get_and_list
 from doxa.engine.change import Change
 from doxa.engine.guards import Verbs, operator_only
-from doxa.engine.rules.link_changes import Amendment
+from doxa.engine.rules.link_changes import LinkChanges
 from doxa.forget.forget import forget
 from doxa.view.index_entry import code
 from doxa.view.view import View
@@ -34,7 +34,7 @@ class Quarantine(Verbs):
 
         def decide(view: View) -> Change:
             row = _held(view, memory_id)
-            plan = Amendment(view, undone=view.beliefs.graph.out(row, Relation.QUARANTINED))
+            plan = LinkChanges(view, undone=view.beliefs.graph.out(row, Relation.QUARANTINED))
             stamp = self._context.stamp_in(None)
             return Change([Event(MemoryRevised(view.id(row), Act.ACCEPT, stamp, *plan.links()))])
 

@@ -45,7 +45,7 @@ _IN_PART = re.compile(
 
 
 @dataclass
-class Standing:
+class AdrStatus:
     status: str = ""
     successors: list[str] = field(default_factory=list)
     predecessors: list[str] = field(default_factory=list)
@@ -59,9 +59,9 @@ def key_of(path: str) -> str:
     return posixpath.join(folder, str(int(found[1])) if found else name)
 
 
-def standing(statuses: list[str], about: list[str], body: list[str]) -> Standing:
+def standing(statuses: list[str], about: list[str], body: list[str]) -> AdrStatus:
     """`about` holds the record's other metadata. The `body` counts only if it says "This ADR"."""
-    found = Standing()
+    found = AdrStatus()
     stages = {stage for line in _lines(statuses) for stage in _stages(line)}
     for lines, strict in ((["\n".join(about), *statuses], False), (body, True)):
         for claim in (each for line in _lines(lines) for each in _CLAIM.finditer(line)):

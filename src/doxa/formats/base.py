@@ -28,7 +28,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Claim:
+class ImportedStatement:
     """A statement in a file."""
 
     statement: Statement
@@ -56,7 +56,7 @@ class Document(NamedTuple):
     text: str
 
 
-Item: TypeAlias = Turn | Claim | Tie | Document | InputError
+Item: TypeAlias = Turn | ImportedStatement | Tie | Document | InputError
 Found: TypeAlias = Iterator[tuple[int, Item]]
 """Each with its line, or where a file has no lines to speak of, its number among the records."""
 

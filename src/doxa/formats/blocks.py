@@ -25,21 +25,21 @@ _KINDS = {"bullet_list": "list", "ordered_list": "list", "list_item": "item", "b
 
 
 @dataclass
-class Block:
+class MarkdownBlock:
     kind: str
     """heading, paragraph, code, list, item, quote, table, or a table's tr, th or td."""
     line: int
     text: str = ""
     mark: str = ""
     """A heading's hashes, an item's number or dash, or the line that opens a code block."""
-    children: list["Block"] = field(default_factory=list)
+    children: list["MarkdownBlock"] = field(default_factory=list)
 
 
-def parse(lines: Sequence[str]) -> list[Block]:
+def parse(lines: Sequence[str]) -> list[MarkdownBlock]:
     if len(lines) > MAX_LINES:
         raise InputError(f"It has more than {MAX_LINES:,} lines, which is the limit. Split it.")
     budget = {"steps": 1000 + _STEPS_A_LINE * len(lines)}
-    path = [Block("document", 0)]
+    path = [MarkdownBlock("document", 0)]
     for token in _parser().parse("\n".join(_tidied(lines)) + "\n", budget):
         if token.type.startswith(("thead", "tbody", "hr")):
             continue
@@ -53,21 +53,21 @@ def parse(lines: Sequence[str]) -> list[Block]:
     return path[0].children
 
 
-def written(blocks: Sequence[Block], gap: str = "\n\n") -> str:
+def written(blocks: Sequence[MarkdownBlock], gap: str = "\n\n") -> str:
     """The blocks as Markdown again, in one spelling."""
     return gap.join(filter(None, map(_written, blocks)))
 
 
-def fenced(block: Block, code: str) -> str:
+def fenced(block: MarkdownBlock, code: str) -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", code))])
     return f"{fence}{block.mark}\n{code}\n{fence}"
 
 
-def cells(table: Block) -> list[list[str]]:
+def cells(table: MarkdownBlock) -> list[list[str]]:
     return [[cell.text for cell in row.children] for row in table.children]
 
 
-def _written(block: Block) -> str:
+def _written(block: MarkdownBlock) -> str:
     match block.kind:
         case "heading":
             return f"{block.mark} {block.text}"
@@ -88,13 +88,13 @@ def _written(block: Block) -> str:
     return block.text
 
 
-def _block(token: Token) -> Block:
+def _block(token: Token) -> MarkdownBlock:
     kind, line = token.type.removesuffix("_open"), token.map[0] + 1 if token.map else 0
     if kind in ("fence", "code_block"):
-        return Block("code", line, token.content.strip("\n"), token.info.strip()[:40])
+        return MarkdownBlock("code", line, token.content.strip("\n"), token.info.strip()[:40])
     marks = {"heading": "#" * int(token.tag[1:]) if kind == "heading" else ""}
     marks["list_item"] = f"{token.info}." if token.info else "-"
-    return Block(_KINDS.get(kind, kind), line, mark=marks.get(kind, ""))
+    return MarkdownBlock(_KINDS.get(kind, kind), line, mark=marks.get(kind, ""))
 
 
 def _tidied(lines: Sequence[str]) -> Iterator[str]:

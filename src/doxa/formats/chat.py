@@ -18,7 +18,7 @@ from doxa.formats.fields import (
     tags,
     wording,
 )
-from doxa.formats.files.json_stream import Record, each, holds, read_records
+from doxa.formats.files.json_stream import JsonRecord, each, holds, read_records
 from doxa.formats.times import When, dated
 from doxa.formats.turns import ROLES, UNSPOKEN, Namer, said
 from doxa.text.frames import unframed
@@ -33,7 +33,7 @@ def _read(source: Source, report: Report, when: When) -> Found:
     namer = Namer()
     outer: Fields | None = None
 
-    def items(record: Record) -> Iterator[Item]:
+    def items(record: JsonRecord) -> Iterator[Item]:
         nonlocal outer
         if record.outer is not outer:
             outer = record.outer

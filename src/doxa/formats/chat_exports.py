@@ -11,7 +11,7 @@ from doxa.core.progress import Report
 from doxa.core.records.memory import Turn
 from doxa.formats.base import Format, Found, Item, Source
 from doxa.formats.fields import TIMES, Fields, fields, first, listed, required, string
-from doxa.formats.files.json_stream import Record, each, holds, read_records
+from doxa.formats.files.json_stream import JsonRecord, each, holds, read_records
 from doxa.formats.times import When, dated
 from doxa.formats.turns import ROLES, UNSPOKEN, Namer, said
 
@@ -38,7 +38,7 @@ _Tree = dict[str, _Node]
 def _read(tree_of: Callable[[Fields], _Tree], source: Source, report: Report, when: When) -> Found:
     namer = Namer()
 
-    def items(record: Record) -> Iterator[Item]:
+    def items(record: JsonRecord) -> Iterator[Item]:
         conversation = required(record.value)
         tree = tree_of(conversation)
         name = string(conversation, "conversationid", "id", "uuid")

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from doxa.formats.blocks import Block, cells, fenced, written
+from doxa.formats.blocks import MarkdownBlock, cells, fenced, written
 from doxa.formats.instructions import is_order
 from doxa.text.passages import SIZE, passages
 
@@ -33,27 +33,29 @@ _ESCAPES_BAN = re.compile(
 _SENTENCE_END = re.compile(r"(?<=[.!?]\s)(?![a-z\s])|(?<=[。！？])")
 
 
-class Piece(NamedTuple):
+class Chunk(NamedTuple):
     line: int
     text: str
 
 
-def cut(blocks: Sequence[Block], lead: str = "", ban: str = "") -> list[Piece]:
+def cut(blocks: Sequence[MarkdownBlock], lead: str = "", ban: str = "") -> list[Chunk]:
     """`ban` is a heading such as "Never", without which an item would say its opposite."""
-    pieces: list[Piece] = []
+    pieces: list[Chunk] = []
     alone = False
     for intro, block in _introduced(blocks):
         new = list(_pieces(intro, block, lead, ban))
         text = written([intro, block] if intro else [block]) if alone else ""
         if _REASON.match(text) and _size(joined := f"{pieces[-1].text}\n\n{text}") <= EXPLAINED:
-            pieces[-1] = Piece(pieces[-1].line, joined)
+            pieces[-1] = Chunk(pieces[-1].line, joined)
         elif new:
             pieces += new
             alone = len(new) == 1
     return pieces
 
 
-def _introduced(blocks: Sequence[Block]) -> Iterator[tuple[Block | None, Block]]:
+def _introduced(
+    blocks: Sequence[MarkdownBlock],
+) -> Iterator[tuple[MarkdownBlock | None, MarkdownBlock]]:
     """Each block, with the paragraph before it if that leads into it."""
     waiting = None
     for block in blocks:
@@ -70,7 +72,7 @@ def _introduced(blocks: Sequence[Block]) -> Iterator[tuple[Block | None, Block]]
         yield None, waiting
 
 
-def _leads(text: str, block: Block) -> bool:
+def _leads(text: str, block: MarkdownBlock) -> bool:
     if block.kind == "paragraph" and _announces(block.text):
         return False
     return _announces(text) or (block.kind == "code" and len(text) <= LEAD)
@@ -81,7 +83,9 @@ def _announces(text: str) -> bool:
     return bool(label) or text.rstrip("*_").endswith((":", "："))
 
 
-def _pieces(intro: Block | None, block: Block, lead: str, ban: str) -> Iterator[Piece]:
+def _pieces(
+    intro: MarkdownBlock | None, block: MarkdownBlock, lead: str, ban: str
+) -> Iterator[Chunk]:
     if not intro:
         yield from _split(block, lead, ban)
         return
@@ -92,12 +96,12 @@ def _pieces(intro: Block | None, block: Block, lead: str, ban: str) -> Iterator[
     lead = lead or _banning(intro.text, ban)
     together = _after(lead, written([intro, block], "\n"))
     if block.kind != "table" and _size(together) <= (SIZE if block.kind == "list" else WHOLE):
-        yield Piece(intro.line, together)
+        yield Chunk(intro.line, together)
     else:
         yield from _under(intro, [block], lead)
 
 
-def _under(intro: Block, blocks: Sequence[Block], lead: str) -> Iterator[Piece]:
+def _under(intro: MarkdownBlock, blocks: Sequence[MarkdownBlock], lead: str) -> Iterator[Chunk]:
     """The blocks' pieces, each after the lead-in, or if that is long, after its last sentence."""
     carried = intro.text
     if len(carried) > LEAD:
@@ -108,7 +112,7 @@ def _under(intro: Block, blocks: Sequence[Block], lead: str) -> Iterator[Piece]:
     yield from pieces
 
 
-def _split(block: Block, lead: str, ban: str) -> Iterator[Piece]:
+def _split(block: MarkdownBlock, lead: str, ban: str) -> Iterator[Chunk]:
     match block.kind:
         case "list":
             for item in block.children:
@@ -119,27 +123,27 @@ def _split(block: Block, lead: str, ban: str) -> Iterator[Piece]:
             yield from _rows(block, lead)
         case "code" if block.text.strip():
             for line, code in _runs(block.text.splitlines(keepends=True), block.line):
-                yield Piece(line, _after(lead or ban, fenced(block, code.strip("\n"))))
+                yield Chunk(line, _after(lead or ban, fenced(block, code.strip("\n"))))
         case "paragraph" if not _is_bare(block.text):
             banned = ban and is_order(block.text.partition(". ")[0])
             yield from _paragraph(block, lead or (_banning(block.text, ban) if banned else ""))
 
 
-def _item(item: Block, lead: str, ban: str) -> Iterator[Piece]:
+def _item(item: MarkdownBlock, lead: str, ban: str) -> Iterator[Chunk]:
     text = written(item.children, "\n")
     if _is_bare(text) and not (lead and "://" in text):
         return
     lead = lead or _banning(text, ban)
     first, *rest = item.children
     if _size(text) <= (SIZE if rest else WHOLE):
-        yield Piece(item.line, _after(lead, written([item]) if lead or item.mark != "-" else text))
+        yield Chunk(item.line, _after(lead, written([item]) if lead or item.mark != "-" else text))
     elif first.kind == "paragraph":
         yield from _under(first, rest, lead) if rest else _split(first, lead, "")
     else:
         yield from cut(item.children, lead)
 
 
-def _rows(table: Block, lead: str) -> Iterator[Piece]:
+def _rows(table: MarkdownBlock, lead: str) -> Iterator[Chunk]:
     names, *rows = cells(table)
     if not rows:
         rows, names = [names], [""] * len(names)
@@ -147,10 +151,10 @@ def _rows(table: Block, lead: str) -> Iterator[Piece]:
         pairs = zip((name[:LEAD] for name in names), values, strict=True)
         said = [f"{name}: {value}" if name else value for name, value in pairs if value]
         if not _is_bare(" ".join(values)):
-            yield Piece(row.line, _after(lead, "; ".join(said)))
+            yield Chunk(row.line, _after(lead, "; ".join(said)))
 
 
-def _paragraph(block: Block, lead: str) -> Iterator[Piece]:
+def _paragraph(block: MarkdownBlock, lead: str) -> Iterator[Chunk]:
     lines = block.text.split("\n")
     if _stand_alone(lines):
         parts = [(block.line + place, line) for place, line in enumerate(lines)]
@@ -161,7 +165,7 @@ def _paragraph(block: Block, lead: str) -> Iterator[Piece]:
         units = [unit for each in sentences for unit in _units(each)]
         for line, run in _runs(units, start):
             if not _is_bare(run):
-                yield Piece(line, _after(lead, run.strip()))
+                yield Chunk(line, _after(lead, run.strip()))
 
 
 def _units(sentence: str) -> list[str]:

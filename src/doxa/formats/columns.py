@@ -6,7 +6,7 @@ from typing import Any
 from doxa.core.enums import UNLISTED, VERBATIM, Classification, Kind
 from doxa.core.errors import InputError
 from doxa.core.records.memory import Statement, Turn
-from doxa.formats.base import Claim
+from doxa.formats.base import ImportedStatement
 from doxa.formats.chat import CONVERSATIONS, SPEAKERS
 from doxa.formats.fields import (
     TEXTS,
@@ -51,7 +51,7 @@ class Row:
         self._labels = {plain(name): name.strip().lower() for name in cells}
         self._when = when
 
-    def item(self, file: str, base: str, number: int) -> Turn | Claim | None:
+    def item(self, file: str, base: str, number: int) -> Turn | ImportedStatement | None:
         """A turn, if it has a speaker. None, if that is a tool or the system."""
         if not has_text(self._labels):
             raise InputError('It has no "text".')
@@ -70,7 +70,7 @@ class Row:
         conversation, ref = self._text(*CONVERSATIONS), self._text("ref", "id", "messageid")
         return Turn(speaker, text, at, conversation, ref, self._tags(), self._rest())
 
-    def _claim(self, file: str, base: str, number: int) -> Claim:
+    def _claim(self, file: str, base: str, number: int) -> ImportedStatement:
         text, key = self._statement()
         identity, status = self._text("id"), self._word(FATES, "status")
         heading = self._text("heading")
@@ -90,7 +90,7 @@ class Row:
             attributes=self._rest(),
         )
         place = f"{base}#{identity}" if identity else f"{base}:{number}"
-        return Claim(statement, place, heading, fate=FATES.get(status or ""))
+        return ImportedStatement(statement, place, heading, fate=FATES.get(status or ""))
 
     def _statement(self) -> tuple[str, str | None]:
         """The text, and the key if the row is one with its value."""

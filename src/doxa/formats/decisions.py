@@ -11,10 +11,10 @@ from doxa.core.checks import MAX_NAME
 from doxa.core.enums import Kind, Relation
 from doxa.core.errors import InputError
 from doxa.core.records.memory import Statement
-from doxa.formats.adr_status import Standing, key_of, offers_choices, standing
-from doxa.formats.base import Claim, Found, Hints, Source, Tie
-from doxa.formats.blocks import Block, cells, written
-from doxa.formats.front_matter import Page, page_of, stated_date, whole
+from doxa.formats.adr_status import AdrStatus, key_of, offers_choices, standing
+from doxa.formats.base import Found, Hints, ImportedStatement, Source, Tie
+from doxa.formats.blocks import MarkdownBlock, cells, written
+from doxa.formats.front_matter import MarkdownPage, page_of, stated_date, whole
 from doxa.formats.instructions import is_instruction_file
 from doxa.formats.markdown import may_be_prose
 
@@ -45,14 +45,14 @@ _TEMPLATE = re.compile(
 class _Record:
     title: str
     line: int
-    blocks: list[Block]
+    blocks: list[MarkdownBlock]
     """Without the title."""
     fields: dict[str, list[tuple[int, str]]] = field(default_factory=lambda: defaultdict(list))
     about: list[str] = field(default_factory=list)
     body: list[str] = field(default_factory=list)
     sections: set[str] = field(default_factory=set)
 
-    def standing(self) -> Standing:
+    def standing(self) -> AdrStatus:
         links = [f"{name} {value}" for name in _LINKS for _, value in self.fields[name]]
         statuses = [value for _, value in self.fields["status"]]
         return standing(statuses, links + self.about, self.body)
@@ -113,8 +113,8 @@ def _decision(record: _Record, key: str, source: Source, hints: Hints) -> Found:
 
 
 def _claim(
-    record: _Record, key: str, stands: Standing, source: Source, body: str, at: datetime | None
-) -> Claim:
+    record: _Record, key: str, stands: AdrStatus, source: Source, body: str, at: datetime | None
+) -> ImportedStatement:
     found = _TITLE.match(record.title)
     title = record.title[found.end() if found else 0 :] or posixpath.basename(source.name)
     title = f"{key}. {title}" if key.isdecimal() else title
@@ -131,10 +131,10 @@ def _claim(
     tied = set(stands.successors) - {key}
     ended = stands.status in ("superseded", "deprecated") and not tied
     place = _place(source.identity, key)
-    return Claim(statement, place, title[:MAX_NAME], fate="retired" if ended else None)
+    return ImportedStatement(statement, place, title[:MAX_NAME], fate="retired" if ended else None)
 
 
-def _ties(stands: Standing, key: str, identity: str) -> Iterator[Tie]:
+def _ties(stands: AdrStatus, key: str, identity: str) -> Iterator[Tie]:
     pairs = [(successor, key) for successor in stands.successors]
     if stands.status not in ("proposed", "pending", "rejected"):
         pairs += [(key, predecessor) for predecessor in stands.predecessors]
@@ -153,7 +153,7 @@ def _date_in(value: str) -> str:
     return date if any(map(str.isdigit, date)) else ""
 
 
-def _records(page: Page) -> list[_Record]:
+def _records(page: MarkdownPage) -> list[_Record]:
     """One, unless the page is a log, in which each numbered heading has a status under it."""
     blocks = page.blocks
     numbered = [
@@ -162,13 +162,13 @@ def _records(page: Page) -> list[_Record]:
     top = min((block.mark for _, block in numbered), default="")
     starts = [place for place, block in numbered if block.mark == top]
     ranges = zip(starts, [*starts[1:], len(blocks)], strict=False)
-    log = [_record(blocks[start:end], Page([])) for start, end in ranges]
+    log = [_record(blocks[start:end], MarkdownPage([])) for start, end in ranges]
     if len(log) > 1 and all(record.fields["status"] for record in log):
         return log
     return [_record(blocks, page)]
 
 
-def _record(blocks: list[Block], page: Page) -> _Record:
+def _record(blocks: list[MarkdownBlock], page: MarkdownPage) -> _Record:
     first = next((block for block in blocks if block.kind == "heading"), None)
     if first and _label(first.text) not in (*_FIELDS, "context", "decision"):
         rest = [block for block in blocks if block is not first]
@@ -191,7 +191,7 @@ def _record(blocks: list[Block], page: Page) -> _Record:
     return record
 
 
-def _note(record: _Record, block: Block, text: str, section: str) -> None:
+def _note(record: _Record, block: MarkdownBlock, text: str, section: str) -> None:
     pairs = _pairs(block) if block.kind == "table" else _FIELD.findall(text[:10_000])
     for name, value in pairs:
         record.fields[name.lower()].append((block.line, value))
@@ -201,7 +201,7 @@ def _note(record: _Record, block: Block, text: str, section: str) -> None:
             record.fields[section].append((block.line, text))
 
 
-def _pairs(table: Block) -> list[tuple[str, str]]:
+def _pairs(table: MarkdownBlock) -> list[tuple[str, str]]:
     """Metadata runs down a table's first column, or along its header."""
     rows = cells(table)
     across = list(zip(*rows, strict=True)) if len(rows) == 2 else []

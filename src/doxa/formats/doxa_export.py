@@ -35,14 +35,14 @@ class _Plain(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unkno
     pass
 
 
-class Header(Struct, frozen=True):
+class ExportHeader(Struct, frozen=True):
     format: str
     version: int
     exported_at: datetime
     audience: Classification
 
 
-class Made(_Plain, frozen=True):
+class MadeLink(_Plain, frozen=True):
     """A link is known by its ends, its relation, its claim and its time."""
 
     source: str
@@ -54,7 +54,7 @@ class Made(_Plain, frozen=True):
     claim: tuple[Offset, Offset] | None = None
 
 
-class Undone(Made, frozen=True, kw_only=True):
+class UndoneLink(MadeLink, frozen=True, kw_only=True):
     made_at: datetime
 
 
@@ -100,15 +100,15 @@ class Stored(Deed, frozen=True, kw_only=True, tag="memory"):
     document: str | None = None
     place: str | None = None
     archived: str | None = None
-    links: tuple[Made, ...] = ()
-    undone: tuple[Undone, ...] = ()
+    links: tuple[MadeLink, ...] = ()
+    undone: tuple[UndoneLink, ...] = ()
 
 
 class Revised(Deed, frozen=True, kw_only=True, tag="revision"):
     act: Act
     reason: str | None = None
-    links: tuple[Made, ...] = ()
-    undone: tuple[Undone, ...] = ()
+    links: tuple[MadeLink, ...] = ()
+    undone: tuple[UndoneLink, ...] = ()
 
 
 class Moved(Deed, frozen=True, kw_only=True, tag="move"):
@@ -157,7 +157,7 @@ Checked = TypeVar("Checked", bound=Struct)
 _DECODER = msgspec.json.Decoder(Line)
 
 
-def encode(line: Header | Line) -> bytes:
+def encode(line: ExportHeader | Line) -> bytes:
     data = msgspec.json.encode(line)
     for character in () if data.isascii() else _BREAKS:
         data = data.replace(character.encode(), b"\\u%04x" % ord(character))

@@ -11,7 +11,7 @@ from doxa.core import checks
 from doxa.core.errors import InputError
 from doxa.core.progress import Report
 from doxa.formats.base import Source
-from doxa.formats.blocks import MAX_LINES, Block, parse
+from doxa.formats.blocks import MAX_LINES, MarkdownBlock, parse
 from doxa.formats.files.lines import read_lines
 from doxa.formats.times import read_time
 from doxa.formats.tur import parse_yaml
@@ -25,8 +25,8 @@ _ENDS = {"---": ("---", "..."), "+++": ("+++",)}
 
 
 @dataclass
-class Page:
-    blocks: list[Block]
+class MarkdownPage:
+    blocks: list[MarkdownBlock]
     fields: dict[str, list[str]] = field(default_factory=dict)
     """The front matter, by names in lower case with spaces between their words."""
     problem: InputError | None = None
@@ -48,12 +48,12 @@ def whole(source: Source, report: Report, limit: int = MAX_SIZE) -> list[str]:
     return lines
 
 
-def page_of(lines: list[str]) -> Page:
+def page_of(lines: list[str]) -> MarkdownPage:
     start = next((place for place, line in enumerate(lines) if line.strip()), 0)
     ends = _ENDS.get(lines[start].strip()) if lines else None
     rest = [line.rstrip() for line in lines[start + 1 :]] if ends else []
     if not ends or not _FIELD.match(next((ln for ln in rest if ln and ln[0] != "#"), "").strip()):
-        return Page(parse(lines))
+        return MarkdownPage(parse(lines))
     length = next((place for place, line in enumerate(rest) if line in ends), None)
     problem = None
     if length is None:
@@ -61,7 +61,7 @@ def page_of(lines: list[str]) -> Page:
         length = next((n for n, line in enumerate(rest) if not _FIELD.match(line)), len(rest))
     body = start + 1 + length + (problem is None)
     fields, broken = _fields(rest[:length])
-    return Page(parse([""] * body + lines[body:]), fields, problem or broken)
+    return MarkdownPage(parse([""] * body + lines[body:]), fields, problem or broken)
 
 
 def stated_date(text: str, day_first: bool | None) -> datetime:

@@ -8,10 +8,10 @@ from doxa.core.checks import MAX_LABELS, MAX_NAME
 from doxa.core.enums import Kind
 from doxa.core.errors import InputError
 from doxa.core.records.memory import Statement
-from doxa.formats.base import Claim, Found, Hints, Source
-from doxa.formats.blocks import Block
+from doxa.formats.base import Found, Hints, ImportedStatement, Source
+from doxa.formats.blocks import MarkdownBlock
 from doxa.formats.chunks import cut
-from doxa.formats.front_matter import Page, page_of, stated_date, whole
+from doxa.formats.front_matter import MarkdownPage, page_of, stated_date, whole
 from doxa.formats.instructions import is_ban, is_instruction_file, is_order
 
 _KINDS = {
@@ -91,13 +91,13 @@ def read(source: Source, hints: Hints) -> Found:
                 ref=f"{source.name}:{line}",
             )
             place = f"{source.identity}#{heading}#{ordinals[heading]}"
-            yield line, Claim(statement, place, heading or None)
+            yield line, ImportedStatement(statement, place, heading or None)
 
 
-def _sections(blocks: list[Block]) -> Iterator[tuple[list[str], list[Block]]]:
-    above: list[Block] = []
-    body: list[Block] = []
-    for block in [*blocks, Block("heading", 0)]:
+def _sections(blocks: list[MarkdownBlock]) -> Iterator[tuple[list[str], list[MarkdownBlock]]]:
+    above: list[MarkdownBlock] = []
+    body: list[MarkdownBlock] = []
+    for block in [*blocks, MarkdownBlock("heading", 0)]:
         if block.kind != "heading":
             body.append(block)
             continue
@@ -115,7 +115,7 @@ def _shortened(heading: str) -> str:
     return heading if len(heading) <= MAX_NAME else "…" + heading[1 - MAX_NAME :]
 
 
-def _tags(page: Page) -> list[str] | None:
+def _tags(page: MarkdownPage) -> list[str] | None:
     values = [each for name in ("tags", "tag", "keywords") for each in page.fields.get(name, ())]
     parts = (part for value in values for part in re.split(r"[,;]|\s(?=#)", value))
     tags = dict.fromkeys(filter(None, (part.strip(" \t[]\"'#")[:MAX_NAME] for part in parts)))

@@ -9,7 +9,7 @@ from doxa.core.enums import Kind, Relation
 from doxa.core.errors import InputError
 from doxa.core.progress import Report, silent
 from doxa.core.records.memory import Statement
-from doxa.formats.base import Claim, Format, Found, Item, Source, Tie
+from doxa.formats.base import Format, Found, ImportedStatement, Item, Source, Tie
 from doxa.formats.fields import (
     Fields,
     attributes,
@@ -24,7 +24,7 @@ from doxa.formats.fields import (
     tags,
     wording,
 )
-from doxa.formats.files.json_stream import Record, each, holds, read_records
+from doxa.formats.files.json_stream import JsonRecord, each, holds, read_records
 from doxa.formats.times import When, dated
 
 FATES: dict[str, Literal["retired", "refuted"]] = {
@@ -50,15 +50,15 @@ def _read_mcp(source: Source, report: Report, when: When) -> Found:
     return each(read_records(source, report), partial(_mcp, when))
 
 
-def _mcp(when: When, record: Record) -> Iterator[Item]:
+def _mcp(when: When, record: JsonRecord) -> Iterator[Item]:
     given = required(record.value)
     kind, at = string(given, "type").lower(), when(given.get("createdat"))
 
-    def claim(text: str, entity: str, *labels: str) -> Claim:
+    def claim(text: str, entity: str, *labels: str) -> ImportedStatement:
         ref = f"mcp-memory {entity[:MAX_NAME]}"
         about = attributes({"entity": entity})
         statement = Statement(text, tags=labels, attributes=about, at=at, ref=ref)
-        return Claim(statement, f"{ref} {digest(text)}")
+        return ImportedStatement(statement, f"{ref} {digest(text)}")
 
     if kind == "relation" or "relationtype" in given:
         subject, verb = wording(given, "from"), wording(given, "relationtype")
@@ -82,7 +82,7 @@ def _read_mem0(source: Source, report: Report, when: When) -> Found:
     return each(read_records(source, report), partial(_mem0, when))
 
 
-def _mem0(when: When, record: Record) -> Iterator[Claim]:
+def _mem0(when: When, record: JsonRecord) -> Iterator[ImportedStatement]:
     given = required(record.value)
     if record.within == "relations":
         subject, verb = wording(given, "source"), wording(given, "relationship", "relation")
@@ -100,7 +100,7 @@ def _mem0(when: When, record: Record) -> Iterator[Claim]:
         ref=place,
     )
     # mem0 leaves the subject out: "Likes tea".
-    yield Claim(statement, place, heading=owners.get("user"))
+    yield ImportedStatement(statement, place, heading=owners.get("user"))
 
 
 def _read_perdura(source: Source, report: Report, when: When) -> Found:
@@ -114,7 +114,7 @@ def _read_perdura(source: Source, report: Report, when: When) -> Found:
             yield record.number, Tie(newer, Relation.SUPERSEDES, older)
 
 
-def _node(when: When, record: Record) -> Iterator[Claim]:
+def _node(when: When, record: JsonRecord) -> Iterator[ImportedStatement]:
     node = required(record.value)
     text, place, sort = wording(node, "text"), _place(node, "id"), string(node, "type").lower()
     kind, status = _KINDS.get(sort, Kind.FACT), string(node, "status").lower()
@@ -131,10 +131,10 @@ def _node(when: When, record: Record) -> Iterator[Claim]:
     fate = "refuted" if status == "rejected" and kind != Kind.REJECTED else FATES.get(status)
     if fate == "retired" and string(node, "supersededby"):
         fate = None  # the tie to its successor says more
-    yield Claim(statement, place, author=string(node, "createdby") or None, fate=fate)
+    yield ImportedStatement(statement, place, author=string(node, "createdby") or None, fate=fate)
 
 
-def _edge(record: Record) -> Iterator[Tie]:
+def _edge(record: JsonRecord) -> Iterator[Tie]:
     edge = required(record.value)
     name = wording(edge, "type")
     if plain(name) not in _RELATIONS:

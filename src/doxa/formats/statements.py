@@ -10,7 +10,7 @@ from doxa.core.checks import MAX_NAME, shown
 from doxa.core.errors import InputError
 from doxa.core.progress import Report
 from doxa.core.records.memory import Statement
-from doxa.formats.base import Claim, Format, Found, Hints, Source
+from doxa.formats.base import Format, Found, Hints, ImportedStatement, Source
 from doxa.formats.files.json_stream import is_json
 from doxa.formats.files.lines import json_object, read_lines
 from doxa.formats.markdown import may_be_prose
@@ -32,15 +32,15 @@ _FIELDS = [field.name for field in fields(Statement)]
 def read_statements(file: Source) -> Iterator[tuple[int, Statement | InputError]]:
     """Each line's number, and its statement or what is wrong with it."""
     for number, item in dated(_lines)(file, Hints()):
-        if isinstance(item, Claim | InputError):
-            yield number, item.statement if isinstance(item, Claim) else item
+        if isinstance(item, ImportedStatement | InputError):
+            yield number, item.statement if isinstance(item, ImportedStatement) else item
 
 
 def _read(file: Source, report: Report, when: When) -> Found:
     for number, item in _lines(file, report, when):
-        if isinstance(item, Claim):
+        if isinstance(item, ImportedStatement):
             statement = replace(item.statement, ref=item.statement.ref or f"{file.name}:{number}")
-            yield number, Claim(statement, f"{PurePath(file.name).name}:{number}")
+            yield number, ImportedStatement(statement, f"{PurePath(file.name).name}:{number}")
         else:
             yield number, item
 
@@ -57,13 +57,13 @@ def _lines(file: Source, report: Report, when: When) -> Found:
             if isinstance(line, InputError):
                 raise line
             if re.match(r"\[?\s*\{", line):
-                yield number, Claim(_statement(line, when))
+                yield number, ImportedStatement(_statement(line, when))
             elif heading := _HEADING.fullmatch(line):
                 section = {"section": heading[1][:MAX_NAME]}
             elif not _LAYOUT.fullmatch(line):
                 bullet = _BULLET.match(line)
                 text = line[bullet.end() :] if bullet else line
-                yield number, Claim(Statement(text, attributes=section))
+                yield number, ImportedStatement(Statement(text, attributes=section))
         except InputError as error:
             yield number, error
 

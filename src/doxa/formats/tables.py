@@ -15,7 +15,7 @@ from doxa.core.records.memory import Turn
 from doxa.formats.base import Format, Found, Item, Source
 from doxa.formats.columns import ADVICE, Row, has_text
 from doxa.formats.fields import TEXTS, Fields
-from doxa.formats.files.json_stream import Record, each, holds, is_json, read_records
+from doxa.formats.files.json_stream import JsonRecord, each, holds, is_json, read_records
 from doxa.formats.files.lines import MAX_LINE, head, read_lines
 from doxa.formats.times import When, dated
 from doxa.formats.turns import Namer
@@ -46,7 +46,7 @@ def _read(source: Source, report: Report, when: When) -> Found:
     start, base, namer = head(source), PurePath(source.name).name, Namer()
     in_json, count = is_json(start), 0
 
-    def items(record: Record) -> Iterator[Item]:
+    def items(record: JsonRecord) -> Iterator[Item]:
         nonlocal count
         count += 1  # the same however the JSON is laid out
         cells = {"text": record.value} if isinstance(record.value, str) else record.value
@@ -58,7 +58,7 @@ def _read(source: Source, report: Report, when: When) -> Found:
     return each(read_records(source, report) if in_json else _records(source, start, report), items)
 
 
-def _records(source: Source, start: str, report: Report) -> Iterator[Record]:
+def _records(source: Source, start: str, report: Report) -> Iterator[JsonRecord]:
     layout = _layout(start)
     if not layout or not has_text(layout.names):
         raise InputError(f"No column of {source.name} is known to hold the facts. {ADVICE}")
@@ -70,14 +70,14 @@ def _records(source: Source, start: str, report: Report) -> Iterator[Record]:
     lines = (line for line in read_lines(source, report, verbatim=True) if line[0] >= layout.start)
     for number, row in _rows(lines, layout.delimiter):
         if isinstance(row, InputError):
-            yield Record(number, row)
+            yield JsonRecord(number, row)
         elif any(row[width:]):
             problem = f"It has {len(row)} cells, and the header has {width}."
             advice = f"Put quotes around a cell that holds {layout.delimiter!r}."
-            yield Record(number, InputError(f"{problem} {advice}"))
+            yield JsonRecord(number, InputError(f"{problem} {advice}"))
         elif row not in (layout.names, ["```"]):  # files that were joined repeat the header
             cells = [_GUARD.sub("", cell) for cell in row] + [""] * width
-            yield Record(number, dict(zip(names, cells, strict=False)))
+            yield JsonRecord(number, dict(zip(names, cells, strict=False)))
 
 
 def _rows(

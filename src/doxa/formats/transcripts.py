@@ -8,7 +8,7 @@ from doxa.core.progress import Report, silent
 from doxa.core.records.memory import Turn
 from doxa.formats.base import Format, Found, Source
 from doxa.formats.fields import Fields, fields, listed, string
-from doxa.formats.files.json_stream import Record, each, holds, read_records
+from doxa.formats.files.json_stream import JsonRecord, each, holds, read_records
 from doxa.formats.times import When, dated
 from doxa.formats.turns import Namer, said
 from doxa.text.frames import unframed
@@ -37,7 +37,7 @@ def _read_claude_code(source: Source, report: Report, when: When) -> Found:
     """A turn's ref is its line's `uuid`, which a resumed session repeats."""
     passed, namer = _rewound(source), Namer()
 
-    def turns(record: Record) -> Iterator[Turn]:
+    def turns(record: JsonRecord) -> Iterator[Turn]:
         line = fields(record.value)
         uuid = string(line, "uuid")
         if uuid not in passed and (text := _claude_words(line)):
@@ -103,7 +103,7 @@ def _read_codex(source: Source, report: Report, when: When) -> Found:
     conversation, count = "", 0
     messages = _CodexMessages()
 
-    def turns(record: Record) -> Iterator[Turn]:
+    def turns(record: JsonRecord) -> Iterator[Turn]:
         nonlocal conversation, count
         line = fields(record.value)
         if line.get("type") == "session_meta" or "instructions" in line:

@@ -9,11 +9,10 @@ from typing import TypedDict
 from doxa.beliefs.constitution import Constitution
 from doxa.beliefs.learner import BATCH
 from doxa.beliefs.rules import file_edits
-from doxa.core import checks
+from doxa.core import checks, paths
 from doxa.core.enums import Ending, Space
 from doxa.core.errors import InputError, NotFoundError
 from doxa.core.events import Content, Event, ImportStarted, PolicyEnded, new_id
-from doxa.core.paths import Place, path, source
 from doxa.core.progress import Report, silent
 from doxa.core.records.memory import Imported, Turn
 from doxa.engine.change import Change
@@ -21,12 +20,12 @@ from doxa.engine.context import Context
 from doxa.engine.git_project import repository_name
 from doxa.engine.mask_secrets import masked
 from doxa.formats import catalog, tur
-from doxa.formats.base import Claim, Document, Format, Hints, Source, Tie
+from doxa.formats.base import Document, Format, Hints, ImportedStatement, Source, Tie
 from doxa.formats.files.lines import head
 from doxa.formats.files.sources import expand
 from doxa.imports import load_export
-from doxa.imports.report import Tally
-from doxa.imports.write_statements import ClaimWriter, Piece
+from doxa.imports.report import ImportCounts
+from doxa.imports.write_statements import ClaimWriter, PendingStatement
 from doxa.sessions import ingest
 from doxa.sessions.ingest import Seen, TurnWriter
 from doxa.sessions.load_files import load_sessions
@@ -49,14 +48,16 @@ class ImportOptions(TypedDict, total=False):
     progress: Report
 
 
-def import_files(context: Context, paths: Sequence[Place], options: ImportOptions) -> Imported:
+def import_files(
+    context: Context, given: Sequence[paths.Place], options: ImportOptions
+) -> Imported:
     """A bad line costs only that line, and a bad file only that file."""
     for name in options.keys() - ImportOptions.__annotations__.keys():
         known = ", ".join(ImportOptions.__annotations__)
         raise InputError(f"{checks.shown(name)} is not an option of an import. They are: {known}.")
-    if not paths:
+    if not given:
         raise InputError("Give a file, a folder, a zip archive, or - for standard input.")
-    files = [source(each) for each in paths]
+    files = [paths.source(each) for each in given]
     importer = _Importer(context, files, options)
     for source in expand(files, cache(repository_name)):
         if isinstance(source, Source):
@@ -73,7 +74,7 @@ class _Importer:
         self._project = checks.project(options.get("project"))
         self._space = checks.word(options.get("space", "personal"), Space)
         self._mask, self._revive = bool(options.get("mask", True)), bool(options.get("revive"))
-        self.tally = Tally(bool(options.get("dry_run")))
+        self.tally = ImportCounts(bool(options.get("dry_run")))
         self._claims = ClaimWriter(
             context, self._project, self._space, self.tally, self._mask, self._revive
         )
@@ -118,19 +119,19 @@ class _Importer:
 
     def _in_batch(self, context: Context, files: list[Path]) -> Context:
         """One that was interrupted goes on under its own id, so that it can be undone whole."""
-        paths = [str(each) if str(each) == "-" else str(path(each)) for each in files]
-        subject = self._claims.digest(context.caller.name, paths)
+        names = [str(each) if str(each) == "-" else str(paths.path(each)) for each in files]
+        subject = self._claims.digest(context.caller.name, names)
 
         def unfinished(view: View) -> str | None:
             context.access(view).check_writing(self._space, self._project)
             held = view.policies.in_force(ImportStarted, subject)
-            return held[-1].policy.id if held and "-" not in paths else None
+            return held[-1].policy.id if held and "-" not in names else None
 
         scope = self._project, self._space
         started = ImportStarted(
             context.read(unfinished) or new_id(), subject, context.stamp_in(None), *scope
         )
-        named, _ = masked(Content(checks.text("\n".join(paths)[: checks.MAX_QUERY])))
+        named, _ = masked(Content(checks.text("\n".join(names)[: checks.MAX_QUERY])))
         return replace(context, batch=Event(started, named))
 
     def _choose(self, start: str, source: Source) -> Format:
@@ -148,14 +149,14 @@ class _Importer:
         scope = self._context, self._project, self._space
         turns = TurnWriter(*scope, revive=self._revive, dry_run=tally.dry_run)
         document = claims.document(source) if chosen.edited else None
-        pieces: list[Piece] = []
+        pieces: list[PendingStatement] = []
         skipped = tally.counts["skipped"]
         claims.repeats.clear()
         tally.formats[chosen.name] += 1
 
-        def drafts() -> Iterator[ingest.Draft]:
+        def drafts() -> Iterator[ingest.TurnDraft]:
             for each in self._prepared(source, chosen):
-                if not isinstance(each, Piece):
+                if not isinstance(each, PendingStatement):
                     yield each
                     continue
                 pieces.append(each)
@@ -170,7 +171,9 @@ class _Importer:
         else:
             claims.store(pieces)
 
-    def _prepared(self, source: Source, chosen: Format) -> Iterator[ingest.Draft | Piece]:
+    def _prepared(
+        self, source: Source, chosen: Format
+    ) -> Iterator[ingest.TurnDraft | PendingStatement]:
         hints = Hints(self._options.get("day_first"), self._options.get("progress", silent))
         seen = Seen()
         for line, item in chosen.read(source, hints):
@@ -180,7 +183,7 @@ class _Importer:
                         raise item
                     case Turn():
                         yield ingest.draft(item, self._mask, seen)._replace(line=line)
-                    case Claim():
+                    case ImportedStatement():
                         yield self._claims.piece(line, item, source, edited=chosen.edited)
                     case Tie():
                         self._loose[item] = source.name, line
@@ -189,7 +192,7 @@ class _Importer:
             except (InputError, NotFoundError) as error:
                 self.tally.skip(None if isinstance(item, Document) else line, error)
 
-    def _store_turns(self, turns: TurnWriter, batch: list[ingest.Draft]) -> None:
+    def _store_turns(self, turns: TurnWriter, batch: list[ingest.TurnDraft]) -> None:
         stored = turns.store(batch)
         self.tally.counts.update(added=stored.added, known=stored.known)
         self.tally.tell(stored.notices)

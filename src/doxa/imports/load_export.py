@@ -18,9 +18,9 @@ from doxa.engine.guards import check_operator
 from doxa.formats import doxa_export
 from doxa.formats.base import Source
 from doxa.formats.doxa_export import Standing, Stored, Told
-from doxa.imports.validate_export import SoFar, Vetted, Vetting, content_of
+from doxa.imports.validate_export import ExportValidator, LoadState, Validated, content_of
 from doxa.sharing import carried_statuses
-from doxa.sharing.ledger_contents import Holdings, entries
+from doxa.sharing.ledger_contents import LedgerContents, entries
 from doxa.view.view import View
 
 BATCH = 500  # lines in one write. A long text counts as one line for each `SIZE` characters.
@@ -31,7 +31,7 @@ recognises = doxa_export.recognises
 
 
 @dataclass(frozen=True)
-class Reloaded:
+class LoadedExport:
     """The first three count memories with words, notes and observations among them."""
 
     added: int
@@ -52,7 +52,7 @@ class Reloaded:
 
 def reload(
     context: Context, source: Source, *, dry_run: bool = False, report: Report = silent
-) -> Reloaded:
+) -> LoadedExport:
     """Run again, after an interruption or with a later export, it adds only what is missing."""
     check_operator(context, "load an export")
     return _Load(context, dry_run).run(source, report)
@@ -61,13 +61,13 @@ def reload(
 class _Load:
     def __init__(self, context: Context, dry_run: bool) -> None:
         self._context, self._dry_run = context, dry_run
-        self._holdings = Holdings()
-        self._total = Vetted()
+        self._holdings = LedgerContents()
+        self._total = Validated()
         self._notices: dict[str, None] = {}
-        self._file = SoFar()
+        self._file = LoadState()
         self._standings: list[Standing] = []
 
-    def run(self, source: Source, report: Report) -> Reloaded:
+    def run(self, source: Source, report: Report) -> LoadedExport:
         self._catch_up(self._context.read(lambda view: view.position))
         for memory_id, held in self._holdings.memories.items():
             if held.kind in CLAIMS and not held.wordless:
@@ -85,7 +85,7 @@ class _Load:
                 f"A file erases nothing, so forget them yourself: {' '.join(still_held[:20])}"
             ] = None
         names = "added", "known", "forgotten", "tombstones", "sessions", "changes", "skipped"
-        return Reloaded(
+        return LoadedExport(
             **{name: counts[name] for name in names},
             problems=self._total.problems,
             still_held=still_held,
@@ -132,12 +132,12 @@ class _Load:
         packed = {} if self._dry_run else self._embed(batch)
         buried = frozenset(self._file.buried)
 
-        def vet() -> Vetted:
-            return Vetting(self._holdings, self._file, context.stamp_in(None)).vet(batch)
+        def vet() -> Validated:
+            return ExportValidator(self._holdings, self._file, context.stamp_in(None)).vet(batch)
 
-        def decide(view: View) -> Change[Vetted]:
+        def decide(view: View) -> Change[Validated]:
             if next(attempts):  # the write is being tried again, and the last plan was dropped
-                self._holdings, self._file.buried = Holdings(), set(buried)
+                self._holdings, self._file.buried = LedgerContents(), set(buried)
             self._catch_up(view.position)
             if not view.position:
                 self._holdings.position = 1  # the first write starts with the persona's creation
@@ -182,7 +182,7 @@ class _Load:
     def _catch_up(self, position: int) -> None:
         """With other writers. Holdings are ahead only if the ledger was replaced."""
         if self._holdings.position > position:
-            self._holdings = Holdings()
+            self._holdings = LedgerContents()
         for at, event in entries(self._context, self._holdings.position, position):
             self._holdings.apply(at, event)
         self._holdings.position = position  # past other members' own events too

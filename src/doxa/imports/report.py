@@ -10,7 +10,7 @@ PROBLEMS_SHOWN = NOTICES_SHOWN = 100
 
 
 @dataclass
-class Tally:
+class ImportCounts:
     dry_run: bool
     file: str | None = None
     """The one that is being read."""

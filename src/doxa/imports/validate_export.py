@@ -24,8 +24,17 @@ from doxa.core.records.memory import Skipped
 from doxa.engine.rules.link_changes import CONFLICTS
 from doxa.engine.rules.space_policy import tier_in
 from doxa.forget.rules import erasure
-from doxa.formats.doxa_export import Changed, Erased, Made, Moved, Revised, Started, Stored, Told
-from doxa.sharing.ledger_contents import LEANING, Holdings, ends
+from doxa.formats.doxa_export import (
+    Changed,
+    Erased,
+    MadeLink,
+    Moved,
+    Revised,
+    Started,
+    Stored,
+    Told,
+)
+from doxa.sharing.ledger_contents import LEANING, LedgerContents, ends
 
 EARLIEST = datetime(1970, 1, 2, tzinfo=UTC)
 SKEW = timedelta(days=1)  # by which another machine's clock may be ahead
@@ -35,7 +44,7 @@ _HEIRS = Relation.SUPERSEDES, Relation.REINFORCES
 
 
 @dataclass
-class Vetted:
+class Validated:
     """What one batch of lines comes to."""
 
     events: list[Event] = field(default_factory=list)
@@ -45,7 +54,7 @@ class Vetted:
 
 
 @dataclass
-class SoFar:
+class LoadState:
     """What the file has shown up to now."""
 
     ids: set[str] = field(default_factory=set)
@@ -55,16 +64,16 @@ class SoFar:
     """The claims here that it has not named, and so has never been judged against."""
 
 
-class Vetting:
+class ExportValidator:
     """For one batch."""
 
-    def __init__(self, holdings: Holdings, file: SoFar, own: Stamp) -> None:
+    def __init__(self, holdings: LedgerContents, file: LoadState, own: Stamp) -> None:
         self._held, self._file, self._own = holdings, file, own
-        self._done = Vetted()
+        self._done = Validated()
         self._number = 0
         self._unjudged: list[str] = []
 
-    def vet(self, lines: Iterable[tuple[int, Told]]) -> Vetted:
+    def vet(self, lines: Iterable[tuple[int, Told]]) -> Validated:
         for self._number, line in lines:
             try:
                 self._take(line, self._stamp(line))
@@ -193,7 +202,7 @@ class Vetting:
                 made.append(Link(*ends(link)[:3], link.reason, claim=link.claim))
         return tuple(made), tuple(undone)
 
-    def _fault(self, link: Made, line: Stored | Revised) -> str | None:
+    def _fault(self, link: MadeLink, line: Stored | Revised) -> str | None:
         source, relation, target, _ = ends(link)
         own = line if isinstance(line, Stored) else None
         one, other = (
@@ -239,14 +248,14 @@ def content_of(line: Stored) -> Content | None:
     return Content(*(getattr(line, name) for name in fields)) if line.text else None
 
 
-def _decides(link: Made, memory_id: str) -> bool:
+def _decides(link: MadeLink, memory_id: str) -> bool:
     """Without such a link, a memory that has fallen could stand as current."""
     if link.relation in (Relation.SUPERSEDES, Relation.OUTDATES):
         return link.target == memory_id
     return link.source == memory_id and link.relation in (Relation.DEPENDS_ON, Relation.REINFORCES)
 
 
-def _is_malformed(link: Made, line: Stored | Revised) -> bool:
+def _is_malformed(link: MadeLink, line: Stored | Revised) -> bool:
     source, relation, target, _ = ends(link)
     if (relation is Relation.OUTDATES) != bool(link.claim):
         return True

@@ -19,15 +19,15 @@ from doxa.core.records.memory import Caller, Degraded
 from doxa.engine.change import Change
 from doxa.engine.context import Context
 from doxa.engine.mask_secrets import masked
-from doxa.engine.rules.authority import Voice
-from doxa.engine.rules.link_changes import Amendment, same_scope
+from doxa.engine.rules.authority import Authority
+from doxa.engine.rules.link_changes import LinkChanges, same_scope
 from doxa.forget.rules.erasure import sources
-from doxa.formats.base import Claim, Source, Tie
-from doxa.imports.report import Tally
+from doxa.formats.base import ImportedStatement, Source, Tie
+from doxa.imports.report import ImportCounts
 from doxa.view.view import View
 
 
-class Piece(NamedTuple):
+class PendingStatement(NamedTuple):
     line: int
     draft: Draft
     fate: str | None
@@ -42,7 +42,7 @@ class ClaimWriter:
     context: Context
     project: str | None
     space: Space
-    tally: Tally
+    tally: ImportCounts
     mask: bool
     revive: bool
     repeats: Counter[bytes] = field(default_factory=Counter)
@@ -55,7 +55,9 @@ class ClaimWriter:
     def document(self, source: Source) -> str:
         return self.digest("document", source.identity)
 
-    def piece(self, line: int, claim: Claim, source: Source, *, edited: bool) -> Piece:
+    def piece(
+        self, line: int, claim: ImportedStatement, source: Source, *, edited: bool
+    ) -> PendingStatement:
         draft, caller = drafted(replace(claim.statement, mask=self.mask)), self.context.caller
         if draft.links:
             self.context.read(
@@ -90,18 +92,20 @@ class ClaimWriter:
             name = checks.name(claim.author, "author")
             name += " (imported)" if name.casefold() == Role.OPERATOR else ""
             draft = replace(draft, origin=Origin(Caller(name, Role.AGENT)))
-        return Piece(line, replace(draft, content=content), claim.fate)
+        return PendingStatement(line, replace(draft, content=content), claim.fate)
 
-    def store(self, pieces: Sequence[Piece]) -> None:
+    def store(self, pieces: Sequence[PendingStatement]) -> None:
         self._learn(
             self.context.read(lambda view: self._unburied(view, self._unknown(view, pieces)))
         )
         self._apply_fates([each for each in pieces if each.fate])
 
-    def store_edition(self, pieces: Sequence[Piece], document: str, *, whole: bool) -> None:
+    def store_edition(
+        self, pieces: Sequence[PendingStatement], document: str, *, whole: bool
+    ) -> None:
         """All that a file now says. Unless some of it could not be read, the rest is retired."""
 
-        def compare(view: View) -> tuple[list[Piece], list[int], int]:
+        def compare(view: View) -> tuple[list[PendingStatement], list[int], int]:
             said = {each.content.fingerprint for each in pieces}
             held = (
                 (row, view.content(row))
@@ -145,8 +149,8 @@ class ClaimWriter:
                 ):
                     yield source, tie.relation, target
 
-        def link(view: View) -> Amendment:
-            plan = Amendment(view)
+        def link(view: View) -> LinkChanges:
+            plan = LinkChanges(view)
             for source, relation, target in resolved(view):
                 if relation is not Relation.SUPERSEDES:
                     plan.link(source, relation, target)
@@ -165,10 +169,10 @@ class ClaimWriter:
                 self.tally.counts["superseded"] += self._amend(Act.SETTLE, follow)
 
     @property
-    def _voice(self) -> Voice:
-        return Voice.of_caller(self.context.caller)
+    def _voice(self) -> Authority:
+        return Authority.of_caller(self.context.caller)
 
-    def _unknown(self, view: View, pieces: Sequence[Piece]) -> list[Piece]:
+    def _unknown(self, view: View, pieces: Sequence[PendingStatement]) -> list[PendingStatement]:
         new = [
             p
             for p in pieces
@@ -177,7 +181,7 @@ class ClaimWriter:
         self.tally.counts["known"] += len(pieces) - len(new)
         return new
 
-    def _unburied(self, view: View, pieces: list[Piece]) -> list[Piece]:
+    def _unburied(self, view: View, pieces: list[PendingStatement]) -> list[PendingStatement]:
         kept = []
         for each in pieces:
             places = sources(each.content, self.project, None) if each.content.place else []
@@ -187,7 +191,7 @@ class ClaimWriter:
                 kept.append(each)
         return kept
 
-    def _as_edit(self, view: View, piece: Piece, row: int) -> Piece:
+    def _as_edit(self, view: View, piece: PendingStatement, row: int) -> PendingStatement:
         """If others have stated the old claim too, the judge decides what becomes of it."""
         if same_scope(view, view.number(self.project), self.space, row) and file_edits.stands_alone(
             view, row
@@ -197,7 +201,7 @@ class ClaimWriter:
             )
         return piece
 
-    def _learn(self, pieces: Sequence[Piece]) -> None:
+    def _learn(self, pieces: Sequence[PendingStatement]) -> None:
         learner, drafts = Learner(self.context, self.project, self.space), [p.draft for p in pieces]
         if self.tally.dry_run:
             outcomes = list(learner.foresee(drafts))
@@ -211,9 +215,9 @@ class ClaimWriter:
             self.tally.counts["known" if outcome is Outcome.REINFORCED else "added"] += 1
             self.tally.counts[outcome] += outcome not in (Outcome.ADDED, Outcome.REINFORCED)
 
-    def _apply_fates(self, pieces: Sequence[Piece]) -> None:
-        def plan_for(view: View) -> Amendment:
-            plan = Amendment(view)
+    def _apply_fates(self, pieces: Sequence[PendingStatement]) -> None:
+        def plan_for(view: View) -> LinkChanges:
+            plan = LinkChanges(view)
             for piece in pieces:
                 mark = Relation.REFUTED if piece.fate == "refuted" else Relation.EXPIRED
                 for row in file_edits.unretired(
@@ -225,12 +229,12 @@ class ClaimWriter:
         if pieces:
             self._amend(Act.RETIRE, plan_for)
 
-    def _fell(self, plan: Amendment, row: int, mark: Relation) -> None:
+    def _fell(self, plan: LinkChanges, row: int, mark: Relation) -> None:
         """Only once, so that whoever restores it is not overruled by the next import."""
         view = plan.view
         once = view.links(view.position).joined(row, mark, row)
         own = view.beliefs.original(row) == row and file_edits.stands_alone(view, row)
-        if own and not once and self._voice.outranks(Voice.of(view, row), tells_of_change=True):
+        if own and not once and self._voice.outranks(Authority.of(view, row), tells_of_change=True):
             plan.mark(row, mark)
 
     def _at(self, view: View, place: str) -> int | None:
@@ -243,7 +247,7 @@ class ClaimWriter:
         )
         return row if here else None
 
-    def _amend(self, act: Act, planner: Callable[[View], Amendment]) -> bool:
+    def _amend(self, act: Act, planner: Callable[[View], LinkChanges]) -> bool:
         def decide(view: View) -> Change:
             plan = planner(view)
             self.tally.tell(plan.notices)

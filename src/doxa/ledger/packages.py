@@ -20,7 +20,7 @@ from doxa.ledger.sealing import seal, unseal
 FORMAT = 1
 
 
-class Item(Struct, frozen=True, omit_defaults=True, tag="memory"):
+class PackageItem(Struct, frozen=True, omit_defaults=True, tag="memory"):
     id: str
     """In the store where it was first written."""
     kind: Kind
@@ -43,10 +43,10 @@ class Withdrawn(Struct, frozen=True, tag="withdrawn"):
     sent: datetime
 
 
-Line: TypeAlias = Item | Withdrawn
+Line: TypeAlias = PackageItem | Withdrawn
 
 
-class Manifest(Struct, frozen=True):
+class PackageManifest(Struct, frozen=True):
     """It is not sealed, so an archivist can check a package that it cannot read."""
 
     format: int
@@ -58,7 +58,7 @@ class Manifest(Struct, frozen=True):
 
 
 class Package(NamedTuple):
-    manifest: Manifest
+    manifest: PackageManifest
     body: bytes
 
 
@@ -69,12 +69,14 @@ def pack(package_id: str, items: Sequence[Line], key: Key) -> Package:
         for number, item in enumerate(items)
     ]
     body = b"".join(line + b"\n" for line in lines)
-    return Package(Manifest(FORMAT, package_id, key.id, digest(body), [*map(digest, lines)]), body)
+    return Package(
+        PackageManifest(FORMAT, package_id, key.id, digest(body), [*map(digest, lines)]), body
+    )
 
 
-def read_manifest(data: bytes) -> Manifest:
+def read_manifest(data: bytes) -> PackageManifest:
     try:
-        manifest = msgspec.json.decode(data, type=Manifest)
+        manifest = msgspec.json.decode(data, type=PackageManifest)
     except BAD_JSON as error:
         raise IntegrityError(f"Its manifest is damaged ({error}).") from None
     if manifest.format > FORMAT:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from doxa.ledger.ledger import Ledger
 
 
-class Entry(NamedTuple):
+class LedgerEntry(NamedTuple):
     position: int
     hash: str
     event: Event | None
@@ -44,7 +44,7 @@ class Reader:
                 "team, its founder runs `doxa team join NAME` and gives you the community key."
             )
 
-    def page(self, after: int, previous: str | None) -> list[Entry]:
+    def page(self, after: int, previous: str | None) -> list[LedgerEntry]:
         """The events that follow the one at `after`, whose hash is `previous`. None: the start."""
         previous = previous or chain.genesis(self._ledger.name)
         entries = []
@@ -55,7 +55,7 @@ class Reader:
             previous = record.hash
         return entries
 
-    def take(self, record: Record, header: Header) -> Entry:
+    def take(self, record: Record, header: Header) -> LedgerEntry:
         roster, own = self.roster, header.signer in self._signers
         if header.position == 1:
             roster.founder = header.signer
@@ -63,7 +63,7 @@ class Reader:
         if own and header.key in self._keys:  # the seal itself shows who wrote it
             try:
                 opened = self._ledger.open(record, header)
-                return Entry(record.position, record.hash, opened, header.erases)
+                return LedgerEntry(record.position, record.hash, opened, header.erases)
             except chain.BadEventError:
                 if alone:
                     raise
@@ -72,7 +72,7 @@ class Reader:
                 header.position, "it was not signed by this store's keyholder"
             )
         name = roster.names.get(header.signer, FOUNDER if roster.has(header.signer) else "unknown")
-        entry = Entry(record.position, record.hash, None, (), None if own else name)
+        entry = LedgerEntry(record.position, record.hash, None, (), None if own else name)
         objection, event = self._judge(record, header, own=own, checked=alone)
         if objection:
             return entry._replace(objection=objection)

@@ -11,7 +11,7 @@ from safetensors.numpy import load_file
 
 from doxa.core.errors import ModelError
 from doxa.models.catalog import MAX_TOKENS
-from doxa.models.graph import FUSED, IDS, TYPES, Graph, ints
+from doxa.models.graph import FUSED, IDS, TYPES, OnnxGraph, ints
 
 
 def assemble(folder: Path, adapter: Path | None = None) -> bytes:
@@ -29,10 +29,10 @@ def assemble(folder: Path, adapter: Path | None = None) -> bytes:
         name.removeprefix("bert.").removeprefix("deberta."): weight
         for name, weight in load_file(folder / "model.safetensors").items()
     }
-    return build(Graph(weights | (load_file(adapter) if adapter else {}), config))
+    return build(OnnxGraph(weights | (load_file(adapter) if adapter else {}), config))
 
 
-def _bert(graph: Graph) -> bytes:
+def _bert(graph: OnnxGraph) -> bytes:
     """One vector for each token."""
     offsets = graph.weight("embeddings.position_embeddings.weight")
     offsets = offsets + graph.weight("embeddings.token_type_embeddings.weight")[0]
@@ -40,7 +40,7 @@ def _bert(graph: Graph) -> bytes:
     return graph.serialise(hidden, [1, "n", graph.config["hidden_size"]])
 
 
-def _bert_classifier(graph: Graph) -> bytes:
+def _bert_classifier(graph: OnnxGraph) -> bytes:
     """One logit for each label, for a pair of texts."""
     positions = _positions(graph, graph.weight("embeddings.position_embeddings.weight"))
     types = graph.node("Gather", graph.weight("embeddings.token_type_embeddings.weight"), TYPES)
@@ -50,12 +50,12 @@ def _bert_classifier(graph: Graph) -> bytes:
     return graph.serialise(logits, [1, len(graph.weight("classifier.bias"))], TYPES)
 
 
-def _positions(graph: Graph, table: NDArray[Any]) -> str:
+def _positions(graph: OnnxGraph, table: NDArray[Any]) -> str:
     length = graph.node("Shape", IDS, start=1)
     return graph.node("Slice", table[None], ints(0), length, ints(1))
 
 
-def _bert_layers(graph: Graph, offsets: str) -> str:
+def _bert_layers(graph: OnnxGraph, offsets: str) -> str:
     hidden = graph.add_and_normalise(graph.words(), offsets, "embeddings")
     heads = graph.config["num_attention_heads"]
     for layer in _layers(graph):
@@ -68,7 +68,7 @@ def _bert_layers(graph: Graph, offsets: str) -> str:
     return hidden
 
 
-def _deberta(graph: Graph) -> bytes:
+def _deberta(graph: OnnxGraph) -> bytes:
     """One logit for each label."""
     epsilon = graph.config["layer_norm_eps"]
     normaliser = graph.normaliser("embeddings")
@@ -96,7 +96,7 @@ def _deberta(graph: Graph) -> bytes:
 class _Distances:
     """DeBERTa's words also attend by how far apart they are. That part is computed ahead."""
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: OnnxGraph) -> None:
         self._graph = graph
         self.heads = graph.config["num_attention_heads"]
         self.scale = (3 * graph.config["hidden_size"] / self.heads) ** -0.5
@@ -145,5 +145,5 @@ def distance_vectors(weights: Mapping[str, NDArray[Any]], config: dict[str, Any]
     return np.asarray(vectors[buckets + 2 * near])
 
 
-def _layers(graph: Graph) -> list[str]:
+def _layers(graph: OnnxGraph) -> list[str]:
     return [f"encoder.layer.{number}" for number in range(graph.config["num_hidden_layers"])]

@@ -46,7 +46,7 @@ class FolderModel:
 
 
 @dataclass(frozen=True)
-class Role:
+class ModelRole:
     """A job for a model: the setting that chooses one, and those that have a name."""
 
     setting: str
@@ -72,7 +72,7 @@ class Role:
             ) from None
 
 
-EMBEDDER = Role(
+EMBEDDER = ModelRole(
     "embedder",
     "embedder",
     {
@@ -92,7 +92,7 @@ EMBEDDER = Role(
         ),
     },
 )
-STANCE = Role(
+STANCE = ModelRole(
     "stance",
     "stance model",
     {
@@ -115,7 +115,7 @@ STANCE = Role(
         ),
     },
 )
-RERANKER = Role(
+RERANKER = ModelRole(
     "reranker",
     "reranker",
     {

@@ -19,7 +19,7 @@ BLOCK = 256  # values that share a scale. Smaller blocks are slower and little b
 INT8 = 4  # ONNX Runtime's name for products that are worked out in bytes
 
 
-class Graph:
+class OnnxGraph:
     """Each method adds nodes, and returns the name of their output."""
 
     def __init__(self, weights: dict[str, NDArray[Any]], config: dict[str, Any]) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from doxa.core import forks, paths
 from doxa.core.errors import ModelError
 from doxa.core.files import exclusively, write_private
-from doxa.models.catalog import FolderModel, HubModel, Role
+from doxa.models.catalog import FolderModel, HubModel, ModelRole
 
 if TYPE_CHECKING:
     from doxa.models.runner import Runner
@@ -27,7 +27,7 @@ class Loader:
     """With `wait=False`, a model that has to be fetched arrives in the background."""
 
     def __init__(
-        self, role: Role, model: HubModel | FolderModel, *, download: bool, wait: bool
+        self, role: ModelRole, model: HubModel | FolderModel, *, download: bool, wait: bool
     ) -> None:
         self._role = role
         self._model = model

@@ -31,7 +31,7 @@ class Counts:
     """Searches that missed their deadline."""
 
 
-class Fates:
+class ObserverCounters:
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter()
 

@@ -10,7 +10,7 @@ from doxa.observations.counters import Counts
 from doxa.observations.observer import Annotation, Observer
 from doxa.observations.rules.messages import DISPATCH
 from doxa.observations.rules.observe_rule import Rule
-from doxa.observations.worker_queue import Backlog
+from doxa.observations.worker_queue import WorkerQueue
 
 
 class Dispatches(Verbs):
@@ -45,6 +45,6 @@ class _AtOnce(Observer):
     def _writing(self, context: Context) -> Context:
         return context
 
-    def _queue(self, backlog: Backlog, rule: Rule, job: Callable[[], None]) -> bool:
+    def _queue(self, backlog: WorkerQueue, rule: Rule, job: Callable[[], None]) -> bool:
         job()
         return True

@@ -22,13 +22,13 @@ from doxa.engine.get_and_list import Filters
 from doxa.engine.guards import Verbs, needs
 from doxa.engine.mask_secrets import masked_document
 from doxa.engine.open_persona import Persona
-from doxa.observations.counters import Counts, Fates
+from doxa.observations.counters import Counts, ObserverCounters
 from doxa.observations.records import Observations
 from doxa.observations.rules.messages import DISPATCH, Message
 from doxa.observations.rules.modules import Rules, compiled
 from doxa.observations.rules.observe_rule import EnrichRule, ObserveRule, Rule
 from doxa.observations.rules.truncate import KEPT, TAKEN, cut
-from doxa.observations.worker_queue import Backlog
+from doxa.observations.worker_queue import WorkerQueue
 from doxa.sessions import capture
 from doxa.sessions.wake import context_for
 
@@ -72,8 +72,8 @@ class Observer:
         # This imports the masks. A fork could catch the writing thread halfway through that.
         masked_document("")
         self._writer = self._writing(context)
-        self._writes, self._searches = Backlog(MOST_WAITING), Backlog(MOST_SEARCHES)
-        self._fates = Fates()
+        self._writes, self._searches = WorkerQueue(MOST_WAITING), WorkerQueue(MOST_SEARCHES)
+        self._fates = ObserverCounters()
         self._closed = self._given_up = False
 
     def observe_dispatch(self, message_kind: str, correlation_id: object, payload: object) -> None:
@@ -152,7 +152,7 @@ class Observer:
         persona = Persona(context.store, context.persona.name, model, width, context.settings)
         return replace(context, persona=persona)
 
-    def _queue(self, backlog: Backlog, rule: Rule, job: Callable[[], None]) -> bool:
+    def _queue(self, backlog: WorkerQueue, rule: Rule, job: Callable[[], None]) -> bool:
         if not self._closed and backlog.add(job):
             return True
         why = "The observer is closed." if self._closed else "The queue is full."

@@ -10,7 +10,7 @@ from doxa.core import forks
 Job = Callable[[], None]
 
 
-class Backlog:
+class WorkerQueue:
     """A job must not raise.
 
     The thread is no daemon, so the work is finished at exit. `atexit` would not do for that: the
@@ -64,7 +64,7 @@ class Backlog:
         self._worker = None
 
 
-_all: WeakSet[Backlog] = WeakSet()
+_all: WeakSet[WorkerQueue] = WeakSet()
 
 
 def _in_child() -> None:

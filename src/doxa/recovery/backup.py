@@ -21,7 +21,7 @@ from doxa.core.parse_errors import BAD_JSON
 from doxa.core.records.crisis import Backup, Trouble
 from doxa.core.settings import usable_settings
 from doxa.engine import manifest
-from doxa.engine.store import Site, Store
+from doxa.engine.store import Store, StoreLocation
 from doxa.ledger.chain import newer
 from doxa.ledger.verify import verify
 from doxa.recovery.findings import cause_of, verify_and_note
@@ -72,7 +72,7 @@ def create_backup(
     checkpoints: paths.Place | None = None,
 ) -> Backup:
     """Copy every persona's ledger to a new folder, and check the copy. Others may go on writing."""
-    site, target = Site.at(home, key, key_file, checkpoints), paths.path(destination)
+    site, target = StoreLocation.at(home, key, key_file, checkpoints), paths.path(destination)
     store, (settings, notices) = site.open(), usable_settings()
     store.founding_key()
     if target.is_relative_to(store.home):
@@ -97,7 +97,7 @@ def create_backup(
     return contents.summary(target, [*notices, reminder])
 
 
-def check(site: Site, patience: float) -> tuple[Store, Contents]:
+def check(site: StoreLocation, patience: float) -> tuple[Store, Contents]:
     """Raise unless the backup at `site` is whole, and the keyring opens all of it."""
     contents = _contents(site.home)
     try:
@@ -158,7 +158,7 @@ def _copy(store: Store, copy: Store, folder: Path, patience: float) -> Copied:
     )
 
 
-def _open(site: Site) -> Store:
+def _open(site: StoreLocation) -> Store:
     store = replace(site, database_url=None).open()
     store.writable = False  # reading must leave its files exactly as they are
     return store

@@ -15,7 +15,7 @@ from doxa.core.settings import Settings
 from doxa.engine.change import Change
 from doxa.engine.context import Context
 from doxa.engine.guards import Verbs, operator_only
-from doxa.engine.store import Site
+from doxa.engine.store import StoreLocation
 from doxa.observations.records import recorded
 from doxa.recovery import detectors, findings, runbooks
 from doxa.recovery.detectors import Survey
@@ -57,7 +57,7 @@ class Crisis(Verbs):
 
     def _watch(self) -> "Watch":
         context = self._context
-        site = Site.of(context.store)
+        site = StoreLocation.of(context.store)
         return Watch(site, context.persona.name, context.settings, context.now(), [])
 
 
@@ -65,7 +65,7 @@ class Crisis(Verbs):
 class Watch:
     """One call's work, which needs no store to be open."""
 
-    site: Site
+    site: StoreLocation
     persona: str
     settings: Settings
     now: datetime

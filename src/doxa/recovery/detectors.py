@@ -13,11 +13,11 @@ from doxa.core.errors import DoxaError, InputError, IntegrityError, KeyringError
 from doxa.core.events import PersonaCreated
 from doxa.core.records.crisis import Trouble
 from doxa.core.sqlite import is_lock_timeout
-from doxa.engine.store import Site, Store
+from doxa.engine.store import Store, StoreLocation
 from doxa.ledger.ledger import Ledger
 from doxa.ledger.verify import verify
 from doxa.recovery.findings import Cause, cause_of
-from doxa.recovery.salvage_reader import Gleaning
+from doxa.recovery.salvage_reader import SalvageReader
 
 LEAST_FREE = 8_000_000  # bytes: the logs of a ledger and a view grow to half of this each
 PROBE = 1_000_000  # bytes written to see whether a quota, which free space does not show, is spent
@@ -35,11 +35,11 @@ class Survey:
     store: Store | None = None
     causes: list[Cause] = field(default_factory=list)
     names: dict[str, str] = field(default_factory=dict)
-    gleaned: dict[str, Gleaning] = field(default_factory=dict)
+    gleaned: dict[str, SalvageReader] = field(default_factory=dict)
     """For each ledger that every detector could check. As in `names`, the key is its folder's."""
 
 
-def survey(site: Site, persona: str, watched: Iterable[str], patience: float) -> Survey:
+def survey(site: StoreLocation, persona: str, watched: Iterable[str], patience: float) -> Survey:
     """The ledgers of `persona` and of the `watched` folders are looked for even if gone."""
     try:
         store = site.open()
@@ -94,7 +94,7 @@ def _examine(found: Survey, ledger: Ledger, folder: str, *, keyed: bool) -> Iter
     if not (result := verify(ledger, keyed=keyed, others=shared)).ok:
         yield cause_of(result, ledger, keyed=keyed)
     elif keyed:
-        found.gleaned[folder] = Gleaning().catch_up(ledger)
+        found.gleaned[folder] = SalvageReader().catch_up(ledger)
         if failed := found.gleaned[folder].failed_handoffs():
             detail = f"The last handoff to {', '.join(failed)} failed."
             yield Cause(Trouble.FAILED_HANDOFF, detail, folder, max(failed.values()))

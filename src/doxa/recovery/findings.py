@@ -20,7 +20,7 @@ from doxa.core.files import disk_errors, exclusively, write_private
 from doxa.core.parse_errors import BAD_JSON
 from doxa.core.records.crisis import Trouble
 from doxa.core.records.memory import Verification
-from doxa.engine.store import Site, Store
+from doxa.engine.store import Store, StoreLocation
 from doxa.ledger.ledger import Ledger
 from doxa.ledger.verify import verify
 
@@ -87,7 +87,7 @@ def verify_and_note(
     result = verify(ledger, keyed=keyed, anchor=anchor)
     if not result.ok:
         try:
-            with editing(Site.of(store).findings) as noted:
+            with editing(StoreLocation.of(store).findings) as noted:
                 note(noted, [cause_of(result, ledger, keyed=keyed)], now)
         except DoxaError as error:
             log.warning("The failed verify could not be recorded as a finding. %s", error)

@@ -15,7 +15,7 @@ from doxa.core.files import disk_errors, exclusively, make_folder, sync_folder
 from doxa.core.settings import Settings
 from doxa.engine.manifest import claim, write
 from doxa.engine.rules.space_policy import check_replication
-from doxa.engine.store import Site, Store
+from doxa.engine.store import Store, StoreLocation
 from doxa.ledger import chain
 from doxa.ledger.copying import copy
 from doxa.ledger.ledger import Ledger
@@ -45,7 +45,10 @@ def migrate(
     checkpoints: paths.Place | None = None,
 ) -> Migrated:
     """`to` is "postgres" or "sqlite". Every ledger is verified first, and its copy afterwards."""
-    site, settings = Site.at(home, key, key_file, checkpoints, database_url), Settings.load()
+    site, settings = (
+        StoreLocation.at(home, key, key_file, checkpoints, database_url),
+        Settings.load(),
+    )
     goal = to.strip().lower() if isinstance(to, str) else None
     if goal not in ("postgres", "postgresql", "sqlite"):
         raise InputError("Migrate to postgres, with DOXA_DATABASE_URL set, or to sqlite.")

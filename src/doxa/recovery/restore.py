@@ -16,7 +16,7 @@ from doxa.core.records.crisis import Restored
 from doxa.core.settings import usable_settings
 from doxa.core.sqlite import is_lock_timeout
 from doxa.engine.manifest import write
-from doxa.engine.store import Site, Store
+from doxa.engine.store import Store, StoreLocation
 from doxa.ledger.port import Head
 from doxa.ledger.sqlite import SqliteBackend
 from doxa.recovery.backup import Contents, check, scratch_in, sha256
@@ -34,7 +34,7 @@ def restore_backup(
     checkpoints: paths.Place | None = None,
 ) -> Restored:
     """Check a backup and the key, then make it the store. A store that is there is set aside."""
-    site, folder = Site.at(home, key, key_file, checkpoints), paths.path(source)
+    site, folder = StoreLocation.at(home, key, key_file, checkpoints), paths.path(source)
     settings, notices = usable_settings()
     if site.home.is_relative_to(folder):
         raise InputError(f"The data folder {site.home} is not outside {folder}. Name another.")

@@ -18,8 +18,8 @@ from doxa.core.events import (
 )
 from doxa.core.records.crisis import Runbook, Runbooks
 from doxa.core.settings import Settings
-from doxa.engine.store import Site, Store
-from doxa.recovery.salvage_reader import Gleaning, Kept
+from doxa.engine.store import Store, StoreLocation
+from doxa.recovery.salvage_reader import Kept, SalvageReader
 
 PREFIX = "runbook/"
 SHIPPED = (
@@ -36,12 +36,14 @@ def shipped(name: str) -> str:
     return (files("doxa") / "runbooks" / f"{name}.txt").read_text(encoding="utf-8").strip()
 
 
-def read(site: Site, persona: str, name: str | None, settings: Settings, now: datetime) -> Runbooks:
+def read(
+    site: StoreLocation, persona: str, name: str | None, settings: Settings, now: datetime
+) -> Runbooks:
     wanted = None if name is None else checks.text(name, "name", checks.MAX_VALUE).strip()
     try:
         found, notices = _look(site.open(settings), persona, settings, now)
     except DoxaError as error:
-        found = Gleaning()
+        found = SalvageReader()
         notices = [f"Only the runbooks that come with Doxa can be shown, not your own. {error}"]
     runbooks = _runbooks(found)
     if wanted is None:
@@ -53,7 +55,9 @@ def read(site: Site, persona: str, name: str | None, settings: Settings, now: da
     raise NotFoundError(" ".join([missing, *notices]))
 
 
-def seed(store: Store, persona: str, found: Gleaning, settings: Settings, now: datetime) -> None:
+def seed(
+    store: Store, persona: str, found: SalvageReader, settings: Settings, now: datetime
+) -> None:
     """Add what has never been seeded, if the ledger can be written to. Else a later call will.
 
     Nothing goes before the judge, so no runbook is merged with another or disputes it.
@@ -77,11 +81,11 @@ def seed(store: Store, persona: str, found: Gleaning, settings: Settings, now: d
 
 def _look(
     store: Store, persona: str, settings: Settings, now: datetime
-) -> tuple[Gleaning, list[str]]:
+) -> tuple[SalvageReader, list[str]]:
     store.founding_key()
     folder = store.folder(persona)
     with closing(store.ledger(folder, settings.lock_timeout, create=False)) as ledger:
-        found = Gleaning().catch_up(ledger)
+        found = SalvageReader().catch_up(ledger)
         problem = found.damage() or ledger.against_checkpoint()
     if problem is None:
         seed(store, persona, found, settings, now)
@@ -92,7 +96,7 @@ def _look(
     ]
 
 
-def _seeds(found: Gleaning, stamp: Stamp) -> list[Event]:
+def _seeds(found: SalvageReader, stamp: Stamp) -> list[Event]:
     events, held = [], _held(found.current())
     for name in (each for each in SHIPPED if each not in found.seeded):
         memory_id, scope = new_id(), (Space.CRISIS, Space.CRISIS.classification, None)
@@ -103,7 +107,7 @@ def _seeds(found: Gleaning, stamp: Stamp) -> list[Event]:
     return events
 
 
-def _runbooks(found: Gleaning) -> list[Runbook]:
+def _runbooks(found: SalvageReader) -> list[Runbook]:
     """A shipped one stands in where it was never seeded, or where damage took it."""
     current, damaged = found.current(), found.damage() is not None
     own = [

@@ -23,7 +23,7 @@ from doxa.ledger.port import PAGE, Record
 from doxa.ledger.reader import Reader
 from doxa.ledger.team import Roster
 from doxa.view.cascade import State, settle
-from doxa.view.graph import Edge, Supposed, mark
+from doxa.view.graph import Edge, HypotheticalGraph, mark
 
 LONGEST_GAP = 5000  # unreadable rows on end, after which the rest is given up
 _FAILED, _ACCEPTED = "archival-handoff-failed", "archival-handoff-accepted"
@@ -40,7 +40,7 @@ class Kept:
     status: Status = Status.ACTIVE
 
 
-class Gleaning:
+class SalvageReader:
     def __init__(self) -> None:
         self.seeded: dict[str, str] = {}
         """The names of the runbooks that were seeded, each with the id that it was given."""
@@ -55,7 +55,7 @@ class Gleaning:
         self._archivists: dict[str, str] = {}
         self._failures: dict[str, int] = {}
 
-    def catch_up(self, ledger: Ledger) -> "Gleaning":
+    def catch_up(self, ledger: Ledger) -> "SalvageReader":
         # If the first event is lost, the ledger is taken to be the reader's own.
         self.roster.founder = self.roster.founder or ledger.identity.signer
         reader = Reader(ledger, self.roster)
@@ -84,14 +84,14 @@ class Gleaning:
     def current(self) -> list[Kept]:
         """As recall would have them, the oldest first. A reinforcement only lends its key."""
         edges = list(self._edges.values())
-        states = settle(Supposed(None, edges), edges, lambda row: State())
+        states = settle(HypotheticalGraph(None, edges), edges, lambda row: State())
         found: dict[int, Kept] = {}
         for each in self.kept.values():
             row = self._row(each.id)
             state = states.get(row, State())
-            if state.echo and state.heir in found:
+            if state.reinforcement and state.heir in found:
                 found[state.heir].keys.extend(each.keys)
-            elif each.content and not state.echo and state.status in RECALLED:
+            elif each.content and not state.reinforcement and state.status in RECALLED:
                 found[row] = Kept(each.id, each.content, each.project, [*each.keys], state.status)
         return list(found.values())
 

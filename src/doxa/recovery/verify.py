@@ -11,7 +11,7 @@ from doxa.core.settings import Settings
 from doxa.engine.context import Context
 from doxa.engine.get_and_list import find
 from doxa.engine.rules.space_policy import check_replication
-from doxa.engine.store import Site
+from doxa.engine.store import StoreLocation
 from doxa.ledger import proofs
 from doxa.ledger.proofs import Proof
 from doxa.recovery.findings import verify_and_note
@@ -89,7 +89,7 @@ def check_proof(proof: Proof | str, root: str) -> Proved:
 
 def verify_without_key(home: paths.Place | None = None, persona: str = "default") -> Verification:
     """Check the chain and the checkpoint, as someone who may not read the memories can."""
-    store = Site.at(home, None, None, None).open()
+    store = StoreLocation.at(home, None, None, None).open()
     ledger = store.ledger(store.folder(checks.name(persona, "persona")), Settings().lock_timeout)
     try:
         return verify_and_note(store, ledger, datetime.now().astimezone(), keyed=False)

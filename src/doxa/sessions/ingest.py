@@ -20,7 +20,7 @@ from doxa.engine.change import Change
 from doxa.engine.context import Context
 from doxa.engine.mask_secrets import masked
 from doxa.engine.rules import expiry
-from doxa.engine.rules.link_changes import Amendment, same_scope
+from doxa.engine.rules.link_changes import LinkChanges, same_scope
 from doxa.engine.rules.space_policy import tier_in
 from doxa.forget.rules.erasure import overheard, sources
 from doxa.sessions import sleep
@@ -33,18 +33,18 @@ from doxa.view.view import View
 BATCH_PASSAGES = 256  # one transaction's worth: what an interruption can cost, a second or two
 
 
-class Draft(NamedTuple):
+class TurnDraft(NamedTuple):
     content: Content
     at: datetime | None
     notices: list[str]
     line: int = 0
 
 
-class Stored(NamedTuple):
+class StoredTurns(NamedTuple):
     ids: list[str]
     """One for each turn."""
     added: int
-    buried: list[Draft]
+    buried: list[TurnDraft]
     notices: list[str]
 
     @property
@@ -107,7 +107,7 @@ def form(context: Context, ids: list[str], extractor: Extractor | None) -> Forme
     return sleep.form(context, rows, extractor)
 
 
-def draft(turn: object, mask: bool, seen: Seen | None = None) -> Draft:
+def draft(turn: object, mask: bool, seen: Seen | None = None) -> TurnDraft:
     """A turn with a ref is known again by all that it says.
 
     Without one, two equal turns may well be two ("ok", "ok"). In a file, `seen` tells them apart.
@@ -130,12 +130,12 @@ def draft(turn: object, mask: bool, seen: Seen | None = None) -> Draft:
     fingerprint = hashlib.blake2b(identity, digest_size=12).hexdigest()
     if content.ref is None:
         if seen is None:
-            return Draft(content, at, notices)
+            return TurnDraft(content, at, notices)
         fingerprint = seen.tell_apart(fingerprint, timed=bool(at and at.time() != time.min))
-    return Draft(msgspec.structs.replace(content, fingerprint=fingerprint), at, notices)
+    return TurnDraft(msgspec.structs.replace(content, fingerprint=fingerprint), at, notices)
 
 
-def batches(drafts: Iterable[Draft]) -> Iterator[list[Draft]]:
+def batches(drafts: Iterable[TurnDraft]) -> Iterator[list[TurnDraft]]:
     batch, size = [], 0
     for each in drafts:
         batch.append(each)
@@ -156,7 +156,7 @@ class TurnWriter:
     revive: bool = False
     dry_run: bool = False
 
-    def store(self, batch: Sequence[Draft]) -> Stored:
+    def store(self, batch: Sequence[TurnDraft]) -> StoredTurns:
         """Store the turns that are new."""
         context, results = self.context, []
         stored = context.read(lambda view: self._stored(view, batch))
@@ -169,7 +169,7 @@ class TurnWriter:
         def decide(view: View) -> Change:
             stored = self._stored(view, batch)  # again: another process may be importing too
             ids, events, buried, with_events = [], list[Event](), [], dict[int, bytes]()
-            plan, stamp = Amendment(view), context.stamp()
+            plan, stamp = LinkChanges(view), context.stamp()
             captured = view.index.holders([heard(each.content) for each in batch])
             for i, (content, at, *_) in enumerate(batch):
                 if twin := self._captured(view, captured[i]):
@@ -187,7 +187,7 @@ class TurnWriter:
                     scope = self.space, self.tier or self.space.classification, self.project
                     added = MemoryAdded(ids[-1], Kind.TURN, *scope, 1.0, at or stamp.time, stamp)
                     events.append(Event(added, content))
-            results.append(Stored(ids, len(events), buried, notices))
+            results.append(StoredTurns(ids, len(events), buried, notices))
             if plan:
                 events.append(Event(MemoryRevised(ids[0], Act.GRADUATE, stamp, *plan.links())))
             return Change(events, with_events)
@@ -208,7 +208,7 @@ class TurnWriter:
             if same_scope(view, view.number(self.project), self.space, row)
         ]
 
-    def _stored(self, view: View, batch: Sequence[Draft]) -> dict[str | None, str]:
+    def _stored(self, view: View, batch: Sequence[TurnDraft]) -> dict[str | None, str]:
         """The ids of the turns that this project and space hold already, by fingerprint."""
         self.context.access(view).check_writing(self.space, self.project)
         prints = [draft.content.fingerprint for draft in batch if draft.content.fingerprint]

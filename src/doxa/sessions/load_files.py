@@ -12,7 +12,7 @@ from doxa.engine.change import Change
 from doxa.engine.context import Context
 from doxa.engine.mask_secrets import masked
 from doxa.engine.rules import note_visibility
-from doxa.sessions.notes import Host, change, note_event, own, start
+from doxa.sessions.notes import HostSession, change, note_event, own, start
 from doxa.view.sessions import SessionRow
 from doxa.view.view import View
 
@@ -38,8 +38,8 @@ def load_sessions(
 
 
 def _load(context: Context, read: "SessionFile", project: str | None, dry_run: bool) -> Loaded:
-    def host(name: str) -> Host:
-        return Host(f"file {project} {name}")
+    def host(name: str) -> HostSession:
+        return HostSession(f"file {project} {name}")
 
     def known(view: View, name: str | None) -> SessionRow | None:
         return (

@@ -14,7 +14,7 @@ from doxa.engine.guards import Verbs, needs
 from doxa.engine.rules import note_visibility
 from doxa.engine.rules.space_policy import check_replication
 from doxa.sessions.load_files import load_sessions
-from doxa.sessions.notes import Host, change, describe, find, is_in_sight, own, start
+from doxa.sessions.notes import HostSession, change, describe, find, is_in_sight, own, start
 from doxa.view.view import View
 
 
@@ -42,7 +42,7 @@ class Lineage(Verbs):
 
     def of_host(self, name: str) -> Session | None:
         """The session that a host knows by this name."""
-        handle = Host(checks.text(name, "host's session id", checks.MAX_VALUE)).handle
+        handle = HostSession(checks.text(name, "host's session id", checks.MAX_VALUE)).handle
         row = self._read(lambda view: view.sessions.by_handle(handle))
         return row and self.get(row.id)
 
@@ -51,7 +51,7 @@ class Lineage(Verbs):
         if known := self.of_host(name):
             change(self._context, known.id, Phase.WOKE, processes)
             return self.get(known.id)
-        return self.get(start(self._context, project, None, Host(name, processes)))
+        return self.get(start(self._context, project, None, HostSession(name, processes)))
 
     def of_process(self, process: int) -> Session | None:
         """The open session that this process's hooks keep, if there is one."""

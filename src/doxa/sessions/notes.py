@@ -31,7 +31,7 @@ NOTE_OVERHEAD = 60  # characters that a note's id, author and time take in a rep
 
 
 @dataclass(frozen=True)
-class Host:
+class HostSession:
     """A host's own name for a session, and the processes by which its MCP server can tell it."""
 
     name: str
@@ -46,7 +46,7 @@ def start(
     context: Context,
     project: str | None,
     parent: str | None,
-    host: Host | None = None,
+    host: HostSession | None = None,
     *,
     inherit: bool = True,
 ) -> str:

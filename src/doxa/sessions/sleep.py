@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from doxa.beliefs import learn
-from doxa.beliefs.draft import Source, drafted
+from doxa.beliefs.draft import TraceSource, drafted
 from doxa.beliefs.rules.outcome import is_spent
 from doxa.core import checks
 from doxa.core.enums import RECALLED, Kind, Phase, Role
@@ -110,14 +110,14 @@ def form(context: Context, rows: Sequence[int], extractor: Extractor | None) -> 
     return formed
 
 
-def _source(view: View, row: int) -> Source | None:
+def _source(view: View, row: int) -> TraceSource | None:
     if is_spent(view, row):
         return None
     memory = view.memory(row)
-    return Source(memory, trusted=(memory.speaker or "").casefold() not in ASSISTANTS)
+    return TraceSource(memory, trusted=(memory.speaker or "").casefold() not in ASSISTANTS)
 
 
-def _sift(context: Context, source: Source) -> Iterator[tuple[Statement | None, Sifted]]:
+def _sift(context: Context, source: TraceSource) -> Iterator[tuple[Statement | None, Sifted]]:
     memory = source.memory
     voice: Literal["person", "assistant", "note"] = "person" if source.trusted else "assistant"
     speaker = (memory.speaker or "user").strip()
@@ -139,7 +139,7 @@ def _sift(context: Context, source: Source) -> Iterator[tuple[Statement | None, 
         )
 
 
-def _extract(extractor: Extractor, source: Source) -> Iterator[tuple[Statement, Sifted]]:
+def _extract(extractor: Extractor, source: TraceSource) -> Iterator[tuple[Statement, Sifted]]:
     memory = source.memory
     turn = Turn(
         memory.speaker or memory.author, memory.text, memory.at, memory.conversation, memory.ref

@@ -15,7 +15,7 @@ from doxa.search import pipeline, with_common
 from doxa.search.recall import recall
 from doxa.sessions import notes, sleep
 from doxa.sessions.rules import wake_briefing
-from doxa.sessions.rules.diff import Shift, difference, shifts
+from doxa.sessions.rules.diff import MemoryDelta, difference, shifts
 from doxa.view.sessions import SessionRow
 from doxa.view.view import View
 
@@ -175,7 +175,7 @@ def _entry(hit: Hit, size: int) -> str:
 
 def _news(
     view: View, row: SessionRow, until: int | None = None, *, everywhere: bool = False
-) -> list[Shift]:
+) -> list[MemoryDelta]:
     """What the parent session did not do itself, from when it woke: it may have seen none of it."""
     parent = view.sessions.get(row.parent)
     project = None if everywhere else view.number(row.project)

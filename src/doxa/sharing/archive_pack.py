@@ -10,7 +10,7 @@ from doxa.core.events import Content, Declassified
 from doxa.engine.context import Context
 from doxa.ledger import packages
 from doxa.ledger.keys import Key
-from doxa.ledger.packages import Item, Line, Package, Withdrawn
+from doxa.ledger.packages import Line, Package, PackageItem, Withdrawn
 from doxa.sharing import clearance
 from doxa.sharing.promote import anonymised
 from doxa.view.index_entry import among
@@ -42,14 +42,14 @@ def packed(
             )
         package = packages.pack(package_id, batch, key)
         made.append(
-            (package, sum(isinstance(each, Item) for each in packages.unpack(package, key)))
+            (package, sum(isinstance(each, PackageItem) for each in packages.unpack(package, key)))
         )
     return made
 
 
 def _item(
     context: Context, view: View, row: int, tier: Classification, audience: Classification
-) -> Item:
+) -> PackageItem:
     added, memory, content = view.added(row), view.memory(row), view.content(row) or Content("")
     first_id, author = content.archived or added.id, memory.author
     fingerprint = content.fingerprint if added.kind is Kind.TURN else None
@@ -58,7 +58,7 @@ def _item(
     content = msgspec.structs.replace(content, fingerprint=fingerprint, archived=None)
     space = added.space if audience is Classification.PERSONAL else Space(tier)
     said = author, added.stamp.role, memory.confidence, added.at
-    return Item(
+    return PackageItem(
         first_id,
         added.kind,
         space,

@@ -19,8 +19,8 @@ from doxa.engine.rules.link_changes import same_scope
 from doxa.forget.rules.erasure import sources
 from doxa.ledger import packages
 from doxa.ledger.keys import Key
-from doxa.ledger.packages import Item, Line, Withdrawn
-from doxa.sharing.archive_storage import Shelf
+from doxa.ledger.packages import Line, PackageItem, Withdrawn
+from doxa.sharing.archive_storage import ArchiveStorage
 from doxa.view.index_entry import label
 from doxa.view.view import View
 
@@ -30,7 +30,7 @@ class _Held(NamedTuple):
     forgotten: bool
 
 
-def fetch(context: Context, shelf: Shelf, wanted: str | None) -> list[Line]:
+def fetch(context: Context, shelf: ArchiveStorage, wanted: str | None) -> list[Line]:
     held = [each for each in shelf.ids() if wanted in (None, each, each.partition("-")[0])]
     if not held:
         raise NotFoundError("The archivist holds no such package.")
@@ -45,7 +45,7 @@ def fetch(context: Context, shelf: Shelf, wanted: str | None) -> list[Line]:
 
 def take_in(context: Context, lines: Sequence[Line], retrieval: str) -> Retrieval:
     """Oldest first, so that the judge meets them as they were first met."""
-    context, latest, withdrawn = context.unguarded(), dict[str, Item](), set[str]()
+    context, latest, withdrawn = context.unguarded(), dict[str, PackageItem](), set[str]()
     for line in sorted(
         lines, key=lambda line: (line.sent.timestamp(), isinstance(line, Withdrawn))
     ):
@@ -72,7 +72,7 @@ def take_in(context: Context, lines: Sequence[Line], retrieval: str) -> Retrieva
     return Retrieval(retrieval, state, ids + added, len(added), tombstoned, None)
 
 
-def _open(context: Context, shelf: Shelf, package_id: str) -> list[Line]:
+def _open(context: Context, shelf: ArchiveStorage, package_id: str) -> list[Line]:
     package, published = shelf.get(package_id), Key.published(package_id)
     with context.persona.ledger() as ledger:
         key = (
@@ -91,7 +91,7 @@ def _open(context: Context, shelf: Shelf, package_id: str) -> list[Line]:
     return [each if own or isinstance(each, Withdrawn) else _foreign(each, tier) for each in items]
 
 
-def _foreign(item: Item, tier: Classification) -> Item:
+def _foreign(item: PackageItem, tier: Classification) -> PackageItem:
     """Others can seal under this key. So it has no more than an agent's voice, in that space."""
     content = item.content
     checks.text(content.text), checks.tags(content.tags), checks.attributes(content.attributes)
@@ -104,7 +104,7 @@ def _foreign(item: Item, tier: Classification) -> Item:
     return msgspec.structs.replace(item, **scope, author=author, role=Role.AGENT)
 
 
-def _is_whole(item: Item) -> bool:
+def _is_whole(item: PackageItem) -> bool:
     try:
         return item.kind is not Kind.OBSERVATION or isinstance(
             checks.document(msgspec.json.decode(item.content.text), "fields"), dict
@@ -113,7 +113,7 @@ def _is_whole(item: Item) -> bool:
         return False
 
 
-def _known(view: View, item: Item) -> _Held | None:
+def _known(view: View, item: PackageItem) -> _Held | None:
     rows = [view.row(item.id), *view.index.holders([label("archived", item.id)])[0].tolist()]
     if item.content.fingerprint:
         twins = fingerprinted(view, item.content.fingerprint).tolist()
@@ -127,7 +127,7 @@ def _known(view: View, item: Item) -> _Held | None:
     return _Held(grave, forgotten=True) if grave else None
 
 
-def _draft(item: Item) -> Draft:
+def _draft(item: PackageItem) -> Draft:
     content = msgspec.structs.replace(item.content, archived=item.id)
     origin = Origin(Caller(item.author, item.role))
     at = checks.moment(item.at, "at")

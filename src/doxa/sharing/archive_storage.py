@@ -41,7 +41,7 @@ def shown(url: str) -> str:
     return secrets.mask(url)[0]
 
 
-class Shelf:
+class ArchiveStorage:
     def __init__(self, url: str) -> None:
         self._url = url
 

@@ -17,7 +17,7 @@ from doxa.engine.guards import Verbs, operator_only
 from doxa.ledger.packages import Package
 from doxa.observations.records import recorded
 from doxa.sharing import archive_pack, archive_retrieve, archive_storage, clearance
-from doxa.sharing.archive_storage import Shelf
+from doxa.sharing.archive_storage import ArchiveStorage
 from doxa.view.view import View
 
 
@@ -48,7 +48,7 @@ class Archives(Verbs):
 
     @operator_only
     def packages(self, archivist: str) -> list[str]:
-        return Shelf(self._archivist(archivist).url).ids()
+        return ArchiveStorage(self._archivist(archivist).url).ids()
 
     @operator_only
     def send(
@@ -63,7 +63,7 @@ class Archives(Verbs):
         context, to, handoff = self._context, self._archivist(archivist), new_id()
 
         def request(view: View) -> Change[tuple[list[tuple[Package, int]], int]]:
-            found = clearance.consign(
+            found = clearance.clear_to_send(
                 context, view, ids, filters, Surface.ARCHIVE, to.tier, topic, sure=True
             )
             prepared = list(archive_pack.packed(context, view, found.tiers, to.tier, handoff))
@@ -77,7 +77,7 @@ class Archives(Verbs):
             return Change(events, result=(prepared, found.withheld))
 
         prepared, withheld = context.write(request).result
-        shelf, gone, memories, problem = Shelf(to.url), [], 0, None
+        shelf, gone, memories, problem = ArchiveStorage(to.url), [], 0, None
         try:
             for package, count in prepared:
                 shelf.put(package)
@@ -101,7 +101,7 @@ class Archives(Verbs):
         fields: dict[str, Any] = {"archivist": source.name, "package": wanted}
         self._record("archival-retrieval-requested", fields, retrieval)
         try:
-            items = archive_retrieve.fetch(self._context, Shelf(source.url), wanted)
+            items = archive_retrieve.fetch(self._context, ArchiveStorage(source.url), wanted)
         except DoxaError as error:
             denied = isinstance(error, AccessError)
             done = Retrieval(retrieval, "denied" if denied else "unavailable", [], 0, 0, str(error))

@@ -17,7 +17,7 @@ from doxa.core.events import (
 from doxa.engine.change import Change
 from doxa.engine.context import Context
 from doxa.formats.doxa_export import Standing
-from doxa.sharing.ledger_contents import Holdings
+from doxa.sharing.ledger_contents import LedgerContents
 from doxa.text.claims import Span
 from doxa.view.cascade import justifications
 from doxa.view.graph import Edge
@@ -86,7 +86,10 @@ def _holds(view: View, row: int, status: str) -> bool:
 
 
 def uphold(
-    context: Context, standings: Sequence[Standing], holdings: Holdings, in_file: Collection[str]
+    context: Context,
+    standings: Sequence[Standing],
+    holdings: LedgerContents,
+    in_file: Collection[str],
 ) -> int:
     """Give each its status, unless this store has such links of its own. Returns how many."""
     beyond: dict[str, list[tuple[Relation, bool, datetime]]] = {each.id: [] for each in standings}

@@ -32,7 +32,7 @@ _ORIGIN = "project", "author", "speaker", "conversation", "ref"
 
 
 @dataclass
-class Consignment:
+class Cleared:
     """The rows that may go, each with the tier at which it goes."""
 
     tiers: dict[int, Classification] = field(default_factory=dict)
@@ -41,7 +41,7 @@ class Consignment:
     """These end the declassifications that were good for one use."""
 
 
-def consign(
+def clear_to_send(
     context: Context,
     view: View,
     ids: Ids,
@@ -51,7 +51,7 @@ def consign(
     topic: str | None,
     *,
     sure: bool = False,
-) -> Consignment:
+) -> Cleared:
     """What a filter finds and may not go is counted. What is named and may not go is an error.
 
     With `sure`, a filter finds no trace and nothing doubted, since they would arrive as facts.
@@ -70,8 +70,8 @@ def clear(
     *,
     named: bool,
     sure: bool = False,
-) -> Consignment:
-    found, stamp = Consignment(), context.stamp_in(None)
+) -> Cleared:
+    found, stamp = Cleared(), context.stamp_in(None)
     topic = None if topic is None else checks.name(topic, "topic")
     for row in rows:
         added = view.added(row)
@@ -100,7 +100,7 @@ def publish(context: Context, file: Path, ids: Ids, filters: Filters, topic: str
     check_new(file)
 
     def decide(view: View) -> Change[Sent]:
-        found = consign(context, view, ids, filters, Surface.PUBLISH, audience, topic)
+        found = clear_to_send(context, view, ids, filters, Surface.PUBLISH, audience, topic)
         lines = [_line(context, view, row, tier, audience) for row, tier in found.tiers.items()]
         graves = _tombstones(view)
         write_private(file, b"".join(msgspec.json.encode(each) + b"\n" for each in lines + graves))

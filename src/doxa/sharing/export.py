@@ -33,8 +33,8 @@ from doxa.engine.rules.space_policy import check_replication
 from doxa.formats import listings
 from doxa.observations.records import recorded
 from doxa.sharing import clearance
-from doxa.sharing.clearance import Consignment
-from doxa.sharing.export_lines import Choice, Retelling
+from doxa.sharing.clearance import Cleared
+from doxa.sharing.export_lines import ExportScope, ExportWriter
 from doxa.view.index_entry import among, code
 from doxa.view.table import Array
 from doxa.view.view import GLOBAL, View
@@ -42,17 +42,21 @@ from doxa.view.view import GLOBAL, View
 PAGE = 256  # memories read at a time for a listing
 
 
-class Format(StrEnum):
+class ExportFormat(StrEnum):
     JSONL = auto()
     MARKDOWN = auto()
     CSV = auto()
 
 
-_EXTENSIONS = {".md": Format.MARKDOWN, ".markdown": Format.MARKDOWN, ".csv": Format.CSV}
+_EXTENSIONS = {
+    ".md": ExportFormat.MARKDOWN,
+    ".markdown": ExportFormat.MARKDOWN,
+    ".csv": ExportFormat.CSV,
+}
 
 
 @dataclass(frozen=True)
-class Order:
+class ExportRequest:
     ids: Ids
     filters: Filters
     audience: Classification
@@ -60,21 +64,25 @@ class Order:
 
 
 def export(
-    context: Context, to: paths.Place | BinaryIO, form: str | None, order: Order, report: Report
+    context: Context,
+    to: paths.Place | BinaryIO,
+    form: str | None,
+    order: ExportRequest,
+    report: Report,
 ) -> Sent:
     if isinstance(to, io.TextIOBase):
         raise InputError("An export is bytes. Give a path, or a stream that is opened as binary.")
     file = None if hasattr(to, "write") else paths.path(to)
-    guessed = _EXTENSIONS.get(file.suffix.lower() if file else "", Format.JSONL)
-    chosen = guessed if form is None else checks.word(form, Format)
+    guessed = _EXTENSIONS.get(file.suffix.lower() if file else "", ExportFormat.JSONL)
+    chosen = guessed if form is None else checks.word(form, ExportFormat)
     selection = _selection(context, order, chosen)
 
-    def decide(view: View) -> Change[tuple[Retelling | _Listing, Sent]]:
+    def decide(view: View) -> Change[tuple[ExportWriter | _Listing, Sent]]:
         found, left_out = _consign(context, view, order, selection, chosen)
         choice = _choice(context, view, order, selection, found, chosen)
         plan = (
-            Retelling(context, view, choice)
-            if chosen is Format.JSONL
+            ExportWriter(context, view, choice)
+            if chosen is ExportFormat.JSONL
             else _Listing(context, view, choice, chosen)
         )
         count = int(np.count_nonzero(view.index.memories.passages[list(found.tiers)]))
@@ -94,11 +102,11 @@ def export(
     return replace(sent, ids=plan.ids, tombstones=plan.tombstones)
 
 
-def _selection(context: Context, order: Order, form: Format) -> Selection:
+def _selection(context: Context, order: ExportRequest, form: ExportFormat) -> Selection:
     selection = replace(get_and_list.select(order.filters), now=context.now())
     for space in selection.spaces:
         check_replication(context.settings, space, Surface.EXPORT)
-    if form is Format.JSONL and (selection.true_at or selection.believed_at):
+    if form is ExportFormat.JSONL and (selection.true_at or selection.believed_at):
         raise InputError(
             "JSON Lines holds the whole history, so it takes no true_at or believed_at. "
             "Use markdown or csv."
@@ -108,9 +116,9 @@ def _selection(context: Context, order: Order, form: Format) -> Selection:
 
 
 def _consign(
-    context: Context, view: View, order: Order, selection: Selection, form: Format
-) -> tuple[Consignment, list[Space]]:
-    columns, whole = view.index.memories, form is Format.JSONL
+    context: Context, view: View, order: ExportRequest, selection: Selection, form: ExportFormat
+) -> tuple[Cleared, list[Space]]:
+    columns, whole = view.index.memories, form is ExportFormat.JSONL
     clear = partial(
         clearance.clear,
         context,
@@ -125,12 +133,14 @@ def _consign(
         rows = clearance.named_rows(view, order.ids, order.filters, current=not whole)
         clear(rows, named=True)
         mask = marked(np.array(rows, int), len(columns))
-    echoes = np.flatnonzero(columns.echo & whole)
-    mask[echoes] = mask[columns.heir[echoes]]
+    reinforcements = np.flatnonzero(columns.reinforcement & whole)
+    mask[reinforcements] = mask[columns.heir[reinforcements]]
     found = clear(np.flatnonzero(mask).tolist(), named=False)
-    for echo in echoes.tolist():  # alone, it would stand as current whatever befell its original
-        if columns.heir[echo] not in found.tiers:
-            found.tiers.pop(echo, None)
+    for (
+        reinforcement
+    ) in reinforcements.tolist():  # alone, it would stand as current whatever befell its original
+        if columns.heir[reinforcement] not in found.tiers:
+            found.tiers.pop(reinforcement, None)
     kept_in = mask & (columns.passages > 0) & ~marked(np.array([*found.tiers], int), len(mask))
     left_out = [
         space
@@ -146,7 +156,7 @@ def _matching(view: View, selection: Selection) -> Array:
     if not selection.all_projects:
         mask &= np.isin(columns.project, (view.number(selection.project), GLOBAL))
     mask = filtered(view, mask, selection)
-    mask |= marked(columns.heir[mask & columns.echo], len(mask))
+    mask |= marked(columns.heir[mask & columns.reinforcement], len(mask))
     if selection.statuses:
         mask &= among(columns.status, selection.statuses)
     return mask
@@ -159,24 +169,24 @@ def _replicates(context: Context, space: Space) -> bool:
 def _choice(
     context: Context,
     view: View,
-    order: Order,
+    order: ExportRequest,
     selection: Selection,
-    found: Consignment,
-    form: Format,
-) -> Choice:
+    found: Cleared,
+    form: ExportFormat,
+) -> ExportScope:
     """Sessions are personal, and go only with all of their project or with one of their notes."""
     scope = Selection(selection.project, selection.all_projects, spaces=selection.spaces)
     unfiltered = order.ids is None and replace(selection, now=None, include_expired=False) == scope
     personal = order.audience is Classification.PERSONAL and _replicates(context, Space.PERSONAL)
     entire = unfiltered and personal and Space.PERSONAL in selection.spaces
-    beliefs = visible(view, selection).beliefs if form is not Format.JSONL else view.beliefs
+    beliefs = visible(view, selection).beliefs if form is not ExportFormat.JSONL else view.beliefs
     projects = view.index.memories.project
     named = {number: view.name(number) for number in np.unique(projects).tolist()}
     hidden = {s for s in Space if clearance.is_anonymous(context, s, order.audience)}
     anonymous = among(view.index.memories.space, hidden)
     shown = {row: None if anonymous[row] else named[projects[row]] for row in found.tiers}
     names = {None, *shown.values(), *([selection.project] if entire else [])}
-    return Choice(
+    return ExportScope(
         audience=order.audience,
         tiers=found.tiers,
         projects=shown,
@@ -188,17 +198,19 @@ def _choice(
 
 
 class _Listing:
-    def __init__(self, context: Context, view: View, choice: Choice, form: Format) -> None:
+    def __init__(
+        self, context: Context, view: View, choice: ExportScope, form: ExportFormat
+    ) -> None:
         self.ids: list[str] = []
         self.tombstones = 0
         self._context, self._choice, self._form = context, choice, form
         self._rows = list(choice.tiers)
-        if form is Format.MARKDOWN:
+        if form is ExportFormat.MARKDOWN:
             kinds = view.index.memories.kind
             self._rows.sort(key=lambda row: (choice.projects[row] or "", kinds[row]))
 
     def pieces(self, report: Report) -> Iterator[bytes]:
-        write = listings.as_csv if self._form is Format.CSV else listings.as_markdown
+        write = listings.as_csv if self._form is ExportFormat.CSV else listings.as_markdown
         return (piece.encode() for piece in write(self._memories(report)))
 
     def _memories(self, report: Report) -> Iterator[Memory]:

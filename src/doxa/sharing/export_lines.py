@@ -34,16 +34,16 @@ from doxa.formats import doxa_export
 from doxa.formats.doxa_export import (
     Changed,
     Erased,
-    Made,
+    MadeLink,
     Moved,
     Revised,
     Started,
     Stored,
     Told,
-    Undone,
+    UndoneLink,
 )
 from doxa.sharing import carried_statuses
-from doxa.sharing.ledger_contents import LEANING, Holdings, ends, entries
+from doxa.sharing.ledger_contents import LEANING, LedgerContents, ends, entries
 from doxa.sharing.promote import anonymised
 from doxa.view.index_entry import code
 from doxa.view.view import View
@@ -54,7 +54,7 @@ _DIGESTS = dict.fromkeys(
 
 
 @dataclass(frozen=True)
-class Choice:
+class ExportScope:
     """What goes, by row, as it stood when the export was recorded."""
 
     audience: Classification
@@ -74,14 +74,14 @@ class Choice:
         return Space(self.audience) if own.classification.rank > self.audience.rank else own
 
 
-class Retelling:
+class ExportWriter:
     """Made under the write lock, and run after it, up to the position of that moment."""
 
-    def __init__(self, context: Context, view: View, choice: Choice) -> None:
+    def __init__(self, context: Context, view: View, choice: ExportScope) -> None:
         self.ids: list[str] = []
         self.tombstones = 0
         self._context, self._choice, self._until = context, choice, view.position
-        self._holdings = Holdings()
+        self._holdings = LedgerContents()
         self._rows: dict[str, int] = {}  # of those that have gone so far
         self._placed: list[tuple[int, str]] = []
         columns = view.index.memories
@@ -101,7 +101,9 @@ class Retelling:
     def pieces(self, report: Report) -> Iterator[bytes]:
         now, count = self._context.now(), len(self._standings)
         yield doxa_export.encode(
-            doxa_export.Header(doxa_export.FORMAT, doxa_export.VERSION, now, self._choice.audience)
+            doxa_export.ExportHeader(
+                doxa_export.FORMAT, doxa_export.VERSION, now, self._choice.audience
+            )
         )
         for position, event in entries(self._context, 0, self._until):
             if line := self._line(position, event):
@@ -219,12 +221,12 @@ class Retelling:
         held, made, undone = self._holdings, [], []
         for link in filter(self._is_told, done.links):
             made.append(
-                Made(**_fields(link), repeat=len(held.made_at(ends(link), done.stamp.time)))
+                MadeLink(**_fields(link), repeat=len(held.made_at(ends(link), done.stamp.time)))
             )
         for link in filter(self._is_told, done.undone):
             if time := held.made.get(ends(link), {}).get(link.since):
                 repeat = held.made_at(ends(link), time).index(link.since)
-                undone.append(Undone(**_fields(link), made_at=time, repeat=repeat))
+                undone.append(UndoneLink(**_fields(link), made_at=time, repeat=repeat))
         return {"links": tuple(made), "undone": tuple(undone)}
 
     def _is_told(self, link: Link) -> bool:

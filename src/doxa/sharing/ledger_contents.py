@@ -20,7 +20,7 @@ from doxa.core.events import (
     SessionStarted,
 )
 from doxa.engine.context import Context
-from doxa.formats.doxa_export import Made
+from doxa.formats.doxa_export import MadeLink
 from doxa.ledger.port import PAGE
 
 Ends: TypeAlias = tuple[str, Relation, str, tuple[int, int] | None]
@@ -28,7 +28,7 @@ Ends: TypeAlias = tuple[str, Relation, str, tuple[int, int] | None]
 LEANING = Relation.DEPENDS_ON, Relation.REFINES, Relation.SUPPORTS, Relation.ANSWERS
 
 
-def ends(link: Link | Made) -> Ends:
+def ends(link: Link | MadeLink) -> Ends:
     return link.source, link.relation, link.target, link.claim
 
 
@@ -49,7 +49,7 @@ class Held:
     forgotten: bool = False
 
 
-class Holdings:
+class LedgerContents:
     """It keeps no words. A load applies what it plans to append, so a dry run needs no ledger."""
 
     def __init__(self) -> None:
@@ -65,7 +65,7 @@ class Holdings:
         """Every position at which a link was made, with its time."""
         self._ended: set[tuple[Ends, int]] = set()
         self._heirs: dict[str, dict[tuple[Ends, int], str]] = defaultdict(dict)
-        self._echoes: Counter[str] = Counter()
+        self._reinforcements: Counter[str] = Counter()
         self._just_forgotten: list[MemoryForgotten] = []
 
     def apply(self, position: int, event: Event) -> None:
@@ -107,20 +107,20 @@ class Holdings:
             self.made[link][position] = time
             if pair := _succession(link):
                 self._heirs[pair[0]][link, position] = pair[1]
-                self._echoes[link[2]] += link[1] is Relation.REINFORCES
+                self._reinforcements[link[2]] += link[1] is Relation.REINFORCES
 
     def undo(self, link: Ends, since: int) -> None:
         if self.in_force(link, since):
             self._ended.add((link, since))
             if pair := _succession(link):
                 del self._heirs[pair[0]][link, since]
-                self._echoes[link[2]] -= link[1] is Relation.REINFORCES
+                self._reinforcements[link[2]] -= link[1] is Relation.REINFORCES
 
     def would_tangle(self, link: Ends) -> bool:
         """Heirs form no circle, and a reinforcement has one original, which is no reinforcement."""
         source, relation, target, _ = link
         if relation is Relation.REINFORCES and (
-            self._echoes[source] or self._reinforcing(source) or self._reinforcing(target)
+            self._reinforcements[source] or self._reinforcing(source) or self._reinforcing(target)
         ):
             return True
         if not (pair := _succession(link)):

@@ -101,9 +101,9 @@ class Spaces(Verbs):
         `jsonl` has the history, and loads into another store. `markdown` and `csv` list what is
         current. By default the file's extension decides.
         """
-        from doxa.sharing.export import Order, export
+        from doxa.sharing.export import ExportRequest, export
 
-        order = Order(ids, filters, checks.word(audience, Classification), topic)
+        order = ExportRequest(ids, filters, checks.word(audience, Classification), topic)
         return export(self._context, path, format, order, progress)
 
     @operator_only

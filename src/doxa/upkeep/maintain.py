@@ -14,7 +14,7 @@ from doxa.engine.change import Change
 from doxa.engine.context import Context
 from doxa.engine.persona_pool import is_user
 from doxa.engine.rules import expiry
-from doxa.engine.rules.link_changes import Amendment
+from doxa.engine.rules.link_changes import LinkChanges
 from doxa.forget import forget
 from doxa.sessions import sleep
 from doxa.view.file import delete
@@ -128,12 +128,12 @@ def _apply(
     context: Context,
     act: Act,
     choose: Callable[[View], list[int]],
-    amend: Callable[[Amendment, int], None],
+    amend: Callable[[LinkChanges, int], None],
 ) -> list[int]:
     """One event for all the rows, so that upkeep does not swell the ledger."""
 
     def decide(view: View) -> Change[list[int]]:
-        rows, plan = choose(view), Amendment(view)
+        rows, plan = choose(view), LinkChanges(view)
         for row in rows:
             amend(plan, row)
         if not plan:

@@ -11,7 +11,7 @@ from doxa.view.index_entry import among, code
 from doxa.view.table import Array
 
 
-class Sight(NamedTuple):
+class AccessMask(NamedTuple):
     spaces: frozenset[Space] = frozenset(Space)
     projects: frozenset[str] | None = None
     """Global memory is in sight of every project."""
@@ -31,7 +31,7 @@ class Sight(NamedTuple):
         return np.asarray(seen & ~overdue(columns, self.retained_since))
 
 
-EVERYTHING = Sight()
+EVERYTHING = AccessMask()
 
 
 def overdue(columns: MemoryColumns, retained_since: tuple[tuple[Space, float], ...]) -> Array:
@@ -39,8 +39,8 @@ def overdue(columns: MemoryColumns, retained_since: tuple[tuple[Space, float], .
     found = np.zeros(len(columns), bool)
     if not retained_since:
         return found
-    said, echoes = columns.recorded.copy(), np.flatnonzero(columns.echo)
-    np.maximum.at(said, columns.heir[echoes], said[echoes])
+    said, reinforcements = columns.recorded.copy(), np.flatnonzero(columns.reinforcement)
+    np.maximum.at(said, columns.heir[reinforcements], said[reinforcements])
     for space, since in retained_since:
         found |= (columns.space == code(space)) & (said < since)
     lasting = among(columns.kind, (Kind.AXIOM, Kind.CONSTITUTION))

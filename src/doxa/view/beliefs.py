@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from doxa.core.enums import Relation, Status
-from doxa.view.cascade import NO_HEIR, Deriver, State, settle
+from doxa.view.cascade import NO_HEIR, State, StatusDeriver, settle
 from doxa.view.columns import StateColumns
-from doxa.view.graph import Edge, Graph, Supposed, touching
+from doxa.view.graph import Edge, Graph, HypotheticalGraph, touching
 from doxa.view.index_entry import code
 from doxa.view.table import Array
 
@@ -32,7 +32,7 @@ class Beliefs:
     def supposing(cls, edges: Iterable[Edge], known: Array) -> "Beliefs":
         """Worked out afresh, for these memories and those of the edges that lie among them."""
         edges = [edge for edge in edges if known[edge.source] and known[edge.target]]
-        graph, table = Supposed(None, edges), StateColumns()
+        graph, table = HypotheticalGraph(None, edges), StateColumns()
         table.append(len(known), **columns(State()))
         for row, state in settle(graph, edges, lambda row: State()).items():
             for name, value in columns(state).items():
@@ -40,8 +40,8 @@ class Beliefs:
         return cls(graph, table, known)
 
     @cached_property
-    def derived(self) -> Deriver:
-        return Deriver(self.graph, lambda row: bool(self.table.grounded[row]))
+    def derived(self) -> StatusDeriver:
+        return StatusDeriver(self.graph, lambda row: bool(self.table.grounded[row]))
 
     def state(self, row: int) -> State:
         status, *rest = (self.table[name][row].item() for name in State._fields)
@@ -53,12 +53,14 @@ class Beliefs:
 
     def original(self, row: int) -> int:
         """The memory itself, or the one that it reinforces."""
-        return int(self.table.heir[row]) if self.table.echo[row] else row
+        return int(self.table.heir[row]) if self.table.reinforcement[row] else row
 
     def wordings(self, row: int) -> list[int]:
         """The memory and its reinforcements."""
-        echoes = self.graph.into(row, Relation.REINFORCES) if self.table.support[row] else []
-        return [row, *(edge.source for edge in echoes)]
+        reinforcements = (
+            self.graph.into(row, Relation.REINFORCES) if self.table.support[row] else []
+        )
+        return [row, *(edge.source for edge in reinforcements)]
 
     def current(self, rows: Array) -> Array:
         """For each row, the last of its line of heirs."""

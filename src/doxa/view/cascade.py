@@ -26,7 +26,7 @@ class State(NamedTuple):
     """It is not refuted, and was stated outright or has a justification that is grounded."""
     heir: int = NO_HEIR
     """The row that replaced it, or that it reinforces."""
-    echo: bool = False
+    reinforcement: bool = False
     """It is a reinforcement: another wording of its heir."""
     support: int = 0
     """How many reinforcements it has."""
@@ -43,7 +43,9 @@ def settle(
     """The states that differ, now that the `changed` edges have been made or undone in `graph`."""
     edges = list(changed)
     grounded = _ground(graph, {e.source for e in edges if e.relation in _GROUNDS}, before)
-    states = Deriver(graph, lambda row: grounded[row] if row in grounded else before(row).grounded)
+    states = StatusDeriver(
+        graph, lambda row: grounded[row] if row in grounded else before(row).grounded
+    )
     moved = {row for row, holds in grounded.items() if holds != before(row).grounded}
     for edge in edges:
         if edge.relation in (Relation.SUPERSEDES, Relation.OUTDATES, *_FALLS):
@@ -71,7 +73,7 @@ def _justifications(graph: Graph, row: int) -> list[list[Edge]]:
     return list(groups.values()) or [[]]
 
 
-class Deriver:
+class StatusDeriver:
     """Everything but grounding follows from a memory's own links and its neighbours'."""
 
     def __init__(self, graph: Graph, grounded: Callable[[int], bool]) -> None:
@@ -89,13 +91,13 @@ class Deriver:
             status = Status.DOUBTED
         staged = bool(graph.out(row, Relation.STAGED, Relation.PROPOSED))
         status = Status.STAGED if staged and status is Status.ACTIVE else status
-        echoes = [edge.target for edge in graph.out(row, Relation.REINFORCES)]
-        heirs = echoes or [edge.source for edge in graph.into(row, Relation.SUPERSEDES)]
+        reinforcements = [edge.target for edge in graph.out(row, Relation.REINFORCES)]
+        heirs = reinforcements or [edge.source for edge in graph.into(row, Relation.SUPERSEDES)]
         return State(
             status,
             self._grounded(row),
             heirs[-1] if heirs else NO_HEIR,
-            bool(echoes),
+            bool(reinforcements),
             len(graph.into(row, Relation.REINFORCES)),
             bool(touching(graph, row, Relation.SHADOWS)),
             staged,

@@ -41,8 +41,8 @@ class StateColumns(Table):
 
     status = column("u1")
     grounded = column("?")
-    heir = column("<i4")
-    echo = column("?")
+    heir = column("<i4")  # the row that supersedes it, or that it reinforces
+    reinforcement = column("?")
     support = column("<i4")
     shadow = column("?")
     staged = column("?")

@@ -21,7 +21,7 @@ from doxa.ledger.keys import Key
 from doxa.view import journal, policies, sessions, team
 
 CACHE_KIB = 32_768
-LAYOUT = 8
+LAYOUT = 9
 """Raise this with any change to the schema, the columns, or how text becomes terms."""
 
 # `memories` is only appended to, and erased by zeroing: see `Database.zero`. Rows of `parts` do

@@ -109,7 +109,7 @@ class Links:
         return [_edge(row) for row in rows]
 
 
-class Supposed:
+class HypotheticalGraph:
     """A graph as it would be with some edges made and others undone. With no base, just those."""
 
     def __init__(

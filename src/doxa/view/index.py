@@ -29,7 +29,7 @@ Name: TypeAlias = Literal["memories", "passages", "postings"]
 Value = TypeVar("Value")
 
 
-class Part(Struct, frozen=True):
+class IndexPart(Struct, frozen=True):
     name: Name
     rows: tuple[int, int]
     passages: tuple[int, int]
@@ -142,7 +142,7 @@ class Index:
         segment.postings = segment.postings.without(passages)
         self.update(row, passages=0, **dict.fromkeys(ContentColumns.declared(), 0))
 
-    def unsaved(self) -> Iterator[Part]:
+    def unsaved(self) -> Iterator[IndexPart]:
         """The parts that changed. Each replaces all of its name that start within its rows."""
         for segment in self._segments:
             rows, passages = segment.rows, segment.passages
@@ -154,10 +154,12 @@ class Index:
                 else:
                     dumped = self.passages.dump(passages)
                 columns = {column: memoryview(data) for column, data in dumped.items()}
-                yield Part(name, (rows.start, rows.stop), (passages.start, passages.stop), columns)
+                yield IndexPart(
+                    name, (rows.start, rows.stop), (passages.start, passages.stop), columns
+                )
             segment.unsaved.clear()
 
-    def load(self, part: Part) -> None:
+    def load(self, part: IndexPart) -> None:
         rows, passages = slice(*part.rows), slice(*part.passages)
         if part.name == "passages":
             self.passages.load(passages, part.columns)

@@ -32,12 +32,12 @@ from doxa.core.sqlite import PAGE_SIZE
 from doxa.ledger.chain import BadEventError
 from doxa.ledger.ledger import Ledger
 from doxa.ledger.port import Head
-from doxa.ledger.reader import Entry, Reader
+from doxa.ledger.reader import LedgerEntry, Reader
 from doxa.view.beliefs import Beliefs, columns
 from doxa.view.cascade import State, settle
 from doxa.view.file import ViewDamagedError, ViewFile
 from doxa.view.graph import Edge, mark
-from doxa.view.index import Index, Part
+from doxa.view.index import Index, IndexPart
 from doxa.view.index_entry import IndexEntry
 from doxa.view.view import View
 
@@ -103,7 +103,7 @@ class LiveView(View):
         if serials := [serial for (serial,) in self._db.run(unseen, self._last_part)]:
             with closing(self._db.blobs("parts", "data", serials)) as parts:
                 for data in parts:
-                    self.index.load(msgspec.msgpack.decode(data, type=Part))
+                    self.index.load(msgspec.msgpack.decode(data, type=IndexPart))
             self._last_part = serials[-1]
         self._state = state
 
@@ -131,7 +131,7 @@ class LiveView(View):
         self.team.save()
         self._save(_State(after, hashed, head.vector_serial, len(self.index.passages)))
 
-    def _page(self, after: int, hashed: str | None) -> list[Entry]:
+    def _page(self, after: int, hashed: str | None) -> list[LedgerEntry]:
         """The next event names the one before it, so reading on shows that the two still agree."""
         try:
             page = Reader(self._ledger, self.team.roster).page(after, hashed)
@@ -142,7 +142,7 @@ class LiveView(View):
             raise ViewDamagedError("The ledger has been cut short.")
         return list(self.team.admit(page, self._locate))
 
-    def _apply(self, entries: Sequence[Entry]) -> Entry:
+    def _apply(self, entries: Sequence[LedgerEntry]) -> LedgerEntry:
         adding = [e for e in entries if e.event and isinstance(e.event.structure, MemoryAdded)]
         if adding:
             self._add(adding)
@@ -153,7 +153,7 @@ class LiveView(View):
                 self._erase(entry.position, erased)
         return entries[-1]
 
-    def _add(self, entries: Sequence[Entry]) -> None:
+    def _add(self, entries: Sequence[LedgerEntry]) -> None:
         personal, span = Classification.PERSONAL, (entries[0].position - 1, entries[-1].position)
         shared = {e.position for e in entries if e.event and e.event.audience is not personal}
         vectors, fresh = self._ledger.vectors(self._model, *span, shared), columns(State())
@@ -208,8 +208,8 @@ class LiveView(View):
         if isinstance(event, MemoryMoved):
             self.index.update(row, project=self._intern(event.project))
         else:
-            echoes = self.links(position).out(row, Relation.REINFORCES)
-            self._amend(position, [mark(row, Relation.FORGOTTEN)], echoes)
+            reinforcements = self.links(position).out(row, Relation.REINFORCES)
+            self._amend(position, [mark(row, Relation.FORGOTTEN)], reinforcements)
 
     def _erase(self, position: int, erased: int) -> None:
         self.policies.erase(position, erased)

@@ -15,7 +15,7 @@ from doxa.core.events import (
 )
 from doxa.core.records.memory import Ignored
 from doxa.core.sqlite import Database
-from doxa.ledger.reader import Entry
+from doxa.ledger.reader import LedgerEntry
 from doxa.ledger.team import Roster
 
 log = logging.getLogger("doxa")
@@ -30,7 +30,7 @@ Locate = Callable[[str], tuple[int, Classification] | None]
 """A memory's position, and the tier of its space."""
 
 
-class Team:
+class TeamState:
     def __init__(self, db: Database) -> None:
         self._db = db
         self.roster = Roster()
@@ -48,7 +48,7 @@ class Team:
     def ignored(self) -> list[Ignored]:
         return [Ignored(*row) for row in self._db.run("SELECT * FROM ignored ORDER BY position")]
 
-    def admit(self, entries: Iterable[Entry], stored: Locate) -> Iterator[Entry]:
+    def admit(self, entries: Iterable[LedgerEntry], stored: Locate) -> Iterator[LedgerEntry]:
         """Other members' events get their names, and may touch only what is shared."""
         new: dict[str, tuple[int, Classification]] = {}
         for entry in entries:

@@ -13,7 +13,7 @@ from doxa.core.events import Content, Event, MemoryAdded
 from doxa.core.records.memory import Memory
 from doxa.core.settings import Settings
 from doxa.view import records
-from doxa.view.access_mask import EVERYTHING, Sight
+from doxa.view.access_mask import EVERYTHING, AccessMask
 from doxa.view.beliefs import Beliefs
 from doxa.view.file import ViewDamagedError, ViewFile
 from doxa.view.graph import Links
@@ -22,7 +22,7 @@ from doxa.view.journal import Journal, content_in
 from doxa.view.policies import Policies
 from doxa.view.sessions import Sessions, Tallies
 from doxa.view.table import Array
-from doxa.view.team import Team
+from doxa.view.team import TeamState
 
 GLOBAL = 0  # the number of the project None
 UNSEEN = "a memory out of your sight"
@@ -39,7 +39,7 @@ class View(ABC):
         self.index = index
         self.sessions, self.tallies = Sessions(file.db), Tallies(file.db)
         self.policies = Policies(file.db)
-        self.team, self._journal = Team(file.db), Journal(file.db)
+        self.team, self._journal = TeamState(file.db), Journal(file.db)
         self.sight = EVERYTHING
         """What the present caller may see."""
         self._db = file.db
@@ -60,7 +60,7 @@ class View(ABC):
         )
 
     @contextmanager
-    def seen_with(self, sight: Sight) -> Iterator[None]:
+    def seen_with(self, sight: AccessMask) -> Iterator[None]:
         before, self.sight = self.sight, sight
         try:
             yield

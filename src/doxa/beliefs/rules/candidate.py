@@ -20,7 +20,7 @@ KEYED_WORDINGS = 20
 
 
 @dataclass(frozen=True)
-class Said:
+class StatedAt:
     """When a memory was last said to be true."""
 
     at: datetime
@@ -30,7 +30,7 @@ class Said:
     """The row of its latest wording."""
 
     @classmethod
-    def of(cls, view: View, row: int) -> "Said":
+    def of(cls, view: View, row: int) -> "StatedAt":
         wordings = view.beliefs.wordings(row)
         added = view.added(max(wordings, key=view.index.memories.at.__getitem__))
         return cls(added.at, added.at != added.stamp.time, max(wordings))
@@ -39,7 +39,7 @@ class Said:
         """It is not so yet. A time of writing that lies ahead shows only that a clock went back."""
         return self.dated and self.at > now + timedelta(days=1)
 
-    def predates(self, earlier_written: "Said") -> bool:
+    def predates(self, earlier_written: "StatedAt") -> bool:
         """Clocks may disagree, so times of writing never reverse the order of the ledger."""
         other = earlier_written
         whole_day = self.at.time() == time.min and self.at.date() == other.at.date()
@@ -48,7 +48,7 @@ class Said:
 
 class _Timed(Protocol):
     @property
-    def said(self) -> Said: ...
+    def said(self) -> StatedAt: ...
 
 
 Timed = TypeVar("Timed", bound=_Timed)
@@ -61,7 +61,7 @@ def in_order(one: Timed, other: Timed) -> tuple[Timed, Timed]:
 
 
 @dataclass(frozen=True)
-class Statement:
+class Candidate:
     """A memory before the judge. One that is not stored yet has the row that it will get."""
 
     row: int
@@ -69,14 +69,14 @@ class Statement:
     kind: Kind
     space: Space
     project: int
-    said: Said
+    said: StatedAt
     vectors: Array | None
     """A row for each passage."""
     keys: frozenset[str]
     """Those of all its wordings."""
 
     @classmethod
-    def stored(cls, view: View, row: int) -> "Statement":
+    def stored(cls, view: View, row: int) -> "Candidate":
         (added, content), index = view.stored(row), view.index
         units = vectors.unit(index.passages, index.passages_of(np.array([row])))
         project, content = int(index.memories.project[row]), content or Content("")
@@ -86,7 +86,7 @@ class Statement:
             added.kind,
             added.space,
             project,
-            Said.of(view, row),
+            StatedAt.of(view, row),
             units if units.any() else None,
             keys_of(view, row, content),
         )
@@ -107,7 +107,7 @@ class Statement:
         return {wording(claim.text) for claim in self.claims}
 
 
-def cosine(one: Statement, other: Statement) -> float | None:
+def cosine(one: Candidate, other: Candidate) -> float | None:
     """Of their first passages."""
     if one.vectors is None or other.vectors is None:
         return None

@@ -7,8 +7,8 @@ from datetime import date
 from typing import NamedTuple
 
 from doxa.beliefs.rules import rivals
-from doxa.beliefs.rules.candidate import Statement, cosine, in_order
-from doxa.beliefs.rules.judge import Finding, Hearing, Question, Ruling, Verdict, judge
+from doxa.beliefs.rules.candidate import Candidate, cosine, in_order
+from doxa.beliefs.rules.judge import ClaimCheck, Comparison, Judgement, RuleResult, Verdict, judge
 from doxa.beliefs.rules.judge.shortlist import Passage, Rarity, closeness, counterparts, premise
 from doxa.beliefs.rules.judge.verdicts import DISTINCT, NOTHING
 from doxa.core.enums import CLAIMS, RECALLED, UNLISTED, VERBATIM, Kind, Reason, Relation
@@ -26,20 +26,20 @@ SUSPECTED = 1.0  # added to the closeness of a claim that the rules suspect
 
 
 @dataclass(frozen=True)
-class Docket:
+class CompareOptions:
     """How a statement is to be heard."""
 
     trained: bool
     """The stance model judges claims. Any other is asked only where the rules suspect one."""
     passed_over: Collection[int] = ()
     """Rows that it is not judged against, unless it has their key."""
-    summoned: Collection[int] = ()
+    required: Collection[int] = ()
     """Rows that it is judged against, however far off they lie."""
     start: int | None = 0
-    """The passage from which nominees are sought. None: only the summoned are heard."""
+    """The passage from which nominees are sought. None: only the required are heard."""
 
 
-class _Candidate(NamedTuple):
+class _ClaimMatch(NamedTuple):
     """A claim of the earlier of two memories, and the nearest passage of the later."""
 
     row: int
@@ -49,27 +49,27 @@ class _Candidate(NamedTuple):
 
 
 @dataclass
-class _Case:
+class _MemoryPair:
     """The statement and one nominee."""
 
-    whole: Ruling
-    earlier: Statement
-    later: Statement
-    candidates: dict[Claim, _Candidate] = field(default_factory=dict)
+    whole: RuleResult
+    earlier: Candidate
+    later: Candidate
+    candidates: dict[Claim, _ClaimMatch] = field(default_factory=dict)
 
 
-def hearings(view: View, statement: Statement, docket: Docket) -> dict[int, Hearing]:
-    """A hearing for each nominee, those of its own scope and the nearest first."""
+def compare(view: View, statement: Candidate, options: CompareOptions) -> dict[int, Comparison]:
+    """A comparison for each nominee, those of its own scope and the nearest first."""
     if statement.kind in VERBATIM | UNLISTED:
         return {}
-    window = range(0) if docket.start is None else range(docket.start, docket.start + WINDOW)
-    nominees = rivals.nominate(view, statement, window, docket.passed_over, docket.summoned)
-    stored = (Statement.stored(view, row) for row in nominees.rows)
+    window = range(0) if options.start is None else range(options.start, options.start + WINDOW)
+    nominees = rivals.nominate(view, statement, window, options.passed_over, options.required)
+    stored = (Candidate.stored(view, row) for row in nominees.rows)
     others = {each.row: each for each in stored if not _spans(view, *in_order(statement, each))}
     cases, listed = {}, set[tuple[int, Claim]]()
     for row, other in others.items():
         whole = _rule_whole(view, statement, other, same_slot=row in nominees.keyed)
-        cases[row] = _Case(whole, *in_order(statement, other))
+        cases[row] = _MemoryPair(whole, *in_order(statement, other))
     rare = nominees.rarity
     for number, near in nominees.passages.items():
         found = [
@@ -78,7 +78,7 @@ def hearings(view: View, statement: Statement, docket: Docket) -> dict[int, Hear
             if row in others and _may_conflict(statement, others[row], cases[row].whole)
             for candidate in _candidates(view, cases[row], row, (number, theirs), rare)
         ]
-        listed |= _shortlist(view, found, cases, docket)
+        listed |= _shortlist(view, found, cases, options)
     order = sorted(
         others.values(),
         key=lambda each: (
@@ -88,20 +88,21 @@ def hearings(view: View, statement: Statement, docket: Docket) -> dict[int, Hear
         ),
     )
     return {
-        other.row: _hearing(view, cases[other.row], listed, rare, docket.trained) for other in order
+        other.row: _comparison(view, cases[other.row], listed, rare, options.trained)
+        for other in order
     }
 
 
-def hear_pair(view: View, one: Statement, other: Statement, *, trained: bool) -> Hearing:
+def compare_pair(view: View, one: Candidate, other: Candidate, *, trained: bool) -> Comparison:
     """For any two memories, by their first passages."""
-    case = _Case(_rule_whole(view, one, other, same_slot=False), *in_order(one, other))
+    case = _MemoryPair(_rule_whole(view, one, other, same_slot=False), *in_order(one, other))
     rare = dict.fromkeys(case.later.passages[0].all_words, 1.0)
     found = _candidates(view, case, other.row, (0, 0), rare)
     listed = {(case.earlier.row, each.claim) for each in found if case.whole.meanwhile == NOTHING}
-    return _hearing(view, case, listed, rare, trained)
+    return _comparison(view, case, listed, rare, trained)
 
 
-def _rule_whole(view: View, one: Statement, other: Statement, *, same_slot: bool) -> Ruling:
+def _rule_whole(view: View, one: Candidate, other: Candidate, *, same_slot: bool) -> RuleResult:
     """Keys and identical text need no judge. Only short memories merge in other words."""
     old, new = sorted((one, other), key=lambda each: each.row)
     texts = old.content.text, new.content.text
@@ -109,7 +110,7 @@ def _rule_whole(view: View, one: Statement, other: Statement, *, same_slot: bool
         return DISTINCT
     identical = wording(texts[0]) == wording(texts[1])
     if same_slot and not identical:
-        return Ruling(Finding(Verdict.SURE, Reason.KEY))
+        return RuleResult(Judgement(Verdict.SURE, Reason.KEY))
     if not same_slot and _other_occasion(old, new, *texts):
         return DISTINCT
     if new.kind is Kind.AXIOM and old.kind is not Kind.AXIOM:  # it must not vanish into a fact
@@ -118,7 +119,7 @@ def _rule_whole(view: View, one: Statement, other: Statement, *, same_slot: bool
         elsewhere = (
             _same_file(old.content, new.content) and old.content.heading != new.content.heading
         )
-        return DISTINCT if elsewhere else Ruling(Finding(Verdict.SAME, Reason.IDENTICAL))
+        return DISTINCT if elsewhere else RuleResult(Judgement(Verdict.SAME, Reason.IDENTICAL))
     likeness, least = cosine(old, new), view.settings.same_claim_cosine
     if likeness is None or likeness < least or len(old.passages) + len(new.passages) > 2:
         return DISTINCT
@@ -128,7 +129,7 @@ def _rule_whole(view: View, one: Statement, other: Statement, *, same_slot: bool
     return judge(*texts, likeness, least).only(Verdict.SAME)
 
 
-def _spans(view: View, earlier: Statement, later: Statement) -> bool:
+def _spans(view: View, earlier: Candidate, later: Candidate) -> bool:
     """An amended memory keeps its date, so beside what came meanwhile it is both old and new."""
     if earlier.said.written < later.said.written:
         return False
@@ -136,7 +137,7 @@ def _spans(view: View, earlier: Statement, later: Statement) -> bool:
     return any(edge.reason is Reason.AMENDED for edge in replaced)
 
 
-def _may_conflict(one: Statement, other: Statement, whole: Ruling) -> bool:
+def _may_conflict(one: Candidate, other: Candidate, whole: RuleResult) -> bool:
     """Only claims can, and only about one subject."""
     claims = one.kind in CLAIMS and other.kind in CLAIMS
     apart = _are_apart(one, other) or _differ(one, other, CIRCUMSTANCES)
@@ -144,8 +145,8 @@ def _may_conflict(one: Statement, other: Statement, whole: Ruling) -> bool:
 
 
 def _candidates(
-    view: View, case: _Case, row: int, numbers: tuple[int, int], rare: Rarity
-) -> Iterator[_Candidate]:
+    view: View, case: _MemoryPair, row: int, numbers: tuple[int, int], rare: Rarity
+) -> Iterator[_ClaimMatch]:
     """`numbers` name a passage of the statement and one of the nominee."""
     earlier, later = numbers[::-1] if case.earlier.row == row else numbers
     old, new = case.earlier.passages[earlier], case.later.passages[later]
@@ -157,40 +158,40 @@ def _candidates(
         if not settled and not any(
             2 * overlap(claim.span, span) > len(claim.text) for span in marked
         ):
-            candidate, known = _Candidate(row, claim, new, score), case.candidates.get(claim)
+            candidate, known = _ClaimMatch(row, claim, new, score), case.candidates.get(claim)
             case.candidates[claim] = known if known and known.closeness > score else candidate
             yield candidate
 
 
-def _marked_by_others(view: View, case: _Case) -> list[tuple[int, int]]:
+def _marked_by_others(view: View, case: _MemoryPair) -> list[tuple[int, int]]:
     stored = case.earlier.row < len(view.index.memories)
     edges = view.beliefs.outdated(case.earlier.row) if stored else []
     return [edge.claim for edge in edges if edge.claim and edge.source != case.later.row]
 
 
 def _shortlist(
-    view: View, found: list[_Candidate], cases: Mapping[int, _Case], docket: Docket
+    view: View, found: list[_ClaimMatch], cases: Mapping[int, _MemoryPair], options: CompareOptions
 ) -> set[tuple[int, Claim]]:
-    """The closest claims of live memories, and the closest of each summoned one."""
-    if docket.start is None:
+    """The closest claims of live memories, and the closest of each required one."""
+    if options.start is None:
         return set()
     sides = defaultdict[bool, dict[tuple[int, Claim], None]](dict)
-    summoned: dict[int, Claim] = {}
+    required: dict[int, Claim] = {}
     for row, claim, _, _ in sorted(found, key=lambda each: -each.closeness):
         case = cases[row]
         # A file says all its pieces at once, so none of them is news to another.
         if not _same_file(case.earlier.content, case.later.content):
             if view.beliefs.status(row) in RECALLED:
                 sides[case.earlier.row == row][case.earlier.row, claim] = None
-            if row in docket.summoned:
-                summoned.setdefault(case.earlier.row, claim)
+            if row in options.required:
+                required.setdefault(case.earlier.row, claim)
     count = view.settings.judge_claims
-    return {*summoned.items(), *(each for side in sides.values() for each in list(side)[:count])}
+    return {*required.items(), *(each for side in sides.values() for each in list(side)[:count])}
 
 
-def _hearing(
-    view: View, case: _Case, listed: set[tuple[int, Claim]], rare: Rarity, trained: bool
-) -> Hearing:
+def _comparison(
+    view: View, case: _MemoryPair, listed: set[tuple[int, Claim]], rare: Rarity, trained: bool
+) -> Comparison:
     earlier, later, questions = case.earlier, case.later, []
     for _, claim, passage, score in case.candidates.values():
         ranked = counterparts(passage, claim, rare)
@@ -203,7 +204,7 @@ def _hearing(
         asked = suspected or (earlier.row, claim) in listed
         bare = suspected or len(earlier.claims) == len(later.claims) == 1
         questions.append(
-            Question(
+            ClaimCheck(
                 claim.span,
                 ruling,
                 pair if trained else None,
@@ -212,9 +213,9 @@ def _hearing(
             )
         )
     if not questions:
-        return Hearing(case.whole)
+        return Comparison(case.whole)
     restated = sum(wording(claim.text) in later.wordings for claim in earlier.claims)
-    return Hearing(
+    return Comparison(
         case.whole,
         earlier.row,
         tuple(questions),
@@ -224,7 +225,7 @@ def _hearing(
     )
 
 
-def _rule_claim(case: _Case, old: Claim, new: Claim) -> Ruling:
+def _rule_claim(case: _MemoryPair, old: Claim, new: Claim) -> RuleResult:
     """The rules cannot read a context, so they compare only claims that have the same."""
     if old.context != new.context or _asks(new.text):
         return DISTINCT
@@ -234,12 +235,12 @@ def _rule_claim(case: _Case, old: Claim, new: Claim) -> Ruling:
     return ruling.hedged() if _other_headings(case.earlier, case.later) else ruling
 
 
-def _are_apart(one: Statement, other: Statement) -> bool:
+def _are_apart(one: Candidate, other: Candidate) -> bool:
     other_keys = one.keys and other.keys and one.keys.isdisjoint(other.keys)
     return bool(other_keys) or _differ(one, other, {"user"})
 
 
-def _differ(one: Statement, other: Statement, names: set[str]) -> bool:
+def _differ(one: Candidate, other: Candidate, names: set[str]) -> bool:
     """An attribute such as `env` may say what the text leaves out."""
     mine, theirs = one.content.attributes, other.content.attributes
     return any(mine[name] != theirs[name] for name in mine.keys() & theirs.keys() & names)
@@ -249,7 +250,7 @@ def _same_file(one: Content, other: Content) -> bool:
     return bool(one.document) and one.document == other.document
 
 
-def _other_headings(one: Statement, other: Statement) -> bool:
+def _other_headings(one: Candidate, other: Candidate) -> bool:
     """ "Runs on port 80" says one thing under Staging and another under Production."""
     headings = {one.content.heading, other.content.heading}
     return all(headings) and len(headings) > 1
@@ -259,7 +260,7 @@ def _asks(text: str) -> bool:
     return text.rstrip().endswith("?")
 
 
-def _other_occasion(old: Statement, new: Statement, old_text: str, new_text: str) -> bool:
+def _other_occasion(old: Candidate, new: Candidate, old_text: str, new_text: str) -> bool:
     """An event, or anything said of "yesterday", is another matter on another day."""
     before, now = old.said.at.date(), new.said.at.date()
     if before == now:

@@ -7,8 +7,8 @@ import numpy as np
 
 from doxa.core.enums import RECALLED, Relation
 from doxa.core.events import Content
-from doxa.engine.rules.authority import Voice
-from doxa.engine.rules.link_changes import Amendment
+from doxa.engine.rules.authority import Authority
+from doxa.engine.rules.link_changes import LinkChanges
 from doxa.text.terms import terms
 from doxa.view.index_entry import label
 from doxa.view.view import View
@@ -59,12 +59,12 @@ def stands_alone(view: View, row: int, retiring: Iterable[int] = ()) -> bool:
     )
 
 
-def retire(view: View, rows: Sequence[int], voice: Voice) -> Amendment:
+def retire(view: View, rows: Sequence[int], voice: Authority) -> LinkChanges:
     """A claim expires once the last of its sources has stopped saying it."""
-    plan, beliefs, retiring = Amendment(view), view.beliefs, set(rows)
+    plan, beliefs, retiring = LinkChanges(view), view.beliefs, set(rows)
     for row in rows:
         original = beliefs.original(row)
-        if not voice.outranks(Voice.of(view, original), tells_of_change=True):
+        if not voice.outranks(Authority.of(view, original), tells_of_change=True):
             plan.notices.append(f"{view.id(original)} is the operator's, so it was not retired.")
             continue
         plan.mark(row, Relation.RETIRED)

@@ -2,16 +2,16 @@
 
 from doxa.core.enums import RECALLED, UNLISTED, VERBATIM, Reason, Relation, Status
 from doxa.core.errors import InputError
-from doxa.engine.rules.link_changes import Amendment
+from doxa.engine.rules.link_changes import LinkChanges
 from doxa.view.graph import touching
 from doxa.view.view import GLOBAL, View
 
 _LEANING = Relation.DEPENDS_ON, Relation.REFINES, Relation.SUPPORTS, Relation.ANSWERS
 
 
-def uproot(view: View, row: int, project: int) -> Amendment:
+def uproot(view: View, row: int, project: int) -> LinkChanges:
     """Its disputes stay behind. Refused if a memory would rest on one that it cannot see."""
-    plan, graph = Amendment(view), view.beliefs.graph
+    plan, graph = LinkChanges(view), view.beliefs.graph
     projects = view.index.memories.project
     for edge, other in touching(graph, row, *_LEANING).items():
         leaner, base = (

@@ -8,14 +8,14 @@ from datetime import datetime
 import numpy as np
 
 from doxa.beliefs.rules import revise
-from doxa.beliefs.rules.candidate import Said, Statement, in_order
-from doxa.beliefs.rules.conflicts import Formation, Side, in_scope, meet_all
-from doxa.beliefs.rules.judge import Finding, Verdict
+from doxa.beliefs.rules.candidate import Candidate, StatedAt, in_order
+from doxa.beliefs.rules.conflicts import LearnPlan, Side, in_scope, meet_all
+from doxa.beliefs.rules.judge import Judgement, Verdict
 from doxa.core.enums import RECALLED, Kind, Outcome, Reason, Relation, Status
 from doxa.core.errors import InputError
 from doxa.core.events import Content
 from doxa.engine.rules import expiry
-from doxa.engine.rules.authority import Voice
+from doxa.engine.rules.authority import Authority
 from doxa.memoric import NodeType, node_type
 from doxa.view import records
 from doxa.view.cascade import justifications
@@ -26,8 +26,8 @@ from doxa.view.view import GLOBAL, View
 REVISABLE = Relation.CONTRADICTS, Relation.SHADOWS, Relation.OUTDATES
 """What the judge may take back when it sees a pair again."""
 _DECLARED = {
-    Relation.SUPERSEDES: Finding(Verdict.SURE, Reason.STATED),
-    Relation.CONTRADICTS: Finding(Verdict.UNSURE, Reason.STATED),
+    Relation.SUPERSEDES: Judgement(Verdict.SURE, Reason.STATED),
+    Relation.CONTRADICTS: Judgement(Verdict.UNSURE, Reason.STATED),
 }
 
 
@@ -57,22 +57,22 @@ def is_spent(view: View, source: int) -> bool:
 
 def form(
     view: View,
-    statement: Statement,
+    statement: Candidate,
     side: Side,
     stated: Mapping[Relation, Sequence[int]],
-    findings: Mapping[int, Finding],
+    judgements: Mapping[int, Judgement],
     now: datetime,
     trace: Trace | None = None,
-) -> Formation | None:
+) -> LearnPlan | None:
     """For a new statement. If it repeats a memory, its links become that memory's.
 
     None for a trace that adds nothing.
     """
-    plan = Formation(view, row=statement.row, now=now)
+    plan = LearnPlan(view, row=statement.row, now=now)
     twins = [
         row
-        for row, finding in findings.items()
-        if finding.verdict is Verdict.SAME and in_scope(view, statement, row)
+        for row, judgement in judgements.items()
+        if judgement.verdict is Verdict.SAME and in_scope(view, statement, row)
     ]
     adopted = [row for row in twins if _adopts(view, statement, row)]
     standing = [
@@ -84,13 +84,13 @@ def form(
         return None
     if twin is not None:
         _promote(plan, twin, side.voice)
-        _reinforce(plan, side, twin, findings[twin].reason, Relation.DEPENDS_ON in stated)
-        latest = max(side.said, Said.of(view, twin), key=lambda each: each.at)
+        _reinforce(plan, side, twin, judgements[twin].reason, Relation.DEPENDS_ON in stated)
+        latest = max(side.said, StatedAt.of(view, twin), key=lambda each: each.at)
         side = Side(twin, side.voice, replace(latest, written=statement.row))
         _unmark(plan, side)
     else:
-        _revive(plan, statement, side, findings)
-    conflicts = dict(findings)
+        _revive(plan, statement, side, judgements)
+    conflicts = dict(judgements)
     for relation, rows in stated.items():
         for row in rows:
             if relation in _DECLARED:
@@ -108,7 +108,7 @@ def form(
     return plan
 
 
-def carry_marks(plan: Formation, former: int, text: str) -> None:
+def carry_marks(plan: LearnPlan, former: int, text: str) -> None:
     """The outdated claims that an amendment leaves in the `text` stay marked."""
     view = plan.view
     if view.beliefs.status(former) not in RECALLED:
@@ -124,50 +124,50 @@ def carry_marks(plan: Formation, former: int, text: str) -> None:
 
 def rejudge(
     view: View,
-    statement: Statement,
-    findings: Mapping[int, Finding],
+    statement: Candidate,
+    judgements: Mapping[int, Judgement],
     *,
     now: datetime,
     overruled: Collection[Reason],
-) -> Formation:
-    """For a stored memory. The findings take the place of links that have `overruled` reasons."""
-    plan, side = Formation(view, row=statement.row, now=now), Side.of(view, statement.row)
-    for row in findings:
+) -> LearnPlan:
+    """For a stored memory. The judgements take the place of links that have `overruled` reasons."""
+    plan, side = LearnPlan(view, row=statement.row, now=now), Side.of(view, statement.row)
+    for row in judgements:
         plan.undone += [e for e in plan.between(side.row, row, *REVISABLE) if e.reason in overruled]
-    meet_all(plan, statement, side, findings)
+    meet_all(plan, statement, side, judgements)
     plan.drop_unchanged()
-    for row, finding in findings.items():
+    for row, judgement in judgements.items():
         older, newer = sorted((row, side.row))
-        twin = finding.verdict is Verdict.SAME and in_scope(view, statement, row)
+        twin = judgement.verdict is Verdict.SAME and in_scope(view, statement, row)
         if twin and not plan.made and _can_fold(plan, newer, older):
-            plan.link(newer, Relation.REINFORCES, older, finding.reason)
+            plan.link(newer, Relation.REINFORCES, older, judgement.reason)
             if not view.beliefs.state(newer).staged:
                 expiry.graduate(plan, older)
             plan.note(row, Outcome.REINFORCED)
     return plan
 
 
-def _adopts(view: View, statement: Statement, twin: int) -> bool:
+def _adopts(view: View, statement: Candidate, twin: int) -> bool:
     """A decision in a claim's words stays a decision, and backs that claim."""
     claim = node_type(view.added(twin).kind) is NodeType.CLAIM
     return statement.kind is Kind.DECISION and claim and view.beliefs.status(twin) in RECALLED
 
 
-def _can_reinforce(view: View, twin: int, voice: Voice) -> bool:
+def _can_reinforce(view: View, twin: int, voice: Authority) -> bool:
     return view.beliefs.status(twin) is not Status.REFUTED and expiry.may_revive(view, twin, voice)
 
 
-def _can_fold(plan: Formation, newer: int, older: int) -> bool:
+def _can_fold(plan: LearnPlan, newer: int, older: int) -> bool:
     """A memory that has links of its own stays one."""
     beliefs = plan.view.beliefs
     own = (edge for edge in touching(beliefs.graph, newer) if edge not in plan.undone)
-    if _adopts(plan.view, Statement.stored(plan.view, newer), older):
+    if _adopts(plan.view, Candidate.stored(plan.view, newer), older):
         return False
     harmless = Relation.UNJUDGED, Relation.JUDGED, Relation.STAGED, Relation.FORMED_FROM
     return beliefs.status(older) in RECALLED and all(edge.relation in harmless for edge in own)
 
 
-def _promote(plan: Formation, twin: int, voice: Voice) -> None:
+def _promote(plan: LearnPlan, twin: int, voice: Authority) -> None:
     """Said again, a trace is durable, and what had expired is back."""
     view = plan.view
     repeats = view.beliefs.state(twin).support + 1
@@ -177,7 +177,7 @@ def _promote(plan: Formation, twin: int, voice: Voice) -> None:
         plan.undone += view.beliefs.graph.out(twin, Relation.PROPOSED)
 
 
-def _reinforce(plan: Formation, new: Side, twin: int, reason: Reason, justified: bool) -> None:
+def _reinforce(plan: LearnPlan, new: Side, twin: int, reason: Reason, justified: bool) -> None:
     beliefs = plan.view.beliefs
     plan.link(new.row, Relation.REINFORCES, twin, reason)
     plan.note(twin, Outcome.REINFORCED)
@@ -192,7 +192,7 @@ def _reinforce(plan: Formation, new: Side, twin: int, reason: Reason, justified:
         plan.mark(twin, Relation.OUTRIGHT)  # so that no agent can bring it down by its premises
 
 
-def _unmark(plan: Formation, side: Side) -> None:
+def _unmark(plan: LearnPlan, side: Side) -> None:
     """Said again since its correction, by one who may overrule that, a memory holds in full."""
     for edge in plan.view.beliefs.outdated(side.row):
         correction = Side.of(plan.view, edge.source)
@@ -202,18 +202,18 @@ def _unmark(plan: Formation, side: Side) -> None:
 
 
 def _revive(
-    plan: Formation, statement: Statement, side: Side, findings: Mapping[int, Finding]
+    plan: LearnPlan, statement: Candidate, side: Side, judgements: Mapping[int, Judgement]
 ) -> None:
     """Say so if it was refuted before, here or in global memory."""
     view, projects = plan.view, plan.view.index.memories.project
-    same = (row for row, finding in findings.items() if finding.verdict is Verdict.SAME)
+    same = (row for row, judgement in judgements.items() if judgement.verdict is Verdict.SAME)
     seen = (row for row in same if projects[row] in (statement.project, GLOBAL))
     refuted = next((row for row in seen if view.beliefs.status(row) is Status.REFUTED), None)
     if refuted is None:
         return
     why = records.refutation(view, refuted, view.beliefs)
     plan.notices.append(f"This was refuted before, as {view.id(refuted)}. {why}")
-    refuter = Voice.of_link(view, view.beliefs.graph.out(refuted, Relation.REFUTED)[-1])
+    refuter = Authority.of_link(view, view.beliefs.graph.out(refuted, Relation.REFUTED)[-1])
     if side.voice.outranks(refuter, tells_of_change=False) or not in_scope(
         view, statement, refuted
     ):
@@ -223,16 +223,18 @@ def _revive(
         plan.note(refuted, Outcome.CONTESTED)
 
 
-def _lie_dormant(plan: Formation, statement: Statement, findings: Mapping[int, Finding]) -> None:
+def _lie_dormant(
+    plan: LearnPlan, statement: Candidate, judgements: Mapping[int, Judgement]
+) -> None:
     """What is unsupported from the start replaces nothing. Restored, it will dispute."""
-    for row, finding in findings.items():
-        if finding.verdict in (Verdict.SURE, Verdict.UNSURE) and in_scope(
+    for row, judgement in judgements.items():
+        if judgement.verdict in (Verdict.SURE, Verdict.UNSURE) and in_scope(
             plan.view, statement, row
         ):
-            plan.link(plan.row, Relation.CONTRADICTS, row, finding.reason)
+            plan.link(plan.row, Relation.CONTRADICTS, row, judgement.reason)
 
 
-def _take_back(plan: Formation, statement: Statement) -> None:
+def _take_back(plan: LearnPlan, statement: Candidate) -> None:
     """After A, B and A again, what rested on the first A rests on the second."""
     view, beliefs = plan.view, plan.view.beliefs
     replaced = {edge.target for edge in plan.made if edge[:2] == (plan.row, Relation.SUPERSEDES)}

@@ -6,8 +6,8 @@ from doxa.beliefs.rules.candidate import keys_of
 from doxa.core.enums import RECALLED, Reason, Relation, Status
 from doxa.core.errors import InputError
 from doxa.engine.rules import expiry
-from doxa.engine.rules.authority import Voice
-from doxa.engine.rules.link_changes import CONFLICTS, Amendment, check_sight, same_scope
+from doxa.engine.rules.authority import Authority
+from doxa.engine.rules.link_changes import CONFLICTS, LinkChanges, check_sight, same_scope
 from doxa.view.cascade import justifications
 from doxa.view.graph import Edge, touching
 from doxa.view.index_entry import label
@@ -19,15 +19,15 @@ _OPERATOR_DECIDED = (
 )
 
 
-def refute(view: View, row: int, voice: Voice) -> Amendment:
-    plan, row = Amendment(view), view.beliefs.original(row)
+def refute(view: View, row: int, voice: Authority) -> LinkChanges:
+    plan, row = LinkChanges(view), view.beliefs.original(row)
     graph = view.beliefs.graph
     objections = graph.out(row, Relation.OBJECTED)
     if refutations := graph.out(row, Relation.REFUTED):
-        if voice.operator and not Voice.of_link(view, refutations[-1]).operator:
+        if voice.operator and not Authority.of_link(view, refutations[-1]).operator:
             plan.mark(row, Relation.REFUTED)  # so that no agent can restore it
         plan.notices.append(f"{view.id(row)} was refuted already.")
-    elif _may_overrule(voice, Voice.of(view, row)):
+    elif _may_overrule(voice, Authority.of(view, row)):
         plan.mark(row, Relation.REFUTED)
         plan.undone += objections
         plan.notices += [
@@ -35,15 +35,15 @@ def refute(view: View, row: int, voice: Voice) -> Amendment:
             for edge in graph.out(row, Relation.SUPERSEDES)[-3:]
         ]
     else:
-        plan.undone += [edge for edge in objections if Voice.of_link(view, edge) == voice]
+        plan.undone += [edge for edge in objections if Authority.of_link(view, edge) == voice]
         plan.mark(row, Relation.OBJECTED)
         plan.notices.append(_only_disputed(view, row))
     return plan
 
 
-def restore(view: View, row: int, voice: Voice) -> Amendment:
+def restore(view: View, row: int, voice: Authority) -> LinkChanges:
     """Undo the one thing that keeps a memory from standing on its own."""
-    plan, beliefs = Amendment(view), view.beliefs
+    plan, beliefs = LinkChanges(view), view.beliefs
     status = beliefs.status(row)
     if beliefs.original(row) != row:
         _split(plan, row)
@@ -67,9 +67,9 @@ def restore(view: View, row: int, voice: Voice) -> Amendment:
     return plan
 
 
-def confirm(view: View, row: int, voice: Voice) -> Amendment:
+def confirm(view: View, row: int, voice: Authority) -> LinkChanges:
     """It still holds, whatever became of its premises, whoever objected and whatever is marked."""
-    plan, row = Amendment(view), view.beliefs.original(row)
+    plan, row = LinkChanges(view), view.beliefs.original(row)
     _check_standing(view, row, "confirmed", {*RECALLED, Status.UNSUPPORTED})
     if view.beliefs.derived.doubts(row):
         justify_again(plan, row)
@@ -79,9 +79,9 @@ def confirm(view: View, row: int, voice: Voice) -> Amendment:
     return plan
 
 
-def settle(view: View, row: int, rival: int | None, voice: Voice) -> Amendment:
+def settle(view: View, row: int, rival: int | None, voice: Authority) -> LinkChanges:
     """A memory wins over one rival, or over all that it has."""
-    plan, beliefs = Amendment(view), view.beliefs
+    plan, beliefs = LinkChanges(view), view.beliefs
     row = beliefs.original(row)
     _check_standing(view, row, "made current", {*RECALLED, Status.SUPERSEDED})
     line = _heirs(view, row)
@@ -98,24 +98,24 @@ def settle(view: View, row: int, rival: int | None, voice: Voice) -> Amendment:
     return plan
 
 
-def follow(view: View, winner: int, loser: int, voice: Voice) -> Amendment:
+def follow(view: View, winner: int, loser: int, voice: Authority) -> LinkChanges:
     """A file says that one replaced the other. The successor may have been replaced since."""
-    plan = Amendment(view)
+    plan = LinkChanges(view)
     if loser not in _heirs(view, winner) and view.beliefs.status(loser) not in _GONE:
         _overrule(plan, winner, loser, voice)
     return plan
 
 
-def keep_both(view: View, row: int, rival: int | None, voice: Voice) -> Amendment:
+def keep_both(view: View, row: int, rival: int | None, voice: Authority) -> LinkChanges:
     """Two memories are distinct and both true, whatever the judge made of them."""
-    plan, beliefs = Amendment(view), view.beliefs
-    for echo, other in ((row, rival), (rival, row)):
+    plan, beliefs = LinkChanges(view), view.beliefs
+    for reinforcement, other in ((row, rival), (rival, row)):
         if (
-            echo is not None
-            and beliefs.original(echo) != echo
-            and other in (None, beliefs.original(echo))
+            reinforcement is not None
+            and beliefs.original(reinforcement) != reinforcement
+            and other in (None, beliefs.original(reinforcement))
         ):
-            _split(plan, echo)
+            _split(plan, reinforcement)
             return plan
     row = beliefs.original(row)
     linked = touching(beliefs.graph, row, *CONFLICTS).values()
@@ -132,7 +132,7 @@ def keep_both(view: View, row: int, rival: int | None, voice: Voice) -> Amendmen
     return plan
 
 
-def justify_again(plan: Amendment, row: int) -> None:
+def justify_again(plan: LinkChanges, row: int) -> None:
     """Give it its latest justification anew, with each fallen premise's successor in its place."""
     beliefs = plan.view.beliefs
 
@@ -153,7 +153,7 @@ def justify_again(plan: Amendment, row: int) -> None:
                 plan.link(row, Relation.REFINES, successor)
 
 
-def _may_overrule(voice: Voice, other: Voice) -> bool:
+def _may_overrule(voice: Authority, other: Authority) -> bool:
     return voice.outranks(other, tells_of_change=True)
 
 
@@ -179,9 +179,9 @@ def _heirs(view: View, row: int) -> list[int]:
     return list(line)
 
 
-def _lift(plan: Amendment, marks: list[Edge], voice: Voice) -> None:
+def _lift(plan: LinkChanges, marks: list[Edge], voice: Authority) -> None:
     for edge in marks:
-        if not _may_overrule(voice, Voice.of_link(plan.view, edge)):
+        if not _may_overrule(voice, Authority.of_link(plan.view, edge)):
             raise InputError(
                 f"The operator refuted {plan.view.id(edge.source)}, and only the operator can "
                 "restore it. Learn the statement again to dispute that."
@@ -189,13 +189,13 @@ def _lift(plan: Amendment, marks: list[Edge], voice: Voice) -> None:
     plan.undone += marks
 
 
-def _clear_marks(plan: Amendment, row: int, voice: Voice) -> None:
+def _clear_marks(plan: LinkChanges, row: int, voice: Authority) -> None:
     """Its claims stand beside what seemed to outdate them, and are not marked for that again."""
     for source in dict.fromkeys(edge.source for edge in plan.view.beliefs.outdated(row)):
         _reconcile(plan, row, source, voice)
 
 
-def _answer_objections(plan: Amendment, row: int, voice: Voice) -> None:
+def _answer_objections(plan: LinkChanges, row: int, voice: Authority) -> None:
     """An objection goes if the operator, or whoever made it, takes it back."""
     view, graph = plan.view, plan.view.beliefs.graph
     for edge in graph.out(row, Relation.OBJECTED, Relation.REVIVES):
@@ -204,13 +204,13 @@ def _answer_objections(plan: Amendment, row: int, voice: Voice) -> None:
             if edge.relation is Relation.OBJECTED
             else graph.out(edge.target, Relation.REFUTED)
         )
-        if all(voice.outranks(Voice.of_link(view, e), tells_of_change=False) for e in declared):
+        if all(voice.outranks(Authority.of_link(view, e), tells_of_change=False) for e in declared):
             plan.undone.append(edge)
         else:
             plan.notices.append("Only the operator, or whoever objected, can lift the objection.")
 
 
-def _reinstate(plan: Amendment, row: int, voice: Voice) -> None:
+def _reinstate(plan: LinkChanges, row: int, voice: Authority) -> None:
     """Its successor stays, unless the two share a key, which holds one value."""
     view, beliefs = plan.view, plan.view.beliefs
     current, successors = _heirs(view, row)[-1], beliefs.graph.into(row, Relation.SUPERSEDES)
@@ -234,7 +234,7 @@ def _share_key(view: View, one: int, other: int) -> bool:
     return bool(keys_of(view, one) & keys_of(view, other))
 
 
-def mind_keys(plan: Amendment) -> None:
+def mind_keys(plan: LinkChanges) -> None:
     """Whatever a plan brings back from history disputes the value that its key now has."""
     view, beliefs = plan.view, plan.view.beliefs
     freed = {e.target for e in plan.undone if e.relation is Relation.SUPERSEDES}
@@ -251,7 +251,7 @@ def mind_keys(plan: Amendment) -> None:
                 _relink(plan, row, other, Relation.CONTRADICTS, Reason.KEY)
 
 
-def _reconcile(plan: Amendment, one: int, other: int, voice: Voice) -> None:
+def _reconcile(plan: LinkChanges, one: int, other: int, voice: Authority) -> None:
     """An agent may clear the judge's doubts. What the operator decided, it can only dispute."""
     view, edges = plan.view, plan.between(one, other, *CONFLICTS)
     if _share_key(view, one, other) and _one_scope(view, one, other):
@@ -263,7 +263,7 @@ def _reconcile(plan: Amendment, one: int, other: int, voice: Voice) -> None:
         _relink(plan, one, other, Relation.COMPATIBLE)
 
 
-def _overrule(plan: Amendment, winner: int, loser: int, voice: Voice) -> None:
+def _overrule(plan: LinkChanges, winner: int, loser: int, voice: Authority) -> None:
     view = plan.view
     _check_pair(view, winner, loser)
     if view.beliefs.status(loser) is not Status.FORGOTTEN:
@@ -274,19 +274,19 @@ def _overrule(plan: Amendment, winner: int, loser: int, voice: Voice) -> None:
     elif _against_operator(view, [*plan.undone, *plan.between(winner, loser, *CONFLICTS)], voice):
         _relink(plan, winner, loser, Relation.CONTRADICTS, Reason.APPEAL)
         plan.notices.append(_OPERATOR_DECIDED)
-    elif _may_overrule(voice, Voice.of(view, loser)):
+    elif _may_overrule(voice, Authority.of(view, loser)):
         _relink(plan, winner, loser, Relation.SUPERSEDES)
     else:
         _relink(plan, winner, loser, Relation.CONTRADICTS)
         plan.notices.append(_only_disputed(view, loser))
 
 
-def _against_operator(view: View, edges: list[Edge], voice: Voice) -> bool:
+def _against_operator(view: View, edges: list[Edge], voice: Authority) -> bool:
     """Whether an agent would be undoing one of the operator's corrections."""
     return not voice.operator and any(
         edge.reason is Reason.APPEAL
-        or (edge.relation is Relation.SUPERSEDES and Voice.of_link(view, edge).operator)
-        or (edge.relation is Relation.OUTDATES and Voice.of(view, edge.source).operator)
+        or (edge.relation is Relation.SUPERSEDES and Authority.of_link(view, edge).operator)
+        or (edge.relation is Relation.OUTDATES and Authority.of(view, edge.source).operator)
         for edge in edges
     )
 
@@ -296,7 +296,7 @@ def _one_scope(view: View, one: int, other: int) -> bool:
 
 
 def _relink(
-    plan: Amendment, source: int, target: int, relation: Relation, reason: Reason = Reason.STATED
+    plan: LinkChanges, source: int, target: int, relation: Relation, reason: Reason = Reason.STATED
 ) -> None:
     """Make this the only way in which the two stand to each other."""
     edges = plan.between(source, target, *CONFLICTS, Relation.COMPATIBLE)
@@ -307,20 +307,23 @@ def _relink(
         plan.link(source, relation, target, reason)
 
 
-def _split(plan: Amendment, echo: int) -> None:
+def _split(plan: LinkChanges, reinforcement: int) -> None:
     """A reinforcement becomes a memory of its own, and takes back the links that it brought."""
     view, graph = plan.view, plan.view.beliefs.graph
-    original, position = view.beliefs.original(echo), view.index.memories.position[echo]
-    plan.undone += graph.out(echo, Relation.REINFORCES)
+    original, position = (
+        view.beliefs.original(reinforcement),
+        view.index.memories.position[reinforcement],
+    )
+    plan.undone += graph.out(reinforcement, Relation.REINFORCES)
     for edge in graph.out(original):
         if edge.since == position:
             plan.undone.append(edge)
             if edge.target != original:
-                plan.link(echo, edge.relation, edge.target, edge.reason, edge.claim)
-    plan.link(echo, Relation.COMPATIBLE, original)
-    plan.mark(echo, Relation.UNJUDGED)
+                plan.link(reinforcement, edge.relation, edge.target, edge.reason, edge.claim)
+    plan.link(reinforcement, Relation.COMPATIBLE, original)
+    plan.mark(reinforcement, Relation.UNJUDGED)
     # It has shared its original's fate so far, and splitting it off is no way round that.
     if graph.out(original, Relation.REFUTED):
-        plan.link(echo, Relation.REVIVES, original)
+        plan.link(reinforcement, Relation.REVIVES, original)
     for edge in graph.into(original, Relation.SUPERSEDES)[-1:]:
-        plan.link(edge.source, Relation.SUPERSEDES, echo, edge.reason)
+        plan.link(edge.source, Relation.SUPERSEDES, reinforcement, edge.reason)

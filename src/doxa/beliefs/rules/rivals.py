@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from doxa.beliefs.rules.candidate import Statement
+from doxa.beliefs.rules.candidate import Candidate
 from doxa.beliefs.rules.judge.shortlist import Passage, Rarity, rarity
 from doxa.core.enums import CLAIMS, RECALLED, Space, Status
 from doxa.core.events import Content
@@ -39,10 +39,10 @@ class Nominees(NamedTuple):
 
 def nominate(
     view: View,
-    statement: Statement,
+    statement: Candidate,
     window: range,
     passed_over: Collection[int],
-    summoned: Collection[int],
+    required: Collection[int],
 ) -> Nominees:
     """What has its key or its text, and what lies near the passages in `window`."""
     index, columns = view.index, view.index.memories
@@ -54,7 +54,7 @@ def nominate(
     words = sorted(frozenset[str]().union(*(passage.all_words for passage in heard.values())))
     found, allowed = index.find([term_id(word) for word in words]), index.spread(pool)
     holders = {word: held[allowed[held]] for word, (held, _) in zip(words, found, strict=True)}
-    called = index.passages_of(np.array([row for row in summoned if pool[row]], int)).tolist()
+    called = index.passages_of(np.array([row for row in required if pool[row]], int)).tolist()
     near = {}
     for number, passage in heard.items():
         searches = (_Search(view, scope, holders) for scope in (scopes if window else ()))
@@ -114,17 +114,17 @@ def lookalikes(view: View, rows: Sequence[int], settings: Settings) -> dict[int,
 def is_claim(view: View) -> Array:
     """A mask of the live claims."""
     columns = view.index.memories
-    live = among(columns.status, RECALLED) & ~columns.echo
+    live = among(columns.status, RECALLED) & ~columns.reinforcement
     return np.asarray(live & among(columns.kind, CLAIMS) & (columns.passages > 0))
 
 
-def _pool(view: View, statement: Statement) -> Array:
+def _pool(view: View, statement: Candidate) -> Array:
     """Its own scope, and the scopes that it could override or that could override it.
 
     What is refuted, unsupported or expired is among them, since it may be said again, or restored.
     """
     columns = view.index.memories
-    pool = view.in_sight & (columns.space == code(statement.space)) & ~columns.echo
+    pool = view.in_sight & (columns.space == code(statement.space)) & ~columns.reinforcement
     pool &= ~among(columns.status, _GONE) & (columns.passages > 0)
     if statement.project != GLOBAL:
         pool &= (columns.project == statement.project) | (columns.project == GLOBAL)
@@ -135,7 +135,7 @@ def _pool(view: View, statement: Statement) -> Array:
     return np.asarray(pool & alike)
 
 
-def _key_holders(view: View, statement: Statement) -> list[int]:
+def _key_holders(view: View, statement: Candidate) -> list[int]:
     """What now holds the statement's key: the memories that have it, or their successors."""
     if not statement.keys:
         return []
@@ -143,7 +143,7 @@ def _key_holders(view: View, statement: Statement) -> list[int]:
     return [int(row) for row in np.unique(view.beliefs.current(rows))]
 
 
-def _holders(view: View, statement: Statement, pool: Array) -> list[int]:
+def _holders(view: View, statement: Candidate, pool: Array) -> list[int]:
     [twins] = view.index.holders([label("wording", wording(statement.content.text))])
     rows = [*map(view.beliefs.original, twins.tolist()), *_key_holders(view, statement)]
     return [row for row in rows if pool[row]]

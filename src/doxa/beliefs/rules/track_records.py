@@ -20,14 +20,14 @@ from doxa.view.view import View
 _KINDS = list(Kind)
 
 
-class Then(NamedTuple):
+class BeliefsAt(NamedTuple):
     """The beliefs after the event at a position."""
 
     beliefs: Beliefs
     position: int
 
 
-class _Blow(NamedTuple):
+class _Defeat(NamedTuple):
     """A link that refuted its target, or that ended its dispute with `victors`."""
 
     edge: Edge
@@ -38,10 +38,12 @@ def record(good: int, bad: int) -> float:
     return (1 + good) / (2 + good + bad)
 
 
-def verdicts(view: View, seen: Array | None = None, then: Then | None = None) -> dict[int, bool]:
+def verdicts(
+    view: View, seen: Array | None = None, then: BeliefsAt | None = None
+) -> dict[int, bool]:
     """For each claim that has been put to a test, whether it held. Only the `seen` rows count."""
     counted = np.ones(len(view.index.memories), bool) if seen is None else seen
-    when = then or Then(view.beliefs, view.position)
+    when = then or BeliefsAt(view.beliefs, view.position)
     if when.position < view.position or not counted.all():
         return _verdicts(view, counted, when)
     return view.while_links_last("verdicts", lambda: _verdicts(view, counted, when))
@@ -65,7 +67,7 @@ def disowned(view: View, row: int) -> bool:
     return any(_stamp(view, edge.since).author == _author(view, row) for edge in marks)
 
 
-def _verdicts(view: View, seen: Array, then: Then) -> dict[int, bool]:
+def _verdicts(view: View, seen: Array, then: BeliefsAt) -> dict[int, bool]:
     links = view.links(then.position)
     backing = links.all(Relation.SUPPORTS, Relation.REINFORCES, Relation.DEPENDS_ON)
     backed = {e.target: e.since for e in backing if seen[e.source] and _vouches(view, then, e)}
@@ -78,7 +80,7 @@ def _verdicts(view: View, seen: Array, then: Then) -> dict[int, bool]:
     return {r: held for r, held in found.items() if seen[r] and _type(view, r) is NodeType.CLAIM}
 
 
-def _vouches(view: View, then: Then, edge: Edge) -> bool:
+def _vouches(view: View, then: BeliefsAt, edge: Edge) -> bool:
     """Another author backs it, on purpose, and with something that has not been shown false."""
     if edge.relation is Relation.DEPENDS_ON and _type(view, edge.source) is not NodeType.DECISION:
         return False
@@ -99,7 +101,7 @@ def _backer(view: View, beliefs: Beliefs, edge: Edge) -> str | None:
     return _author(view, speaker) if meant and not columns.captured[speaker] else None
 
 
-def _blows(view: View, then: Then) -> Iterator[_Blow]:
+def _blows(view: View, then: BeliefsAt) -> Iterator[_Defeat]:
     """All that were ever dealt by the operator, or by an agent with no side in the dispute."""
     links, opponents = view.links(then.position), defaultdict(set)
     falls = links.ever(Relation.REFUTED, Relation.SUPERSEDES)
@@ -119,7 +121,7 @@ def _blows(view: View, then: Then) -> Iterator[_Blow]:
             partial = event.stamp.author in rivals - {_author(view, row)}
             judged = event.stamp.role is Role.OPERATOR or not partial
             if judged and getattr(event, "act", None) is not Act.AUDIT:
-                yield _Blow(edge, victors)
+                yield _Defeat(edge, victors)
 
 
 def _victors(view: View, edge: Edge) -> frozenset[int]:
@@ -133,8 +135,8 @@ def _victors(view: View, edge: Edge) -> frozenset[int]:
 
 
 def _in_effect(
-    view: View, blows: list[_Blow], backed: dict[int, int], then: Then
-) -> Iterator[_Blow]:
+    view: View, blows: list[_Defeat], backed: dict[int, int], then: BeliefsAt
+) -> Iterator[_Defeat]:
     """One that the claim's author undid still counts, until someone else speaks for the claim."""
     cleared, ends = Counter(backed), {edge: _end(view, edge, then) for edge, _ in blows}
     for edge, end in ends.items():
@@ -154,7 +156,7 @@ def stood(view: View, row: int, position: int) -> bool:
     return max(changes, default=(0, Status.ACTIVE))[1] in RECALLED
 
 
-def _end(view: View, edge: Edge, then: Then) -> int | None:
+def _end(view: View, edge: Edge, then: BeliefsAt) -> int | None:
     """The position of the event that undid it."""
     own = edge.source, edge.relation
     later = sorted(at for at in view.links(then.position).positions(*own) if at > edge.since)

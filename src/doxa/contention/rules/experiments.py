@@ -48,7 +48,7 @@ class Result(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Groups:
+class CaseGroups:
     """Groups of memories among which a contradiction appeared, and groups where none did."""
 
     disputed: list[list[Memory]]
@@ -104,7 +104,7 @@ class History:
         self._view = view
         self._chance = random.Random(0)
         columns = view.index.memories
-        self._kept = (columns.passages > 0) & ~columns.echo
+        self._kept = (columns.passages > 0) & ~columns.reinforcement
         questions = self._kept & (columns.kind == code(Kind.QUESTION))
         rows = np.flatnonzero(questions)
         latest = view.beliefs.current(rows)
@@ -117,9 +117,9 @@ class History:
             if pair not in void and self._kept[[*pair]].all():
                 self._clashes.setdefault(pair, edge.since)
 
-    def before_the_link(self) -> Groups:
+    def before_the_link(self) -> CaseGroups:
         """Each question's claims as they stood before the first link among them was made."""
-        groups, clashes = Groups([], []), defaultdict(list)
+        groups, clashes = CaseGroups([], []), defaultdict(list)
         for pair in self._clashes:
             clashes[min(pair)].append(pair)
         for question in self._sample(self._questions, MOST):
@@ -132,7 +132,7 @@ class History:
                 (groups.disputed if first else groups.peaceful).append(claims)
         return groups
 
-    def collisions(self) -> Groups:
+    def collisions(self) -> CaseGroups:
         """The pairs that contradict, and random pairs of claims."""
         clashing = self._sample(list(self._clashes), MOST)
         rows = [
@@ -144,7 +144,7 @@ class History:
         def first_stated(pairs: list[frozenset[int]]) -> list[list[Memory]]:
             return [[self._stated(row) for row in sorted(pair)] for pair in pairs]
 
-        return Groups(first_stated(clashing), first_stated(others))
+        return CaseGroups(first_stated(clashing), first_stated(others))
 
     def authors(self) -> Authors:
         view, verdicts = self._view, track_records.verdicts(self._view)

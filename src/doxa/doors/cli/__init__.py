@@ -30,7 +30,7 @@ from doxa.doors.cli import (
     teams,
     upkeep,
 )
-from doxa.doors.cli.frame import Store, failure, group, show, spare
+from doxa.doors.cli.frame import StoreOptions, failure, group, show, spare
 from doxa.doors.cli.render import printable
 
 app = group("Memory for AI agents that knows what is still true.")
@@ -70,7 +70,7 @@ def _root(
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,
 ) -> None:
-    context.obj = Store(home, persona)
+    context.obj = StoreOptions(home, persona)
 
 
 class _Printable(logging.Formatter):

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from doxa.core.errors import DoxaError
 from doxa.doors.cli import forgetting, render
-from doxa.doors.cli.frame import Reply, Store, command, group
+from doxa.doors.cli.frame import Reply, StoreOptions, command, group
 from doxa.doors.cli.options import ApprovedBy, Reason, Yes
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ Several = list[str] | None
 
 @command(passport)
 def issue(
-    store: Store,
+    store: StoreOptions,
     name: Name,
     level: Annotated[str, Option(help="A0 proposes, A1 reads and writes, A2 also indexes.")] = "A1",
     capabilities: Annotated[
@@ -54,14 +54,14 @@ def issue(
 
 
 @command(passport, "list")
-def list_passports(store: Store) -> Reply:
+def list_passports(store: StoreOptions) -> Reply:
     """Show each name's latest passport."""
     found = store.open().passports.all()
     return Reply({"passports": found}, [*map(_passport, found)] or ["None has been issued."])
 
 
 @command(passport)
-def revoke(store: Store, name: Name) -> Reply:
+def revoke(store: StoreOptions, name: Name) -> Reply:
     """Refuse an agent from its next call on."""
     revoked = store.open().passports.revoke(name)
     return Reply(revoked, [_passport(revoked)])
@@ -69,7 +69,7 @@ def revoke(store: Store, name: Name) -> Reply:
 
 @command(app)
 def approvals(
-    store: Store,
+    store: StoreOptions,
     revoke: Annotated[str | None, Option(metavar="ID", help="Take back a remembered one.")] = None,
 ) -> Reply:
     """List the requests that wait for the operator, and the approvals that are remembered."""
@@ -87,7 +87,7 @@ def approvals(
 
 @command(app)
 def approve(
-    store: Store,
+    store: StoreOptions,
     request: RequestId,
     reason: Reason = None,
     approved_by: ApprovedBy = None,
@@ -116,7 +116,7 @@ def approve(
 
 
 @command(app)
-def reject(store: Store, request: RequestId, reason: Reason = None) -> Reply:
+def reject(store: StoreOptions, request: RequestId, reason: Reason = None) -> Reply:
     """Turn down an agent's request."""
     done = store.open().approvals.reject(request, reason)
     return Reply(done, [f"Rejected {done.agent}'s {done.verb}."])

@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from doxa.core.errors import AccessError, StorageError
 from doxa.doors.cli import options, render
-from doxa.doors.cli.frame import EXIT_CODES, Reply, Store, command, group
+from doxa.doors.cli.frame import EXIT_CODES, Reply, StoreOptions, command, group
 from doxa.doors.cli.options import AllProjects, Global, Ids, Project, Spaces, Tags, Topic
 
 app = group("Hand sealed memories to an archivist, and take them back.")
@@ -16,7 +16,7 @@ Name = Annotated[str, Argument(metavar="ARCHIVIST", help="An archivist's name.")
 
 @command(app)
 def add(
-    store: Store,
+    store: StoreOptions,
     name: Name,
     url: Annotated[str, Argument(help="A folder, or any fsspec URL.")],
     tier: Annotated[str, Option(help="The strictest tier that it may be handed.")] = "personal",
@@ -27,7 +27,7 @@ def add(
 
 
 @command(app)
-def remove(store: Store, name: Name) -> Reply:
+def remove(store: StoreOptions, name: Name) -> Reply:
     """Drop an archivist from the list. What it holds stays there."""
     store.open().archives.remove(name)
     return Reply({"removed": name}, [f"Removed {name}. What it holds is still there."])
@@ -35,7 +35,7 @@ def remove(store: Store, name: Name) -> Reply:
 
 @command(app, "list")
 def list_archives(
-    store: Store,
+    store: StoreOptions,
     name: Annotated[str | None, Argument(help="List this one's packages instead.")] = None,
 ) -> Reply:
     """List the archivists."""
@@ -49,7 +49,7 @@ def list_archives(
 
 @command(app)
 def send(
-    store: Store,
+    store: StoreOptions,
     name: Name,
     ids: Ids = None,
     topic: Topic = None,
@@ -77,7 +77,7 @@ def send(
 
 @command(app)
 def retrieve(
-    store: Store,
+    store: StoreOptions,
     name: Name,
     package: Annotated[str | None, Argument(help="A package or a handoff. [default: all]")] = None,
 ) -> Reply:

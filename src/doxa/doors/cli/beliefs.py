@@ -12,7 +12,7 @@ from doxa.core.errors import InputError
 from doxa.core.files import read_small
 from doxa.core.progress import bar
 from doxa.doors.cli import options, render
-from doxa.doors.cli.frame import Reply, Store, command, group
+from doxa.doors.cli.frame import Reply, StoreOptions, command, group
 from doxa.doors.cli.options import (
     AllProjects,
     Attributes,
@@ -35,7 +35,7 @@ Ids = list[str] | None
 
 @command(app)
 def learn(
-    store: Store,
+    store: StoreOptions,
     text: Annotated[str | None, Argument(help="The statement, or - for standard input.")] = None,
     file: Annotated[Path | None, Option(help="Learn each line of this file instead.")] = None,
     project: Project = None,
@@ -119,7 +119,7 @@ def learn(
 
 @command(app)
 def amend(
-    store: Store,
+    store: StoreOptions,
     memory_id: Id,
     old: Annotated[str, Option(help="The words that no longer hold, as they stand in it.")],
     new: Annotated[str, Option(help='What takes their place. "" removes them.')],
@@ -131,7 +131,7 @@ def amend(
 
 
 @command(app)
-def why(store: Store, memory_id: Id) -> Reply:
+def why(store: StoreOptions, memory_id: Id) -> Reply:
     """Show a memory with its premises, dependants, rivals and history."""
     account = store.open().why(memory_id)
     return Reply(account, render.why(account))
@@ -139,7 +139,7 @@ def why(store: Store, memory_id: Id) -> Reply:
 
 @command(app)
 def disputes(
-    store: Store,
+    store: StoreOptions,
     project: Project = None,
     is_global: Global = False,
     all_projects: AllProjects = False,
@@ -156,7 +156,7 @@ def disputes(
 
 @command(app)
 def refute(
-    store: Store,
+    store: StoreOptions,
     memory_id: Id,
     reason: Annotated[str | None, Option(help="Why it is false.")] = None,
     dry_run: DryRun = False,
@@ -166,20 +166,20 @@ def refute(
 
 
 @command(app)
-def restore(store: Store, memory_id: Id, dry_run: DryRun = False) -> Reply:
+def restore(store: StoreOptions, memory_id: Id, dry_run: DryRun = False) -> Reply:
     """Undo a refutation, a supersession, an objection, a mark or a merge."""
     return _revised(store.open().restore(memory_id, dry_run=dry_run))
 
 
 @command(app)
-def confirm(store: Store, memory_id: Id, dry_run: DryRun = False) -> Reply:
+def confirm(store: StoreOptions, memory_id: Id, dry_run: DryRun = False) -> Reply:
     """Say that a doubted, unsupported or marked memory still holds."""
     return _revised(store.open().confirm(memory_id, dry_run=dry_run))
 
 
 @command(app)
 def settle(
-    store: Store,
+    store: StoreOptions,
     memory_id: Annotated[str, Argument(metavar="ID", help="The memory to keep.")],
     rival: Annotated[str | None, Argument(help="[default: all its rivals]")] = None,
     both: Annotated[bool, Option("--both", help="Both are true: keep both.")] = False,
@@ -191,7 +191,7 @@ def settle(
 
 @command(app)
 def supersede(
-    store: Store,
+    store: StoreOptions,
     memory_id: Annotated[str, Argument(metavar="ID", help="The memory that no longer holds.")],
     by: Annotated[str, Option(metavar="ID", help="The memory that replaces it.")],
     dry_run: DryRun = False,
@@ -202,7 +202,7 @@ def supersede(
 
 @command(app)
 def audit(
-    store: Store,
+    store: StoreOptions,
     everything: Annotated[bool, Option("--everything", help="Judge every memory again.")] = False,
 ) -> Reply:
     """Judge the memories that the trained judge has not seen."""
@@ -216,7 +216,7 @@ def audit(
 
 
 def _learn_file(
-    store: Store, file: Path, project: str | None, is_global: bool, space: str
+    store: StoreOptions, file: Path, project: str | None, is_global: bool, space: str
 ) -> Reply:
     into, memory = options.workspace(project, is_global, writing=True).project, store.open()
     with bar(f"Learning {render.printable(file.name)}") as report:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from doxa.doors.cli import options, render
-from doxa.doors.cli.frame import Reply, Store, command, group
+from doxa.doors.cli.frame import Reply, StoreOptions, command, group
 from doxa.doors.cli.options import AllProjects, Global, Id, Project
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ Weight = Annotated[float | None, Option(help="The share of scatter in contention
 
 @command(app)
 def contention(
-    store: Store,
+    store: StoreOptions,
     limit: Annotated[int, Option("--limit", "-n", help="The most to show.")] = 20,
     memoric_weight: Weight = None,
     project: Project = None,
@@ -43,7 +43,7 @@ def contention(
 
 @command(app)
 def brief(
-    store: Store,
+    store: StoreOptions,
     question: Annotated[str, Argument(help="A question's id, or its words.")],
     budget: Annotated[int, Option(help="The most characters.")] = 4000,
     memoric_weight: Weight = None,
@@ -61,7 +61,7 @@ def brief(
 
 
 @command(app)
-def authors(store: Store) -> Reply:
+def authors(store: StoreOptions) -> Reply:
     """Show whose claims have held up."""
     found = store.open().authors()
     lines = [*map(_record, found)] or ["No claim has been supported, adopted or refuted yet."]
@@ -70,7 +70,7 @@ def authors(store: Store) -> Reply:
 
 @command(app)
 def code(
-    store: Store,
+    store: StoreOptions,
     memory_id: Id,
     hash_name: Annotated[str, Option("--hash", help="simhash or blake2b.")] = "simhash",
 ) -> Reply:
@@ -81,7 +81,7 @@ def code(
 
 
 @command(app)
-def experiments(store: Store) -> Reply:
+def experiments(store: StoreOptions) -> Reply:
     """Test the memoric code against this store's own history."""
     found = store.open(create=False).memoric.experiments()
     return Reply({"experiments": found}, map(_experiment, found))

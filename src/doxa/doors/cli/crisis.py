@@ -9,7 +9,7 @@ from typer import Argument, Option
 import doxa
 from doxa.core.enums import Status
 from doxa.doors.cli import render
-from doxa.doors.cli.frame import Reply, Store, command, confirm, group
+from doxa.doors.cli.frame import Reply, StoreOptions, command, confirm, group
 from doxa.doors.cli.options import DryRun, Yes
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ app.add_typer(backup, name="backup")
 
 @command(crisis)
 def read(
-    store: Store,
+    store: StoreOptions,
     name: Annotated[str | None, Argument(help="Such as lost-key. [default: all]")] = None,
 ) -> Reply:
     """Read the crisis space. The runbooks that come with Doxa need no store and no key."""
@@ -35,7 +35,7 @@ def read(
 
 
 @command(crisis)
-def status(store: Store) -> Reply:
+def status(store: StoreOptions) -> Reply:
     """Look for trouble, and list the open findings. Exits 1 while there is one."""
     store.check_operator()
     found = doxa.crisis_status(store.home, store.persona_name)
@@ -45,7 +45,7 @@ def status(store: Store) -> Reply:
 
 @command(crisis)
 def resolve(
-    store: Store,
+    store: StoreOptions,
     finding_id: Annotated[str, Argument(metavar="ID", help="A finding's id.")],
     reason: Annotated[str, Option(help="What happened, and what you did. It is recorded.")],
 ) -> Reply:
@@ -57,7 +57,7 @@ def resolve(
 
 @command(backup)
 def create(
-    store: Store,
+    store: StoreOptions,
     destination: Annotated[Path, Argument(metavar="DEST", help="A folder that is not there yet.")],
 ) -> Reply:
     """Copy every persona, and check the copy. Other processes may go on writing."""
@@ -68,7 +68,7 @@ def create(
 
 @command(backup)
 def restore(
-    store: Store,
+    store: StoreOptions,
     source: Annotated[Path, Argument(metavar="SRC", help="What `doxa backup create` made.")],
     dry_run: DryRun = False,
     yes: Yes = False,

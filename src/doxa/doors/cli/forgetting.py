@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from doxa.core.errors import InputError
 from doxa.doors.cli import options, render
-from doxa.doors.cli.frame import Reply, Store, command, confirm, group
+from doxa.doors.cli.frame import Reply, StoreOptions, command, confirm, group
 from doxa.doors.cli.options import (
     AllProjects,
     ApprovedBy,
@@ -35,7 +35,7 @@ app = group()
 
 @command(app)
 def forget(
-    store: Store,
+    store: StoreOptions,
     ids: Annotated[list[str] | None, Argument(metavar="[ID]...", help="Or give filters.")] = None,
     tags: Tags = None,
     author: Author = None,

@@ -32,7 +32,7 @@ EXIT_CODES: dict[type[errors.DoxaError], int] = {
 
 
 @dataclass
-class Store:
+class StoreOptions:
     """The store that the options name. A command opens it only if it needs to."""
 
     home: Path | None = None
@@ -131,7 +131,7 @@ def spare(app: typer.Typer, words: Collection[str]) -> None:
 def command(
     app: typer.Typer, name: str | None = None
 ) -> Callable[[Callable[..., Reply | None]], None]:
-    """Register a function whose first parameter is the `Store`, and the rest its own options."""
+    """Register a command. Its first parameter is the `StoreOptions`, and the rest are its own."""
 
     def register(function: Callable[..., Reply | None]) -> None:
         def run(
@@ -143,9 +143,9 @@ def command(
             user_id: str | None = None,
             **own: Any,
         ) -> None:
-            outer: Store = context.find_root().obj
+            outer: StoreOptions = context.find_root().obj
             persona = outer.persona if persona is None else persona
-            store = Store(home or outer.home, persona, agent, user_id)
+            store = StoreOptions(home or outer.home, persona, agent, user_id)
             try:
                 with store.opened:
                     reply = function(store, **own)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from doxa.doors.cli.frame import Reply, Store, command, group
+from doxa.doors.cli.frame import Reply, StoreOptions, command, group
 
 if TYPE_CHECKING:
     from doxa.doors.hosts import Plan
@@ -22,7 +22,7 @@ app = group()
 
 @command(app)
 def install(
-    store: Store,
+    store: StoreOptions,
     host: HostName,
     user: User = False,
     dry_run: DryRun = False,
@@ -57,7 +57,9 @@ def install(
 
 
 @command(app)
-def uninstall(store: Store, host: HostName, user: User = False, dry_run: DryRun = False) -> Reply:
+def uninstall(
+    store: StoreOptions, host: HostName, user: User = False, dry_run: DryRun = False
+) -> Reply:
     """Take Doxa out of a host's settings. The memories stay."""
     from doxa.doors.hosts import plan_uninstall
 

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from doxa.core.progress import bar
 from doxa.doors.cli import options, render
-from doxa.doors.cli.frame import Reply, Store, command, confirm, group
+from doxa.doors.cli.frame import Reply, StoreOptions, command, confirm, group
 from doxa.doors.cli.options import (
     ApprovedBy,
     DryRun,
@@ -29,7 +29,7 @@ app = group()
 
 @command(app, "import")
 def import_files(
-    store: Store,
+    store: StoreOptions,
     paths: Annotated[
         list[Path], Argument(help="Files, folders, zip archives, or - for standard input.")
     ],
@@ -69,7 +69,7 @@ def import_files(
 
 @command(app)
 def imports(
-    store: Store,
+    store: StoreOptions,
     undo: Annotated[str | None, Option(metavar="ID", help="Take this import back.")] = None,
     reason: Reason = None,
     approved_by: ApprovedBy = None,

@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from doxa.core.errors import InputError
 from doxa.doors.cli import options, render
-from doxa.doors.cli.frame import Reply, Store, command, group
+from doxa.doors.cli.frame import Reply, StoreOptions, command, group
 from doxa.doors.cli.options import (
     AllProjects,
     Attributes,
@@ -33,7 +33,7 @@ app = group()
 
 @command(app)
 def recall(
-    store: Store,
+    store: StoreOptions,
     query: Annotated[str, Argument(help="Words, or a question.")],
     limit: Annotated[int, Option("--limit", "-n", help="The most hits.")] = 10,
     project: Project = None,
@@ -89,7 +89,7 @@ def recall(
 
 @command(app)
 def ask(
-    store: Store,
+    store: StoreOptions,
     question: Annotated[str, Argument(help="The question.")],
     project: Project = None,
     is_global: Global = False,
@@ -135,7 +135,7 @@ def ask(
 
 
 @command(app)
-def get(store: Store, memory_id: Id) -> Reply:
+def get(store: StoreOptions, memory_id: Id) -> Reply:
     """Show one memory in full."""
     memory = store.open().get(memory_id)
     return Reply(memory, render.in_full(memory))
@@ -143,7 +143,7 @@ def get(store: Store, memory_id: Id) -> Reply:
 
 @command(app, "list")
 def list_memories(
-    store: Store,
+    store: StoreOptions,
     limit: Annotated[int, Option("--limit", "-n", help="The most to show.")] = 20,
     offset: Annotated[int, Option(help="How many to skip.")] = 0,
     project: Project = None,
@@ -186,7 +186,9 @@ def list_memories(
 
 
 @command(app)
-def move(store: Store, memory_id: Id, project: Project = None, is_global: Global = False) -> Reply:
+def move(
+    store: StoreOptions, memory_id: Id, project: Project = None, is_global: Global = False
+) -> Reply:
     """Move a memory to a project, or to global memory."""
     target = options.workspace(project, is_global, writing=True).project
     if target is None and not is_global:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from doxa.doors.cli import options, render
-from doxa.doors.cli.frame import Reply, Store, command, group
+from doxa.doors.cli.frame import Reply, StoreOptions, command, group
 from doxa.doors.cli.options import (
     AllProjects,
     Author,
@@ -31,7 +31,7 @@ app = group()
 
 @command(app)
 def observations(
-    store: Store,
+    store: StoreOptions,
     kinds: Kinds = None,
     fields: Annotated[
         list[str] | None, Option("--field", metavar="NAME=VALUE", help="May be repeated.")

@@ -13,7 +13,7 @@ from typer import Argument, Option
 from doxa.core.errors import DoxaError, InputError
 from doxa.core.progress import bar
 from doxa.doors.cli import forgetting, options, render
-from doxa.doors.cli.frame import Reply, Store, command, confirm, group
+from doxa.doors.cli.frame import Reply, StoreOptions, command, confirm, group
 from doxa.doors.cli.options import Global, Id, Project
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ app.add_typer(capture, name="capture")
 
 
 @command(persona)
-def show(store: Store, project: Project = None, is_global: Global = False) -> Reply:
+def show(store: StoreOptions, project: Project = None, is_global: Global = False) -> Reply:
     """Show the axioms in force, and those that agents propose."""
     charter = store.open().constitution.get(options.workspace(project, is_global).project)
     lines = [f"{each.id}  {render.line(each)}" for each in charter.axioms]
@@ -40,7 +40,8 @@ def show(store: Store, project: Project = None, is_global: Global = False) -> Re
 
 @command(persona)
 def export(
-    store: Store, version: Annotated[int | None, Option(help="An earlier one, from 1.")] = None
+    store: StoreOptions,
+    version: Annotated[int | None, Option(help="An earlier one, from 1.")] = None,
 ) -> Reply:
     """Print persona.yaml."""
     constitution = store.open().constitution
@@ -53,14 +54,15 @@ def export(
 
 @command(persona)
 def load(
-    store: Store, file: Annotated[Path, Argument(help="A persona.yaml, or - for standard input.")]
+    store: StoreOptions,
+    file: Annotated[Path, Argument(help="A persona.yaml, or - for standard input.")],
 ) -> Reply:
     """Make a file the constitution."""
     return _version(store.open().constitution.load(file))
 
 
 @command(persona)
-def edit(store: Store) -> Reply:
+def edit(store: StoreOptions) -> Reply:
     """Edit persona.yaml in $VISUAL or $EDITOR."""
     constitution = store.open().constitution
     editor = (
@@ -83,7 +85,7 @@ def edit(store: Store) -> Reply:
 
 
 @command(persona)
-def history(store: Store) -> Reply:
+def history(store: StoreOptions) -> Reply:
     """List the constitution's versions."""
     versions = store.open().constitution.versions()
     lines = [f"{n}  {each.id}  {each.at:%Y-%m-%d %H:%M}" for n, each in enumerate(versions, 1)]
@@ -91,7 +93,7 @@ def history(store: Store) -> Reply:
 
 
 @command(persona)
-def adopt(store: Store, memory_id: Id) -> Reply:
+def adopt(store: StoreOptions, memory_id: Id) -> Reply:
     """Accept an axiom that an agent has proposed."""
     adopted = store.open().constitution.adopt(memory_id)
     return Reply(
@@ -101,25 +103,25 @@ def adopt(store: Store, memory_id: Id) -> Reply:
 
 
 @command(capture)
-def status(store: Store) -> Reply:
+def status(store: StoreOptions) -> Reply:
     """Say where capture is on."""
     return _capturing(store.open().capture.state())
 
 
 @command(capture)
-def pause(store: Store) -> Reply:
+def pause(store: StoreOptions) -> Reply:
     """Stop capturing, everywhere."""
     return _capturing(store.open().capture.pause())
 
 
 @command(capture)
-def resume(store: Store) -> Reply:
+def resume(store: StoreOptions) -> Reply:
     """End the pause."""
     return _capturing(store.open().capture.resume())
 
 
 @command(capture)
-def off(store: Store, project: Project = None, is_global: Global = False) -> Reply:
+def off(store: StoreOptions, project: Project = None, is_global: Global = False) -> Reply:
     """Stop capturing in this project."""
     return _capturing(
         store.open().capture.off(options.workspace(project, is_global, writing=True).project)
@@ -127,14 +129,14 @@ def off(store: Store, project: Project = None, is_global: Global = False) -> Rep
 
 
 @command(capture)
-def on(store: Store, project: Project = None, is_global: Global = False) -> Reply:
+def on(store: StoreOptions, project: Project = None, is_global: Global = False) -> Reply:
     """Capture in this project again."""
     return _capturing(store.open().capture.on(options.workspace(project, is_global).project))
 
 
 @command(app, "erase-user")
 def erase_user(
-    store: Store,
+    store: StoreOptions,
     erased: Annotated[str, Argument(metavar="ID", help="The user's id.")],
     dry_run: Annotated[bool, Option("--dry-run", help="Only count what would go.")] = False,
     yes: Annotated[bool, Option("--yes", "-y", help="Do not ask.")] = False,
@@ -149,7 +151,7 @@ def erase_user(
 
 
 @command(app)
-def maintain(store: Store) -> Reply:
+def maintain(store: StoreOptions) -> Reply:
     """Put crashed sessions to sleep, age traces, embed, audit and compact."""
     memory = store.open()
     with bar("Maintaining") as report:
@@ -161,7 +163,7 @@ def maintain(store: Store) -> Reply:
 
 
 @command(app)
-def doctor(store: Store) -> Reply:
+def doctor(store: StoreOptions) -> Reply:
     """Check the store, the models and the hosts, and say how to mend what is wrong."""
     from doxa.core.records.sessions import Check
     from doxa.doors.hosts import installations

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Option
 
-from doxa.doors.cli.frame import Reply, Store, command, group, show
+from doxa.doors.cli.frame import Reply, StoreOptions, command, group, show
 
 log = logging.getLogger("doxa")
 app = group()
@@ -20,7 +20,7 @@ NO_PASSPORT = (
 
 @command(app)
 def serve(
-    store: Store,
+    store: StoreOptions,
     host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, Option(help="The port, or 0 for any that is free.")] = 3692,
     allow_host: Annotated[

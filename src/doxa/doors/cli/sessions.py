@@ -9,7 +9,7 @@ from typer import Argument, Option
 from doxa.core import checks
 from doxa.core.files import read_small
 from doxa.doors.cli import options, render
-from doxa.doors.cli.frame import Reply, Store, command, group
+from doxa.doors.cli.frame import Reply, StoreOptions, command, group
 from doxa.doors.cli.options import AllProjects, Global, Mask, Now, Project
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ When = Annotated[str | None, Option(metavar="DATE|ID", help="A date, or a sessio
 
 @command(app)
 def wake(
-    store: Store,
+    store: StoreOptions,
     resume: Annotated[
         str | None, Option("--session", metavar="ID", help="Resume this one.")
     ] = None,
@@ -47,7 +47,7 @@ def wake(
 
 @command(app)
 def context(
-    store: Store,
+    store: StoreOptions,
     query: Annotated[str, Argument(help="Words, or a whole prompt.")],
     budget: Annotated[int, Option(help="The most characters.")] = 2000,
     project: Project = None,
@@ -63,7 +63,7 @@ def context(
 
 @command(app)
 def note(
-    store: Store,
+    store: StoreOptions,
     text: Annotated[str, Argument(help="The note, or - for standard input.")],
     broadcast: Annotated[bool, Option("--broadcast", help="Let other sessions read it.")] = False,
     handover: Annotated[bool, Option("--handover", help="Leave it for the next session.")] = False,
@@ -83,7 +83,7 @@ def note(
 
 @command(app, "read-notes")
 def read_notes(
-    store: Store,
+    store: StoreOptions,
     include_previous: Annotated[
         bool, Option("--include-previous", help="Its ancestors' too.")
     ] = False,
@@ -106,7 +106,7 @@ def read_notes(
 
 @command(app)
 def sleep(
-    store: Store,
+    store: StoreOptions,
     memories: Annotated[
         list[str] | None, Option("--memory", help="Learn this too. May be repeated.")
     ] = None,
@@ -129,7 +129,7 @@ def sleep(
 
 @command(app)
 def diff(
-    store: Store,
+    store: StoreOptions,
     since: When = None,
     until: When = None,
     limit: Annotated[int, Option("--limit", "-n", help="The most to show.")] = 50,
@@ -157,7 +157,7 @@ def diff(
 
 @command(session)
 def start(
-    store: Store,
+    store: StoreOptions,
     parent: Parent = None,
     project: Project = None,
     is_global: Global = False,
@@ -170,7 +170,7 @@ def start(
 
 @command(session, "list")
 def list_sessions(
-    store: Store,
+    store: StoreOptions,
     limit: Annotated[int, Option("--limit", "-n", help="The most to show.")] = 20,
     project: Project = None,
     is_global: Global = False,
@@ -185,7 +185,7 @@ def list_sessions(
 
 @command(session)
 def export(
-    store: Store,
+    store: StoreOptions,
     chosen: Annotated[str, Argument(metavar="ID", help="A session's id.")],
     folder: Annotated[Path, Argument(help="It goes in sessions/ under this folder.")] = Path(),
 ) -> Reply:
@@ -196,7 +196,7 @@ def export(
 
 @command(session)
 def load(
-    store: Store,
+    store: StoreOptions,
     path: Annotated[Path, Argument(help="A session's YAML file, or a folder of them.")],
     project: Project = None,
     is_global: Global = False,

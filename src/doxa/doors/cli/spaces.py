@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from doxa.core import progress
 from doxa.doors.cli import forgetting, options, render
-from doxa.doors.cli.frame import Reply, Store, command, group
+from doxa.doors.cli.frame import Reply, StoreOptions, command, group
 from doxa.doors.cli.options import (
     AllProjects,
     Global,
@@ -37,7 +37,7 @@ NewFile = Annotated[Path, Argument(help="A new file, which is not encrypted.")]
 
 @command(app)
 def spaces(
-    store: Store,
+    store: StoreOptions,
     space: Annotated[str | None, Argument(help="Show this one's counts and tags instead.")] = None,
 ) -> Reply:
     """Show each space's policy."""
@@ -56,7 +56,7 @@ def spaces(
 
 @command(app)
 def promote(
-    store: Store,
+    store: StoreOptions,
     memory_id: Id,
     to: Annotated[str, Option(metavar="SPACE", help="The space to copy it into.")],
     reason: Reason = None,
@@ -70,7 +70,7 @@ def promote(
 
 @command(app)
 def declassify(
-    store: Store,
+    store: StoreOptions,
     memory_id: Id,
     surface: Annotated[str, Option(help="export, publish or archive.")],
     topic: Annotated[str, Option(help="What it is released for. A sending must name it.")],
@@ -84,7 +84,7 @@ def declassify(
 
 @command(app)
 def declassifications(
-    store: Store,
+    store: StoreOptions,
     revoke: Annotated[str | None, Option(metavar="ID", help="Take this one back.")] = None,
 ) -> Reply:
     """List the declassifications, or revoke one."""
@@ -95,7 +95,7 @@ def declassifications(
 
 @command(app)
 def export(
-    store: Store,
+    store: StoreOptions,
     file: Annotated[
         str, Argument(help="A new file, which is not encrypted, or - for standard output.")
     ],
@@ -142,7 +142,7 @@ def export(
 
 @command(app)
 def publish(
-    store: Store,
+    store: StoreOptions,
     file: NewFile,
     ids: Ids = None,
     topic: Topic = None,
@@ -159,7 +159,7 @@ def publish(
 
 
 @command(quarantine, "list")
-def list_quarantine(store: Store, limit: Limit = 20, offset: Offset = 0) -> Reply:
+def list_quarantine(store: StoreOptions, limit: Limit = 20, offset: Offset = 0) -> Reply:
     """List what waits, the oldest first."""
     page = store.open().quarantine.waiting(limit, offset)
     lines = [f"{each.id}  from {each.author}: {render.line(each, 160)}" for each in page.memories]
@@ -167,14 +167,14 @@ def list_quarantine(store: Store, limit: Limit = 20, offset: Offset = 0) -> Repl
 
 
 @command(quarantine)
-def accept(store: Store, memory_id: Id) -> Reply:
+def accept(store: StoreOptions, memory_id: Id) -> Reply:
     """Let it into the personal space."""
     memory = store.open().quarantine.accept(memory_id)
     return Reply(memory, [f"Accepted {memory.id} as personal. `doxa promote` can share it."])
 
 
 @command(quarantine)
-def reject(store: Store, memory_id: Id, reason: Reason = None, yes: Yes = False) -> Reply:
+def reject(store: StoreOptions, memory_id: Id, reason: Reason = None, yes: Yes = False) -> Reply:
     """Forget it."""
     memory = store.open()
     if not yes:

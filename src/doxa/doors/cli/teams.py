@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument
 
 from doxa.doors.cli import render
-from doxa.doors.cli.frame import Reply, Store, command, confirm, group
+from doxa.doors.cli.frame import Reply, StoreOptions, command, confirm, group
 from doxa.doors.cli.options import Yes
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ app.add_typer(team, name="team")
 
 @command(app)
 def migrate(
-    store: Store,
+    store: StoreOptions,
     to: Annotated[str, Argument(help="postgres, which DOXA_DATABASE_URL names, or sqlite.")],
     yes: Yes = False,
 ) -> Reply:
@@ -33,7 +33,9 @@ def migrate(
 
 
 @command(team)
-def join(store: Store, name: Annotated[str, Argument(help="What the others will see.")]) -> Reply:
+def join(
+    store: StoreOptions, name: Annotated[str, Argument(help="What the others will see.")]
+) -> Reply:
     """Join the persona's team. Its founder joins first, which starts it."""
     member = store.open().team.join(name)
     invite = "Give each member the group's key: `doxa key export FILE --space community`."
@@ -41,7 +43,7 @@ def join(store: Store, name: Annotated[str, Argument(help="What the others will 
 
 
 @command(team, "list")
-def members(store: Store) -> Reply:
+def members(store: StoreOptions) -> Reply:
     """List the members, and the events that were ignored."""
     found = store.open(create=False).team
     listed, ignored = found.members(), found.ignored()
@@ -51,7 +53,7 @@ def members(store: Store) -> Reply:
 
 @command(team)
 def remove(
-    store: Store, name: Annotated[str, Argument(help="The member.")], yes: Yes = False
+    store: StoreOptions, name: Annotated[str, Argument(help="The member.")], yes: Yes = False
 ) -> Reply:
     """Remove a member, and rotate the group's key."""
     found = store.open(create=False).team

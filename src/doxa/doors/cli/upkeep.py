@@ -11,7 +11,7 @@ from doxa.core.errors import InputError, IntegrityError
 from doxa.core.files import read_small
 from doxa.core.progress import bar
 from doxa.doors.cli import render
-from doxa.doors.cli.frame import EXIT_CODES, Reply, Store, command, group
+from doxa.doors.cli.frame import EXIT_CODES, Reply, StoreOptions, command, group
 
 if TYPE_CHECKING:
     from doxa.core.records.memory import Verification
@@ -29,7 +29,7 @@ app.add_typer(models, name="models")
 
 @command(app)
 def project(
-    store: Store,
+    store: StoreOptions,
     name: Annotated[str | None, Argument(help="A name to use for this repository.")] = None,
 ) -> Reply:
     """Show or set this repository's project."""
@@ -44,7 +44,7 @@ def project(
 
 
 @command(app)
-def projects(store: Store) -> Reply:
+def projects(store: StoreOptions) -> Reply:
     """List the projects that hold memories."""
     found = store.open().projects()
     lines = [f"{each.memories:>9,}  {each.name or '(global)'}" for each in found]
@@ -52,7 +52,7 @@ def projects(store: Store) -> Reply:
 
 
 @command(app)
-def personas(store: Store) -> Reply:
+def personas(store: StoreOptions) -> Reply:
     """List the store's personas."""
     names = store.open().personas()
     return Reply({"personas": names}, names or ["Nothing is stored yet. Try `doxa learn`."])
@@ -60,7 +60,7 @@ def personas(store: Store) -> Reply:
 
 @command(app)
 def verify(
-    store: Store,
+    store: StoreOptions,
     accept: Annotated[
         bool, Option("--accept", help="Take the ledger as it is, after restoring a backup.")
     ] = False,
@@ -82,7 +82,9 @@ def verify(
 
 
 @command(app)
-def prove(store: Store, memory_id: Annotated[str, Argument(metavar="ID", help="Its id.")]) -> Reply:
+def prove(
+    store: StoreOptions, memory_id: Annotated[str, Argument(metavar="ID", help="Its id.")]
+) -> Reply:
     """Print a proof that reveals one memory and no other."""
     proof = store.open(create=False).ledger.prove(memory_id)
     return Reply(proof, [json.dumps(vars(proof), indent=2)])
@@ -90,7 +92,7 @@ def prove(store: Store, memory_id: Annotated[str, Argument(metavar="ID", help="I
 
 @command(app, "check-proof")
 def check_proof(
-    store: Store,
+    store: StoreOptions,
     file: Annotated[Path, Argument(help="What `doxa prove` printed, or - for standard input.")],
     root: Annotated[str, Option(help="The root from `doxa verify`, from a source you trust.")],
 ) -> Reply:
@@ -103,7 +105,7 @@ def check_proof(
 
 
 @command(app)
-def reindex(store: Store) -> Reply:
+def reindex(store: StoreOptions) -> Reply:
     """Embed every memory that has no vector yet."""
     memory = store.open()
     with bar("Embedding") as report:
@@ -112,7 +114,7 @@ def reindex(store: Store) -> Reply:
 
 
 @command(app)
-def settings(store: Store) -> Reply:
+def settings(store: StoreOptions) -> Reply:
     """Print the settings in force, as a config file."""
     import msgspec
     import tomlkit
@@ -127,7 +129,7 @@ def settings(store: Store) -> Reply:
 
 @command(app)
 def mcp(
-    store: Store,
+    store: StoreOptions,
     project: Annotated[str | None, Option(help="[default: the host's git repository]")] = None,
     folder: Annotated[Path | None, Option(help="The project's folder. [default: this one]")] = None,
 ) -> None:
@@ -139,7 +141,7 @@ def mcp(
 
 
 @command(key)
-def create(store: Store) -> Reply:
+def create(store: StoreOptions) -> Reply:
     """Make a personal key, for a store on PostgreSQL. One on SQLite makes its own."""
     import doxa
 
@@ -150,7 +152,7 @@ def create(store: Store) -> Reply:
 
 
 @command(key)
-def show(store: Store, space: KeyOf = "personal") -> Reply:
+def show(store: StoreOptions, space: KeyOf = "personal") -> Reply:
     """Say where the key is, and which one is in use."""
     info = store.open(create=False).keys.info(space)
     where = f"Keys are in {info.file}." if info.file else "Keys come from DOXA_KEY."
@@ -159,7 +161,7 @@ def show(store: Store, space: KeyOf = "personal") -> Reply:
 
 @command(key)
 def export(
-    store: Store,
+    store: StoreOptions,
     file: Annotated[Path | None, Argument(help="A new file. [default: standard output]")] = None,
     space: Annotated[
         str | None, Option(help="community: only the group's key, for a member.")
@@ -180,7 +182,7 @@ def export(
 
 @command(key, "import")
 def import_keys(
-    store: Store,
+    store: StoreOptions,
     file: Annotated[Path, Argument(help="An export, or - for standard input.")],
 ) -> Reply:
     """Add exported keys to the key file. None is removed."""
@@ -192,7 +194,7 @@ def import_keys(
 
 
 @command(key)
-def rotate(store: Store, space: KeyOf = "personal") -> Reply:
+def rotate(store: StoreOptions, space: KeyOf = "personal") -> Reply:
     """Seal all that is written from now on under a new key."""
     info = store.open(create=False).keys.rotate(space)
     advice = f"Back up {info.file} again: older backups cannot open what is written from now on."
@@ -200,7 +202,7 @@ def rotate(store: Store, space: KeyOf = "personal") -> Reply:
 
 
 @command(models, "list")
-def list_models(store: Store) -> Reply:
+def list_models(store: StoreOptions) -> Reply:
     """Show the models, and which are on this machine."""
     from doxa.upkeep.models import models
 
@@ -215,7 +217,7 @@ def list_models(store: Store) -> Reply:
 
 @command(models)
 def pull(
-    store: Store,
+    store: StoreOptions,
     name: Annotated[
         str | None, Argument(help="An embedder. [default: the models in the settings]")
     ] = None,

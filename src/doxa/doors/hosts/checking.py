@@ -11,8 +11,8 @@ from pathlib import Path
 from doxa.core.errors import DoxaError
 from doxa.doors.hosts import catalog, hook_entries
 from doxa.doors.hosts.catalog import Files, Host
-from doxa.doors.hosts.documents import Document
-from doxa.doors.hosts.servers import NAME, Entry
+from doxa.doors.hosts.documents import SettingsFile
+from doxa.doors.hosts.servers import NAME, ServerEntry
 
 # A file's command as words, with its variables as NAME=VALUE, and the hooks that it lacks.
 Reader = Callable[[str], tuple[list[str], list[str]]]
@@ -39,13 +39,15 @@ def installations(folder: Path) -> list[Installation]:
 
 
 def _check(host: Host, files: Files, mend: str) -> Iterator[Installation]:
-    readers: dict[Path, Reader] = {files.servers: partial(_server, Entry(host, files.servers))}
+    readers: dict[Path, Reader] = {
+        files.servers: partial(_server, ServerEntry(host, files.servers))
+    }
     if files.hooks:
         readers[files.hooks] = _hooks
     for path, read in readers.items():
         text = ""
         try:
-            document = Document.read(path)
+            document = SettingsFile.read(path)
             text = document.text
             with document.parsing():
                 words, lacking = read(text)
@@ -59,7 +61,7 @@ def _check(host: Host, files: Files, mend: str) -> Iterator[Installation]:
             yield Installation(host.name, path, exists, fault and f"{fault}. Run `{mend}`.")
 
 
-def _server(entry: Entry, text: str) -> tuple[list[str], list[str]]:
+def _server(entry: ServerEntry, text: str) -> tuple[list[str], list[str]]:
     found = entry.read(text)
     if found is None:
         return [], []

@@ -25,7 +25,7 @@ _HOST_FOLDERS = {".claude", ".codex", ".cursor", ".gemini", ".github", ".vscode"
 
 
 @dataclass(frozen=True)
-class Document:
+class SettingsFile:
     path: Path
     data: bytes | None
     """None if there is no such file."""
@@ -64,8 +64,8 @@ class Document:
 
 
 @dataclass(frozen=True)
-class Change:
-    document: Document
+class FileChange:
+    document: SettingsFile
     text: str | None
     """None deletes the file."""
 
@@ -82,7 +82,7 @@ class Change:
         return mask("\n".join(unified_diff(before, after, name, name, lineterm="")))[0]
 
 
-def apply(changes: Sequence[Change]) -> None:
+def apply(changes: Sequence[FileChange]) -> None:
     """Write every new file in full before any takes its place."""
     with ExitStack() as scratches:
         ready = [_prepare(change, scratches) for change in changes]
@@ -105,7 +105,7 @@ def _bytes(path: Path) -> bytes | None:
         return path.read_bytes()
 
 
-def _prepare(change: Change, scratches: ExitStack) -> tuple[Path, Path | None]:
+def _prepare(change: FileChange, scratches: ExitStack) -> tuple[Path, Path | None]:
     target = Path(os.path.realpath(change.document.path))  # so that a link stays a link
     with disk_errors(target):
         old = None if change.document.data is None else target.stat()

@@ -9,8 +9,8 @@ from pathlib import Path
 from doxa.core.errors import InputError
 from doxa.doors.hosts import catalog, documents, hook_entries, instructions, launch, receipts
 from doxa.doors.hosts.catalog import Files, Host
-from doxa.doors.hosts.documents import Change, Document
-from doxa.doors.hosts.servers import Entry
+from doxa.doors.hosts.documents import FileChange, SettingsFile
+from doxa.doors.hosts.servers import ServerEntry
 
 Edit = Callable[[str], str]
 
@@ -20,7 +20,7 @@ class Plan:
     host: Host
     root: Path | None
     """The project's folder, or None for the user's own settings."""
-    changes: list[Change] = field(default_factory=list)
+    changes: list[FileChange] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     instructions: str | None = None
     """The block, for the user to paste where the host has no file for it."""
@@ -38,24 +38,24 @@ class Plan:
             step()
 
     def add(self, path: Path, add: Edit, remove: Edit) -> None:
-        document = Document.read(path)
+        document = SettingsFile.read(path)
         with document.parsing():
             if (text := add(document.text)) == document.text:
                 return
             if remove(document.text) == document.text:  # the first install into this file
                 earlier = None if document.data is None else document.text
                 self._afterwards.append(partial(receipts.keep, path, earlier, remove(text)))
-        self.changes.append(Change(document, text))
+        self.changes.append(FileChange(document, text))
 
     def remove(self, path: Path, remove: Edit) -> None:
-        document = Document.read(path)
+        document = SettingsFile.read(path)
         with document.parsing():
             if (stripped := remove(document.text)) == document.text:
                 return
         text = receipts.restore(path, stripped)
         if text is None and path.is_symlink():  # deleting its target would break the link
             text = "{}\n" if path.suffix == ".json" else ""
-        self.changes.append(Change(document, text))
+        self.changes.append(FileChange(document, text))
 
 
 def plan_install(
@@ -77,7 +77,7 @@ def plan_install(
         raise InputError("--observe needs hooks: use it for claude-code, without --no-hooks.")
     variables = launch.environment(home, persona, project)
     command = launch.server_command(plan.root if host.needs_folder else None)
-    entry = Entry(host, files.servers)
+    entry = ServerEntry(host, files.servers)
     plan.add(files.servers, partial(entry.add, command=command, variables=variables), entry.remove)
 
     hooked = hooks and files.hooks is not None
@@ -115,7 +115,7 @@ def plan_install(
 def plan_uninstall(name: str, folder: Path, *, user: bool = False) -> Plan:
     plan = _begin(name, folder, user)
     files = plan.files
-    plan.remove(files.servers, Entry(plan.host, files.servers).remove)
+    plan.remove(files.servers, ServerEntry(plan.host, files.servers).remove)
     if files.hooks:
         plan.remove(files.hooks, hook_entries.remove)
     if files.instructions:

@@ -10,7 +10,7 @@ from doxa.doors.hosts.jsonc import refuse
 NAME = "doxa"
 
 
-class Entry:
+class ServerEntry:
     def __init__(self, host: Host, file: Path) -> None:
         self._host = host
         self._edits = toml_edits if file.suffix == ".toml" else json_edits

@@ -17,7 +17,7 @@ from doxa.doors.http import catalog, openapi
 from doxa.doors.http.guards import Fence, Gate, Limits
 from doxa.doors.http.metrics import Meter, Metrics
 from doxa.doors.http.repeats import Repeats
-from doxa.doors.http.replies import AS_OF, RefusedError, Reply, Why, refusal
+from doxa.doors.http.replies import AS_OF, ErrorCode, JsonReply, RefusedError, refusal
 from doxa.doors.http.routes import routes
 from doxa.doors.http.streamable import SESSION, Streamable
 
@@ -31,22 +31,22 @@ def application(
     mcp, description = Streamable(limits.body), openapi.describe()
     metrics = Metrics(memory.open_views)
 
-    async def health(request: Request) -> Reply:
-        return Reply({"status": "ok"})
+    async def health(request: Request) -> JsonReply:
+        return JsonReply({"status": "ok"})
 
-    def ready(request: Request) -> Reply:
+    def ready(request: Request) -> JsonReply:
         if request.app.state.stopping():
-            raise RefusedError(Why.unavailable, "The server is shutting down.")
+            raise RefusedError(ErrorCode.unavailable, "The server is shutting down.")
         try:
             memory.ping()
         except DoxaError as error:  # it names the server's files, and the caller is unknown
             log.error("%s", error)
             told = "The store cannot be read. The server's log says why."
-            raise RefusedError(Why.unavailable, told) from None
-        return Reply({"status": "ok"})
+            raise RefusedError(ErrorCode.unavailable, told) from None
+        return JsonReply({"status": "ok"})
 
-    async def described(request: Request) -> Reply:
-        return Reply(description)
+    async def described(request: Request) -> JsonReply:
+        return JsonReply(description)
 
     served = [
         Route(catalog.HEALTH, health),
@@ -78,14 +78,14 @@ def application(
     return app
 
 
-async def _refuse(request: Request, error: Any) -> Reply:
+async def _refuse(request: Request, error: Any) -> JsonReply:
     match error:
         case DoxaError():
             return refusal(error)
         case HTTPException(status_code=405, headers={"Allow": allowed}):
             told = f"This path takes {allowed}."
-            return refusal(RefusedError(Why.wrong_method, told, error.headers))
+            return refusal(RefusedError(ErrorCode.wrong_method, told, error.headers))
         case HTTPException(status_code=404):
             told = f"There is no such path. {catalog.DESCRIPTION} lists them."
-            return refusal(RefusedError(Why.not_found, told))
-    return refusal(RefusedError(Why.failed, "Doxa has a fault. The server's log says where."))
+            return refusal(RefusedError(ErrorCode.not_found, told))
+    return refusal(RefusedError(ErrorCode.failed, "Doxa has a fault. The server's log says where."))

@@ -20,7 +20,7 @@ from doxa.core import checks
 from doxa.core.errors import AccessError, DoxaError, InputError, PassportError
 from doxa.doors.http.callers import Client
 from doxa.doors.http.recent import Recent
-from doxa.doors.http.replies import RefusedError, Why, cause, refusal
+from doxa.doors.http.replies import ErrorCode, RefusedError, cause, refusal
 
 log = logging.getLogger("doxa")
 
@@ -73,11 +73,11 @@ class Fence:
         host = headers.get("host", "").lower()
         if not (found := re.fullmatch(_HOST, host)) or found["name"] not in self._hosts:
             told = f"This server does not answer to {checks.shown(host)}. See --allow-host."
-            return RefusedError(Why.wrong_host, told)
+            return RefusedError(ErrorCode.wrong_host, told)
         for page in headers.getlist("origin"):
             if page.lower() not in (f"http://{host}", f"https://{host}", *self._origins):
                 told = f"Pages from {checks.shown(page)} may not call here. See --allow-origin."
-                return RefusedError(Why.denied, told)
+                return RefusedError(ErrorCode.denied, told)
         return None
 
 
@@ -93,7 +93,7 @@ class Rate:
         owed = max(self._rested.use(caller, lambda: now) - now, 0) + 60 / self._most
         if (wait := math.ceil(round(owed - 60, 6))) > 0:
             told = f"The limit is {self._most:,} {self._what} a minute. Try again in {wait} s."
-            raise RefusedError(Why.over_rate, told, {"Retry-After": str(wait)})
+            raise RefusedError(ErrorCode.over_rate, told, {"Retry-After": str(wait)})
         self._rested[caller] = now + owed
 
 
@@ -146,7 +146,7 @@ class Gate:
 
     async def _body(self, request: Request) -> bytes:
         most, body = self._limits.body, bytearray()
-        too_large = RefusedError(Why.too_large, f"The body is over {most:,} bytes. Split it.")
+        too_large = RefusedError(ErrorCode.too_large, f"The body is over {most:,} bytes. Split it.")
         if int(request.headers.get("content-length", 0)) > most:
             raise too_large
         with anyio.move_on_after(self._limits.patience) as waited:
@@ -155,21 +155,27 @@ class Gate:
                 if len(body) > most:
                     raise too_large
         if waited.cancelled_caught:
-            raise RefusedError(Why.too_slow, f"The body took over {self._limits.patience} s.")
+            raise RefusedError(ErrorCode.too_slow, f"The body took over {self._limits.patience} s.")
         media_type = request.headers.get("content-type", "").partition(";")[0]
         if body and media_type.strip().lower() != "application/json":
-            raise RefusedError(Why.not_json, "Send the body with `Content-Type: application/json`.")
+            raise RefusedError(
+                ErrorCode.not_json, "Send the body with `Content-Type: application/json`."
+            )
         return bytes(body)
 
 
 def _parsed(body: bytes) -> Any:
-    too_deep = RefusedError(Why.malformed, f"The body is nested over {MAX_NESTING} levels deep.")
+    too_deep = RefusedError(
+        ErrorCode.malformed, f"The body is nested over {MAX_NESTING} levels deep."
+    )
     try:
         level = [document := msgspec.json.decode(body)]
     except RecursionError:
         raise too_deep from None
     except (msgspec.DecodeError, UnicodeError) as error:
-        raise RefusedError(Why.malformed, f"The body is not JSON in UTF-8: {error}.") from None
+        raise RefusedError(
+            ErrorCode.malformed, f"The body is not JSON in UTF-8: {error}."
+        ) from None
     for _ in range(MAX_NESTING):
         holders = (each for each in level if isinstance(each, dict | list))
         level = [item for h in holders for item in (h.values() if isinstance(h, dict) else h)]

@@ -8,7 +8,7 @@ import msgspec
 
 from doxa.doors.http import callers, catalog, repeats
 from doxa.doors.http.operation import Operation
-from doxa.doors.http.replies import Refusal, Why
+from doxa.doors.http.replies import ErrorCode, Refusal
 
 Json = dict[str, Any]
 
@@ -44,7 +44,7 @@ def describe() -> Json:
         types, ref_template="#/components/schemas/{name}"
     )
     schema = dict(zip(types, refs, strict=True))
-    schemas["Refusal"]["properties"]["status"]["enum"] = [why.name for why in Why]
+    schemas["Refusal"]["properties"]["status"]["enum"] = [why.name for why in ErrorCode]
 
     paths = {
         catalog.HEALTH: _probe("health", "Say that the server is up.", []),
@@ -69,7 +69,7 @@ def describe() -> Json:
         results = [schema[reply] for reply in dict.fromkeys(each.reply for each in ops.values())]
         reply = _object(status=_OK, result={"anyOf": results})
         paths[path] = _post(path, about, ops.values(), {"oneOf": requests}, reply)
-    meanings = {why.code: [w for w in Why if w.code == why.code] for why in Why}
+    meanings = {why.code: [w for w in ErrorCode if w.code == why.code] for why in ErrorCode}
     refusals = {
         str(code): _json(" ".join(f"`{w.name}`: {w.meaning}" for w in whys), schema[Refusal])
         for code, whys in meanings.items()
@@ -92,7 +92,7 @@ def _post(
     path: str, about: Json, operations: Iterable[Operation], request: Json, reply: Json
 ) -> Json:
     writes = any(each.writes for each in operations)
-    codes = {why.code for why in Why} - (set() if writes else {202, 409})
+    codes = {why.code for why in ErrorCode} - (set() if writes else {202, 409})
     whose = [{"$ref": f"#/components/parameters/{name}"} for name in _WHOSE]
     name = path.removeprefix("/v1/").removeprefix("host/capabilities/")
     described = {

@@ -13,7 +13,7 @@ from starlette.requests import Request
 
 from doxa.core.errors import InputError
 from doxa.doors.http.recent import Recent
-from doxa.doors.http.replies import RefusedError, Reply, Why
+from doxa.doors.http.replies import ErrorCode, JsonReply, RefusedError
 
 HEADER = "Idempotency-Key"
 KEY = "[!-~]{1,255}"
@@ -22,7 +22,7 @@ MOST_BYTES = 32 * 2**20  # in all the replies
 
 
 @dataclass(frozen=True)
-class Watch:
+class ErasureWatch:
     persona: str
     erasures: Callable[[], int]
     """Grows whenever any process forgets anything in that persona."""
@@ -58,11 +58,11 @@ class Repeats:
         self,
         key: Hashable,
         given: object,
-        work: Callable[[], Awaitable[Reply]],
-        watch: Watch,
+        work: Callable[[], Awaitable[JsonReply]],
+        watch: ErasureWatch,
         *,
         quotes: bool,
-    ) -> Reply:
+    ) -> JsonReply:
         """If `work` raises, the key stays unused."""
         digest = hashlib.sha256(msgspec.json.encode(given, order="sorted")).digest()
         async with self._busy.setdefault(key, anyio.Lock()):
@@ -71,7 +71,7 @@ class Repeats:
             if done := self._done.get(key):
                 return _replayed(done, digest)
             reply = await work()
-            watched = erasures if quotes and reply.status_code != Why.waiting.code else None
+            watched = erasures if quotes and reply.status_code != ErrorCode.waiting.code else None
             self._done.use(
                 key,
                 lambda: _Done(watch.persona, digest, reply.status_code, bytes(reply.body), watched),
@@ -87,13 +87,13 @@ class Repeats:
             room -= len(done.reply)
 
 
-def _replayed(done: _Done, digest: bytes) -> Reply:
+def _replayed(done: _Done, digest: bytes) -> JsonReply:
     if done.digest != digest:
-        raise RefusedError(Why.key_reused, f"That {HEADER} was used with another body.")
+        raise RefusedError(ErrorCode.key_reused, f"That {HEADER} was used with another body.")
     if not done.reply:
         raise RefusedError(
-            Why.already_done,
+            ErrorCode.already_done,
             "This request was done, and is not done again. Its reply is no longer kept, "
             "because it might hold what has since been forgotten, or for lack of room.",
         )
-    return Reply(msgspec.Raw(done.reply), done.code, {"Idempotent-Replayed": "true"})
+    return JsonReply(msgspec.Raw(done.reply), done.code, {"Idempotent-Replayed": "true"})

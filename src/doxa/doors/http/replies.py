@@ -24,7 +24,7 @@ class Refusal(Struct, omit_defaults=True):
     request: str | None = None
 
 
-class Why(Enum):
+class ErrorCode(Enum):
     """The name is a refusal's `status`, and the value its HTTP code and its meaning."""
 
     waiting = 202, "It needs the operator, and waits in the queue as `request`."
@@ -50,29 +50,31 @@ class Why(Enum):
         self.code, self.meaning = code, meaning
 
 
-_RETRYABLE = Why.too_slow, Why.over_rate, Why.over_budget, Why.unavailable
-_CAUSES: dict[type[errors.DoxaError], Why] = {
-    errors.InputError: Why.invalid,
-    errors.NotFoundError: Why.not_found,
-    errors.PendingError: Why.waiting,
-    errors.PassportError: Why.unauthenticated,
-    errors.BudgetError: Why.over_budget,
-    errors.AccessError: Why.denied,
-    errors.UnconfirmedError: Why.unconfirmed,
-    errors.StorageError: Why.unavailable,
-    errors.ModelError: Why.unavailable,
+_RETRYABLE = ErrorCode.too_slow, ErrorCode.over_rate, ErrorCode.over_budget, ErrorCode.unavailable
+_CAUSES: dict[type[errors.DoxaError], ErrorCode] = {
+    errors.InputError: ErrorCode.invalid,
+    errors.NotFoundError: ErrorCode.not_found,
+    errors.PendingError: ErrorCode.waiting,
+    errors.PassportError: ErrorCode.unauthenticated,
+    errors.BudgetError: ErrorCode.over_budget,
+    errors.AccessError: ErrorCode.denied,
+    errors.UnconfirmedError: ErrorCode.unconfirmed,
+    errors.StorageError: ErrorCode.unavailable,
+    errors.ModelError: ErrorCode.unavailable,
 }
 
 
 class RefusedError(errors.DoxaError):
     """A refusal of HTTP's own."""
 
-    def __init__(self, why: Why, reason: str, headers: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, why: ErrorCode, reason: str, headers: Mapping[str, str] | None = None
+    ) -> None:
         super().__init__(reason)
         self.why, self.headers = why, dict(headers or {})
 
 
-class Reply(Response):
+class JsonReply(Response):
     media_type = "application/json"
 
     def __init__(
@@ -85,17 +87,17 @@ class Reply(Response):
         return msgspec.json.encode(content, enc_hook=str)
 
 
-def cause(error: errors.DoxaError) -> Why:
+def cause(error: errors.DoxaError) -> ErrorCode:
     if isinstance(error, RefusedError):
         return error.why
-    return next((why for kind, why in _CAUSES.items() if isinstance(error, kind)), Why.failed)
+    return next((why for kind, why in _CAUSES.items() if isinstance(error, kind)), ErrorCode.failed)
 
 
-def refusal(error: errors.DoxaError) -> Reply:
+def refusal(error: errors.DoxaError) -> JsonReply:
     why, headers = cause(error), error.headers if isinstance(error, RefusedError) else {}
-    if why is Why.unauthenticated:
+    if why is ErrorCode.unauthenticated:
         headers = {"WWW-Authenticate": "Bearer"}
     if why.code >= 500 and not isinstance(error, RefusedError):
         log.error("%s", error)
     request = error.request if isinstance(error, errors.PendingError) else None
-    return Reply(Refusal(why.name, str(error), why in _RETRYABLE, request), why.code, headers)
+    return JsonReply(Refusal(why.name, str(error), why in _RETRYABLE, request), why.code, headers)

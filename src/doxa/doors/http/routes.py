@@ -11,8 +11,8 @@ from doxa.core.errors import InputError, PendingError, UnconfirmedError
 from doxa.doors.http import catalog
 from doxa.doors.http.fields import checked
 from doxa.doors.http.operation import Operation
-from doxa.doors.http.repeats import Repeats, Watch, key_of
-from doxa.doors.http.replies import AS_OF, Reply, refusal
+from doxa.doors.http.repeats import ErasureWatch, Repeats, key_of
+from doxa.doors.http.replies import AS_OF, JsonReply, refusal
 from doxa.engine.mask_secrets import as_ref
 
 
@@ -28,13 +28,13 @@ def verb_routes(repeats: Repeats, verbs: Mapping[str, Operation]) -> list[Route]
     return [Route(path, partial(_verb, repeats, verbs[path]), methods=["POST"]) for path in verbs]
 
 
-async def _verb(repeats: Repeats, operation: Operation, request: Request) -> Reply:
-    return await _answer(repeats, operation, request, request.state.given, Reply)
+async def _verb(repeats: Repeats, operation: Operation, request: Request) -> JsonReply:
+    return await _answer(repeats, operation, request, request.state.given, JsonReply)
 
 
-async def _hosted(repeats: Repeats, ops: Mapping[str, Operation], request: Request) -> Reply:
-    def ok(result: object) -> Reply:
-        return Reply({"status": "ok", "result": result})
+async def _hosted(repeats: Repeats, ops: Mapping[str, Operation], request: Request) -> JsonReply:
+    def ok(result: object) -> JsonReply:
+        return JsonReply({"status": "ok", "result": result})
 
     match request.state.given:
         case {"op": str(op), "request": given, **rest} if op in ops and not rest:
@@ -47,13 +47,13 @@ async def _answer(
     operation: Operation,
     request: Request,
     given: object,
-    reply: Callable[[object], Reply],
-) -> Reply:
+    reply: Callable[[object], JsonReply],
+) -> JsonReply:
     client, key = request.state.client, key_of(request) if operation.writes else None
     if operation.store_wide:
         client.check_at_home()
 
-    def call() -> Reply:
+    def call() -> JsonReply:
         arguments = checked(given, operation.request)
         if key and operation.once_by_ref:
             arguments["ref"] = arguments.get("ref") or as_ref(key)
@@ -65,11 +65,11 @@ async def _answer(
             answer.headers[AS_OF] = stale.as_of.isoformat(timespec="seconds")
         return answer
 
-    async def work() -> Reply:
+    async def work() -> JsonReply:
         return await run_in_threadpool(call)
 
     if key is None:
         return await work()
     scoped = client.scope, request.scope["path"], key
-    watch = Watch(client.keeper.persona, lambda: client.keeper.ledger.erasures())
+    watch = ErasureWatch(client.keeper.persona, lambda: client.keeper.ledger.erasures())
     return await repeats.once(scoped, request.state.given, work, watch, quotes=operation.quotes)

@@ -17,10 +17,10 @@ from doxa.core.errors import DoxaError
 from doxa.doors.http import catalog
 from doxa.doors.http.operation import Operation
 from doxa.doors.http.repeats import Repeats
-from doxa.doors.http.replies import RefusedError, Reply, Why, refusal
+from doxa.doors.http.replies import ErrorCode, JsonReply, RefusedError, refusal
 from doxa.doors.http.routes import verb_routes
 from doxa.doors.inspector.guards import KeyGate, OwnPagesOnly, bearer
-from doxa.doors.inspector.launch import Links
+from doxa.doors.inspector.launch import LoginLinks
 from doxa.engine.get_and_list import Filters
 
 STATIC = Path(__file__).with_name("static")
@@ -47,19 +47,21 @@ VERBS = {f"/v1/{name}": catalog.VERBS[f"/v1/{name}"] for name in _SHARED.split()
 }
 
 
-def application(memory: Doxa, links: Links, start: Filters) -> Starlette:
+def application(memory: Doxa, links: LoginLinks, start: Filters) -> Starlette:
     """`start` is the project in which the pages open."""
 
-    async def enter(request: Request) -> Reply:
-        return Reply({"key": links.trade(bearer(request))})
+    async def enter(request: Request) -> JsonReply:
+        return JsonReply({"key": links.trade(bearer(request))})
 
-    async def about(request: Request) -> Reply:
+    async def about(request: Request) -> JsonReply:
         words = {
             "kinds": [each for each in Kind if each not in UNLISTED],
             "statuses": [each for each in Status if each is not Status.FORGOTTEN],
             "spaces": list(Space),
         }
-        return Reply({"persona": memory.persona, "caller": memory.caller.name, **words, **start})
+        return JsonReply(
+            {"persona": memory.persona, "caller": memory.caller.name, **words, **start}
+        )
 
     files = {
         f"/{file.relative_to(STATIC).as_posix()}".removesuffix("index.html"): file
@@ -84,8 +86,8 @@ def _static(file: Path, request: Request) -> Response:
     return Response(file.read_bytes(), media_type=_TYPES[file.suffix])
 
 
-async def _refuse(request: Request, error: Any) -> Reply:
+async def _refuse(request: Request, error: Any) -> JsonReply:
     if isinstance(error, HTTPException):
-        return refusal(RefusedError(Why.not_found, "The inspector does not serve that."))
-    fault = RefusedError(Why.failed, "Doxa has a fault. The terminal says where.")
+        return refusal(RefusedError(ErrorCode.not_found, "The inspector does not serve that."))
+    fault = RefusedError(ErrorCode.failed, "Doxa has a fault. The terminal says where.")
     return refusal(error if isinstance(error, DoxaError) else fault)

@@ -9,8 +9,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from doxa import Doxa
 from doxa.doors.http.callers import Client
 from doxa.doors.http.guards import Fence, Gate, Limits
-from doxa.doors.http.replies import RefusedError, Why, refusal
-from doxa.doors.inspector.launch import Links
+from doxa.doors.http.replies import ErrorCode, RefusedError, refusal
+from doxa.doors.inspector.launch import LoginLinks
 
 LIMITS = Limits(body=8 * 2**20, rate=60_000)
 POLICY = (
@@ -43,7 +43,9 @@ class OwnPagesOnly(Fence):
             await send(message)
 
         if scope["type"] == "http" and _from_another_page(Request(scope)):
-            return await refusal(RefusedError(Why.denied, _ONLY_OWN))(scope, receive, with_headers)
+            return await refusal(RefusedError(ErrorCode.denied, _ONLY_OWN))(
+                scope, receive, with_headers
+            )
         return await super().__call__(scope, receive, with_headers)
 
     def _objection(self, headers: Headers) -> RefusedError | None:
@@ -61,7 +63,7 @@ class KeyGate(Gate):
     """Whoever has the key acts as the one who ran `doxa ui`."""
 
     def __init__(
-        self, app: ASGIApp, memory: Doxa, links: Links, open_paths: Collection[str]
+        self, app: ASGIApp, memory: Doxa, links: LoginLinks, open_paths: Collection[str]
     ) -> None:
         super().__init__(app, memory, LIMITS, open_paths)
         self._links = links

@@ -6,10 +6,10 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 
-from doxa.doors.http.replies import RefusedError, Why
+from doxa.doors.http.replies import ErrorCode, RefusedError
 
 
-class Links:
+class LoginLinks:
     """A link works once, since it lingers in the browser's history and in the list of processes.
 
     The key is never in a URL, nor in a cookie, which every other local port would be sent.
@@ -45,4 +45,4 @@ def open_in_browser(link: str) -> None:
 def _check(given: str, wanted: str, problem: str) -> None:
     if not secrets.compare_digest(given.encode(), wanted.encode()):
         told = f"{problem} Open the last link that `doxa ui` printed."
-        raise RefusedError(Why.unauthenticated, told)
+        raise RefusedError(ErrorCode.unauthenticated, told)

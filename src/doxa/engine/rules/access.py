@@ -35,7 +35,7 @@ from doxa.core.events import (
 )
 from doxa.core.records.memory import Caller
 from doxa.core.settings import Settings
-from doxa.view.access_mask import Sight
+from doxa.view.access_mask import AccessMask
 from doxa.view.view import View
 
 DEFAULT = Rights(Level.A1, tuple(Capability), (Space.PERSONAL, Space.COMMUNITY), (Space.PUBLIC,))
@@ -84,14 +84,14 @@ class Access:
         rights = filed.policy.rights
         return None if self.is_operator else _within_default(rights) if caller.claimed else rights
 
-    def sight(self, settings: Settings) -> Sight:
+    def sight(self, settings: Settings) -> AccessMask:
         rights, retained = self.rights, retained_since(settings, self.now)
         if rights is None:
-            return Sight(retained_since=retained)
+            return AccessMask(retained_since=retained)
         projects = None if rights.projects is None else frozenset(rights.projects)
         blind = not (self.approved or self.has(Capability.READ) or self.has(Capability.CACHE))
         spaces = frozenset(rights.spaces + rights.read_only)
-        return Sight(spaces, projects, self.caller.name, blind, retained)
+        return AccessMask(spaces, projects, self.caller.name, blind, retained)
 
     def has(self, capability: Capability) -> bool:
         least, rights = _LEAST.get(capability, Level.A0), self.rights

@@ -6,8 +6,8 @@ import numpy as np
 
 from doxa.core.enums import RECALLED, Kind, Relation, Space, Status
 from doxa.core.settings import Settings
-from doxa.engine.rules.authority import Voice
-from doxa.engine.rules.link_changes import Amendment
+from doxa.engine.rules.authority import Authority
+from doxa.engine.rules.link_changes import LinkChanges
 from doxa.view.index_entry import among, code
 from doxa.view.view import View
 
@@ -18,17 +18,17 @@ def lifetime(kind: Kind, settings: Settings) -> timedelta:
     return timedelta(days=settings.evidence_ttl_days if brief else settings.trace_ttl_days)
 
 
-def graduate(plan: Amendment, row: int) -> None:
+def graduate(plan: LinkChanges, row: int) -> None:
     plan.undone += plan.view.beliefs.graph.out(row, Relation.STAGED, Relation.EXPIRED)
 
 
-def may_revive(view: View, row: int, voice: Voice) -> bool:
+def may_revive(view: View, row: int, voice: Authority) -> bool:
     """What the operator took out of the constitution, only the operator puts back."""
     dropped = view.beliefs.status(row) is Status.EXPIRED and view.added(row).kind is Kind.AXIOM
     return not dropped or (voice.operator and voice.explicit)
 
 
-def keep(plan: Amendment, row: int) -> None:
+def keep(plan: LinkChanges, row: int) -> None:
     """Make it durable, whatever expiry it was given."""
     graduate(plan, row)
     view = plan.view

@@ -83,8 +83,8 @@ def visible(view: View, selection: Selection) -> Visible:
         in_sight &= view.in_sight if crisis else ordinary(view)
         if project is not None:
             in_sight &= (columns.project == project) | (columns.project == GLOBAL)
-        statuses, echoes = beliefs.table.status, beliefs.table.echo
-        current = in_sight & among(statuses, shown) & ~echoes
+        statuses, reinforcements = beliefs.table.status, beliefs.table.reinforcement
+        current = in_sight & among(statuses, shown) & ~reinforcements
         proxies = np.flatnonzero(in_sight & (beliefs.table.heir != NO_HEIR) & ~current)
         proxies = proxies[current[beliefs.current(proxies)]] if len(proxies) else proxies
         heirs = beliefs.current(proxies) if len(proxies) else proxies
@@ -108,8 +108,10 @@ def wanted(view: View, selection: Selection) -> Array:
     """A mask of the current memories that pass every filter, in any one of their wordings."""
     seen = visible(view, selection)
     mask = filtered(view, seen.memories, selection)
-    echoes = seen.proxies[mask[seen.proxies] & seen.beliefs.table.echo[seen.proxies]]
-    mask = (mask | marked(seen.beliefs.table.heir[echoes], len(mask))) & seen.current
+    reinforcements = seen.proxies[
+        mask[seen.proxies] & seen.beliefs.table.reinforcement[seen.proxies]
+    ]
+    mask = (mask | marked(seen.beliefs.table.heir[reinforcements], len(mask))) & seen.current
     if selection.statuses:
         mask &= among(seen.beliefs.table.status, selection.statuses)
     if selection.now and not selection.include_expired and seen.beliefs.known is None:

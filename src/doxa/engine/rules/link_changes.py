@@ -7,14 +7,14 @@ from doxa.core.errors import InputError
 from doxa.core.events import Link
 from doxa.text.claims import Span
 from doxa.view.cascade import settle
-from doxa.view.graph import Edge, Supposed, touching
+from doxa.view.graph import Edge, HypotheticalGraph, touching
 from doxa.view.view import GLOBAL, View
 
 CONFLICTS = Relation.CONTRADICTS, Relation.SUPERSEDES, Relation.SHADOWS, Relation.OUTDATES
 
 
 @dataclass
-class Amendment:
+class LinkChanges:
     view: View
     made: list[Edge] = field(default_factory=list)
     undone: list[Edge] = field(default_factory=list)
@@ -50,7 +50,7 @@ class Amendment:
     def reach(self) -> dict[int, Status]:
         """The statuses that it would change."""
         beliefs = self.view.beliefs
-        graph = Supposed(beliefs.graph, self.made, self.undone)
+        graph = HypotheticalGraph(beliefs.graph, self.made, self.undone)
         states = settle(graph, [*self.made, *self.undone], beliefs.state)
         return {r: s.status for r, s in states.items() if s.status != beliefs.state(r).status}
 

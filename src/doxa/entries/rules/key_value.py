@@ -27,7 +27,7 @@ UNINDEXED = "unindexed"  # the tag of an item that no query matches
 
 
 @dataclass(frozen=True)
-class Address:
+class ItemAddress:
     namespace: Namespace
     key: str
 
@@ -49,18 +49,18 @@ class Items:
     project: str | None
     space: Space
 
-    def versions(self, address: Address) -> list[int]:
+    def versions(self, address: ItemAddress) -> list[int]:
         """Oldest first, whatever their status, and whether or not the caller sees them."""
         return list(self._here(self._holders("item", address.digest)).tolist())
 
-    def history(self, address: Address) -> list[int]:
+    def history(self, address: ItemAddress) -> list[int]:
         """With the versions that stayed behind when the item was moved here."""
         rows = self._holders("item", address.digest)
         here = self._here(rows)
         kept = np.isin(rows, here) | np.isin(self.view.beliefs.current(rows), here)
         return list(rows[kept].tolist())
 
-    def current(self, address: Address) -> int | None:
+    def current(self, address: ItemAddress) -> int | None:
         """A restore, a move or a promotion can leave two standing. Then the later one holds."""
         standing = (row for row in self.versions(address)[::-1] if self._stands(row))
         return next((row for row in standing if self._address(row) == address), None)
@@ -103,9 +103,9 @@ class Items:
             scores.update(zip(found.rows.tolist(), ranking.scores.tolist(), strict=True))
         return {row: scores.get(row) for row in sorted(rows, key=lambda row: -scores.get(row, -1))}
 
-    def _address(self, row: int) -> Address | None:
+    def _address(self, row: int) -> ItemAddress | None:
         item = self.item(row)
-        return Address(item.namespace, item.key) if item else None
+        return ItemAddress(item.namespace, item.key) if item else None
 
     def _stands(self, row: int) -> bool:
         return self.view.sees(row) and self.view.beliefs.status(row) in RECALLED
@@ -134,10 +134,10 @@ def _levels(namespace: Namespace) -> dict[str, str]:
     return {f"namespace.{depth}": each for depth, each in enumerate(namespace)}
 
 
-def _address_in(attributes: dict[str, str]) -> Address | None:
+def _address_in(attributes: dict[str, str]) -> ItemAddress | None:
     try:
         namespace = msgspec.json.decode(attributes["namespace"], type=tuple[str, ...])
-        address = Address(namespace, attributes["key"])
+        address = ItemAddress(namespace, attributes["key"])
     except (KeyError, *BAD_JSON):
         return None
     return address if address.attributes == attributes else None

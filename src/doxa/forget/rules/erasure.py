@@ -110,8 +110,8 @@ def events(
 ) -> Iterator[Event]:
     """Each erases a memory's content, and the reasons that were given for acts on it."""
     reason = Content(grounds.reason) if grounds.reason else None
-    echoes = view.beliefs.table.echo
-    for row in sorted(rows, key=lambda row: not echoes[row]):
+    reinforcements = view.beliefs.table.reinforcement
+    for row in sorted(rows, key=lambda row: not reinforcements[row]):
         added, content = view.added(row), view.content(row) or Content("")
         origins = _origins(added, content) if bury else []
         approvers = grounds.approved_by if added.space is Space.COMMUNITY else ()

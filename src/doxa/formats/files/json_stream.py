@@ -41,7 +41,7 @@ _DECODER = json.JSONDecoder(
 )
 
 
-class Record(NamedTuple):
+class JsonRecord(NamedTuple):
     number: int
     """Its line. In a list that is written on one line, its place in the list."""
     value: Any
@@ -52,11 +52,11 @@ class Record(NamedTuple):
     """The other fields of the object that holds its list: one dict for all of its records."""
 
 
-def read_records(source: Source, report: Report) -> Iterator[Record]:
+def read_records(source: Source, report: Report) -> Iterator[JsonRecord]:
     return _Scanner(source, report).records()
 
 
-def each(records: Iterable[Record], read: Callable[[Record], Iterable[Item]]) -> Found:
+def each(records: Iterable[JsonRecord], read: Callable[[JsonRecord], Iterable[Item]]) -> Found:
     """What is in each record, or what is wrong with it."""
     for record in records:
         try:
@@ -108,7 +108,7 @@ class _Scanner:
         self.line = 1
         self.indent: int | None = 0  # of the record, if it is the first thing on its line
 
-    def records(self) -> Iterator[Record]:
+    def records(self) -> Iterator[JsonRecord]:
         first = True
         while start := self._begin():
             indent = self.indent or 0
@@ -118,21 +118,21 @@ class _Scanner:
                 elif start == "{":
                     yield from self._object()
                 else:
-                    yield Record(self.line, self._value())
+                    yield JsonRecord(self.line, self._value())
             except InputError as error:
-                yield Record(self.line, error)
+                yield JsonRecord(self.line, error)
                 self._recover(indent, "}]")
             first = False
         self.report(self.size, self.size)
 
-    def _object(self) -> Iterator[Record]:
+    def _object(self) -> Iterator[JsonRecord]:
         line, outer, wraps = self.line, {}, False
         with suppress(ValueError, RecursionError):  # if it is long or broken, go field by field
             whole, end = _DECODER.raw_decode(self.text, self.at)
             outer = fields(whole)
             has_list = any(isinstance(outer[name], list) for name in LISTS & outer.keys())
             if not has_list or outer.keys() & _OWN_WORDS:
-                yield Record(line, self._taken(whole, end))
+                yield JsonRecord(line, self._taken(whole, end))
                 return
         self.at += 1
         rest = {}
@@ -150,9 +150,9 @@ class _Scanner:
                 rest[name] = outer[plain(name)] = self._value()
         self.at += 1
         if not wraps:
-            yield Record(line, rest)
+            yield JsonRecord(line, rest)
 
-    def _list(self, name: str, outer: Fields | None) -> Generator[Record, None, bool]:
+    def _list(self, name: str, outer: Fields | None) -> Generator[JsonRecord, None, bool]:
         """False, if the file ended inside a broken record."""
         self.at += 1
         line, count = self.line, 0
@@ -165,11 +165,11 @@ class _Scanner:
             except InputError as error:
                 if self.indent is None:
                     raise InputError(f"{error} The list is lost from entry {count} on.") from None
-                yield Record(self.line, error, name, outer)
+                yield JsonRecord(self.line, error, name, outer)
                 if not self._recover(self.indent, "}"):
                     return False
             else:
-                yield Record(count if self.line == line == 1 else self.line, value, name, outer)
+                yield JsonRecord(count if self.line == line == 1 else self.line, value, name, outer)
         self.at += 1
         return True
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from doxa.core.enums import Relation
-from doxa.engine.rules.link_changes import Amendment
+from doxa.engine.rules.link_changes import LinkChanges
 from doxa.view.view import View
 
 
@@ -14,10 +14,10 @@ def brought_by(view: View, batch: str) -> list[int]:
     return np.flatnonzero(own & (columns.passages > 0)).tolist()
 
 
-def undo(view: View, batch: str) -> tuple[Amendment, list[int], list[int]]:
+def undo(view: View, batch: str) -> tuple[LinkChanges, list[int], list[int]]:
     """The links to put back, the rows to erase, and those kept since others have said them."""
     beliefs, positions = view.beliefs, view.sessions.positions(batch)
-    own, plan = set(brought_by(view, batch)), Amendment(view)
+    own, plan = set(brought_by(view, batch)), LinkChanges(view)
     kept = {
         row
         for row in own

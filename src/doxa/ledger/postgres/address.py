@@ -14,16 +14,16 @@ _SECRET = "password", "sslpassword", "oauth_client_secret", "scram_client_key", 
 
 
 @dataclass(frozen=True)
-class Address:
+class DatabaseAddress:
     options: dict[str, str] = field(repr=False)
 
     @classmethod
-    def of_url(cls, url: object) -> "Address":
+    def of_url(cls, url: object) -> "DatabaseAddress":
         found = _URL.fullmatch(url.strip().strip("\"'")) if isinstance(url, str) else None
         return cls.parse(f"postgresql{found[1]}" if found else "")
 
     @classmethod
-    def parse(cls, conninfo: str) -> "Address":
+    def parse(cls, conninfo: str) -> "DatabaseAddress":
         try:
             options = {name: str(value) for name, value in conninfo_to_dict(conninfo).items()}
         except (psycopg.Error, UnicodeError):  # its message quotes the URL

@@ -12,7 +12,7 @@ from doxa.core.errors import ConnectionLostError, StorageError, UnconfirmedError
 from doxa.ledger.contact import Contact
 from doxa.ledger.copying import copy
 from doxa.ledger.port import Head, Record
-from doxa.ledger.postgres.pool import Connection, Pool
+from doxa.ledger.postgres.pool import Pool, TimedConnection
 from doxa.ledger.sqlite import SqliteBackend
 
 RETRY = 0.1  # seconds between tries to learn a commit's fate
@@ -40,7 +40,7 @@ class PostgresBackend:
         self._pool, self._persona, self._patience = pool, persona, patience
         self._deadline = patience + pool.timeout
         self._contact = contact
-        self._held: Connection | None = None
+        self._held: TimedConnection | None = None
         self._head: Head | None = None  # while the lock is held, nobody else can move it
         self._appended: Record | None = None
 
@@ -156,7 +156,7 @@ class PostgresBackend:
         """`opening` is several statements, which go in one round trip. The last gives the head."""
         values = {"persona": self._persona, "wait": f"{max(self._patience * 1000, 1):.0f}"}
 
-        def begin(connection: Connection) -> list[Any]:
+        def begin(connection: TimedConnection) -> list[Any]:
             return ClientCursor(connection).execute(opening, values).set_result(-1).fetchall()
 
         held, rows = self._pool.take(begin, self._deadline)
@@ -200,7 +200,7 @@ class PostgresBackend:
         return Head(position, hashed, serial or 0, self._contact.unscrubbed(erasure or 0))
 
     def _run(self, query: str, deadline: float | None = None, **values: object) -> list[Any]:
-        def fetch(connection: Connection) -> list[Any]:
+        def fetch(connection: TimedConnection) -> list[Any]:
             cursor = connection.execute(query, {"persona": self._persona, **values}, binary=True)
             return cursor.fetchall() if cursor.description else []
 

@@ -1,7 +1,7 @@
 """The tables, as named steps. Add a step at the end, and never change one."""
 
 from doxa.ledger.chain import newer
-from doxa.ledger.postgres.pool import Connection
+from doxa.ledger.postgres.pool import TimedConnection
 
 PARTITIONS = 32
 LOCK = 0x646F7861  # "doxa"
@@ -39,7 +39,7 @@ MIGRATIONS = {
 }
 
 
-def applied(connection: Connection) -> set[str]:
+def applied(connection: TimedConnection) -> set[str]:
     # Not to_regclass, whose cache may be older than the lock that was just waited for.
     [(exists,)] = connection.execute(
         "SELECT EXISTS (SELECT FROM pg_tables"
@@ -52,7 +52,7 @@ def applied(connection: Connection) -> set[str]:
     return names
 
 
-def migrate(connection: Connection) -> None:
+def migrate(connection: TimedConnection) -> None:
     """All that is due, in one transaction. Machines that start together take turns."""
     connection.deadline = PATIENCE
     connection.execute(

@@ -17,7 +17,7 @@ from psycopg.pq import TransactionStatus
 
 from doxa.core import forks
 from doxa.core.errors import ConnectionLostError, DoxaError, StorageError, UnreachableError
-from doxa.ledger.postgres.address import Address
+from doxa.ledger.postgres.address import DatabaseAddress
 
 IDLE = 8  # connections kept. Those in use have no bound, so that no persona waits for another.
 REST = 4  # after a failure, times as long as it took: a silent host must not slow every call
@@ -25,7 +25,7 @@ REST = 4  # after a failure, times as long as it took: a silent host must not sl
 Result = TypeVar("Result")
 
 
-class Connection(psycopg.Connection[Any]):
+class TimedConnection(psycopg.Connection[Any]):
     deadline: float | None = None
     """Seconds for each reply. TCP alone never notices a server or a proxy that has frozen."""
 
@@ -45,24 +45,24 @@ class Pool:
     """`greet` is given each new connection, and may refuse it."""
 
     def __init__(
-        self, address: Address, timeout: float, greet: Callable[[Connection], None]
+        self, address: DatabaseAddress, timeout: float, greet: Callable[[TimedConnection], None]
     ) -> None:
         self.address, self.timeout, self._greet = address, timeout, greet
-        self._idle: list[Connection] = []
+        self._idle: list[TimedConnection] = []
         self._lock = threading.Lock()
         self._resting = 0.0, ""
         weakref.finalize(self, _close, self._idle)
         _pools.add(self)
 
-    def call(self, work: Callable[[Connection], Result], deadline: float) -> Result:
+    def call(self, work: Callable[[TimedConnection], Result], deadline: float) -> Result:
         """For work that may safely be done twice."""
         connection, result = self.take(work, deadline)
         self.give_back(connection)
         return result
 
     def take(
-        self, first: Callable[[Connection], Result], deadline: float
-    ) -> tuple[Connection, Result]:
+        self, first: Callable[[TimedConnection], Result], deadline: float
+    ) -> tuple[TimedConnection, Result]:
         """A connection on which `first` has run. One that died while idle is replaced."""
         if time.monotonic() < self._resting[0]:
             raise UnreachableError(self._resting[1])
@@ -90,7 +90,7 @@ class Pool:
             raise UnreachableError(told) from error
 
     @contextmanager
-    def translating(self, connection: Connection) -> Iterator[None]:
+    def translating(self, connection: TimedConnection) -> Iterator[None]:
         try:
             yield
         except psycopg.Error as error:
@@ -100,7 +100,7 @@ class Pool:
                 f"The connection to {self.address} was lost: {_said(error)}. Nothing was written."
             ) from error
 
-    def give_back(self, connection: Connection) -> None:
+    def give_back(self, connection: TimedConnection) -> None:
         """Closing one rolls back whatever it has left open."""
         with self._lock:
             clean = connection.info.transaction_status is TransactionStatus.IDLE
@@ -117,7 +117,7 @@ class Pool:
         with self._lock:
             _close(self._idle)
 
-    def _connect(self) -> Connection:
+    def _connect(self) -> TimedConnection:
         options: dict[str, Any] = {
             "application_name": "doxa",
             "connect_timeout": math.ceil(self.timeout),
@@ -125,7 +125,7 @@ class Pool:
             **self.address.options,
         }
         # Nothing is prepared or set for a session, since a pooler lends each transaction its own.
-        connection = Connection.connect(autocommit=True, prepare_threshold=None, **options)
+        connection = TimedConnection.connect(autocommit=True, prepare_threshold=None, **options)
         try:
             connection.deadline = self.timeout
             self._greet(connection)
@@ -148,13 +148,13 @@ def _said(error: psycopg.Error) -> str:
     return first.removeprefix("connection failed: ").rstrip(".") or type(error).__name__
 
 
-def _close(connections: list[Connection]) -> None:
+def _close(connections: list[TimedConnection]) -> None:
     while connections:
         connections.pop().close()
 
 
 _pools: weakref.WeakSet[Pool] = weakref.WeakSet()
-_inherited: list[Connection] = []  # closing one of these would end the parent's session
+_inherited: list[TimedConnection] = []  # closing one of these would end the parent's session
 
 
 def _in_child() -> None:

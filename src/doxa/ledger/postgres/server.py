@@ -7,15 +7,17 @@ import msgspec
 from doxa.core.errors import UnreachableError
 from doxa.ledger.contact import Contact
 from doxa.ledger.postgres import migrations
-from doxa.ledger.postgres.address import Address
+from doxa.ledger.postgres.address import DatabaseAddress
 from doxa.ledger.postgres.backend import PostgresBackend
-from doxa.ledger.postgres.pool import Connection, Pool
+from doxa.ledger.postgres.pool import Pool, TimedConnection
 
 
 class Server:
     """With a `store_id`, it uses no connection that leads to another store, or to none."""
 
-    def __init__(self, address: Address, timeout: float, store_id: str | None = None) -> None:
+    def __init__(
+        self, address: DatabaseAddress, timeout: float, store_id: str | None = None
+    ) -> None:
         self.address = address
         self.pool = Pool(address, timeout, partial(_greet, address, store_id))
 
@@ -25,7 +27,7 @@ class Server:
     def create(self, manifest: bytes) -> bytes:
         """The manifest that holds: this one, unless another machine was first."""
 
-        def insert(connection: Connection) -> bytes:
+        def insert(connection: TimedConnection) -> bytes:
             migrations.migrate(connection)
             connection.execute(
                 "INSERT INTO doxa_store (manifest) VALUES (%s) ON CONFLICT DO NOTHING",
@@ -44,7 +46,7 @@ class Server:
         return [name for (name,) in rows]
 
 
-def _manifest(connection: Connection) -> bytes | None:
+def _manifest(connection: TimedConnection) -> bytes | None:
     if not (done := migrations.applied(connection)):
         return None
     if done != migrations.MIGRATIONS.keys():
@@ -53,7 +55,7 @@ def _manifest(connection: Connection) -> bytes | None:
     return row[0].encode() if row else None
 
 
-def _greet(address: Address, store_id: str | None, connection: Connection) -> None:
+def _greet(address: DatabaseAddress, store_id: str | None, connection: TimedConnection) -> None:
     if store_id is None:
         return
     manifest = _manifest(connection)

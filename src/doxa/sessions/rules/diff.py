@@ -29,7 +29,7 @@ _TOLD = (
 
 
 @dataclass(frozen=True)
-class Shift:
+class MemoryDelta:
     """One memory's change, and the position of the event behind it."""
 
     row: int
@@ -40,7 +40,7 @@ class Shift:
     fell: tuple[int, ...] = ()
 
 
-def shifts(view: View, after: int, until: int, project: int | None) -> list[Shift]:
+def shifts(view: View, after: int, until: int, project: int | None) -> list[MemoryDelta]:
     """The newest first. `project` is None for all. Turns, entries and notes are not beliefs."""
     columns, span = view.index.memories, range(after + 1, until + 1)
     listed = ordinary(view) & ~among(columns.kind, VERBATIM | UNLISTED)
@@ -48,18 +48,22 @@ def shifts(view: View, after: int, until: int, project: int | None) -> list[Shif
         listed &= np.isin(columns.project, (project, GLOBAL))
     new = np.flatnonzero(listed & (columns.position > after) & (columns.position <= until))
     found = {
-        row: Shift(row, Delta.ADDED, Status.ACTIVE, int(columns.position[row]), "learned")
-        for row in new[~columns.echo[new]].tolist()
+        row: MemoryDelta(row, Delta.ADDED, Status.ACTIVE, int(columns.position[row]), "learned")
+        for row in new[~columns.reinforcement[new]].tolist()
     }
     for edge, position in view.links(until).changed_in(span, Relation.REINFORCES, *_TOLD):
         repeat = edge.relation is Relation.REINFORCES
         row, what = (edge.target, "confidence") if repeat else (edge.source, "links")
         if listed[row] and (row not in found or found[row].delta is Delta.MODIFIED):
-            found[row] = Shift(row, Delta.MODIFIED, _status(view, row, until)[1], position, what)
+            found[row] = MemoryDelta(
+                row, Delta.MODIFIED, _status(view, row, until)[1], position, what
+            )
     for edge, position in view.links(until).changed_in(span, Relation.OUTDATES):
         if listed[row := edge.target] and columns.position[row] <= after:
             what = OUTDATED if position == edge.since else "marks"
-            found[row] = Shift(row, Delta.MODIFIED, _status(view, row, until)[1], position, what)
+            found[row] = MemoryDelta(
+                row, Delta.MODIFIED, _status(view, row, until)[1], position, what
+            )
     for row in (row for row in view.changed_in(span) if listed[row]):
         (_, before), (position, status) = _status(view, row, after), _status(view, row, until)
         is_new = columns.position[row] > after
@@ -67,11 +71,13 @@ def shifts(view: View, after: int, until: int, project: int | None) -> list[Shif
             if row in found:
                 found[row] = replace(found[row], status=status)
         elif status is not before:
-            found[row] = Shift(row, _FALLS.get(status, Delta.MODIFIED), status, position, "status")
+            found[row] = MemoryDelta(
+                row, _FALLS.get(status, Delta.MODIFIED), status, position, "status"
+            )
     return sorted(_gather_fallen(view, found), key=lambda shift: (-shift.position, shift.row))
 
 
-def difference(view: View, shift: Shift) -> Difference:
+def difference(view: View, shift: MemoryDelta) -> Difference:
     event = view.event(shift.position)
 
     def then(row: int, status: Status) -> Memory:
@@ -92,7 +98,7 @@ def difference(view: View, shift: Shift) -> Difference:
     )
 
 
-def _cause(view: View, shift: Shift, event: Structure) -> str:
+def _cause(view: View, shift: MemoryDelta, event: Structure) -> str:
     author, subject = event.stamp.author, getattr(event, "id", "")
     if shift.delta is not Delta.DECAYED and not view.sees(view.row(subject) or 0):
         return f"it is {shift.status} after a change to {UNSEEN}"
@@ -128,7 +134,7 @@ def _status(view: View, row: int, position: int) -> tuple[int, Status]:
     return max(earlier, default=(0, Status.ACTIVE))
 
 
-def _gather_fallen(view: View, found: dict[int, Shift]) -> list[Shift]:
+def _gather_fallen(view: View, found: dict[int, MemoryDelta]) -> list[MemoryDelta]:
     """What lost its support is listed under the refutation that brought it down."""
     refutations = {s.position: s for s in found.values() if s.delta is Delta.REFUTED}
     fell: dict[int, list[int]] = {position: [] for position in refutations}

@@ -13,7 +13,7 @@ from doxa.engine.rules.filters import Selection, marked, wanted
 from doxa.engine.rules.prompt_block import LINE, Section, age, entry, quote
 from doxa.search.rules.corrections import Corrections
 from doxa.sessions.rules import diff
-from doxa.sessions.rules.diff import Shift
+from doxa.sessions.rules.diff import MemoryDelta
 from doxa.view.index_entry import among, code, label
 from doxa.view.sessions import SessionRow
 from doxa.view.table import Array
@@ -26,9 +26,11 @@ FALLEN_NAMED = 5
 _FALSE = Status.SUPERSEDED, Status.REFUTED, Status.UNSUPPORTED
 
 
-def sections(view: View, session: SessionRow, news: list[Shift], now: datetime) -> list[Section]:
+def sections(
+    view: View, session: SessionRow, news: list[MemoryDelta], now: datetime
+) -> list[Section]:
     """In order of need."""
-    shelf, columns = _Shelf(view, session, now), view.index.memories
+    shelf, columns = _Unshown(view, session, now), view.index.memories
     axioms = shelf.of(Kind.AXIOM) & ~columns.staged
     constitution = shelf.take("Constitution", axioms, 4, ARTICLE, newest=False)
     disputed = among(columns.status, (Status.CONTESTED, Status.DOUBTED))
@@ -53,7 +55,7 @@ def sections(view: View, session: SessionRow, news: list[Shift], now: datetime) 
     ]
 
 
-class _Shelf:
+class _Unshown:
     """The project's beliefs. Each is taken for one section only."""
 
     def __init__(self, view: View, session: SessionRow, now: datetime) -> None:
@@ -151,10 +153,10 @@ def _last_exchange(view: View, session: SessionRow) -> list[int]:
     return list(filter(sound, last))
 
 
-def _withdrawal(view: View, shift: Shift) -> str:
+def _withdrawal(view: View, shift: MemoryDelta) -> str:
     """By id alone: its words would put back into the context just what was taken out."""
     cause = diff.difference(
-        view, Shift(shift.row, shift.delta, shift.status, shift.position, shift.what)
+        view, MemoryDelta(shift.row, shift.delta, shift.status, shift.position, shift.what)
     ).cause
     line = f"- [{view.id(shift.row)}] {quote(cause)}"
     if shift.fell:

@@ -5,17 +5,17 @@ they forbid merges, must agree before a memory is hidden, and stand in for a mis
 Nothing here runs a model.
 """
 
-from doxa.beliefs.rules.judge.by_claim import Hearing, Question, Request
+from doxa.beliefs.rules.judge.by_claim import ClaimCheck, Comparison, ModelRequest
 from doxa.beliefs.rules.judge.sentence_rules import judge
-from doxa.beliefs.rules.judge.verdicts import Finding, Pair, Ruling, Stances, Verdict
+from doxa.beliefs.rules.judge.verdicts import Judgement, Pair, RuleResult, Stances, Verdict
 
 __all__ = [
-    "Finding",
-    "Hearing",
+    "ClaimCheck",
+    "Comparison",
+    "Judgement",
+    "ModelRequest",
     "Pair",
-    "Question",
-    "Request",
-    "Ruling",
+    "RuleResult",
     "Stances",
     "Verdict",
     "judge",

@@ -9,9 +9,9 @@ from itertools import groupby
 from doxa.beliefs.rules.judge.verdicts import (
     CONTRADICTION,
     ENTAILMENT,
-    Finding,
-    Ruling,
-    Trial,
+    Judgement,
+    ModelTest,
+    RuleResult,
     Verdict,
 )
 from doxa.core.enums import Reason
@@ -113,15 +113,17 @@ class Alignment:
             if word.key in self.shared and (after[word.key], before[word.key]) in moves
         ]
 
-    def conflict(self, verdict: Verdict, reason: Reason, least: float = LIKELY) -> Trial:
-        return Trial(self._both_ways, CONTRADICTION, least, Finding(verdict, reason))
+    def conflict(self, verdict: Verdict, reason: Reason, least: float = LIKELY) -> ModelTest:
+        return ModelTest(self._both_ways, CONTRADICTION, least, Judgement(verdict, reason))
 
-    def sameness(self) -> Trial:
+    def sameness(self) -> ModelTest:
         least = CERTAIN if self.gone or self.came else 0.8
-        return Trial(self._both_ways, ENTAILMENT, least, Finding(Verdict.SAME, Reason.REWORDED))
+        return ModelTest(
+            self._both_ways, ENTAILMENT, least, Judgement(Verdict.SAME, Reason.REWORDED)
+        )
 
-    def if_contradicted(self, reason: Reason, least: float = LIKELY) -> Ruling:
-        return Ruling(trials=(self.conflict(Verdict.UNSURE, reason, least),))
+    def if_contradicted(self, reason: Reason, least: float = LIKELY) -> RuleResult:
+        return RuleResult(trials=(self.conflict(Verdict.UNSURE, reason, least),))
 
     @property
     def _both_ways(self) -> tuple[tuple[str, str], ...]:

@@ -9,9 +9,9 @@ from doxa.beliefs.rules.judge.verdicts import (
     NOTHING,
     SURE,
     UNSURE,
-    Finding,
+    Judgement,
     Pair,
-    Ruling,
+    RuleResult,
     Stances,
 )
 from doxa.core.enums import Reason
@@ -23,7 +23,7 @@ AGREES, ALLOWS = 0.05, 0.002
 FIRST = 100.0  # an urgency above any closeness
 
 
-class Request(NamedTuple):
+class ModelRequest(NamedTuple):
     """What the model must read to answer one question."""
 
     urgency: float
@@ -31,11 +31,11 @@ class Request(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Question:
+class ClaimCheck:
     """Whether one claim of the earlier memory still holds."""
 
     span: Span
-    ruling: Ruling
+    ruling: RuleResult
     """What the rules make of it, beside the most alike of the later claims."""
     pair: Pair | None
     """What the trained model reads. With any other model, the rules put their own trials."""
@@ -48,26 +48,26 @@ class Question:
     def pairs(self) -> frozenset[Pair]:
         return frozenset([self.pair] if self.pair else self.ruling.pairs)
 
-    def finding(self, stances: Stances, least: float) -> Finding:
+    def judgement(self, stances: Stances, least: float) -> Judgement:
         if self.pair is None or self.pair not in stances:
-            return self.ruling.finding({} if self.pair else stances)
+            return self.ruling.judgement({} if self.pair else stances)
         chance, suspicion = stances[self.pair][CONTRADICTION], self.ruling.suspicion
         if suspicion != NOTHING and chance >= min(AGREES, least):
             return suspicion
         if suspicion.verdict is SURE and chance >= ALLOWS:
             return suspicion._replace(verdict=UNSURE)
-        return Finding(UNSURE, Reason.STANCE) if chance >= least else NOTHING
+        return Judgement(UNSURE, Reason.STANCE) if chance >= least else NOTHING
 
 
 @dataclass(frozen=True)
-class Hearing:
+class Comparison:
     """All that is asked about two memories."""
 
-    whole: Ruling
+    whole: RuleResult
     """On keys, and on whether the two are the same. It comes before the claims."""
     earlier: int = -1
     """The row of the memory whose claims are in question."""
-    questions: tuple[Question, ...] = ()
+    questions: tuple[ClaimCheck, ...] = ()
     least: float = 1.0
     """The chance from which a claim is outdated."""
     complete: bool = False
@@ -75,27 +75,27 @@ class Hearing:
     added: bool = False
     """The later memory has more claims, which could narrow what the rules take it to say."""
 
-    def requests(self, stances: Stances) -> Iterator[Request]:
+    def requests(self, stances: Stances) -> Iterator[ModelRequest]:
         """What the model has yet to read. Its answers may call for more."""
         if not self.whole.pairs <= stances.keys():
-            yield Request(FIRST, frozenset(self.whole.pairs))
-        elif self.whole.finding(stances) != NOTHING:
+            yield ModelRequest(FIRST, frozenset(self.whole.pairs))
+        elif self.whole.judgement(stances) != NOTHING:
             return
         stirred = bool(self._outdated(stances))
         for question in self.questions:
             due = question.closeness is not None or stirred
             if due and not question.pairs <= stances.keys():
-                yield Request(question.closeness or 0.0, question.pairs)
+                yield ModelRequest(question.closeness or 0.0, question.pairs)
 
-    def finding(self, stances: Stances) -> Finding:
-        if (whole := self.whole.finding(stances)) != NOTHING:
+    def judgement(self, stances: Stances) -> Judgement:
+        if (whole := self.whole.judgement(stances)) != NOTHING:
             return whole
         if not (found := self._outdated(stances)):
             return NOTHING
-        sure = [question for question, finding in found if finding.verdict is SURE]
+        sure = [question for question, judgement in found if judgement.verdict is SURE]
         read = all(question.pair in stances for question in sure)
         replaced = self.complete and len(sure) == len(self.questions) and (read or not self.added)
-        return Finding(
+        return Judgement(
             SURE if replaced else UNSURE,
             found[0][1].reason,
             self.earlier,
@@ -103,6 +103,6 @@ class Hearing:
             all(question.flat for question, _ in found),
         )
 
-    def _outdated(self, stances: Stances) -> list[tuple[Question, Finding]]:
-        found = ((each, each.finding(stances, self.least)) for each in self.questions)
-        return [(question, finding) for question, finding in found if finding != NOTHING]
+    def _outdated(self, stances: Stances) -> list[tuple[ClaimCheck, Judgement]]:
+        found = ((each, each.judgement(stances, self.least)) for each in self.questions)
+        return [(question, judgement) for question, judgement in found if judgement != NOTHING]

@@ -3,12 +3,12 @@
 from collections import Counter
 
 from doxa.beliefs.rules.judge.alignment import Alignment, is_exact, keys, phrases
-from doxa.beliefs.rules.judge.verdicts import Trial
+from doxa.beliefs.rules.judge.verdicts import ModelTest
 from doxa.text import lexicon as lx
 from doxa.text.grammar import Part, Reading
 
 
-def merging(pair: Alignment) -> tuple[Trial, ...]:
+def merging(pair: Alignment) -> tuple[ModelTest, ...]:
     """A trial of sameness, if no more than a word or two has been put another way."""
     old, new, differing = pair.old, pair.new, pair.gone + pair.came
     if any(map(is_exact, differing)) or pair.opposites or pair.exchanged or pair.contrasts:

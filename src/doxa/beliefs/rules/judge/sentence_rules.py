@@ -13,7 +13,7 @@ from doxa.beliefs.rules.judge.alignment import (
     phrases,
     within,
 )
-from doxa.beliefs.rules.judge.cardinality import Room, room
+from doxa.beliefs.rules.judge.cardinality import Cardinality, cardinality
 from doxa.beliefs.rules.judge.duplicates import alike_in_grammar, merging, skeleton
 from doxa.beliefs.rules.judge.value_change import new_value
 from doxa.beliefs.rules.judge.verdicts import (
@@ -22,9 +22,9 @@ from doxa.beliefs.rules.judge.verdicts import (
     SAME,
     SURE,
     UNSURE,
-    Finding,
-    Ruling,
-    Trial,
+    Judgement,
+    ModelTest,
+    RuleResult,
     ruled,
 )
 from doxa.core.enums import Reason
@@ -32,7 +32,7 @@ from doxa.text import lexicon as lx
 from doxa.text.grammar import BE, BODY, Part, Reading, Word, read
 
 
-def judge(old: str, new: str, cosine: float | None, same_cosine: float) -> Ruling:
+def judge(old: str, new: str, cosine: float | None, same_cosine: float) -> RuleResult:
     """`cosine` is None without vectors. Below `same_cosine`, two wordings are never merged."""
     pair = Alignment(read(old), read(new), cosine)
     if not pair.shared and not keys(pair.new.former) & pair.old.keys:
@@ -41,7 +41,7 @@ def judge(old: str, new: str, cosine: float | None, same_cosine: float) -> Rulin
     return ruling if cosine is not None and cosine >= same_cosine else ruling.only(SURE, UNSURE)
 
 
-def _by_mood(pair: Alignment, ruling: Ruling) -> Ruling:
+def _by_mood(pair: Alignment, ruling: RuleResult) -> RuleResult:
     """What should be, or might be, neither is nor replaces what is."""
     old, new = pair.old, pair.new
     commands = not (old.having(Part.SUBJECT) and new.having(Part.SUBJECT))
@@ -56,7 +56,7 @@ def _by_mood(pair: Alignment, ruling: Ruling) -> Ruling:
     )
 
 
-def _changed_back(pair: Alignment) -> Ruling | None:
+def _changed_back(pair: Alignment) -> RuleResult | None:
     """If the old claim would surely replace the new one, the new one takes it back."""
     if (
         not pair.old.changed
@@ -70,7 +70,7 @@ def _changed_back(pair: Alignment) -> Ruling | None:
     return ruling if ruling and ruling.meanwhile.verdict is SURE else None
 
 
-def _displaced(pair: Alignment) -> Ruling | None:
+def _displaced(pair: Alignment) -> RuleResult | None:
     """The new claim names what it replaces: "we switched from webpack to Vite"."""
     old, new = pair.old, pair.new
     former = keys(new.former) - new.keys - keys(old.former) - lx.PERSONS
@@ -90,7 +90,7 @@ def _displaced(pair: Alignment) -> Ruling | None:
     return pair.if_contradicted(Reason.CHANGE)
 
 
-def _denied(pair: Alignment) -> Ruling | None:
+def _denied(pair: Alignment) -> RuleResult | None:
     """One is negated, and the other is not."""
     old, new = pair.old, pair.new
     if old.negated == new.negated:
@@ -99,7 +99,7 @@ def _denied(pair: Alignment) -> Ruling | None:
     narrower, wider = (pair.gone, pair.came) if old.negated else (pair.came, pair.gone)
     partial = denial.limits - claim.limits - {"any"}  # "not always"
     if pair.opposites and len(narrower + wider) == 2 and not partial:
-        return Ruling(trials=(pair.sameness(),))  # "optional" and "not required"
+        return RuleResult(trials=(pair.sameness(),))  # "optional" and "not required"
     if pair.exchanged or pair.opposites or pair.other_setting or partial:
         return DISTINCT
     if not narrower and not within(wider, Part.SUBJECT):
@@ -113,11 +113,13 @@ def _denied(pair: Alignment) -> Ruling | None:
         return pair.if_contradicted(Reason.NEGATION)
     # The model calls "likes jazz" and "does not like opera" a contradiction. Asking whether the
     # one entails what the other denies is a far sharper test.
-    finding = Finding(UNSURE, Reason.NEGATION)
-    return Ruling(trials=(Trial(((claim.text, denial.affirmed),), ENTAILMENT, 0.8, finding),))
+    judgement = Judgement(UNSURE, Reason.NEGATION)
+    return RuleResult(
+        trials=(ModelTest(((claim.text, denial.affirmed),), ENTAILMENT, 0.8, judgement),)
+    )
 
 
-def _same_words(pair: Alignment) -> Ruling | None:
+def _same_words(pair: Alignment) -> RuleResult | None:
     old, new = pair.old, pair.new
     if pair.gone or pair.came:
         return None
@@ -133,10 +135,10 @@ def _same_words(pair: Alignment) -> Ruling | None:
         return DISTINCT
     if skeleton(old) == skeleton(new):
         return ruled(SAME, Reason.REWORDED)
-    return Ruling(trials=(*merging(pair), pair.conflict(UNSURE, Reason.STANCE, CERTAIN)))
+    return RuleResult(trials=(*merging(pair), pair.conflict(UNSURE, Reason.STANCE, CERTAIN)))
 
 
-def _opposed(pair: Alignment) -> Ruling | None:
+def _opposed(pair: Alignment) -> RuleResult | None:
     """They differ in a word, and the two words exclude each other."""
     old, differing = pair.old, pair.gone + pair.came
     if not pair.opposites or old.negated or any(pair.differing(Part.SUBJECT, Part.CONDITION)):
@@ -150,13 +152,13 @@ def _opposed(pair: Alignment) -> Ruling | None:
     if gone.part is Part.VERB or (old.verb == BE and last and gone.preposition in ("", gone.key)):
         lasting = not old.past or pair.new.changed or old.passive or old.verb == BE
         return ruled(SURE if lasting and not _acts(old, gone) else UNSURE, Reason.OPPOSITE)
-    if room(pair, [gone], [came]) is Room.ONE:
+    if cardinality(pair, [gone], [came]) is Cardinality.ONE:
         return ruled(SURE, Reason.OPPOSITE)
     several = is_setting(gone) or (old.verb in lx.MANY_VALUED and gone.key not in lx.PLACINGS)
     return None if several else ruled(UNSURE, Reason.OPPOSITE)
 
 
-def _new_holder(pair: Alignment) -> Ruling | None:
+def _new_holder(pair: Alignment) -> RuleResult | None:
     """The same is said of another subject, or under another condition."""
     old, (gone, came) = pair.old, pair.differing(Part.SUBJECT, Part.CONDITION)
     if not gone or not came or len(gone + came) < len(pair.gone + pair.came):
@@ -179,11 +181,11 @@ def _new_holder(pair: Alignment) -> Ruling | None:
     return None
 
 
-def _reworded(pair: Alignment) -> Ruling:
-    return Ruling(trials=merging(pair))
+def _reworded(pair: Alignment) -> RuleResult:
+    return RuleResult(trials=merging(pair))
 
 
-_RULES: list[Callable[[Alignment], Ruling | None]] = [
+_RULES: list[Callable[[Alignment], RuleResult | None]] = [
     _displaced,
     _denied,
     _same_words,

@@ -10,15 +10,15 @@ from doxa.beliefs.rules.judge.alignment import (
     is_time,
     phrases,
 )
-from doxa.beliefs.rules.judge.cardinality import Room, room
+from doxa.beliefs.rules.judge.cardinality import Cardinality, cardinality
 from doxa.beliefs.rules.judge.duplicates import merging
 from doxa.beliefs.rules.judge.verdicts import (
     DISTINCT,
     NOTHING,
     SURE,
     UNSURE,
-    Finding,
-    Ruling,
+    Judgement,
+    RuleResult,
     ruled,
 )
 from doxa.core.enums import Reason
@@ -30,7 +30,7 @@ _BECOMING = frozenset(map(lx.sense, ("become", "turn")))
 _RENAMING = frozenset(map(lx.sense, ("rename", "rebrand")))
 
 
-def new_value(pair: Alignment) -> Ruling | None:
+def new_value(pair: Alignment) -> RuleResult | None:
     old, new = pair.old, pair.new
     touched = {word.clause for word in old.words if word.key in pair.shared}
     gone, came = pair.differing(Part.REST)
@@ -43,17 +43,19 @@ def new_value(pair: Alignment) -> Ruling | None:
     elsewhen = (new.past and not old.past) or any(is_setting(w) or is_time(w) for w in extra)
     if elsewhen and not new.changed:
         return DISTINCT
-    space = room(pair, gone, value)
+    space = cardinality(pair, gone, value)
     if (
         pair.changed
-        and space is not Room.MANY
-        and (space < Room.LIKELY_ONE or _kindred(gone, value))
+        and space is not Cardinality.MANY
+        and (space < Cardinality.LIKELY_ONE or _kindred(gone, value))
     ):
-        space = Room(min(space + 1, Room.ONE))
-    if space < Room.LIKELY_ONE:
+        space = Cardinality(min(space + 1, Cardinality.ONE))
+    if space < Cardinality.LIKELY_ONE:
         # In a slot that holds many, even a near synonym may be one more: "nuts", "peanuts".
-        return Ruling(trials=merging(pair)) if space is Room.LIKELY_MANY else DISTINCT
-    return _conflict(pair, gone, sure=space is Room.ONE and _exactly(pair, gone, value, extra))
+        return RuleResult(trials=merging(pair)) if space is Cardinality.LIKELY_MANY else DISTINCT
+    return _conflict(
+        pair, gone, sure=space is Cardinality.ONE and _exactly(pair, gone, value, extra)
+    )
 
 
 def _kindred(gone: list[Word], value: list[Word]) -> bool:
@@ -63,16 +65,16 @@ def _kindred(gone: list[Word], value: list[Word]) -> bool:
     return names or bool(dimensions(gone)) or not gone[0].preposition
 
 
-def _conflict(pair: Alignment, gone: list[Word], *, sure: bool) -> Ruling:
+def _conflict(pair: Alignment, gone: list[Word], *, sure: bool) -> RuleResult:
     verdict = SURE if sure else UNSURE
     if dimensions(gone) or (pair.changed and (sure or pair.new.foreign)):
         return ruled(verdict, Reason.VALUE)
     if not (sure or pair.topic - {pair.old.verb} or pair.close(0.45 if pair.changed else RELATED)):
         return DISTINCT
     # Two names may be one thing's, and two words may be synonyms.
-    meanwhile = Finding(UNSURE, Reason.GUESS) if sure or is_named(gone) else NOTHING
+    meanwhile = Judgement(UNSURE, Reason.GUESS) if sure or is_named(gone) else NOTHING
     doubt = [pair.conflict(UNSURE, Reason.VALUE, 0.05)] if sure else []
-    return Ruling(meanwhile, (*merging(pair), pair.conflict(verdict, Reason.VALUE), *doubt))
+    return RuleResult(meanwhile, (*merging(pair), pair.conflict(verdict, Reason.VALUE), *doubt))
 
 
 def _same_relation(pair: Alignment, gone: list[Word]) -> bool:
@@ -132,6 +134,6 @@ def _exactly(pair: Alignment, gone: list[Word], value: list[Word], extra: list[W
             alike and gone[0].preposition == value[0].preposition and bool(pair.shared - lx.PERSONS)
         )
     if new.verb in _RENAMING or new.verb not in lx.SUCCEEDS:
-        return room(pair, gone, value) is Room.ONE or old.verb in lx.CHANGES
+        return cardinality(pair, gone, value) is Cardinality.ONE or old.verb in lx.CHANGES
     anchored = pair.topic or old.verb in lx.HOMES | lx.CHANGES or new.verb == lx.sense("join")
     return bool(anchored and gone[0].preposition and is_named(gone) == is_named(value))

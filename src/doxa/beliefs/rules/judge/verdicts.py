@@ -26,7 +26,7 @@ class Verdict(Enum):
 SAME, UNSURE, SURE = Verdict.SAME, Verdict.UNSURE, Verdict.SURE
 
 
-class Finding(NamedTuple):
+class Judgement(NamedTuple):
     verdict: Verdict
     reason: Reason
     earlier: int = -1
@@ -37,61 +37,63 @@ class Finding(NamedTuple):
     """The two just disagree, and nothing tells of a change."""
 
 
-NOTHING = Finding(Verdict.DISTINCT, Reason.STANCE)
+NOTHING = Judgement(Verdict.DISTINCT, Reason.STANCE)
 
 
-class Trial(NamedTuple):
-    """The finding holds if the model gives that label at least this chance, over those pairs."""
+class ModelTest(NamedTuple):
+    """The judgement holds if the model gives that label at least this chance, over those pairs."""
 
     pairs: tuple[Pair, ...]
     label: int
     least: float
-    finding: Finding
+    judgement: Judgement
 
 
 @dataclass(frozen=True)
-class Ruling:
+class RuleResult:
     """The first trial that passes decides. With none to run, or no model, `meanwhile` does."""
 
-    meanwhile: Finding = NOTHING
-    trials: tuple[Trial, ...] = ()
+    meanwhile: Judgement = NOTHING
+    trials: tuple[ModelTest, ...] = ()
 
     @property
     def pairs(self) -> set[Pair]:
         return {pair for trial in self.trials for pair in trial.pairs}
 
     @property
-    def suspicion(self) -> Finding:
+    def suspicion(self) -> Judgement:
         """The gravest that it could find."""
-        findings = (*(trial.finding for trial in self.trials), self.meanwhile)
-        return max(findings, key=lambda finding: finding.verdict.value)
+        judgements = (*(trial.judgement for trial in self.trials), self.meanwhile)
+        return max(judgements, key=lambda judgement: judgement.verdict.value)
 
-    def only(self, *verdicts: Verdict) -> "Ruling":
+    def only(self, *verdicts: Verdict) -> "RuleResult":
         """With every other verdict turned to distinct."""
         meanwhile = self.meanwhile if self.meanwhile.verdict in verdicts else NOTHING
-        return Ruling(meanwhile, tuple(t for t in self.trials if t.finding.verdict in verdicts))
+        return RuleResult(
+            meanwhile, tuple(t for t in self.trials if t.judgement.verdict in verdicts)
+        )
 
-    def hedged(self) -> "Ruling":
+    def hedged(self) -> "RuleResult":
         """With nothing merged and nothing replaced."""
 
-        def hedge(finding: Finding) -> Finding:
-            return finding._replace(verdict=UNSURE) if finding.verdict is SURE else finding
+        def hedge(judgement: Judgement) -> Judgement:
+            return judgement._replace(verdict=UNSURE) if judgement.verdict is SURE else judgement
 
         conflicts = self.only(SURE, UNSURE)
-        trials = (t._replace(finding=hedge(t.finding)) for t in conflicts.trials)
-        return Ruling(hedge(conflicts.meanwhile), tuple(trials))
+        trials = (t._replace(judgement=hedge(t.judgement)) for t in conflicts.trials)
+        return RuleResult(hedge(conflicts.meanwhile), tuple(trials))
 
-    def finding(self, stances: Stances) -> Finding:
+    def judgement(self, stances: Stances) -> Judgement:
         if not self.trials or not self.pairs <= stances.keys():
             return self.meanwhile
-        for pairs, label, least, finding in self.trials:
+        for pairs, label, least, judgement in self.trials:
             if sum(stances[pair][label] for pair in pairs) / len(pairs) >= least:
-                return finding
+                return judgement
         return NOTHING
 
 
-DISTINCT = Ruling()
+DISTINCT = RuleResult()
 
 
-def ruled(verdict: Verdict, reason: Reason) -> Ruling:
-    return Ruling(Finding(verdict, reason))
+def ruled(verdict: Verdict, reason: Reason) -> RuleResult:
+    return RuleResult(Judgement(verdict, reason))

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from doxa.core.enums import Kind
 from doxa.sessions.rules.gate import patterns
-from doxa.sessions.rules.gate.sentences import Piece, pieces
+from doxa.sessions.rules.gate.sentences import Sentence, pieces
 
 Source: TypeAlias = Literal["person", "assistant", "note"]
 
@@ -22,7 +22,7 @@ UNASKED = -0.35  # an assistant passes only with a concrete decision or cause
 
 
 @dataclass(frozen=True)
-class Candidate:
+class ScoredSentence:
     text: str
     kind: Kind
     score: float
@@ -58,23 +58,23 @@ _BARS = {
 _EMPTY_IT = re.compile(r"^it (?=turn(?:s|ed) out)", re.IGNORECASE)
 
 
-def sift(text: str, source: Source) -> list[Candidate]:
+def sift(text: str, source: Source) -> list[ScoredSentence]:
     """Every piece of a message, in order. What is not prose comes in whole blocks, at zero."""
     weigh = cache(lambda piece: _weigh(piece, source))
     return [weigh(piece) for piece in pieces(text)]
 
 
-def _weigh(piece: Piece, source: Source) -> Candidate:
+def _weigh(piece: Sentence, source: Source) -> ScoredSentence:
     plain = _EMPTY_IT.sub("", piece.text.replace("’", "'"))
     if barred := piece.unfit or _barred(plain):
-        return Candidate(piece.text, Kind.FACT, 0.0, (barred,))
+        return ScoredSentence(piece.text, Kind.FACT, 0.0, (barred,))
     reading = next((each for each in _READINGS if each.pattern.match(plain)), _UNREAD)
     effects = {reading.reason: reading.score}
     if reading.score > NOTHING:
         effects |= _merits(plain, reading)
         effects |= _faults(plain, reading, source)
     score = round(min(1.0, max(0.0, sum(effects.values()))), 2)
-    return Candidate(piece.text, reading.kind, score, tuple(effects))
+    return ScoredSentence(piece.text, reading.kind, score, tuple(effects))
 
 
 def _barred(text: str) -> str:

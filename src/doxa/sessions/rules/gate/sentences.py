@@ -62,23 +62,23 @@ _OPENERS = re.compile(
 )
 
 
-class Piece(NamedTuple):
+class Sentence(NamedTuple):
     text: str
     unfit: str = ""
     """What it is, if it is not the speaker's own prose."""
 
 
-def pieces(message: str) -> Iterator[Piece]:
+def pieces(message: str) -> Iterator[Sentence]:
     for stretch, origin in stretches(message):
         if origin:
-            yield Piece(stretch, origin)
+            yield Sentence(stretch, origin)
             continue
         for text, is_code in _fenced(stretch):
             if not is_code:
                 for line in _unwrapped(text):
                     yield from _of_line(line)
             elif text.strip():
-                yield Piece(text.strip(), "code")
+                yield Sentence(text.strip(), "code")
 
 
 def _fenced(text: str) -> Iterator[tuple[str, bool]]:
@@ -105,17 +105,17 @@ def _unwrapped(text: str) -> Iterator[str]:
         yield " ".join(held)
 
 
-def _of_line(line: str) -> Iterator[Piece]:
+def _of_line(line: str) -> Iterator[Sentence]:
     marker = _MARKER.match(line)
     line = line[marker.end() :] if marker else line
     if what := next((what for what, kind in _LINE_KINDS.items() if kind.match(line)), ""):
-        yield Piece(line, what)
+        yield Sentence(line, what)
         return
     line = _EMPHASIS.sub(lambda found: found[1] or found[2] or found[3], _LINK.sub(r"\1", line))
     for sentence in _SENTENCE_END.split(line):
         for clause in _clauses(_without_opener(sentence)):
             if text := _without_opener(clause).strip(" ,;"):
-                yield Piece(text)
+                yield Sentence(text)
 
 
 def _clauses(sentence: str) -> list[str]:
