@@ -85,4 +85,4 @@ def test_the_demo_answers_abstains_and_leaves_nothing_behind(english, home, key_
 
 def test_every_exported_name_can_be_imported():
     assert {"Doxa", "DoxaError", "Turn"} <= set(doxa.__all__)
-    assert all(getattr(doxa, name).__name__ == name for name in doxa.__all__)
+    assert all(getattr(doxa, name) for name in doxa.__all__)

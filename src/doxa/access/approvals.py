@@ -26,14 +26,14 @@ _FORGETS = "forget", "forget_where"
 
 
 class Approvals(Verbs):
-    """`handle` gives the `Doxa` on which an approved call is made."""
+    """`Doxa.approvals`: the queue of agents' calls that wait for the operator."""
 
     def __init__(self, context: Context, handle: Callable[[Context], object]) -> None:
         super().__init__(context)
         self._handle = handle
 
     def waiting(self) -> list[Request]:
-        """Oldest first. An agent sees its own."""
+        """List the requests that wait, oldest first. An agent sees only its own."""
 
         def look(view: View) -> list[Request]:
             return [
@@ -43,11 +43,12 @@ class Approvals(Verbs):
         return self._context.read(look)
 
     def get(self, request_id: str) -> Request:
+        """Return one request, whatever its state."""
         return self._context.read(lambda view: _request(view, _find(view, request_id)))
 
     @operator_only
     def preview(self, request_id: str) -> Forgotten | None:
-        """What a request to forget would take if it were approved now."""
+        """Return what a request to forget would erase now, or None for any other request."""
         filed, request = self._open(request_id)
         return self._run(filed, request, dry_run=True) if request.verb in _FORGETS else None
 
@@ -61,21 +62,24 @@ class Approvals(Verbs):
         remember: bool = False,
         expires: Moment | None = None,
     ) -> Decided:
-        """Make the call, as the agent and within its passport. If that fails, it goes on waiting.
+        """Approve a request, and make its call as the agent, within that agent's passport.
 
-        `remember` also approves the agent's later calls of this verb in these spaces.
+        If the call fails, the request goes on waiting. `remember` also approves the agent's later
+        calls of this verb in these spaces, until `expires`.
         """
         with self._turn():
             return self._approve(request_id, reason, approved_by, remember, expires)
 
     @operator_only
     def reject(self, request_id: str, reason: str | None = None) -> Request:
+        """Refuse a request, and erase its arguments."""
         with self._turn():
             _, request = self._open(request_id)
             return self._close(request.id, Ending.REJECTED, policy_records.reasoned(reason), [])
 
     @operator_only
     def remembered(self) -> list[Approval]:
+        """List the remembered approvals that are in force."""
         now = self._context.now()
 
         def look(view: View) -> list[Approval]:
@@ -116,7 +120,7 @@ class Approvals(Verbs):
         if remember and request.verb in _FORGETS and Space.COMMUNITY in request.spaces:
             raise InputError("The group approves each forget, so this cannot be remembered.")
         if (until and not remember) or (approved_by and request.verb not in _FORGETS):
-            raise InputError("An expiry goes with remember, and approvers with a forget.")
+            raise InputError("Give expires only with remember, and approved_by only for a forget.")
         result = self._run(filed, request, **{"approved_by": approved_by} if approved_by else {})
         held = context.read(lambda view: passport_of(view, request.agent))
         scope = request.verb, tuple(request.spaces), until, held, filed.claimed

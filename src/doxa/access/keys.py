@@ -15,11 +15,14 @@ from doxa.ledger.team import Roster
 
 @dataclass(frozen=True)
 class KeyInfo:
-    """Nothing here is secret. `file` is None when the keys were given outright."""
+    """Which keys a space has. Nothing here is secret."""
 
     file: Path | None
+    """The key file, or None if the keys were passed in directly."""
     current: str
+    """The id of the key that seals new events."""
     generations: list[str]
+    """The ids of all its keys, including those from before a rotation."""
 
 
 class Keys:
@@ -30,11 +33,12 @@ class Keys:
         self._context = context
 
     def info(self, space: str = "personal") -> KeyInfo:
+        """Return the ids of a space's keys, and where they are kept."""
         ids = [key.id for key in self._family(space)]
         return KeyInfo(self._store.keyring.file, ids[-1], ids)
 
     def export(self, space: str | None = None) -> str:
-        """Every generation, as text for a key file, `import_keys` or `DOXA_KEY`.
+        """Return the secret keys as text, for a key file, `import_keys` or `DOXA_KEY`.
 
         With `space="community"` it is the group's key alone, to give to a member.
         """
@@ -52,6 +56,7 @@ class Keys:
         return self.info(space)
 
     def add_generation(self, tier: Classification) -> None:
+        """Add a new key for a tier to the key file. `rotate` also records that in the ledger."""
         roster = self._roster()  # refuses a keyring that lacks a later generation
         leads = roster.founder == self._store.founding_key().signer
         if tier is Classification.COMMUNITY and roster.key and not leads:
@@ -79,7 +84,7 @@ def _tier(space: str) -> Classification:
 
 
 def create_key(key_file: paths.Place | None = None) -> KeyInfo:
-    """Put a personal key into a key file that has none. A store on PostgreSQL never does."""
+    """Create a personal key in a key file that has none. A store on PostgreSQL needs this first."""
     keyring = keys.Keyring(paths.key_file(key_file), None, from_environment=False)
     if not keyring.start():
         raise InputError(f"{keyring.file} has a personal key already, and is left as it is.")

@@ -25,6 +25,8 @@ Words = str | Sequence[str] | None
 
 
 class Passports(Verbs):
+    """`Doxa.passports`: what each agent may do."""
+
     @operator_only
     def issue(
         self,
@@ -38,10 +40,11 @@ class Passports(Verbs):
         expires: Moment | None = None,
         budget: int | None = None,
     ) -> Passport:
-        """It replaces any that the name holds. Its `token` is stored only as a hash.
+        """Give an agent its rights, in place of any passport that the name holds.
 
-        By default it has every capability, the personal space and every project. The name
-        "operator" gets the operator's role, which only an expiry can limit.
+        By default it has every capability, the personal space and every project. Its `token` is
+        returned once, and stored only as a hash. The name "operator" gets the operator's role,
+        which only an expiry can limit.
         """
         context, name = self._context, checks.name(name, "name")
         limits = capabilities, spaces, read_only, projects, budget
@@ -71,7 +74,7 @@ class Passports(Verbs):
 
     @operator_only
     def revoke(self, name: str) -> Passport:
-        """From its next call on, that name is refused, until it is issued another."""
+        """End a name's passport. Its calls are refused until it is issued another."""
         context, name = self._context, checks.name(name, "name")
 
         def held(view: View) -> Filed[PassportIssued]:
@@ -88,7 +91,7 @@ class Passports(Verbs):
 
     @operator_only
     def all(self) -> list[Passport]:
-        """Each name's latest."""
+        """List each name's latest passport."""
         filed = self._context.read(lambda view: view.policies.all(PassportIssued))
         latest = {each.policy.subject: each for each in filed}
         return [_described(latest[name], self._context.now()) for name in sorted(latest)]

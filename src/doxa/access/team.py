@@ -16,21 +16,32 @@ from doxa.view.view import View
 
 @dataclass(frozen=True)
 class Member:
+    """One person in a team."""
+
     name: str
+    """The name under which they joined."""
     signer: str
     """The Ed25519 public key that their events carry."""
     founder: bool
+    """Whether they wrote the persona's first event."""
     removed: bool
+    """Whether the founder has removed them."""
     you: bool
+    """Whether this machine's key is theirs."""
 
 
 class Team:
+    """`Doxa.team`: the people who share a persona, each with a personal key of their own."""
+
     def __init__(self, context: Context) -> None:
         self._context = context
         self._signer = context.store.founding_key().signer
 
     def join(self, name: str) -> Member:
-        """The founder, who wrote the persona's first event, joins first. That starts the team."""
+        """Join the team under a name.
+
+        The founder, who wrote the persona's first event, joins first. That starts the team.
+        """
         context, name = self._context, checks.name(name, "name")
 
         def decide(view: View) -> Change:
@@ -45,7 +56,7 @@ class Team:
         return self._named(name)
 
     def members(self) -> list[Member]:
-        """In the order in which they joined."""
+        """List the members, in the order in which they joined."""
         roster = self._roster()
         return [
             Member(name, key, key == roster.founder, key in roster.removed, key == self._signer)
@@ -53,7 +64,7 @@ class Team:
         ]
 
     def remove(self, name: str) -> Member:
-        """Their later writes are ignored, and the group's key is rotated. Send it to the rest."""
+        """Remove a member, and rotate the group's key. Send the new key to the others."""
         context, member = self._context, self._named(checks.name(name, "name"))
         if self._roster().founder != self._signer:
             raise AccessError("Only the team's founder can remove a member.")
@@ -66,7 +77,7 @@ class Team:
         return self._named(member.name)
 
     def ignored(self) -> list[Ignored]:
-        """The events that their signers had no right to write."""
+        """List the events that their signers had no right to write."""
         return self._context.read(lambda view: view.team.ignored())
 
     def _roster(self) -> Roster:

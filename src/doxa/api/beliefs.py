@@ -11,16 +11,18 @@ from doxa.engine.guards import Verbs, needs, operator_only
 
 
 class BeliefVerbs(Verbs):
+    """The methods of `Doxa` that explain beliefs and revise them."""
+
     @needs(Capability.READ)
     def why(self, memory_id: str) -> Why:
-        """A memory with its premises, dependants, rivals and history."""
+        """Return a memory with its premises, dependants, rivals, corrections and history."""
         from doxa.beliefs.explain import why
 
         return common_persona.or_there(why, self._context, memory_id)
 
     @needs(Capability.READ)
     def disputes(self, project: str | None = None, *, all_projects: bool = False) -> list[Dispute]:
-        """The open disputes, the latest first."""
+        """List the open disputes, the latest first."""
         from doxa.beliefs.explain import disputes
         from doxa.engine.get_and_list import select
 
@@ -31,7 +33,18 @@ class BeliefVerbs(Verbs):
     def refute(
         self, memory_id: str, reason: str | None = None, *, dry_run: bool = False
     ) -> Revision:
-        """Mark a memory false. Whatever loses its last justification falls with it."""
+        """Mark a memory false. Whatever loses its last justification falls with it.
+
+        Args:
+            memory_id: The memory that was never true.
+            reason: Why it is false, for `why` to show.
+            dry_run: Only report what would change.
+
+        Example:
+            ```python
+            fallen = memory.refute(port.id, "I misread the config").affected
+            ```
+        """
         from doxa.beliefs.revise import refute
 
         return refute(self._context, memory_id, reason, dry_run)
@@ -54,7 +67,10 @@ class BeliefVerbs(Verbs):
     def settle(
         self, memory_id: str, rival: str | None = None, *, both: bool = False, dry_run: bool = False
     ) -> Revision:
-        """Let a memory replace its rival, by default all that it has. Or say that `both` hold."""
+        """Decide a dispute: let a memory replace its rival, or say that `both` hold.
+
+        Without `rival`, it applies to all of the memory's rivals.
+        """
         from doxa.beliefs.revise import settle
 
         return settle(self._context, memory_id, rival, both, dry_run)
@@ -82,7 +98,7 @@ class BeliefVerbs(Verbs):
         memoric_weight: float | None = None,
         limit: int = 20,
     ) -> list[Contended]:
-        """The open questions, the most disputed first."""
+        """List the open questions, the most disputed first."""
         from doxa.contention.questions import contention
         from doxa.engine.get_and_list import select
 
@@ -98,13 +114,17 @@ class BeliefVerbs(Verbs):
         budget: int = 4000,
         memoric_weight: float | None = None,
     ) -> Brief:
-        """What bears on a question, given by its id or its words, and where to send it."""
+        """Return what bears on a question, for another agent to weigh.
+
+        `question` is the id or the words of a memory of the kind `question`.
+        """
         from doxa.contention.questions import brief
 
         return brief(self._context, question, project, budget, memoric_weight)
 
     @needs(Capability.READ)
     def authors(self) -> list[TrackRecord]:
+        """List each author's track record: how often its claims held up."""
         from doxa.contention.questions import authors
 
         return authors(self._context)

@@ -58,10 +58,31 @@ log = logging.getLogger("doxa")
 
 
 class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
-    """One persona of the store in `home`, which is created if need be and if `create`.
+    """A memory store, opened on one persona.
 
-    The author "operator" is the person in charge, and any other name is an agent. An instance is
-    safe to share between threads, and survives a fork.
+    An instance is safe to share between threads, and survives a fork.
+
+    Args:
+        home: The data folder. By default `DOXA_HOME`, or else the platform's.
+        persona: Which of the store's separate memories to open.
+        author: Who acts. "operator" is the person in charge, and any other name is an agent.
+        key: The keys as text, in place of a key file.
+        key_file: Where the keys are kept.
+        checkpoints: The folder in which this machine notes each ledger's length.
+        database_url: A PostgreSQL URL, to keep the ledgers there.
+        settings: Overrides of the config file.
+        embedder: A model's name or folder, or your own `Embedder`.
+        stance: The same, for the judge's `StanceModel`.
+        reranker: The same, for the `Reranker`.
+        clock: Returns the current time.
+        create: Whether to create the store if there is none.
+
+    Example:
+        ```python
+        with Doxa() as memory:
+            memory.learn("The API runs on port 8080")
+            print(memory.recall("which port?")[0].text)
+        ```
     """
 
     def __init__(
@@ -137,9 +158,40 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
         mask: bool = True,
         classification: str | None = None,
     ) -> Learned:
-        """Store a statement, durably, and say what it did to the beliefs that it met.
+        """Store a statement, and return what it did to the memories that were there.
 
-        `Statement` describes the options.
+        It may repeat one, outdate a claim of one, replace one or dispute one. See
+        `Learned.outcome`.
+
+        Args:
+            text: What to remember, worded to make sense on its own.
+            project: Its project. By default it is global.
+            kind: A `Kind`, such as fact, rule, decision or preference.
+            tags: Labels that filters can match.
+            attributes: Named values that filters can match.
+            confidence: How sure you are, from 0 to 1.
+            at: When it became true. By default, now.
+            space: personal, community, public or crisis.
+            ref: Where it came from, such as a file or a URL.
+            branch: The git branch on which it was learned.
+            commit: The git commit at which it was learned.
+            key: A slot with one current value, such as `api.port`.
+            reason: Why it was decided or rejected.
+            depends_on: Its premises. It falls if one of them is refuted.
+            supersedes: Memories that it replaces.
+            refines: Memories that it narrows.
+            supports: Memories that it backs.
+            contradicts: Memories that it disputes.
+            answers: Questions that it answers.
+            expires: When to hide it. By default, never.
+            mask: Whether to mask secrets in it.
+            classification: Its tier. By default, its space's.
+
+        Example:
+            ```python
+            port = memory.learn("The API runs on port 8080", project="shop")
+            memory.learn("Probe localhost:8080", depends_on=port.id, project="shop")
+            ```
         """
         from doxa.beliefs.learn import learn
         from doxa.upkeep.maintain import step_if_due
@@ -171,7 +223,7 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
         return learned
 
     def correct(self, memory_id: str, text: str) -> Learned:
-        """Learn a text in a memory's place, with its project, space, kind, key and labels."""
+        """Replace a memory's whole text, and keep its project, space, kind, key and labels."""
         old = self.get(memory_id)
         if "correct" not in offers(old):
             raise InputError(
@@ -191,9 +243,20 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
 
     @needs(Capability.WRITE)
     def amend(self, memory_id: str, old: str, new: str, *, mask: bool = True) -> Learned:
-        """Replace the words `old` of a memory with `new`, or with "" remove them.
+        """Replace one claim of a memory, and keep the rest.
 
-        The rest carries over into a new memory, with its premises, labels, date and expiry.
+        The result is a new memory, with the old one's premises, labels, date and expiry.
+
+        Args:
+            memory_id: A current memory.
+            old: Words that occur in it exactly once.
+            new: What takes their place. An empty text removes them.
+            mask: Whether to mask secrets.
+
+        Example:
+            ```python
+            memory.amend(note.id, old="Glacier", new="B2")
+            ```
         """
         from doxa.beliefs.amend import amend
 
@@ -207,7 +270,7 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
         project: str | None = None,
         space: str = "personal",
     ) -> list[Learned]:
-        """Learn each in turn. They are embedded in batches."""
+        """Learn several statements in turn. None is stored if one is malformed."""
         from doxa.beliefs.learn import learn_many
 
         return learn_many(self._context, statements, project, space)
@@ -238,9 +301,21 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
         mask: bool = True,
         classification: str | None = None,
     ) -> Ingested:
-        """Store turns in order, one memory each. A turn with a `ref` is never stored twice.
+        """Store the turns of a conversation, one memory each.
 
-        `form` also stages the beliefs in them, as found by the gate or by an `extractor`.
+        Args:
+            turns: The messages, in order. One with a `ref` is never stored twice.
+            project: Their project. By default they are global.
+            space: The space to store them in.
+            form: Also stage the lasting statements that Doxa finds in them.
+            extractor: Your own function to find those, such as a call to an LLM.
+            mask: Whether to mask secrets.
+            classification: Their tier. By default, the space's.
+
+        Example:
+            ```python
+            memory.ingest([Turn("Ana", "I moved to Ghent", conversation="c1")], form=True)
+            ```
         """
         from doxa.sessions.ingest import ingest
         from doxa.upkeep.maintain import step_if_due
@@ -253,7 +328,15 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
 
     @needs(Capability.WRITE)
     def import_files(self, *paths: Place, **options: Unpack[doxa.ImportOptions]) -> Imported:
-        """Bring in files, folders and zip archives of any known format. Again, it adds nothing."""
+        """Import files, folders and zip archives. Importing them again adds only what is new.
+
+        `ImportOptions` describes the options.
+
+        Example:
+            ```python
+            print(memory.import_files("CLAUDE.md", "docs", project="shop").added)
+            ```
+        """
         from doxa.imports.import_files import import_files
 
         return import_files(self._context, paths, options)
@@ -270,10 +353,22 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
         rerank: bool | None = None,
         **filters: Unpack[Filters],
     ) -> Hits:
-        """The memories that match best, within `budget` characters of text.
+        """Search by words and meaning, and return the current memories that match best.
 
-        `now` is the caller's time, whose offset decides which day "yesterday" is. `rerank` has a
-        slower model read the leaders again. By default the setting of that name decides.
+        Args:
+            query: What to look for.
+            limit: The most hits to return.
+            budget: The most characters of text in all. Long hits are cut to excerpts.
+            now: The caller's time, whose offset decides which day "yesterday" is.
+            explain: Give each hit the `signals` behind its score.
+            rerank: Have a slower model reorder the best hits. By default, as the setting says.
+            **filters: Where to look and what to keep. See `Filters`.
+
+        Example:
+            ```python
+            for hit in memory.recall("how do we deploy?", project="shop"):
+                print(hit.score, hit.marked_text())
+            ```
         """
         from doxa.search.recall import recall
         from doxa.search.with_common import find_hits
@@ -300,7 +395,21 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
         explain: bool = False,
         **filters: Unpack[Filters],
     ) -> Answer:
-        """The memories that ground an answer, or an abstention."""
+        """Return the memories that answer a question, or abstain if none does.
+
+        Args:
+            question: One specific question.
+            budget: The most characters of text in all the citations.
+            now: The caller's time, whose offset decides which day "yesterday" is.
+            explain: Give the `signals` behind the confidence.
+            **filters: Where to look and what to keep. See `Filters`.
+
+        Example:
+            ```python
+            answer = memory.ask("Which port does the API use?")
+            print(answer.reason if answer.abstained else answer.citations[0].text)
+            ```
+        """
         from doxa.search.ask import ask
         from doxa.search.with_common import find_answer
 
@@ -308,7 +417,7 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
 
     @needs(Capability.READ)
     def get(self, memory_id: str) -> Memory:
-        """One memory in full, whatever its project or status."""
+        """Return one memory in full, whatever its project or status."""
         from doxa.engine.get_and_list import get
 
         return common_persona.or_there(get, self._context, memory_id)
@@ -322,6 +431,7 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
 
     @needs(Capability.READ)
     def projects(self) -> list[Project]:
+        """List the projects, each with its number of memories."""
         from doxa.engine.get_and_list import projects
 
         return projects(self._context)
@@ -329,7 +439,7 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
     @store_wide
     @operator_only
     def personas(self) -> list[str]:
-        """The names of the store's personas that have been written to, without the users'."""
+        """List the names of the personas that have been written to, apart from users' own."""
         names = self._context.store.personas(self.settings.lock_timeout)
         return sorted(name for name in names if not is_user(name))
 
@@ -342,14 +452,24 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
 
     @needs(Capability.FORGET, "forget")
     def forget(self, memory_id: Ids, **options: Unpack[doxa.ForgetOptions]) -> Forgotten:
-        """Erase one memory's content for good, or several's. The ledger keeps that they existed."""
+        """Erase the content of one memory or several, for good. The ledger keeps that they existed.
+
+        Args:
+            memory_id: An id, or a list of ids.
+            **options: See `ForgetOptions`.
+
+        Example:
+            ```python
+            receipt = memory.forget(secret.id, copies=True)
+            ```
+        """
         from doxa.forget.forget import forget
 
         return forget(self._context, memory_id, options)
 
     @needs(Capability.FORGET, "forget_where")
     def forget_where(self, **where: Unpack[doxa.ForgetFilters]) -> Forgotten:
-        """Erase all that meets the filters, or `everything`."""
+        """Erase every memory that meets the `ForgetFilters`, for good."""
         from doxa.forget.forget import forget_where
 
         return forget_where(self._context, where)
@@ -368,10 +488,10 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
         return embed.embed_all(self._context, progress)
 
     def as_agent(self, name: str, *, claimed: bool = False) -> Self:
-        """A handle on the same open store that acts as an agent, whatever the name.
+        """Return a handle on the same open store that acts as the agent of this name.
 
-        It has the rights of that name's passport. If the agent itself has `claimed` the name,
-        it has no more than a local agent's default.
+        It has the rights of that name's passport. If the agent itself has `claimed` the name, it
+        has no more than a local agent's default rights.
         """
         name = checks.name(name, "agent's name")
         if self.caller.role is Role.AGENT and name == self.caller.name:
@@ -382,7 +502,7 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
         return self._with(replace(self._context, caller=caller, session=None))
 
     def with_passport(self, token: str) -> Self:
-        """A handle on the same open store that acts as the holder of this token."""
+        """Return a handle on the same open store that acts as the holder of this token."""
         from doxa.access.passports import holder
 
         caller = holder(self._context, token)
@@ -391,7 +511,7 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
     def observer(
         self, modules: Mapping[str, Any] | None = None, *, project: str | None = None
     ) -> doxa.Observer:
-        """Compile the observe rules, with any that the host's own `modules` declare."""
+        """Return an `Observer` of a host's messages, with any rules that its `modules` declare."""
         from doxa.observations.observer import Observer
 
         observer = Observer(self._context, modules, project)
@@ -400,6 +520,7 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
 
     @property
     def caller(self) -> Caller:
+        """Who this handle acts as."""
         return self._context.caller
 
     @operator_only
@@ -412,21 +533,24 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
     @store_wide
     @operator_only
     def doctor(self) -> list[Check]:
+        """Check the store's health, and return each check with its remedy."""
         from doxa.upkeep.doctor import examine
 
         return list(examine(self._context))
 
     @property
     def stale(self) -> Stale | None:
-        """Set while reads come from this machine's view, because the database cannot be used."""
+        """How old reads are while the database cannot be reached, or else None."""
         return self._context.persona.stale
 
     @property
     def settings(self) -> Settings:
+        """The settings in force."""
         return self._context.settings
 
     @property
     def home(self) -> Path:
+        """The data folder."""
         return self._context.store.home
 
     def close(self) -> None:

@@ -22,7 +22,10 @@ def read_crisis(
     key_file: Place | None = None,
     checkpoints: Place | None = None,
 ) -> Runbooks:
-    """What is current in the crisis space. With no store or no key, the shipped runbooks."""
+    """Read the crisis space without opening a `Doxa`.
+
+    With no store or no key, it returns the runbooks that ship with Doxa.
+    """
     return _watch(StoreLocation.at(home, key, key_file, checkpoints), persona).read(name)
 
 

@@ -16,7 +16,9 @@ from doxa.engine.guards import Verbs, needs
 
 
 class SessionVerbs(Verbs):
-    """`wake` and `start_session` put a handle in a session, until the next one starts.
+    """The methods of `Doxa` for sessions.
+
+    `wake` and `start_session` put a handle in a session, until the next one starts.
 
     A verb without `session` uses the handle's, or else its author's latest in `project`. For
     several sessions at once, give each its own handle, with `in_session` or `as_agent`.
@@ -31,7 +33,19 @@ class SessionVerbs(Verbs):
         parent: str | None = None,
         budget: int | None = None,
     ) -> Woken:
-        """Start or resume a session, and say where things stand, in `budget` characters."""
+        """Start or resume a session, and return a briefing that is ready for a prompt.
+
+        Args:
+            project: The project to work in. By default, global memory.
+            session: A session to resume.
+            parent: The session to follow on from. By default, this author's latest.
+            budget: The most characters in the briefing.
+
+        Example:
+            ```python
+            prompt = memory.wake("shop").text
+            ```
+        """
         from doxa.sessions.wake import wake
         from doxa.upkeep.maintain import step
 
@@ -42,7 +56,7 @@ class SessionVerbs(Verbs):
 
     @needs(Capability.WRITE)
     def start_session(self, project: str | None = None, *, parent: str | None = None) -> Session:
-        """By default its parent is this author's latest session in the project."""
+        """Start a session with no briefing. Its parent is by default this author's latest."""
         from doxa.sessions.notes import start
 
         started = start(self._context, project, parent)
@@ -60,7 +74,10 @@ class SessionVerbs(Verbs):
         project: str | None = None,
         mask: bool = True,
     ) -> Note:
-        """Append to the scratchpad. Others see a `broadcast`, and inherit a `handover`."""
+        """Add a note to the session's scratchpad.
+
+        Other agents see a `broadcast`, and the next session inherits a `handover`.
+        """
         from doxa.sessions.notes import note, resolve
 
         context = self._context
@@ -77,7 +94,10 @@ class SessionVerbs(Verbs):
         session: str | None = None,
         project: str | None = None,
     ) -> Notes:
-        """The session's notes and the project's broadcasts, and if asked, its ancestors' notes."""
+        """Return the session's notes and the project's broadcasts.
+
+        `include_previous` adds the notes of the sessions that it follows on from.
+        """
         from doxa.sessions.notes import latest, read_notes
 
         chosen = latest(self._context, session, project)
@@ -95,7 +115,20 @@ class SessionVerbs(Verbs):
         session: str | None = None,
         project: str | None = None,
     ) -> Slept:
-        """End the session. `memories` are learned, and its notes and turns pass the gate."""
+        """End the session, and stage what is worth keeping from its notes and turns.
+
+        Args:
+            memories: Statements to learn as well.
+            handover: A note for the next session.
+            extractor: Your own function to find the statements worth keeping.
+            session: The session to end. By default, this handle's.
+            project: Whose latest session to end, if the handle has none.
+
+        Example:
+            ```python
+            memory.sleep(["Deploys go through Buildkite"], handover="The rollback is next.")
+            ```
+        """
         from doxa.sessions.notes import latest, start
         from doxa.sessions.sleep import sleep
 
@@ -114,12 +147,13 @@ class SessionVerbs(Verbs):
         all_projects: bool = False,
         limit: int = 100,
     ) -> Diff:
-        """What changed between two dates or sessions' ids: by default, since the parent session."""
+        """List what changed between two dates or sessions: by default, since the parent session."""
         from doxa.sessions.wake import diff
 
         return diff(self._context, since, until, session, project, all_projects, limit)
 
     diff_memories = diff
+    """Another name for `diff`."""
 
     @needs(Capability.READ)
     def context(
@@ -133,16 +167,28 @@ class SessionVerbs(Verbs):
         rerank: bool | None = None,
         **filters: Unpack[Filters],
     ) -> Block:
-        """The memories that bear on a query, as a block for a prompt.
+        """Return the memories that bear on a query, as a block of text for a prompt.
 
-        Pass `counted=False` if nobody asked for it, so that it helps no trace to graduate.
+        Args:
+            query: What the prompt is about, such as the user's message.
+            budget: The most characters in the block.
+            limit: The most memories in it.
+            now: The caller's time, whose offset decides which day "yesterday" is.
+            counted: Pass False if nobody asked for it, so that it makes no trace durable.
+            rerank: Have a slower model reorder the best hits. By default, as the setting says.
+            **filters: Where to look and what to keep. See `Filters`.
+
+        Example:
+            ```python
+            prompt = memory.context(message).text + message
+            ```
         """
         from doxa.sessions.wake import context_for
 
         return context_for(self._context, query, filters, budget, limit, now, counted, rerank)
 
     def in_session(self, session: str) -> Self:
-        """A handle on the same open store that acts in this session."""
+        """Return a handle on the same open store that acts in this session."""
         from doxa.sessions.notes import resolve
 
         chosen = resolve(self._context, session, None)
@@ -150,16 +196,19 @@ class SessionVerbs(Verbs):
 
     @property
     def session(self) -> str | None:
+        """The id of the session that this handle acts in, if any."""
         return self._context.session
 
     @property
     def sessions(self) -> doxa.Lineage:
+        """List, find, export and load sessions."""
         from doxa.sessions.manage import Lineage
 
         return Lineage(self._context)
 
     @property
     def capture(self) -> doxa.Capture:
+        """Automatic capture of what is said in a session."""
         from doxa.sessions.capture import Capture
 
         return Capture(self._context)

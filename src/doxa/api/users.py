@@ -21,12 +21,21 @@ UserId: TypeAlias = str | int | UUID
 
 
 class UserVerbs(Verbs):
+    """The methods of `Doxa` that reach other personas, above all an application's users."""
+
     @store_wide
     @operator_only
     def for_user(self, user_id: UserId, common: str | None = None) -> Self:
-        """A cheap handle on this user's own persona, which can reach nothing else of the store.
+        """Return a cheap handle on one user's own memory, which reaches nothing else of the store.
 
-        Its searches also read the `common` persona, by default the setting `common_persona`.
+        Args:
+            user_id: Your own id for the user. Only a keyed hash of it is stored.
+            common: A persona that its searches also read. By default, `common_persona`.
+
+        Example:
+            ```python
+            memory.for_user("u1").learn("Allergic to peanuts")
+            ```
         """
         common = (self._context.settings.common_persona or None) if common is None else common
         common = None if common is None else _named(common, "common persona")
@@ -49,20 +58,20 @@ class UserVerbs(Verbs):
     @store_wide
     @operator_only
     def for_persona(self, name: str) -> Self:
-        """A cheap handle on another persona of the same open store."""
+        """Return a cheap handle on another persona of the same open store."""
         return self._with(_moved(self._context, _named(name, "persona")))
 
     @store_wide
     @operator_only
     def has_persona(self, name: str) -> bool:
-        """Whether `personas` would list it. Asking creates nothing."""
+        """Return whether `personas` would list this name. Asking creates nothing."""
         name = checks.name(name, "persona")
         return not is_user(name) and self._context.personas.exists(name)
 
     @store_wide
     @operator_only
     def open_views(self) -> int:
-        """How many personas hold a view and open files."""
+        """Return how many personas have their view and files open."""
         return self._context.personas.awake
 
     @operator_only
@@ -73,7 +82,7 @@ class UserVerbs(Verbs):
 
     @property
     def persona(self) -> str:
-        """Its name. A user's tells nothing of their id."""
+        """The persona's name. A user's tells nothing of their id."""
         return self._context.persona.name
 
 

@@ -40,16 +40,14 @@ name: {name}
 
 
 class Constitution(Verbs):
-    """Each statement of the document is also a global memory of the kind `axiom`.
-
-    That is how recall and `ask` find it, and how an agent's contradiction of it shows.
-    """
+    """`Doxa.constitution`: the operator's document, and the axioms that follow from it."""
 
     def __init__(self, context: Context) -> None:
         super().__init__(replace(context, session=None))
 
     @needs(Capability.READ)
     def get(self, project: str | None = None) -> Charter:
+        """Return the document, the axioms in force, and the open proposals."""
         selection = Selection(checks.project(project), kinds=(Kind.AXIOM,))
 
         def look(view: View) -> Charter:
@@ -66,7 +64,7 @@ class Constitution(Verbs):
         return self._context.read(look)
 
     def block(self, project: str | None = None) -> str:
-        """The axioms in force, framed for a prompt."""
+        """Return the axioms in force, as a block for a prompt."""
         axioms = self.get(project).axioms
         lines = (prompt_block.entry(each, checks.MAX_VALUE) for each in axioms)
         heading = f"Persona {prompt_block.quote(self._context.persona.name)}."
@@ -75,10 +73,11 @@ class Constitution(Verbs):
 
     @needs(Capability.READ)
     def versions(self) -> list[Memory]:
-        """Each document that was loaded, oldest first."""
+        """List each document that was loaded, oldest first."""
         return self._context.read(_versions)
 
     def load(self, path: paths.Place) -> Charter:
+        """Make this YAML file the constitution."""
         self._check_operator("change the constitution")
         file = paths.source(path)
         try:
@@ -115,7 +114,7 @@ class Constitution(Verbs):
         self._check_operator("adopt an axiom")
         proposal = get_and_list.get(self._context, memory_id)
         if proposal.id not in (each.id for each in self.get(proposal.project).proposals):
-            raise InputError(f"{proposal.id} is no open proposal. `doxa persona show` lists them.")
+            raise InputError(f"{proposal.id} is not an open proposal. See `doxa persona show`.")
         statement = Statement(proposal.text, kind=Kind.AXIOM, key=proposal.key, mask=False)
         return learn(self._context, statement, proposal.project, proposal.space)
 

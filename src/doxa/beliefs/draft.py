@@ -90,7 +90,7 @@ def drafted(statement: object) -> Draft:
     at = None if statement.at is None else checks.moment(statement.at, "at")
     confidence = checks.share(statement.confidence, "confidence")
     if (kind := checks.word(statement.kind, Kind)) in {*UNLISTED, Kind.ENTRY}:
-        raise InputError(f"The kind {kind} has a verb of its own, and cannot be learned.")
+        raise InputError(f"The kind {kind} cannot be learned. Use the call that writes that kind.")
     expires = None if statement.expires is None else checks.moment(statement.expires, "expires")
     content, notices = masked(content) if statement.mask else (content, [])
     if kind in _OWED and not getattr(content, _OWED[kind]):

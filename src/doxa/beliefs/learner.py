@@ -276,7 +276,7 @@ def _reply(
     view: View,
 ) -> Learned:
     if view.row(memory_id) is None:
-        raise StorageError("A backup was restored meanwhile, and the write set aside. Try again.")
+        raise StorageError("A backup was restored during this write, which was lost. Try again.")
     memory = view.memory(plan.row)
     others = set(view.changed_in(positions)) - {plan.row, *plan.related}
     apart = [row for row in compared if row not in plan.related] if memory.id == memory_id else []

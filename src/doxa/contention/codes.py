@@ -35,8 +35,12 @@ _CRITERIA: dict[str, tuple[str, Callable[[float], bool] | None]] = {
 
 
 class Memoric(Verbs):
+    """`Doxa.memoric`: 96-bit sketches of memories, and the experiments that test them."""
+
     @needs(Capability.READ)
     def code(self, memory_id: str, hash_name: str = "simhash") -> MemoricCode:
+        """Return one memory's code."""
+
         def look(view: View) -> MemoricCode:
             row = get_and_list.find(view, memory_id, self._context.caller)
             if view.beliefs.status(row) is Status.FORGOTTEN:
@@ -49,7 +53,7 @@ class Memoric(Verbs):
     def codes(
         self, hash_name: str = "simhash", **filters: Unpack[Filters]
     ) -> tuple[list[str], MemoricCodes]:
-        """The ids and codes of the current memories."""
+        """Return the ids and codes of the current memories."""
         selection = get_and_list.select(filters)
 
         def look(view: View) -> tuple[list[str], MemoricCodes]:
@@ -61,11 +65,12 @@ class Memoric(Verbs):
 
     @property
     def domains(self) -> tuple[str, ...]:
+        """The names that a code's six domain bits stand for."""
         return self._context.read(domains)
 
     @operator_only
     def experiments(self) -> list[Experiment]:
-        """Each experiment under each hash and for the judge. Nothing is written."""
+        """Run each experiment under each hash, and for the judge. Nothing is written."""
         return self._context.read(lambda view: list(self._run(view)))
 
     def _run(self, view: View) -> Iterator[Experiment]:

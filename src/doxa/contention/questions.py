@@ -210,7 +210,7 @@ def _question(context: Context, question: str, project: str | None) -> Memory:
     ):
         found = get_and_list.get(context, question)
         if found.kind is not Kind.QUESTION or not found.text:
-            raise InputError(f"{found.id} is no question. `doxa contention` lists them.")
+            raise InputError(f"{found.id} is not a question. `doxa contention` lists them.")
         return found
     filters: get_and_list.Filters = {"project": project, "kind": Kind.QUESTION}
     hits = recall(context, question, filters, 1, None, None, explain=False, counted=False)

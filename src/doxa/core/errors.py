@@ -18,7 +18,7 @@ class AccessError(DoxaError):
 
 
 class PendingError(AccessError):
-    """It needs the operator, and waits in the queue as `request`."""
+    """The call needs the operator's approval, and waits in the queue. `request` is its id."""
 
     def __init__(self, message: str, request: str) -> None:
         super().__init__(message, request)

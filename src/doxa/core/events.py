@@ -273,8 +273,12 @@ Structure: TypeAlias = (
 
 
 class Payload(Struct, frozen=True):
+    """The body of an entry."""
+
     encoding: Encoding
+    """Whether it is plain JSON, or was encrypted by the caller."""
     media_type: str
+    """Its MIME type."""
     body: Any
     """JSON. Sealed bytes are in base64."""
     encryption: Any = None

@@ -30,12 +30,12 @@ _FITTED: dict[str, dict[str, float]] = json.loads(
 
 
 class SpacePolicy(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """The defaults are the personal space's."""
+    """The settings of one space. The defaults are the personal space's."""
 
     replication: tuple[Surface, ...] = (Surface.DATABASE, Surface.ARCHIVE, Surface.EXPORT)
     """Where its memories may be sent."""
     retention_days: Annotated[float, Meta(ge=0, le=1e6)] = 0.0
-    """What has not been said again for this long is forgotten. At 0, nothing is."""
+    """Days after which a memory that was not said again is erased. At 0, none is."""
     anonymise: bool = False
     """Whether what is promoted into it loses its author, session and origin."""
 
@@ -60,18 +60,25 @@ class _Crisis(SpacePolicy, frozen=True, kw_only=True):
 
 
 class SpacePolicies(Struct, frozen=True, forbid_unknown_fields=True):
+    """The settings of each space."""
+
     personal: SpacePolicy = SpacePolicy()
+    """The personal space's."""
     community: _Community = _Community()
+    """The community space's, with the `quorum` that a forget needs."""
     public: _Public = _Public()
+    """The public space's."""
     crisis: _Crisis = _Crisis()
+    """The crisis space's."""
 
     def of(self, space: Space) -> SpacePolicy:
+        """Return one space's settings."""
         policy: SpacePolicy = getattr(self, space)
         return policy
 
 
 class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """Checked when a store opens, whether it came from a file or from code."""
+    """Every tunable value. `config.toml` and `Doxa(settings=...)` override the defaults."""
 
     embedder: str = "english"
     """`english`, `multilingual`, `none`, or a model's folder."""
@@ -107,11 +114,17 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     hops: Annotated[int, Meta(ge=0, le=10)] = 3
     """How many links `recall` follows from a leading fact, through the names in each."""
     fresh_days: Span = 7.0
+    """Days for which a memory counts as wholly fresh."""
     freshness_decay_days: Span = 180.0
+    """Days in which freshness then falls to 1/e."""
     freshness_floor: Share = 0.3
+    """The least that freshness falls to."""
     trust_operator: Share = 0.9
+    """The trust in the operator's memories, for ranking."""
     trust_agent: Share = 0.6
+    """The trust in an agent's."""
     trust_staged: Share = 0.45
+    """The trust in a trace."""
     max_nudge: Share = 0.05
     """The most that freshness, and likewise trust, can take off a score. Keeps them tie-breaks."""
     hit_size: Size = 700
@@ -120,26 +133,33 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Characters of text in all the hits of one MCP reply."""
 
     ask_min_score: Share = 0.34
+    """The score that a hit needs before `ask` cites it."""
     ask_min_overlap: Share = 0.12
+    """The share of the question's words that it needs."""
     ask_strong_overlap: Share = 0.6
     """An overlap this high stands in for the score."""
     ask_min_confidence: Share = 0.5
-    """Lower answers more often; higher abstains more often."""
+    """The confidence below which `ask` abstains. Lower answers more often."""
     ask_citations: Count = 5
+    """The most memories that `ask` cites."""
 
     rank_weights: dict[str, float] = field(default_factory=dict)
+    """Overrides of the fitted weights of ranking, by name."""
     rerank_weights: dict[str, float] = field(default_factory=dict)
+    """The same, for reranking."""
     ask_weights: dict[str, float] = field(default_factory=dict)
+    """The same, for the confidence of `ask`."""
     ask_keyword_weights: dict[str, float] = field(default_factory=dict)
-    """Each table overrides fitted weights by name. The last is for `ask` without an embedder."""
+    """The same, for `ask` without an embedder."""
 
     same_claim_cosine: Share = 0.82
     """Two wordings are merged only from this cosine up, and then only on the judge's word."""
     similar_cosine: Share = 0.55
     """From here up, `learn` shows a memory that it kept apart. 98% of updates lie this close."""
     reinforce_confidence: Share = 0.06
+    """What each reinforcement adds to a memory's confidence, up to 1."""
     reinforce_trust: Share = 0.04
-    """What each repeat adds, up to 1."""
+    """What each adds to its trust, up to 1."""
     judge_nominees: Annotated[int, Meta(ge=1, le=1000)] = 8
     """Memories put before the judge, from each of keywords and vectors."""
     judge_claims: Annotated[int, Meta(ge=1, le=1000)] = 6
@@ -154,14 +174,17 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     formation_min_score: Share = 0.5
     """What a sentence must score at the gate to become a trace."""
     graduation_retrievals: Count = 2
+    """Retrievals by other sessions that make a trace durable."""
     graduation_reinforcements: Count = 1
-    """Either, from other sessions, makes a trace durable."""
+    """Reinforcements from other sessions that do so."""
     trace_ttl_days: Span = 60.0
+    """Days after which an unused trace expires."""
     evidence_ttl_days: Span = 14.0
-    """How long a trace lasts unused. The second is for evidence and captured turns."""
+    """The same, for evidence and captured turns."""
     session_idle_hours: Span = 6.0
     """A session that is silent for this long is taken to have crashed, and put to sleep."""
     wake_budget: Annotated[int, Meta(ge=400, le=10**6)] = 6000
+    """Characters in the briefing of `wake`."""
     context_min_score: Share = 0.4
     """`context` leaves out weaker hits, since nobody asked for them."""
     replay_limit: Count = 10**9
@@ -170,6 +193,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     memoric_weight: Share = 0.0
     """The share of scatter in contention. It stays 0 until the experiments pass on real data."""
     escalation_contention: Share = 0.15
+    """The contention from which a brief advises escalating."""
     audit_simhash_bits: Annotated[int, Meta(ge=0, le=48)] = 17
     """The audit puts claims whose simhashes lie this close before the judge."""
     record_trust: Share = 0.15
@@ -178,12 +202,16 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """What a decision gains over an equally relevant claim: more than freshness and trust can."""
 
     spaces: SpacePolicies = SpacePolicies()
+    """Each space's policy."""
     modules: dict[str, Any] = field(default_factory=dict)
     """The operator's observe rules, and overrides of those that modules declare."""
 
     @classmethod
     def load(cls, given: "Settings | Mapping[str, Any] | None" = None) -> Self:
-        """A `Settings` stands alone. A mapping goes on top of the config file and environment."""
+        """Return the settings in force.
+
+        A mapping goes on top of the config file and the environment. A `Settings` is used as it is.
+        """
         if isinstance(given, Settings):
             return cls._checked(msgspec.structs.asdict(given), "the settings")
         if not isinstance(given, Mapping | None):

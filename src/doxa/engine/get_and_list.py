@@ -23,22 +23,29 @@ class Filters(TypedDict, total=False):
     project: str | None
     """This project's memories and the global ones. None: only the global ones."""
     all_projects: bool
+    """Look in every project."""
     kind: str | Sequence[str] | None
-    """Any of these, as for `space`."""
+    """Keep any of these kinds."""
     space: str | Sequence[str] | None
+    """Keep any of these spaces. The crisis space is searched only if it is named."""
     tags: str | Sequence[str] | None
-    """All of these, as for `attributes`."""
+    """Keep those that have all of these tags."""
     attributes: Mapping[str, str] | None
+    """Keep those that have all of these attributes."""
     author: str | None
+    """Keep one author's."""
     since: Moment | None
-    """With `until`, bounds on `at`. Both are inclusive."""
+    """Keep those whose `at` is this or later."""
     until: Moment | None
+    """Keep those whose `at` is this or earlier."""
     true_at: Moment | None
     """What held in the world at that time, by all that is known."""
     believed_at: Moment | None
     """What the ledger held at that time."""
     status: str | Sequence[str] | None
+    """Keep any of these statuses, in place of the current ones."""
     include_expired: bool
+    """Keep expired memories too."""
 
 
 def get(context: Context, memory_id: str) -> Memory:

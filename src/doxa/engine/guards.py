@@ -34,7 +34,10 @@ class Verbs:
 
 
 def needs(capability: Capability, queued_as: str | None = None) -> Callable[[Method], Method]:
-    """With `queued_as`, its path from a `Doxa`, a call can wait for the operator."""
+    """Require `capability` of an agent.
+
+    If `queued_as` names the method, a call that needs approval is queued and raises `PendingError`.
+    """
 
     def decorate(method: Method) -> Method:
         @wraps(method)

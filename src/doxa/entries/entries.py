@@ -39,6 +39,8 @@ class Scope(TypedDict):
 
 
 class Entries(Verbs):
+    """`Doxa.entries`: memories with a payload, and key-value items."""
+
     @needs(Capability.WRITE, "entries.write")
     def write(
         self,
@@ -93,6 +95,7 @@ class Entries(Verbs):
 
     @needs(Capability.READ)
     def get(self, memory_id: str) -> Entry:
+        """Return any memory as an entry."""
         return self._get(memory_id)
 
     @needs(Capability.READ)
@@ -103,7 +106,7 @@ class Entries(Verbs):
         offset: int = 0,
         **filters: Unpack[Filters],
     ) -> EntryPage:
-        """The current ones, the last stored first."""
+        """List the current entries, the last stored first."""
         return self._find(artifact_kind, limit, offset, filters)
 
     @needs(Capability.CACHE)
@@ -115,7 +118,7 @@ class Entries(Verbs):
         offset: int = 0,
         **filters: Unpack[Filters],
     ) -> EntryPage:
-        """Either read, under the cache capability. The view is the cache, and is never stale."""
+        """Do what `get` or `find` does, with the cache capability in place of read."""
         if memory_id is None:
             return self._find(artifact_kind, limit, offset, filters)
         return EntryPage([self._get(memory_id)], 1)
@@ -149,6 +152,7 @@ class Entries(Verbs):
         project: str | None = None,
         space: str = "personal",
     ) -> Item | None:
+        """Return the value that a key holds, or None."""
         return Keyed(self._context, project, space).get(address(namespace, key))
 
     @needs(Capability.FORGET, "entries.delete")
@@ -176,7 +180,7 @@ class Entries(Verbs):
         project: str | None = None,
         space: str = "personal",
     ) -> list[Item]:
-        """The items under a namespace whose values pass `where`, ranked if there is a query."""
+        """List the items under a namespace that pass `where`, ranked if there is a query."""
         return Keyed(self._context, project, space).search(prefix, query, where, limit, offset)
 
     @needs(Capability.READ)
@@ -191,7 +195,7 @@ class Entries(Verbs):
         project: str | None = None,
         space: str = "personal",
     ) -> list[Namespace]:
-        """Those that hold an item and fit every pattern, in which "*" is any one label."""
+        """List the namespaces that hold an item and fit every pattern. "*" is any one label."""
         keyed = Keyed(self._context, project, space)
         return keyed.namespaces(prefixes, suffixes, depth, limit, offset)
 

@@ -16,9 +16,11 @@ from doxa.view.view import View
 
 
 class Quarantine(Verbs):
+    """`Doxa.quarantine`: what came from outside with no classification."""
+
     @operator_only
     def waiting(self, limit: int = 50, offset: int = 0) -> Page:
-        """Oldest first."""
+        """List what is in quarantine, oldest first."""
         page = get_and_list.page(limit, offset)
 
         def look(view: View) -> Page:
@@ -30,7 +32,7 @@ class Quarantine(Verbs):
 
     @operator_only
     def accept(self, memory_id: str) -> Memory:
-        """It stays personal. To share it, promote it."""
+        """Let a memory in, as a personal one. To share it, promote it."""
 
         def decide(view: View) -> Change:
             row = _held(view, memory_id)
@@ -43,7 +45,7 @@ class Quarantine(Verbs):
 
     @operator_only
     def reject(self, memory_id: str, reason: str | None = None) -> Forgotten:
-        """It is forgotten."""
+        """Erase a quarantined memory."""
         self._context.read(lambda view: _held(view, memory_id))
         return forget(self._context, memory_id, {"reason": reason})
 

@@ -35,36 +35,50 @@ _ORDINARY = Space.PERSONAL, Space.COMMUNITY, Space.PUBLIC
 
 
 class Consent(TypedDict, total=False):
+    """The grounds for a forget."""
+
     reason: str | None
+    """Why it is forgotten. This is kept."""
     approved_by: Ids
     """The members who agreed, for the community space."""
     override: bool
-    """With a reason, for the crisis space."""
+    """Erase from the crisis space too. It needs a reason."""
     dry_run: bool
+    """Only report what would be erased."""
 
 
 class ForgetOptions(Consent, total=False):
+    """The options of `Doxa.forget`."""
+
     copies: bool
-    """Also take what the receipt would list as copies."""
+    """Also erase what the receipt would list as copies."""
 
 
 class ForgetFilters(ForgetOptions, total=False):
-    """A memory must meet all that are given."""
+    """The arguments of `Doxa.forget_where`. A memory must meet all that are given."""
 
     tags: str | Sequence[str] | None
+    """It has all of these tags."""
     author: str | None
+    """This author wrote it."""
     since: Moment | None
+    """Its `at` is this or later."""
     until: Moment | None
+    """Its `at` is this or earlier."""
     matching: str | None
-    """In its text, tags, attributes, key, reason, speaker or payload, in any case."""
+    """This is in its text, tags, attributes, key, reason, speaker or payload, in any case."""
     conversation: str | None
+    """It is from this conversation."""
     kind: str | Sequence[str] | None
+    """It is of one of these kinds."""
     space: str | Sequence[str] | None
     """Any of these. The crisis space is spared unless it is named, or there is an override."""
     everything: bool
     """In place of a filter: all that the project, or with `all_projects` the persona, holds."""
     project: str | None
+    """It is in this project."""
     all_projects: bool
+    """Look in every project."""
 
 
 _FILTERS = "tags", "author", "since", "until", "matching", "conversation", "kind"
@@ -96,7 +110,10 @@ def forget_where(context: Context, where: ForgetFilters) -> Forgotten:
 
 
 def enforce_retention(context: Context, most: int | None) -> int:
-    """The operator's setting stands in for any approval."""
+    """Erase memories older than their space's `retention_days`, and return how many.
+
+    No approval is needed: the operator chose the limit.
+    """
     retained, context = retained_since(context.settings, context.now()), context.unguarded()
     grounds = Grounds("It was older than its space keeps.")
 

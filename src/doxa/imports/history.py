@@ -20,16 +20,18 @@ _STATES = {None: "unfinished", Ending.FINISHED: "finished", Ending.REVOKED: "und
 
 
 class Imports(Verbs):
+    """`Doxa.imports`: the imports so far, and undoing one."""
+
     @operator_only
     def all(self) -> list[Import]:
-        """The latest first. One that changed nothing left no record."""
+        """List the imports, the latest first. One that changed nothing left no record."""
         return self._context.read(
             lambda view: [_described(view, f) for f in view.policies.all(ImportStarted)[::-1]]
         )
 
     @operator_only
     def undo(self, import_id: str, **options: Unpack[forget.Consent]) -> Undone:
-        """Erase what it added, and put back what it replaced. It can be imported again."""
+        """Erase what an import added, and put back what it replaced. It can be imported again."""
         context, results = self._context.unguarded(), []
         grounds, dry_run = forget.grounds_of(options), bool(options.get("dry_run"))
 

@@ -33,19 +33,26 @@ from doxa.view.view import View
 
 
 class ImportOptions(TypedDict, total=False):
+    """The options of `Doxa.import_files`."""
+
     project: str | None
+    """The project to import into. By default, global memory."""
     space: str
+    """The space to import into."""
     format: str | None
-    """In place of recognising each file by its content."""
+    """The files' format. By default, each is recognised by its content."""
     day_first: bool | None
     """How to read 03/04/2025, if its file gives no clue."""
     form: bool
     """Also stage the beliefs in the turns."""
     mask: bool
+    """Whether to mask secrets."""
     revive: bool
-    """Also take what comes from a place that was forgotten."""
+    """Also import lines whose memories were forgotten."""
     dry_run: bool
+    """Only report what would be imported."""
     progress: Report
+    """Called with how much is done, and the total."""
 
 
 def import_files(

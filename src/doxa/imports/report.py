@@ -27,7 +27,11 @@ class ImportCounts:
             self.problems.append(Skipped(line, said, self.file))
 
     def skip_forgotten(self, line: int) -> None:
-        self.skip(line, "What came from this place was forgotten. --revive takes it.", "forgotten")
+        self.skip(
+            line,
+            "A memory from this line was forgotten. Use --revive to import it again.",
+            "forgotten",
+        )
 
     def tell(self, notices: Iterable[str]) -> None:
         if len(self.notices) < NOTICES_SHOWN:

@@ -14,18 +14,28 @@ from doxa.ledger.port import Record
 
 @dataclass(frozen=True)
 class Proof:
-    """One sealed event, the keys to that event alone, and its path to the root. Bytes are hex."""
+    """A proof that one memory is in a ledger, which reveals no other. Bytes are in hex."""
 
     root: str
+    """The Merkle root that it leads to."""
     size: int
+    """How many events the ledger had."""
     position: int
+    """The event's place among them."""
     path: list[str]
+    """The hashes on the way from the event to the root."""
     ledger: str
+    """The ledger's name."""
     header: str
+    """The event's clear header."""
     structure: str
+    """Its sealed structure."""
     content: str
+    """Its sealed content."""
     structure_key: str
+    """The key to that structure alone."""
     content_key: str
+    """The key to that content alone."""
 
 
 def prove(ledger: Ledger, position: int) -> Proof:

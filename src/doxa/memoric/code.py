@@ -35,11 +35,18 @@ _LARGEST = {
 
 
 class NodeType(IntEnum):
+    """The type of a memory, as a memoric code holds it."""
+
     QUESTION = 0
+    """A question."""
     CLAIM = 1
+    """A fact, a rule, a preference or an insight."""
     EVIDENCE = 2
+    """Evidence, an event or a turn."""
     DECISION = 3
+    """A decision or an axiom."""
     REJECTED = 4
+    """An idea that was turned down."""
 
 
 _TYPES = {
@@ -73,15 +80,23 @@ def domain_bits(tags: Iterable[str], domains: Sequence[str] = DOMAINS) -> int:
 
 @dataclass(frozen=True)
 class MemoricCode:
+    """A sketch of one memory in 96 bits."""
+
     version: ClassVar[int] = VERSION
+    """The version of this layout."""
 
     semantic: int
+    """A 48-bit hash of the text."""
     type: NodeType
+    """The memory's type."""
     confidence: int
-    """From 0 to 31."""
+    """Its confidence, from 0 to 31."""
     domains: int = 0
+    """One bit for each domain among its tags."""
     stale: bool = False
+    """Whether it is superseded."""
     hour: int = 0
+    """Whole hours since the persona's first memory."""
     successor: int = 0
     """Sixteen bits of the id of what superseded it."""
 
@@ -108,7 +123,7 @@ class MemoricCode:
         hash_name: str = "simhash",
         domains: Sequence[str] = DOMAINS,
     ) -> Self:
-        """`age` is how long after the persona's first memory this one was recorded."""
+        """Make a code. `age` is how long after the persona's first memory this one was stored."""
         if given(hash_name, str, "hash's name") not in HASHES:
             raise InputError(f"{checks.shown(hash_name)} is not a hash. Use {' or '.join(HASHES)}.")
         typed, sureness = node_type(checks.word(kind, Kind)), checks.share(confidence, "confidence")
@@ -123,7 +138,7 @@ class MemoricCode:
         )
 
     def decode(self, start: datetime, domains: Sequence[str] = DOMAINS) -> dict[str, Any]:
-        """All that a code keeps. `start` is the time of the persona's first memory."""
+        """Return all that the code keeps. `start` is the time of the persona's first memory."""
         checks.moment(given(start, datetime, "start"), "start")
         return {
             "type": self.type.name.lower(),
@@ -137,12 +152,14 @@ class MemoricCode:
         }
 
     def to_bytes(self) -> bytes:
+        """Return its 12 bytes."""
         sixth = self.type << 4 | self.confidence >> 1
         seventh = (self.confidence & 1) << 7 | self.domains << 1 | bool(self.stale)
         return _LAYOUT.pack(self.semantic.to_bytes(6), sixth, seventh, self.hour, self.successor)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
+        """Read a code from 12 bytes."""
         if not isinstance(data, bytes | bytearray) or len(data) != LENGTH:
             raise InputError(
                 f"A memoric code is {LENGTH} bytes long, and {checks.shown(data)} is not."
@@ -155,10 +172,12 @@ class MemoricCode:
         )
 
     def to_base64(self) -> str:
+        """Return it as 16 characters."""
         return base64.b64encode(self.to_bytes()).decode()
 
     @classmethod
     def from_base64(cls, text: str) -> Self:
+        """Read a code from 16 characters."""
         try:
             data = base64.b64decode(
                 checks.text(text, "code", checks.MAX_NAME).strip(), validate=True
@@ -170,10 +189,11 @@ class MemoricCode:
         return cls.from_bytes(data)
 
     def semantic_distance(self, other: "MemoricCode") -> int:
+        """Return how many bits of the two hashes differ."""
         return (self.semantic ^ given(other, MemoricCode, "code").semantic).bit_count()
 
     def epistemic_distance(self, other: "MemoricCode") -> float:
-        """From 0 to 1. With a stale one it is 0: that dispute is over."""
+        """Return how far the two disagree, from 0 to 1. It is 0 if either is stale."""
         if given(other, MemoricCode, "code").stale or self.stale:
             return 0.0
         roles, sureness = self.type != other.type, abs(self.confidence - other.confidence) / SURE
@@ -181,7 +201,7 @@ class MemoricCode:
 
     @staticmethod
     def scatter(codes: Iterable["MemoricCode"]) -> float:
-        """The mean epistemic distance of all pairs."""
+        """Return the mean epistemic distance of all pairs of these codes."""
         listed = checked(codes)
         pairs = combinations(listed, 2)
         return fmean(a.epistemic_distance(b) for a, b in pairs) if len(listed) > 1 else 0.0

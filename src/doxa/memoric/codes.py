@@ -23,7 +23,7 @@ from doxa.view.table import Array
 
 
 class MemoricCodes:
-    """Every method takes time linear in the number of codes."""
+    """Many memoric codes, as NumPy columns. Every method takes linear time."""
 
     def __init__(self, data: bytes) -> None:
         if not isinstance(data, bytes | bytearray):
@@ -43,6 +43,7 @@ class MemoricCodes:
 
     @classmethod
     def of(cls, codes: Iterable[MemoricCode]) -> Self:
+        """Collect single codes."""
         return cls(b"".join(code.to_bytes() for code in checked(codes)))
 
     def __len__(self) -> int:
@@ -69,27 +70,33 @@ class MemoricCodes:
         return MemoricCode.from_bytes(data) if rows.ndim == 1 else type(self)(data)
 
     def to_bytes(self) -> bytes:
+        """Return 12 bytes for each code."""
         return self._rows.tobytes()
 
     def in_domains(self, wanted: Iterable[str], domains: Sequence[str] = DOMAINS) -> Array:
-        """A mask of the codes that lie in any of these domains."""
+        """Return a mask of the codes that lie in any of these domains."""
         names, domains = checks.tags(wanted), domain_names(domains)
         for name in set(names) - set(domains):
             raise InputError(f"{name!r} is not a domain. They are: {', '.join(domains)}.")
         return np.asarray(self.domains & domain_bits(names, domains) != 0)
 
     def semantic_distances(self, code: MemoricCode) -> Array:
+        """Return each code's semantic distance from this one."""
         semantic = np.uint64(given(code, MemoricCode, "code").semantic)
         return np.asarray(np.bitwise_count(self.semantic ^ semantic))
 
     def epistemic_distances(self, code: MemoricCode) -> Array:
+        """Return each code's epistemic distance from this one."""
         words = self.semantic_distances(code) / BITS
         roles, sureness = self.type != code.type, np.abs(self.confidence - code.confidence) / SURE
         distances = (2.0 * roles + 2.0 * sureness + words) / 5
         return np.where(self.stale | code.stale, 0.0, np.minimum(distances, 1.0))
 
     def scatter(self) -> float:
-        """No distance passes 1, so each term can be summed over all pairs from counts alone."""
+        """Return the mean epistemic distance of all pairs.
+
+        No distance passes 1, so each term can be summed over all pairs from counts alone.
+        """
         live, pairs = ~self.stale, len(self) * (len(self) - 1) / 2
         count = int(live.sum())
         types = np.bincount(self.type[live])

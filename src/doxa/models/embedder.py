@@ -16,20 +16,21 @@ class Embedder(Protocol):
 
     @property
     def id(self) -> str:
-        """Changes whenever the vectors would. Stored vectors are filed under it."""
+        """A name that changes whenever the vectors would. Stored vectors are filed under it."""
 
     @property
-    def width(self) -> int: ...
+    def width(self) -> int:
+        """The length of a vector."""
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """One row for each text. Raises `ModelError` while the model is not at hand."""
+        """Return one vector for each text. Raise `ModelError` while the model is missing."""
 
 
 def load_embedder(name: str = "english", *, download: bool = True, wait: bool = True) -> Embedder:
-    """An embedder by name or folder. It loads on first use.
+    """Return the embedder of this name or in this folder. It loads on first use.
 
-    With `wait=False`, a model that has to be fetched arrives in the background, and `embed`
-    raises `ModelError` until it is there.
+    With `wait=False`, a model that has to be fetched arrives in the background, and `embed` raises
+    `ModelError` until it is there.
     """
     if name == catalog.NONE:
         return _Absent()

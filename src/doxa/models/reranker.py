@@ -22,7 +22,7 @@ class Reranker(Protocol):
 
 
 def load_reranker(name: str = "english", *, download: bool = True, wait: bool = True) -> Reranker:
-    """A reranker by name or folder. It loads on first use, as `load_embedder`'s does."""
+    """Return the reranker of this name or in this folder. It loads as `load_embedder`'s does."""
     if name == catalog.NONE:
         return _Absent()
     model = catalog.RERANKER.find(name)

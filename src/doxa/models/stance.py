@@ -28,7 +28,7 @@ class StanceModel(Protocol):
 
 
 def load_stance(name: str = "english", *, download: bool = True, wait: bool = True) -> StanceModel:
-    """A stance model by name or folder. It loads on first use, as `load_embedder`'s does."""
+    """Return the stance model of this name or in this folder. It loads on first use."""
     if name == catalog.NONE:
         return _Absent()
     model = catalog.STANCE.find(name)

@@ -19,16 +19,20 @@ forks.around(_lock.acquire, _lock.release)
 
 @dataclass(frozen=True)
 class Counts:
+    """What became of the messages that an observer was given."""
+
     recorded: int = 0
+    """How many observations were stored."""
     skipped: int = 0
-    """Capture was off."""
+    """How many were not, because capture was off."""
     pending: int = 0
-    """They wait for the operator's approval."""
+    """How many wait for the operator's approval."""
     dropped: int = 0
-    """There was no room in the queue, or the observer was closed."""
+    """How many found the queue full, or the observer closed."""
     failed: int = 0
+    """How many met an error."""
     late: int = 0
-    """Searches that missed their deadline."""
+    """How many searches missed their deadline."""
 
 
 class ObserverCounters:

@@ -1,4 +1,4 @@
-"""`Doxa.dispatches`: the observer's work, done within the call, for a host in another process."""
+"""`Doxa.dispatches`: an observer's work, done in the call, for a host in another process."""
 
 from collections.abc import Callable
 from typing import Any
@@ -14,6 +14,8 @@ from doxa.observations.worker_queue import WorkerQueue
 
 
 class Dispatches(Verbs):
+    """`Doxa.dispatches`: an observer's work, done in the call, for a host in another process."""
+
     @needs(Capability.WRITE)
     def observe(
         self,
@@ -37,7 +39,7 @@ class Dispatches(Verbs):
     def enrich(
         self, message_kind: str, payload: Any, *, project: str | None = None
     ) -> list[Annotation]:
-        """The memories that bear on a message, however long the search takes."""
+        """Return the memories that bear on a message, however long the search takes."""
         return _AtOnce(self._context, None, project).enrich(message_kind, payload)
 
 

@@ -41,11 +41,14 @@ AnyRule = TypeVar("AnyRule", bound=Rule)
 
 @dataclass(frozen=True)
 class Annotation:
-    """The memories that one rule found for a message, also as a block of `text` for a prompt."""
+    """The memories that one rule found for a message."""
 
     rule: str
+    """The rule's name."""
     text: str
+    """The memories, as a block for a prompt."""
     hits: list[Hit]
+    """The same, as hits."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,10 @@ class _Seen:
 
 
 class Observer:
-    """Making one raises if a rule is bad. After that, no message and no store makes it raise."""
+    """Records what a host's messages say, in the background. Get one from `Doxa.observer`.
+
+    Making one raises if a rule is bad. After that, no message and no store makes it raise.
+    """
 
     def __init__(
         self, context: Context, modules: Mapping[str, Any] | None, project: str | None
@@ -91,7 +97,7 @@ class Observer:
         outcome: object = None,
         handler: object = None,
     ) -> None:
-        """The same after one phase of its handling, for the rules that name that phase."""
+        """Record what the rules for one phase take from a message, after that phase."""
         message = Message(payload, phase, before, outcome, handler)
         for rule in _for(self._observing, message_kind):
             with self._fates.contained(rule):
@@ -105,7 +111,7 @@ class Observer:
     def enrich(
         self, message_kind: str, payload: object, *, deadline: float = DEADLINE
     ) -> list[Annotation]:
-        """The memories that bear on a message, as far as they are found in `deadline` seconds."""
+        """Return the memories that bear on a message, as far as found in `deadline` seconds."""
         message = Message(payload)
         searches: list[tuple[EnrichRule, Future[Annotation | None]]] = []
         for rule in _for(self._enriching, message_kind):
@@ -127,6 +133,7 @@ class Observer:
 
     @property
     def counts(self) -> Counts:
+        """What has become of the messages so far."""
         return self._fates.counts
 
     def flush(self, timeout: float | None = None) -> bool:

@@ -41,6 +41,8 @@ class Within(TypedDict, total=False):
 
 
 class Observations(Verbs):
+    """`Doxa.observations`: structured records of what happened. They are queried, not recalled."""
+
     @needs(Capability.WRITE, "observations.record")
     def record(
         self,
@@ -56,7 +58,10 @@ class Observations(Verbs):
         ref: str | None = None,
         project: str | None = None,
     ) -> Observation:
-        """With no classification it is quarantined. One writer's `ref` is stored once."""
+        """Store an observation.
+
+        With no classification it is quarantined. One writer's `ref` is stored only once.
+        """
         labelled, _ = masked(Content("", checks.tags(tags)))
         content = msgspec.structs.replace(
             labelled,
@@ -83,11 +88,12 @@ class Observations(Verbs):
         offset: int = 0,
         **filters: Unpack[Within],
     ) -> ObservationPage:
-        """The last stored first. A field matches a value that is spelled the same, as 7 does "7".
+        """List the observations that match, the last stored first.
 
-        `latest_by` names a field, such as a record's id. Each value of it among the matches then
-        gives one result: the latest observation with that value, with earlier ones' fields too.
-        `fields` must match that result, and the other filters any one of its observations.
+        A field matches a value that is spelled the same, as 7 does "7". `latest_by` names a field,
+        such as a record's id. Each value of it among the matches then gives one result: the latest
+        observation with that value, with earlier ones' fields too. `fields` must match that result,
+        and the other filters any one of its observations.
         """
         context, page = self._context, get_and_list.page(limit, offset)
         selection = get_and_list.select(cast(get_and_list.Filters, filters))

@@ -41,18 +41,21 @@ LABEL = 240  # characters of a neighbour's text
 
 
 class Overview(Verbs):
-    """No verb here appends an event, starts a session or counts as the use of a trace."""
+    """`Doxa.overview`: read-only views of memory, now or as it was.
+
+    No method here appends an event, starts a session or counts as the use of a trace.
+    """
 
     @needs(Capability.READ)
     def search(self, query: str, limit: int = 10, **filters: Unpack[Filters]) -> Hits:
-        """What `recall` would find, with each hit's signals."""
+        """Return what `recall` would find, with each hit's signals."""
         return recall(
             self._context, query, filters, limit, None, None, True, counted=False, rerank=None
         )
 
     @needs(Capability.READ)
     def web(self, memory_id: str, *, believed_at: Moment | None = None, limit: int = 500) -> Web:
-        """All that a memory is linked to, and its chains of premises, dependants and successors."""
+        """Return a memory with all that it is linked to, and each chain of links to its end."""
         selection, caller = self._select(None, True, believed_at), self._context.caller
         limit = checks.count(limit, "limit", most=checks.MAX_HITS)
 
@@ -94,7 +97,7 @@ class Overview(Verbs):
         limit: int = 50,
         offset: int = 0,
     ) -> Inbox:
-        """The trays are disputes, doubted, staged and quarantine."""
+        """Return a page of what waits for a decision: disputes, doubted, staged or quarantine."""
         chosen, part = checks.word(tray, Tray), get_and_list.page(limit, offset)
         selection = self._select(project, all_projects, believed_at)
 
@@ -112,6 +115,7 @@ class Overview(Verbs):
         all_projects: bool = False,
         believed_at: Moment | None = None,
     ) -> Census:
+        """Count the memories by status, space and author, and over time."""
         selection, now = self._select(project, all_projects, believed_at), self._context.now()
         until = min(selection.believed_at or now, now)
         return self._context.read(lambda view: census(view, selection, until))
@@ -125,13 +129,13 @@ class Overview(Verbs):
         believed_at: Moment | None = None,
         limit: int = 20,
     ) -> list[Contended]:
-        """What `contention` gives, or gave."""
+        """Return what `contention` gives, or gave at `believed_at`."""
         selection = self._select(project, all_projects, believed_at)
         return questions.contention(self._context, selection, None, limit)
 
     @needs(Capability.READ)
     def authors(self, *, believed_at: Moment | None = None) -> list[TrackRecord]:
-        """What `authors` gives, or gave."""
+        """Return what `authors` gives, or gave at `believed_at`."""
         return questions.authors(self._context, self._select(None, True, believed_at).believed_at)
 
     @needs(Capability.READ)
@@ -144,6 +148,7 @@ class Overview(Verbs):
         limit: int = 50,
         offset: int = 0,
     ) -> SessionPage:
+        """List sessions, the last started first."""
         selection = self._select(project, all_projects, believed_at)
         part = get_and_list.page(limit, offset)
 
@@ -160,7 +165,7 @@ class Overview(Verbs):
     def notes(
         self, session: str, *, believed_at: Moment | None = None, limit: int = 50, offset: int = 0
     ) -> Scratchpad:
-        """Of another's session, an agent reads only the broadcasts and handovers."""
+        """List one session's notes. Of another's, an agent reads only broadcasts and handovers."""
         selection, part = self._select(None, True, believed_at), get_and_list.page(limit, offset)
 
         def look(view: View) -> Scratchpad:
@@ -178,7 +183,7 @@ class Overview(Verbs):
     def wake(
         self, project: str | None = None, *, after: str | None = None, budget: int | None = None
     ) -> Woken:
-        """What `wake` would say to the caller, or to a session's author on waking `after` it."""
+        """Preview the briefing of `wake`: the caller's, or the one `after` a session."""
         return wake.preview(self._context, project, after, budget)
 
     def _select(

@@ -76,7 +76,9 @@ def create_backup(
     store, (settings, notices) = site.open(), usable_settings()
     store.founding_key()
     if target.is_relative_to(store.home):
-        raise InputError(f"{target} is in the data folder, and would be lost with it. Go outside.")
+        raise InputError(
+            f"{target} is in the data folder, and would be lost with it. Choose another."
+        )
     _check_new(paths.source(destination))
     now = datetime.now().astimezone()
     with store.settled() if store.writable else nullcontext():

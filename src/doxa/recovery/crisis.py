@@ -38,11 +38,14 @@ _ADVICE = {
 
 
 class Crisis(Verbs):
-    """The first of these calls on a healthy store seeds the runbooks."""
+    """`Doxa.crisis`: the runbooks, and what has gone wrong.
+
+    The first of these calls on a healthy store adds the runbooks to it.
+    """
 
     @operator_only
     def read(self, name: str | None = None) -> Runbooks:
-        """What is current in the crisis space, straight from the ledger: all, or one by name."""
+        """Return the crisis space's current memories, or one by name, straight from the ledger."""
         return self._watch().read(name)
 
     @operator_only

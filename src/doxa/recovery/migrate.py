@@ -28,11 +28,16 @@ from doxa.recovery.backup import scratch_in
 
 @dataclass(frozen=True)
 class Migrated:
+    """The result of moving a store to another database."""
+
     to: str
     """The database's address without its password, or the data folder."""
     personas: int
+    """How many personas were copied."""
     events: int
+    """How many events were copied."""
     notices: list[str]
+    """What the caller should be told, such as that a model was missing."""
 
 
 def migrate(
@@ -44,7 +49,7 @@ def migrate(
     key_file: paths.Place | None = None,
     checkpoints: paths.Place | None = None,
 ) -> Migrated:
-    """`to` is "postgres" or "sqlite". Every ledger is verified first, and its copy afterwards."""
+    """Move a store to "postgres" or to "sqlite". Each ledger is verified before and after."""
     site, settings = (
         StoreLocation.at(home, key, key_file, checkpoints, database_url),
         Settings.load(),

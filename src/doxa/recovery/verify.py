@@ -22,16 +22,24 @@ __all__ = ["Integrity", "Proof", "Proved", "check_proof", "verify_without_key"]
 
 @dataclass(frozen=True)
 class Proved:
-    """What a proof shows: that this was recorded, though not that it still stands."""
+    """What a proof shows: that a memory was stored, though not that it still stands."""
 
     id: str
+    """Its id."""
     text: str
+    """Its text."""
     kind: Kind
+    """What sort of memory it is."""
     author: str
+    """The name of whoever wrote it."""
     at: datetime
+    """When it happened or became true."""
     recorded_at: datetime
+    """When it was stored."""
     position: int
+    """Its place in the ledger."""
     root: str
+    """The Merkle root that it was checked against."""
 
 
 class Integrity:
@@ -41,7 +49,7 @@ class Integrity:
         self._context, self._persona = context, context.persona
 
     def verify(self) -> Verification:
-        """One that fails leaves a finding."""
+        """Check every event of the ledger. A failure is also noted as a crisis finding."""
         with self._persona.ledger() as ledger:
             result = verify_and_note(self._context.store, ledger, self._context.now())
             if not result.ok:
@@ -49,7 +57,7 @@ class Integrity:
             return replace(result, ignored=tuple(self._persona.read(lambda v: v.team.ignored())))
 
     def accept(self) -> Verification:
-        """Take the ledger as it stands, after restoring a backup. A damaged one is not taken."""
+        """Accept the ledger as it stands, after restoring a backup. A damaged one is refused."""
         with self._persona.ledger() as ledger, ledger.backend.locked():
             result = verify_and_note(self._context.store, ledger, self._context.now(), anchor=False)
             if not result.ok:
@@ -60,11 +68,11 @@ class Integrity:
             return replace(result, anchored=bool(result.events))
 
     def erasures(self) -> int:
-        """A number that grows with every forget. Whoever caches replies should watch it."""
+        """Return a number that grows with every forget. Whoever caches replies should watch it."""
         return self._context.read(lambda view: view.policies.erasures())
 
     def prove(self, memory_id: str) -> Proof:
-        """A proof that reveals this memory, and nothing of any other."""
+        """Return a proof that reveals this memory, and nothing of any other."""
 
         def position(view: View) -> int:
             row = find(view, memory_id)

@@ -21,6 +21,8 @@ LONGEST = 20_000  # characters kept of one message; the rest is nearly always pa
 
 
 class Capture(Verbs):
+    """`Doxa.capture`: keep what is said in a session for a while, unless it is switched off."""
+
     @needs(Capability.WRITE)
     def turn(
         self,
@@ -30,7 +32,7 @@ class Capture(Verbs):
         session: str | None = None,
         conversation: str | None = None,
     ) -> str | None:
-        """Stage a message for the session's sleep. None if it was not kept."""
+        """Keep a message until the session sleeps. Return its id, or None if it was not kept."""
         context = self._context
         whole = checks.text(text[: checks.MAX_TEXT] if isinstance(text, str) else text)
         said = unframed(whole)
@@ -64,6 +66,7 @@ class Capture(Verbs):
         return context.write(decide).result
 
     def state(self) -> Capturing:
+        """Return where capture is switched off."""
         off, near = self._context.read(
             lambda view: (view.sessions.switched_off(), view.sight.projects)
         )
@@ -77,12 +80,15 @@ class Capture(Verbs):
         return self._switch(None, everywhere=True, capturing=False)
 
     def resume(self) -> Capturing:
+        """End a pause. Only the operator can."""
         return self._switch(None, everywhere=True, capturing=True)
 
     def off(self, project: str | None) -> Capturing:
+        """Stop capture in one project."""
         return self._switch(project, everywhere=False, capturing=False)
 
     def on(self, project: str | None) -> Capturing:
+        """Start capture in one project again. Only the operator can."""
         return self._switch(project, everywhere=False, capturing=True)
 
     @needs(Capability.WRITE)

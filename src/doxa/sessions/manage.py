@@ -19,18 +19,21 @@ from doxa.view.view import View
 
 
 class Lineage(Verbs):
+    """`Doxa.sessions`: list, find, export and load sessions."""
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._read = context.read
 
     def get(self, session: str) -> Session:
+        """Return one session."""
         return self._read(lambda view: describe(view, find(view, session), self._context.caller))
 
     @needs(Capability.READ)
     def latest(
         self, project: str | None = None, *, all_projects: bool = False, limit: int = 20
     ) -> list[Session]:
-        """The most recently active first."""
+        """List sessions, the most recently active first."""
         project, limit = checks.project(project), checks.count(limit, "limit", most=checks.MAX_HITS)
 
         def look(view: View) -> list[Session]:
@@ -41,20 +44,20 @@ class Lineage(Verbs):
         return self._read(look)
 
     def of_host(self, name: str) -> Session | None:
-        """The session that a host knows by this name."""
+        """Return the session that a host knows by this name, or None."""
         handle = HostSession(checks.text(name, "host's session id", checks.MAX_VALUE)).handle
         row = self._read(lambda view: view.sessions.by_handle(handle))
         return row and self.get(row.id)
 
     def for_host(self, name: str, project: str | None, processes: tuple[int, ...] = ()) -> Session:
-        """Start or resume it, and note the processes that it now runs under."""
+        """Start or resume the session that a host knows by this name, under these processes."""
         if known := self.of_host(name):
             change(self._context, known.id, Phase.WOKE, processes)
             return self.get(known.id)
         return self.get(start(self._context, project, None, HostSession(name, processes)))
 
     def of_process(self, process: int) -> Session | None:
-        """The open session that this process's hooks keep, if there is one."""
+        """Return the open session that this process's hooks keep, or None."""
 
         def look(view: View) -> Session | None:
             rows = (r for r in view.sessions.unfinished() if r.open and is_in_sight(view, r))
@@ -64,12 +67,12 @@ class Lineage(Verbs):
         return self._read(look)
 
     def end(self, session: str) -> None:
-        """Only record the end. Maintenance puts it to sleep later."""
+        """Record that a session has ended. Maintenance stages what it holds later."""
         change(self._context, session, Phase.ENDED)
 
     @needs(Capability.READ)
     def export(self, session: str, folder: paths.Place) -> Path:
-        """Write `sessions/<id>.yaml` under a folder. It is not encrypted."""
+        """Write a session to `sessions/<id>.yaml` under a folder. The file is not encrypted."""
         from doxa.formats import tur
 
         def look(view: View) -> tur.SessionFile:

@@ -22,11 +22,18 @@ from doxa.view.view import View
 
 
 class Archives(Verbs):
-    """Each step is an observation, whose correlation id is the handoff's or the retrieval's."""
+    """`Doxa.archives`: send sealed packages of memories to a folder or a bucket, and take them
+    back.
+
+    Each step is recorded as an observation, whose correlation id is the handoff's or the
+    retrieval's.
+    """
 
     @operator_only
     def add(self, name: str, url: paths.Place, tier: str = "personal") -> Archivist:
-        """Know a folder or an fsspec URL by this name. `tier` is the strictest that it may hold."""
+        """Register a folder or an fsspec URL under a name. `tier` is the strictest that it may
+        hold.
+        """
         name, url = checks.name(name, "archivist's name"), archive_storage.address(url)
         added = ArchivistAdded(
             new_id(), name, self._context.stamp_in(None), checks.word(tier, Classification)
@@ -38,16 +45,18 @@ class Archives(Verbs):
 
     @operator_only
     def remove(self, name: str) -> None:
-        """What it holds stays there."""
+        """Unregister an archivist. What it holds stays there."""
         known = self._archivist(name)
         self._context.write(lambda view: Change(self._drop(view, known.name)))
 
     @operator_only
     def archivists(self) -> list[Archivist]:
+        """List the registered archivists."""
         return [replace(each, url=archive_storage.shown(each.url)) for each in self._known()]
 
     @operator_only
     def packages(self, archivist: str) -> list[str]:
+        """List the ids of the packages that an archivist holds."""
         return ArchiveStorage(self._archivist(archivist).url).ids()
 
     @operator_only
@@ -59,7 +68,7 @@ class Archives(Verbs):
         topic: str | None = None,
         **filters: Unpack[Filters],
     ) -> Handoff:
-        """Every package is sealed and read back before the first one goes."""
+        """Send memories to an archivist. All are sealed and checked before the first goes."""
         context, to, handoff = self._context, self._archivist(archivist), new_id()
 
         def request(view: View) -> Change[tuple[list[tuple[Package, int]], int]]:
@@ -95,7 +104,7 @@ class Archives(Verbs):
 
     @operator_only
     def retrieve(self, archivist: str, package: str | None = None) -> Retrieval:
-        """One package, a handoff's, or all. Each is checked before any memory is learned."""
+        """Learn back the memories of one package, of one handoff, or of all that it holds."""
         source, retrieval = self._archivist(archivist), new_id()
         wanted = None if package is None else checks.name(package, "package").lower()
         fields: dict[str, Any] = {"archivist": source.name, "package": wanted}

@@ -100,7 +100,7 @@ def declassify(
         new_id(),
     )
     if way is Surface.DATABASE:
-        raise InputError("A database holds only what is sealed. Name export, publish or archive.")
+        raise InputError("A database holds only encrypted data. Name export, publish or archive.")
 
     def decide(view: View) -> Change:
         row, stamp = (

@@ -29,7 +29,10 @@ _FIXED = {
 
 
 class Spaces(Verbs):
+    """`Doxa.spaces`: each space's policy, and the ways between spaces and out of the store."""
+
     def policies(self) -> list[SpaceInfo]:
+        """List each space's policy."""
         return [
             SpaceInfo(
                 space=space,
@@ -46,7 +49,7 @@ class Spaces(Verbs):
 
     @needs(Capability.INDEX)
     def index(self, space: str) -> SpaceIndex:
-        """Counts, tags and the last activity, over all the caller's projects."""
+        """Count a space's memories, kinds and tags, over all the caller's projects."""
         context, chosen = self._context, checks.word(space, Space)
 
         def look(view: View) -> SpaceIndex:
@@ -78,10 +81,12 @@ class Spaces(Verbs):
 
     @operator_only
     def declassifications(self) -> list[Declassification]:
+        """List the declassifications."""
         return declassifications(self._context)
 
     @operator_only
     def revoke(self, declassification_id: str) -> Declassification:
+        """End a declassification."""
         return revoke(self._context, declassification_id)
 
     @operator_only

@@ -21,7 +21,7 @@ def uproot(view: View, row: int, project: int) -> LinkChanges:
             raise InputError(
                 f"{view.mention(edge.source)} {edge.relation.replace('_', ' ')} "
                 f"{view.mention(edge.target)}, and could not see it after this move. "
-                "A memory may lean only on its own project's memories and on global ones."
+                "A memory may link only to its own project's memories and to global ones."
             )
     for edge, other in touching(graph, row, Relation.CONTRADICTS, Relation.SHADOWS).items():
         plan.undone.append(edge)

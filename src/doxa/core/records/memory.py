@@ -24,11 +24,13 @@ class Caller:
     """Who is acting. The name is stable across restarts; the role decides what it may do."""
 
     name: str
+    """Its name, which is stored as the author of what it writes."""
     role: Role
+    """Whether it is the operator or an agent."""
     passport: str | None = None
     """The id of the passport that it showed."""
     claimed: bool = False
-    """Only it vouches for its name, so a passport in that name can only narrow its rights."""
+    """Whether it gave its name with no proof. A passport can then only narrow its rights."""
 
 
 @dataclass(frozen=True)
@@ -36,12 +38,19 @@ class Turn:
     """One message of a conversation."""
 
     speaker: str | None
+    """Who said it."""
     text: str
+    """What was said."""
     at: Moment | None = None
+    """When it was said. By default, now."""
     conversation: str | None = None
+    """Your own name for the conversation."""
     ref: str | None = None
+    """Your own id for the message, so that it is never stored twice."""
     tags: Sequence[str] = ()
+    """Its labels."""
     attributes: Mapping[str, str] = field(default_factory=dict)
+    """Its named values, which filters can match."""
 
 
 @dataclass(frozen=True)
@@ -49,11 +58,16 @@ class Statement:
     """One thing to learn. The fields are the options of `Doxa.learn`."""
 
     text: str
+    """What to remember."""
     _: KW_ONLY
     kind: str = "fact"
+    """What sort of memory it is."""
     tags: Sequence[str] | None = None
+    """Its labels."""
     attributes: Mapping[str, str] | None = None
+    """Its named values, which filters can match."""
     confidence: float = 0.8
+    """How sure its author was, from 0 to 1."""
     at: Moment | None = None
     """When it happened or became true: by default, now."""
     key: str | None = None
@@ -61,21 +75,29 @@ class Statement:
     reason: str | None = None
     """Why it was rejected, or decided."""
     ref: str | None = None
+    """Where it came from, such as a file, a URL or a message's id."""
     branch: str | None = None
+    """The git branch on which it was learned."""
     commit: str | None = None
+    """The git commit at which it was learned."""
     depends_on: Ids = None
     """One justification: the memory stands as long as all of these do."""
     supersedes: Ids = None
+    """Memories that it replaces."""
     refines: Ids = None
+    """Memories that it narrows."""
     supports: Ids = None
+    """Memories that it backs."""
     contradicts: Ids = None
+    """Memories that it disputes."""
     answers: Ids = None
+    """Questions that it answers."""
     expires: Moment | None = None
     """When it is to be hidden: by default, never."""
     mask: bool = True
     """Whether secrets in it are masked."""
     classification: str | None = None
-    """By default, its space's."""
+    """Its tier. By default, its space's."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +109,7 @@ class Outdated:
     by: str | None
     """The id of its correction. None if that is forgotten, or out of the caller's sight."""
     reason: str
+    """Why it is taken to be outdated, in words."""
     start: int = 0
     """Where it starts in the memory's whole text, in Unicode code points."""
 
@@ -96,39 +119,62 @@ class Memory:
     """One stored memory. A forgotten one keeps its structure, and its content is empty."""
 
     id: str
+    """Its id."""
     text: str
+    """Its text."""
     status: Status
+    """Whether it is still believed."""
     reason: str | None
     """Why it has that status, or else the reason that its author gave."""
     successor: str | None
     """If it is superseded, the last of the memories that followed it."""
     rivals: list[str]
+    """The ids of the current memories that dispute it, or that it overrides."""
     reinforces: str | None
+    """The id of the memory that it repeats, if it is a reinforcement."""
     kind: Kind
+    """What sort of memory it is."""
     key: str | None
+    """The slot whose value it is, such as `api.port`."""
     project: str | None
+    """The name of its project, or None for global memory."""
     space: Space
+    """The space that holds it."""
     classification: Classification
+    """Its tier, which decides where it may be sent."""
     author: str
+    """The name of whoever wrote it."""
     confidence: float
+    """How sure its author was, from 0 to 1."""
     at: datetime
+    """When it happened or became true."""
     recorded_at: datetime
+    """When it was stored."""
     expires: datetime | None
+    """When it runs out, or None for never."""
     session: str | None
+    """The id of the session in which it was stored."""
     tags: list[str]
+    """Its labels."""
     attributes: dict[str, str]
+    """Its named values, which filters can match."""
     heading: str | None
-    """Of the section that it was imported from."""
+    """The heading of the section that it was imported from."""
     speaker: str | None
+    """Who said it, if it is a turn."""
     conversation: str | None
+    """The conversation that it is from, if it is a turn."""
     ref: str | None
+    """Where it came from, such as a file, a URL or a message's id."""
     branch: str | None
+    """The git branch on which it was learned."""
     commit: str | None
+    """The git commit at which it was learned."""
     outdated: list[Outdated] = field(default_factory=list)
     """Its claims that no longer hold, in the order of the text."""
 
     def marked_text(self) -> str:
-        """The text for a reader, with each outdated claim as `[outdated: …]`."""
+        """Return the text with each outdated claim shown as `[outdated: …]`."""
         text, done = "", 0
         for claim in self.outdated:
             whole = self.text.startswith(claim.text, claim.start)  # an excerpt starts elsewhere
@@ -144,6 +190,7 @@ class Learned(Memory):
     """A memory, and what learning it did. After a repeat, it is the memory that was reinforced."""
 
     outcome: Outcome
+    """What it did to the memories that were there."""
     related: list[Memory]
     """The memories that it reinforced, replaced, outdated in part or disputes."""
     affected: list[Memory]
@@ -153,6 +200,7 @@ class Learned(Memory):
     reinforcement: str | None
     """The id under which a repeat's own wording is kept."""
     notices: list[str]
+    """What the caller should be told, such as that a model was missing."""
 
 
 @dataclass(frozen=True)
@@ -160,60 +208,85 @@ class Revision:
     """A memory's status after an act, and the other memories whose status changed with it."""
 
     id: str
+    """The id of the memory that was acted on."""
     status: Status
+    """Its status now."""
     affected: list[Memory]
+    """The other memories whose status changed."""
     dry_run: bool
+    """Whether this is only a preview, and nothing was changed."""
     notices: list[str]
+    """What the caller should be told, such as that a model was missing."""
 
 
 @dataclass(frozen=True)
 class Step:
-    """One event in a memory's history. `subject` is the memory that the act was aimed at."""
+    """One event in a memory's history."""
 
     at: datetime
+    """When it happened."""
     author: str
+    """Who acted."""
     act: Act
+    """What they did."""
     subject: str
+    """The id of the memory that they acted on, which may be another."""
     status: Status
+    """This memory's status afterwards."""
     reason: str | None
+    """The reason that they gave."""
 
 
 @dataclass(frozen=True)
 class Why:
-    """A memory and all that bears on it. Each list has at most the newest 100: see `omitted`."""
+    """A memory and all that bears on it. Each list holds at most the newest 100."""
 
     memory: Memory
+    """The memory itself."""
     premises: list[list[Memory]]
-    """One list for each justification."""
+    """What it rests on: one list for each justification."""
     dependants: list[Memory]
+    """The memories that rest on it."""
     rivals: list[Memory]
+    """The memories that dispute it."""
     successors: list[Memory]
+    """The memories that replaced it."""
     predecessors: list[Memory]
+    """The memories that it replaced."""
     reinforcements: list[Memory]
+    """The times that it was said again."""
     links: dict[str, list[Memory]]
     """The rest, by relation, such as `supports` and `supported_by`."""
     history: list[Step]
+    """What was done to it, oldest first."""
     omitted: int
+    """How many older entries were left out of the lists."""
 
 
 @dataclass(frozen=True)
 class Dispute:
-    """Two rivals, the newer first, or one memory that somebody has objected to."""
+    """One open disagreement."""
 
     memories: list[Memory]
+    """Two rivals, the newer first, or one memory that somebody has objected to."""
     reason: str
+    """What they disagree on, in words."""
 
 
 @dataclass(frozen=True)
 class Audited:
-    """How many memories were judged, and what came of it. `waiting` need another audit."""
+    """The result of an audit."""
 
     judged: int
+    """How many memories were judged."""
     changed: list[Memory]
+    """The memories whose status or marks changed."""
     waiting: int
+    """How many need another audit."""
     notices: list[str]
+    """What the caller should be told, such as that a model was missing."""
     nominated: int = 0
-    """Pairs that simhash put before the judge."""
+    """How many more pairs were judged because their words are alike."""
 
 
 @dataclass(frozen=True)
@@ -221,18 +294,23 @@ class Signal:
     """One reason for a hit's rank: what was measured, and what that added."""
 
     value: float
+    """What was measured."""
     effect: float
+    """What that added to the score."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Hit(Memory):
-    """A memory that matches a query. If `truncated`, `text` is an excerpt: `get` has it all."""
+    """A memory that matches a query."""
 
     score: float
+    """How well it matches, from 0 to 1. Under 0.3 is weak."""
     truncated: bool
+    """Whether `text` is only an excerpt. `get` returns all of it."""
     signals: dict[str, Signal] | None
+    """The reasons for its score, if `explain` was asked for."""
     common: bool = False
-    """It is the common persona's, and not the user's own."""
+    """Whether it is from the common persona, and not the user's own."""
 
 
 class Hits(list[Hit]):
@@ -253,11 +331,17 @@ class Answer:
     """The memories that ground an answer, or an abstention with its reason."""
 
     abstained: bool
+    """Whether memory does not know."""
     citations: list[Hit]
+    """The memories that answer, best first."""
     confidence: float
+    """The estimated chance that memory holds the answer."""
     reason: str | None
+    """Why it abstained."""
     signals: dict[str, Signal] | None
+    """The reasons for the confidence, if `explain` was asked for."""
     notices: list[str]
+    """What the caller should be told, such as that a model was missing."""
 
 
 @dataclass(frozen=True)
@@ -265,57 +349,83 @@ class Page:
     """Part of a listing, newest first, and the size of the whole."""
 
     memories: list[Memory]
+    """Those on this page."""
     total: int
+    """How many there are on all pages."""
 
 
 @dataclass(frozen=True)
 class Project:
+    """A project, and its size."""
+
     name: str | None
+    """Its name, or None for global memory."""
     memories: int
+    """How many memories it has."""
 
 
 @dataclass(frozen=True)
 class Sifted:
-    """One sentence at the gate. If it was staged, it has an `id` and an `outcome`."""
+    """One sentence of a note or a turn, and whether it was worth keeping."""
 
     text: str
+    """Its text."""
     score: float
+    """What it scored. It is kept from `formation_min_score` up."""
     reasons: list[str]
+    """What counted for and against it."""
     source: str
+    """The id of the note or turn that it is from."""
     id: str | None = None
+    """The id of its memory, if it was staged."""
     outcome: Outcome | None = None
+    """What staging it did, if it was staged."""
 
 
 @dataclass(frozen=True)
 class Formed:
-    """`known` passed the gate and added nothing. `rejected` are the first of the `dropped`."""
+    """The statements that were found in notes or turns."""
 
     staged: list[Sifted]
+    """Those that were stored as traces."""
     known: int
+    """How many were worth keeping, and known already."""
     rejected: list[Sifted]
+    """The first of those that were not worth keeping."""
     dropped: int
+    """How many were not worth keeping."""
     notices: list[str]
+    """What the caller should be told, such as that a model was missing."""
 
 
 @dataclass(frozen=True)
 class Ingested:
-    """One id for each turn given: `added`, already `known`, or skipped as `forgotten`."""
+    """The result of storing turns."""
 
     ids: list[str]
+    """One id for each turn that was given."""
     added: int
+    """How many were new."""
     known: int
+    """How many had been stored before."""
     notices: list[str]
+    """What the caller should be told, such as that a model was missing."""
     formed: Formed | None = None
+    """The statements that were found in them, if that was asked for."""
     forgotten: int = 0
+    """How many were skipped because they had been forgotten."""
 
 
 @dataclass(frozen=True)
 class Skipped:
-    """With no `line`, it is the whole file."""
+    """A line or a file that could not be used."""
 
     line: int | None
+    """The line's number, or None for the whole file."""
     reason: str
+    """What is wrong with it."""
     file: str | None = None
+    """The file's name."""
 
     def __str__(self) -> str:
         place = [self.file, None if self.line is None else f"line {self.line}"]
@@ -324,81 +434,118 @@ class Skipped:
 
 @dataclass(frozen=True)
 class LearnedFile:
+    """The result of learning a file line by line."""
+
     learned: list[Learned]
+    """The result for each line that was learned."""
     problems: list[Skipped]
+    """The lines that were skipped."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Imported:
-    """`problems` describes the first of those that were `skipped`, or left out as `forgotten`."""
+    """The result of an import."""
 
     id: str | None
-    """None if it changed nothing."""
+    """The id that undoes it, or None if it changed nothing."""
     formats: dict[str, int]
     """How many files were read as each."""
     added: int
+    """How many memories were new."""
     known: int
+    """How many were there already."""
     superseded: int
-    """Of those added, how many replaced a memory, as `contested` counts those in dispute."""
+    """Of those added, how many replaced a memory."""
     contested: int
+    """Of those added, how many dispute a memory."""
     retired: int
+    """How many expired because their file no longer says them."""
     staged: int
+    """How many traces were formed from turns."""
     forgotten: int
+    """How many were left out because they had been forgotten."""
     skipped: int
+    """How many lines or files could not be used."""
     ignored: int
     """Files in a folder or an archive that are of other kinds."""
     problems: list[Skipped]
+    """The first of those that were skipped or left out."""
     notices: list[str]
+    """What the caller should be told, such as that a model was missing."""
     dry_run: bool
+    """Whether this is only a preview, and nothing was changed."""
     outdated: int = 0
     """Of those added, how many outdated a claim of another memory."""
 
 
 @dataclass(frozen=True)
 class Import:
+    """One import that was made."""
+
     id: str
+    """Its id."""
     paths: list[str]
+    """The files and folders that were given."""
     project: str | None
+    """The project that it went into, or None for global memory."""
     space: Space
+    """The space that it went into."""
     author: str
+    """Who made it."""
     at: datetime
+    """When it started."""
     memories: int
+    """How many memories it added."""
     state: str
     """`finished`, `unfinished` or `undone`."""
 
 
 @dataclass(frozen=True)
 class Undone:
+    """The result of undoing an import."""
+
     id: str
+    """The import's id."""
     erased: list[str]
+    """The ids of the memories that were erased."""
     restored: list[str]
+    """The ids of those that it had replaced or retired, which are back."""
     kept: list[str]
-    """Others have stated these since."""
+    """The ids of those that stay, because others have stated them since."""
     scrub_pending: bool
+    """Whether another reader delays wiping the database's log. A later call finishes that."""
     dry_run: bool
+    """Whether this is only a preview, and nothing was changed."""
 
 
 @dataclass(frozen=True)
 class Copy:
-    """Where a forgotten text lives on. For a `reason`, `id` is what the reason was given for."""
+    """A place where a forgotten text lives on."""
 
     id: str
+    """The id of what holds it. For a reason, the id of what the reason was given for."""
     place: Literal["memory", "turn", "trace", "note", "spark", "promoted", "reason", "request"]
+    """What sort of thing holds it."""
 
 
 @dataclass(frozen=True)
 class Forgotten:
-    """A receipt: the `ids` that were erased, or in a dry run would be."""
+    """The receipt of a forget."""
 
     ids: list[str]
+    """The memories that were erased, or in a dry run would be."""
     spaces: dict[Space, int]
+    """How many of those lay in each space."""
     reasons: list[Copy]
     """The reasons and requests that went too, beyond those that belong to these memories."""
     copies: list[Copy]
+    """Where their words live on. `copies=True` erases those too."""
     doubted: list[str]
     """The memories that rested on them."""
     scrub_pending: bool
+    """Whether another reader delays wiping the database's log. A later call finishes that."""
     dry_run: bool
+    """Whether this is only a preview, and nothing was changed."""
     refusal: str | None = None
     """In a dry run: why it would be refused, or would wait."""
 
@@ -408,28 +555,38 @@ class Ignored:
     """An event that its signer had no right to write."""
 
     position: int
+    """Its place in the ledger."""
     member: str
+    """Who signed it."""
     reason: str
+    """Why it was not applied."""
 
 
 @dataclass(frozen=True)
 class Stale:
-    """Reads come from this machine's view, which was last known to be current `as_of` then."""
+    """A sign that reads come from this machine's view, because the database cannot be used."""
 
     as_of: datetime
+    """When that view was last known to be current."""
     notice: str
+    """The cause, in words."""
 
 
 @dataclass(frozen=True)
 class Verification:
-    """Whether the ledger is whole. If not, `position` is the first event that is bad."""
+    """The result of checking a ledger."""
 
     ok: bool
+    """Whether it is whole."""
     events: int | None
-    """An agent is told neither this nor the root."""
+    """How many events it has. An agent is not told."""
     anchored: bool
+    """Whether this machine has a checkpoint, without which a cut-off end would not show."""
     root: str | None = None
+    """Its Merkle root, to check proofs against. An agent is not told."""
     position: int | None = None
+    """The first event that is bad."""
     problem: str | None = None
+    """What went wrong, if anything did."""
     ignored: tuple[Ignored, ...] = ()
-    """They changed nothing, so the ledger can be whole all the same."""
+    """Events that their signers had no right to write. They changed nothing."""
