@@ -231,6 +231,17 @@ def test_output_that_cannot_be_written_is_a_clear_error():
     )
 
 
+def test_help_lists_every_command_once_with_the_everyday_ones_first():
+    shown = doxa("--help").out.partition("Everyday:\n")[2]
+    listed = [
+        line.split()[0] for line in shown.splitlines() if line.startswith("  ") and line[2] != " "
+    ]
+    assert (listed[:3], sorted(listed)) == (
+        ["learn", "recall", "ask"],
+        sorted(typer.main.get_command(app).commands),
+    )
+
+
 def test_an_outdated_claim_is_shown_and_amended():
     old = doxa_json("learn", "Logs are kept for 30 days. Never log a card number.")["id"]
     assert "doxa confirm ID" in doxa("learn", "Logs are kept for 90 days.").out

@@ -31,9 +31,11 @@ from doxa.doors.cli import (
     upkeep,
 )
 from doxa.doors.cli.frame import StoreOptions, failure, group, show, spare
+from doxa.doors.cli.help import SectionedGroup
 from doxa.doors.cli.render import printable
 
 app = group("Memory for AI agents that knows what is still true.")
+app.info.cls = SectionedGroup
 app.add_typer(beliefs.app)
 app.add_typer(memories.app)
 app.add_typer(imports.app)
@@ -85,25 +87,35 @@ def main() -> None:
             stream.reconfigure(
                 encoding="utf-8" if os.name == "nt" else None, errors="backslashreplace"
             )
-    notices = logging.StreamHandler()
-    notices.setFormatter(_Printable("doxa: %(message)s"))
-    logging.getLogger("doxa").addHandler(notices)
     logging.getLogger("doxa").propagate = False
     gc.set_threshold(50_000)  # imports make many objects, and no garbage
     if "_DOXA_COMPLETE" not in os.environ:
         spare(app, sys.argv)
     try:
-        sys.exit(app(prog_name="doxa", standalone_mode=False))
+        sys.exit(run(sys.argv[1:]))
     except OSError as fault:  # the disk's errors are Doxa's own by now, so this is the output's
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would try the rest again at exit
         failed = StorageError(f"Cannot write the output: {fault.strerror}.")
         sys.exit(failure(failed).exit_code)
+    finally:
+        gc.freeze()  # or Python would look for garbage as it ends
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command in this process, and return its exit code."""
+    log, notices = logging.getLogger("doxa"), logging.StreamHandler()
+    notices.setFormatter(_Printable("doxa: %(message)s"))
+    log.addHandler(notices)
+    try:
+        return app(arguments, prog_name="doxa", standalone_mode=False) or 0
     except typer.Abort:
-        sys.exit("Nothing was changed.")
+        print("Nothing was changed.", file=sys.stderr)
+        return 1
     except typer.TyperException as usage:
         if not usage.format_message().startswith("Usage:"):
             error = InputError(f"{usage.format_message()} Add --help to see the options.")
-            sys.exit(show(failure(error), as_json="--json" in sys.argv))
+            return show(failure(error), as_json="--json" in arguments)
         print(usage.format_message())
+        return 0
     finally:
-        gc.freeze()  # or Python would look for garbage as it ends
+        log.removeHandler(notices)

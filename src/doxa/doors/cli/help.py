@@ -1,0 +1,26 @@
+"""The sections in which `doxa --help` lists the commands."""
+
+from typing import Any
+
+from typer.core import TyperGroup
+
+SECTIONS = {
+    "Everyday": "learn recall ask amend forget list get why import ui install doctor",
+    "What is true": "disputes settle confirm refute restore supersede audit diff",
+    "Sessions": "wake context note read-notes sleep session capture",
+    "Projects, personas and users": "project projects move persona personas erase-user",
+    "Agents": "passport approvals approve reject contention brief authors observations",
+    "Sharing": "export publish promote spaces declassify declassifications quarantine team archive",
+    "Servers and hosts": "mcp serve uninstall",
+    "Upkeep": "maintain imports backup verify crisis key migrate reindex models settings",
+    "Proofs and experiments": "prove check-proof code experiments",
+}
+
+
+class SectionedGroup(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for title, names in SECTIONS.items():
+            room = formatter.width - 4 - max(map(len, names.split()))
+            rows = [(name, self.commands[name].get_short_help_str(room)) for name in names.split()]
+            with formatter.section(title):
+                formatter.write_dl(rows)
