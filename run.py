@@ -2,6 +2,8 @@
 
 python3 run.py demo          the main job, on a small example, in a scratch store
 python3 run.py test [ARGS]   the tests
+python3 run.py quick [ARGS]  the tests that take about a minute
+python3 run.py docs          build the manual into .cache/site
 python3 run.py check         ruff, mypy and the layering check
 python3 run.py bench DATA    the benchmarks
 python3 run.py drill [NAME]  the drills: kills, a full disk, tampering, load and more
@@ -24,6 +26,8 @@ LOCK = ROOT / "requirements-dev.txt"
 CHORES = {
     "demo": [["examples/demo.py"]],
     "test": [["-m", "pytest"]],
+    "quick": [["-m", "pytest", "-m", "not slow"]],
+    "docs": [["-m", "mkdocs", "build"]],
     "check": [
         ["-m", "ruff", "check", "."],
         ["-m", "ruff", "format", "--check", "."],

@@ -1,4 +1,4 @@
-"""python3 run.py bench DATA, where DATA holds the sets that docs/benchmarks.md lists."""
+"""python3 run.py bench DATA, where DATA holds the sets that docs/project/benchmarks.md lists."""
 
 import argparse
 import json

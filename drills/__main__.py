@@ -1,4 +1,4 @@
-"""Break what Doxa stands on, and check that it keeps its promises. See docs/drills.md."""
+"""Break what Doxa stands on, and check that it keeps its promises. See docs/project/drills.md."""
 
 import argparse
 import logging

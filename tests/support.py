@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import subprocess
@@ -12,6 +13,8 @@ import numpy as np
 import pytest
 
 from doxa import ModelError, PendingError
+from doxa.doors import cli
+from doxa.engine import embed
 
 DOXA = [sys.executable, "-m", "doxa"]
 TOO_DEEP = '{"unknown": ' + "[" * 100_000  # JSON that overflows a parser's stack
@@ -68,11 +71,35 @@ def snapshot(folder):
 
 
 def doxa(*arguments, stdin=b"", cwd=None, **environment):
+    """Run the command in this process, unless it needs real input or a variable read at start-up."""
+    if stdin or not all(name.startswith("DOXA_") for name in environment):
+        return doxa_process(*arguments, stdin=stdin, cwd=cwd, **environment)
+    streams = [
+        io.TextIOWrapper(io.BytesIO(), "utf-8", "backslashreplace")
+        for _ in range(3)
+    ]
+    embed._log_once.cache_clear()
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in environment.items():
+            patch.setenv(name, str(value))
+        for name, stream in zip(("stdin", "stdout", "stderr"), streams, strict=True):
+            patch.setattr(sys, name, stream)
+        patch.chdir(cwd or ".")
+        code = cli.run(list(map(str, arguments)))
+    out, err = (stream.detach().getvalue() for stream in streams[1:])
+    return _decoded(subprocess.CompletedProcess(arguments, code, out, err))
+
+
+def doxa_process(*arguments, stdin=b"", cwd=None, **environment):
     """Run the command in a new process."""
     command = [*DOXA, *map(str, arguments)]
     done = subprocess.run(
         command, input=stdin, capture_output=True, cwd=cwd, env=os.environ | environment
     )
+    return _decoded(done)
+
+
+def _decoded(done):
     done.out, done.err = (data.decode(errors="replace") for data in (done.stdout, done.stderr))
     assert "Traceback" not in done.err, done.err
     return done

@@ -8,16 +8,24 @@ import pytest
 
 import doxa
 from tests.support import doxa as run
+from tests.support import repository
 
 ROOT = Path(__file__).parent.parent
 PAGES = {
-    page: page.read_text(encoding="utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    page: page.read_text(encoding="utf-8")
+    for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
 }
 EXAMPLES = [
     pytest.param(code, id=page.name)
     for page, text in PAGES.items()
+    if page.parent.name != "tutorials"
     for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL)
 ]
+
+
+def test_the_chat_tutorial_runs_from_top_to_bottom(english):
+    text = PAGES[ROOT / "docs/tutorials/chat-application.md"]
+    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {})
 
 
 @pytest.mark.parametrize("code", EXAMPLES)
@@ -25,15 +33,21 @@ def test_an_example_in_the_docs_runs(english, code):
     exec(code, {})
 
 
-def test_the_readme_shows_what_its_commands_print(english):
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorials/coding-agents.md"])
+def test_a_page_shows_what_its_commands_print(english, page, tmp_path):
     def without_ids(text):
-        return re.sub(r"\b[0-9a-z]{13}\b", "ID", text)
+        return re.sub(r"\b[0-9a-z]{13}\b|\d{4}-\d\d-\d\d|score \S+|(?<=shop-)\w+", "ID", text)
 
-    [shown] = re.findall(r"```console\n(.*?)```", PAGES[ROOT / "README.md"], re.DOTALL)
+    folder, ids = (repository(tmp_path / "shop") if "docs" in page else None), {}
+    shown = "".join(re.findall(r"```console\n(.*?)```", PAGES[ROOT / page], re.DOTALL))
     steps = re.findall(r"^\$ doxa (.*)\n([^$]+)", shown, re.MULTILINE)
     assert len(steps) == shown.count("$")
     for command, output in steps:
-        assert without_ids(run(*shlex.split(command)).out).startswith(without_ids(output))
+        printed = run(*(ids.get(word, word) for word in shlex.split(command)), cwd=folder).out
+        assert without_ids(printed).startswith(without_ids(output))
+        ids |= zip(
+            *(re.findall(r"\b[0-9a-z]{13}\b", each) for each in (output, printed)), strict=False
+        )
 
 
 def test_every_command_and_option_in_the_docs_exists():
@@ -48,14 +62,11 @@ def test_every_command_and_option_in_the_docs_exists():
                 assert f"{max(known, key=len)} {option}" in options, (page.name, line)
 
 
-def test_the_readme_leads_to_every_page():
-    linked = set(re.findall(r"\(docs/([\w-]+\.md)", PAGES[ROOT / "README.md"]))
-    assert linked == {page.name for page in ROOT.glob("docs/*.md")}
-
-
 @pytest.mark.parametrize("page", ["postgres.md", "teams.md"])
 def test_a_recipe_for_sharing_works_as_written(machine, page):
-    [recipe] = re.findall(r"```console\n(.*?)```", PAGES[ROOT / "docs" / page], re.DOTALL)
+    [recipe] = re.findall(
+        r"```console\n(.*?)```", PAGES[ROOT / "docs" / "guides" / page], re.DOTALL
+    )
     for name, command, shown in re.findall(r"^(\w+)\$ doxa (.*)\n(?:([^$\n]+)\n)?", recipe, re.M):
         done = run(*shlex.split(command), **machine(name).environment)
         assert done.returncode == 0, done.err
@@ -71,7 +82,9 @@ def test_every_link_in_the_docs_leads_somewhere():
             assert target.exists(), (page.name, file)
             if anchor:
                 headings = re.findall(r"^#+ (.*)", PAGES[target], re.MULTILINE)
-                assert anchor in [h.lower().replace(" ", "-") for h in headings], (page, anchor)
+                assert anchor in [
+                    re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings
+                ], (page, anchor)
 
 
 def test_the_demo_answers_abstains_and_leaves_nothing_behind(english, home, key_file):

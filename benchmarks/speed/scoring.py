@@ -49,7 +49,9 @@ def score(data: Path, embedder: Embedder, root: Path, sizes: Sequence[int] = SIZ
 
     lines = {"Doxa p50": line("recall", 0.5), "Doxa p95": line("recall", 0.95)}
     lines |= {f"{peer} p50": times for peer, times in rivals.items() if times}
-    (root / "docs" / "speed.svg").write_text(plot.svg(lines | {"embedding alone": line("E", 0.5)}))
+    (root / "docs" / "project" / "speed.svg").write_text(
+        plot.svg(lines | {"embedding alone": line("E", 0.5)})
+    )
 
 
 def _tabulate(found: dict[int, warm.Figures]) -> None:

@@ -168,7 +168,7 @@ def commands(group, prefix=""):
 
 
 def test_every_command_and_option_has_help_and_every_command_is_in_the_manual(pytestconfig):
-    manual = (pytestconfig.rootpath / "docs" / "cli.md").read_text(encoding="utf-8")
+    manual = (pytestconfig.rootpath / "docs/reference/cli.md").read_text(encoding="utf-8")
     for name, command in commands(typer.main.get_command(app)):
         assert command.help
         assert all(parameter.help for parameter in command.params), name

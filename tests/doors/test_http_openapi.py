@@ -23,7 +23,7 @@ def test_the_printed_description_is_the_served_one_and_the_manual_agrees(plain, 
     assert (learn["required"], learn["additionalProperties"]) == (["text"], False)
     assert learn["properties"]["confidence"] == {"type": "number", "default": 0.8}
 
-    manual = (pytestconfig.rootpath / "docs" / "http.md").read_text(encoding="utf-8")
+    manual = (pytestconfig.rootpath / "docs/reference/http.md").read_text(encoding="utf-8")
     ops = [op for each in catalog.CAPABILITIES.values() for op in each]
     statuses = printed["components"]["schemas"]["Refusal"]["properties"]["status"]["enum"]
     for name in *catalog.VERBS, *ops, *statuses:

@@ -73,7 +73,7 @@ def test_the_hooks_for_tools_come_and_go_only_when_asked():
 
 
 def test_the_rules_in_the_manual_are_shown_and_a_bad_one_is_named(config, pytestconfig):
-    manual = (pytestconfig.rootpath / "docs" / "observations.md").read_text(encoding="utf-8")
+    manual = (pytestconfig.rootpath / "docs/guides/observations.md").read_text(encoding="utf-8")
     example = config.read_text() + manual.partition("```toml\n")[2].partition("```")[0]
     config.write_text(f"{example}[modules.mill]\nenabled = false\n")
     shown = doxa("observations", "--rules").out

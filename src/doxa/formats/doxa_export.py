@@ -1,4 +1,4 @@
-"""Doxa's own JSON Lines: a persona's history, one act a line. See docs/export.md.
+"""Doxa's own JSON Lines: a persona's history, one act a line. See docs/guides/export.md.
 
 This is a published format. Any change to a field needs a new `VERSION`.
 """
