@@ -6,10 +6,11 @@ delete that folder to start afresh.
 
 import argparse
 import pickle
+import random
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from doxa import load_embedder
 from doxa.models.catalog import STANCE
@@ -20,10 +21,45 @@ from training.network import Network
 
 SEED = 1
 WORK = Path(__file__).parents[1] / ".cache" / "training"
-# For each round: its learning rate, and the folders of cases that it adds.
+
+
+class Round(NamedTuple):
+    rate: float
+    shares: selection.Shares
+    mines: bool = False
+    """It trains mostly on those of its pairs that the model gets wrong."""
+    kept: float = 1.0
+    """The share of its change to the weights that is kept. Mistakes alone pull them too far."""
+
+
 ROUNDS = [
-    (1e-3, ("groups", "histories", "real", "short")),
-    (7e-4, ("implied",)),
+    Round(
+        1e-3,
+        {"groups": (0.5, 0.16), "histories": (1, 0.2), "real": (0.7, 0.2), "short": (0.5, 0.5)},
+    ),
+    Round(
+        7e-4,
+        {
+            "groups": (0.2, 0.1),
+            "histories": (0.7, 0.25),
+            "real": (0.5, 0.3),
+            "short": (0.7, 0.4),
+            "implied": (1, 1),
+        },
+        mines=True,
+        kept=0.5,
+    ),
+    Round(
+        3e-4,
+        {
+            "groups": (0.5, 0.12),
+            "histories": (1, 0.35),
+            "real": (0.7, 0.35),
+            "short": (0.6, 0.4),
+            "implied": (0.6, 0.2),
+            "plain": (1, 1),
+        },
+    ),
 ]
 
 T = TypeVar("T")
@@ -39,20 +75,24 @@ def main() -> None:
     model = STANCE.named["english"]
     published = download(model, allowed=True)
     network = Network(published, SEED)
-    folders: dict[str, list[Example]] = {}
-    for number, (rate, names) in enumerate(ROUNDS, 1):
-        folders |= {name: _kept(name, partial(_read, name, data)) for name in names}
-        if number == 1:
-            choose = partial(selection.first_round, folders, SEED)
-        else:
-            choose = partial(selection.later_round, folders, names, network, SEED + number)
-        chosen = _kept(f"round-{number}", choose)
+    for number, each in enumerate(ROUNDS, 1):
+        folders = {name: _kept(name, partial(_read, name, data)) for name in each.shares}
+        chosen = _kept(f"round-{number}", partial(_choose, number, folders, network))
         print(f"Round {number}: {len(chosen)} pairs", flush=True)
-        fitting.fit(network, chosen, rate, SEED + number, WORK / f"round-{number}.pt")
+        before = {name: weight.detach().clone() for name, weight in network.trained.items()}
+        fitting.fit(network, chosen, each.rate, SEED + number, WORK / f"round-{number}.pt")
+        for name, weight in network.trained.items():
+            weight.data.copy_(before[name].lerp(weight.data, each.kept))
     assert model.adapter is not None
     held_back = _kept("calibration", partial(_read, "calibration", data))
     calibration.write_adapter(network, published, held_back, model.adapter)
     print(f"Wrote {model.adapter}")
+
+
+def _choose(number: int, folders: selection.Folders, network: Network) -> list[Example]:
+    each, chance = ROUNDS[number - 1], random.Random(SEED + number if number > 1 else SEED)
+    chosen = selection.choose(folders, each.shares, chance, vary=number > 1)
+    return selection.mistakes(chosen, network, chance) if each.mines else chosen
 
 
 def _read(folder: str, data: Path | None) -> list[Example]:

@@ -1,37 +1,30 @@
 """Choose what a round trains on. There is time for only a part of the pairs."""
 
 import random
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from training.cases import OUTDATED, SAME, Example
 from training.fitting import chances
 from training.network import Network
 
-# The shares of each folder's outdated and true pairs that the first round takes.
-FIRST = {"histories": (1.0, 0.2), "real": (0.7, 0.2), "groups": (0.5, 0.16), "short": (0.5, 0.5)}
-# And those that a later round puts to the model again, in search of its mistakes.
-AGAIN = {"histories": (0.7, 0.25), "real": (0.5, 0.3), "short": (0.7, 0.4)}
-ANY_OTHER = (0.2, 0.1)
 EASY_OUTDATED, EASY_TRUE = 0.45, 0.1  # the shares that are kept of what the model gets right
 DOUBT = 0.3  # whatever has this chance of a wrong label, or more, is kept
 VARIED = 0.2  # the share of texts that lose or gain a full stop
 
 Folders = Mapping[str, Sequence[Example]]
+Shares = Mapping[str, tuple[float, float]]
+"""For each folder, the shares of its outdated pairs and of its true ones."""
 
 
-def first_round(folders: Folders, seed: int) -> list[Example]:
-    return _sample(folders, FIRST, random.Random(seed))
+def choose(folders: Folders, shares: Shares, chance: random.Random, vary: bool) -> list[Example]:
+    chosen = _sample(folders, shares, chance)
+    return [_varied(example, chance) for example in chosen] if vary else chosen
 
 
-def later_round(
-    folders: Folders, added: Collection[str], network: Network, seed: int
-) -> list[Example]:
-    """What the model gets wrong of the `added` cases and of earlier ones, and a little else."""
-    chance = random.Random(seed)
-    shares = {name: (1, 1) if name in added else AGAIN.get(name, ANY_OTHER) for name in folders}
-    tried = [_varied(example, chance) for example in _sample(folders, shares, chance)]
-    chosen = []
+def mistakes(tried: Sequence[Example], network: Network, chance: random.Random) -> list[Example]:
+    """What the model gets wrong, and a little of the rest."""
     print(f"Looking for mistakes among {len(tried)} pairs", flush=True)
+    chosen = []
     for example, row in zip(tried, chances(network, tried), strict=True):
         wrong = 1 - sum(row[label] for label in example.labels)
         easy = EASY_OUTDATED if example.labels in (OUTDATED, SAME) else EASY_TRUE
@@ -40,14 +33,11 @@ def later_round(
     return chosen
 
 
-def _sample(
-    folders: Folders, shares: Mapping[str, tuple[float, float]], chance: random.Random
-) -> list[Example]:
+def _sample(folders: Folders, shares: Shares, chance: random.Random) -> list[Example]:
     """In a history, it favours the true claims that lie nearest to their new note."""
     chosen = []
-    for folder, examples in folders.items():
-        outdated, true = shares[folder]
-        for example in examples:
+    for folder, (outdated, true) in shares.items():
+        for example in folders[folder]:
             ranked = any(example.notes) or folder == "real"
             near = _nearness(example) if ranked and example.labels != SAME else 1.0
             if chance.random() < (outdated if example.labels == OUTDATED else true * near):
