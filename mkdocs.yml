@@ -12,9 +12,8 @@ validation:
   unrecognized_links: warn
   anchors: warn
 theme:
-  name: material
-  font: false
-  features: [navigation.sections, navigation.tabs, content.code.copy]
+  name: readthedocs
+  highlightjs: false  # it would be loaded from the network
 markdown_extensions: [pymdownx.superfences]
 hooks: [docs/api_reference.py]
 plugins:

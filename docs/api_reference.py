@@ -13,7 +13,7 @@ def on_page_markdown(markdown: str, **_: Any) -> str:
 
 
 def _entries(page: str) -> str:
-    exported = ((name, getattr(doxa, name)) for name in doxa.__all__)
+    exported = ((name, getattr(doxa, name)) for name in vars(doxa)["__all__"])
     return "\n".join(
         f"::: {thing.__module__}.{name}"
         for name, thing in exported

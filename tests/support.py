@@ -71,13 +71,10 @@ def snapshot(folder):
 
 
 def doxa(*arguments, stdin=b"", cwd=None, **environment):
-    """Run the command in this process, unless it needs real input or a variable read at start-up."""
+    """Run the command in this process, unless it needs real input or a start-up variable."""
     if stdin or not all(name.startswith("DOXA_") for name in environment):
         return doxa_process(*arguments, stdin=stdin, cwd=cwd, **environment)
-    streams = [
-        io.TextIOWrapper(io.BytesIO(), "utf-8", "backslashreplace")
-        for _ in range(3)
-    ]
+    streams = [io.TextIOWrapper(io.BytesIO(), "utf-8", "backslashreplace") for _ in range(3)]
     embed._log_once.cache_clear()
     with pytest.MonkeyPatch.context() as patch:
         for name, value in environment.items():

@@ -10,9 +10,11 @@ from safetensors.numpy import save_file
 from torch import Tensor
 from torch.nn import functional
 
+from doxa import Settings
+from doxa.beliefs.rules.judge.shortlist import prior
 from doxa.models.assemble import assemble
 from doxa.models.runner import Runner
-from training.cases import NEAREST, OUTDATED, Example
+from training.cases import OUTDATED, Example
 from training.network import Network
 
 
@@ -21,7 +23,7 @@ def write_adapter(
 ) -> None:
     """Save the adapter, with its last layer scaled and shifted to fit `examples`."""
     adapter = {name: w.detach().numpy().astype(np.float16) for name, w in network.trained.items()}
-    asked = [example for example in examples if example.rank < NEAREST]
+    asked = [example for example in examples if example.rank < Settings().judge_claims]
     with TemporaryDirectory() as scratch:
         raw, graph = Path(scratch, "adapter.safetensors"), Path(scratch, "model.onnx")
         save_file(adapter, raw)
@@ -29,7 +31,8 @@ def write_adapter(
         runner = Runner(graph, published / "tokenizer.json")
         logits = runner.run([(example.new, example.old) for example in asked], lambda row: row)
     outdated = torch.tensor([float(example.labels == OUTDATED) for example in asked])
-    scale, shift = _fitted(torch.from_numpy(logits), outdated)
+    priors = torch.tensor([prior(example.rank) for example in asked]).log()
+    scale, shift = _fitted(torch.from_numpy(logits), priors, outdated)
     print(f"Calibrated on {len(asked)} pairs: scale {scale:.2f}, shift {shift:.2f}")
     adapter["classifier.weight"] *= scale
     adapter["classifier.bias"] *= scale
@@ -37,14 +40,14 @@ def write_adapter(
     save_file(adapter, file)
 
 
-def _fitted(logits: Tensor, outdated: Tensor) -> tuple[float, float]:
+def _fitted(logits: Tensor, priors: Tensor, outdated: Tensor) -> tuple[float, float]:
     values = torch.tensor([1.0, 0.0], requires_grad=True)
     optimiser = torch.optim.LBFGS([values], max_iter=100, line_search_fn="strong_wolfe")
 
     def loss() -> Tensor:
         optimiser.zero_grad()
         scaled = values[0] * logits
-        odds = scaled[:, 2] + values[1] - scaled[:, :2].logsumexp(1)
+        odds = scaled[:, 2] + values[1] + priors - scaled[:, :2].logsumexp(1)
         surprise = functional.binary_cross_entropy_with_logits(odds, outdated)
         surprise.backward()
         return surprise

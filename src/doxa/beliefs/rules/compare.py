@@ -4,12 +4,19 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from doxa.beliefs.rules import rivals
 from doxa.beliefs.rules.candidate import Candidate, cosine, in_order
 from doxa.beliefs.rules.judge import ClaimCheck, Comparison, Judgement, RuleResult, Verdict, judge
-from doxa.beliefs.rules.judge.shortlist import Passage, Rarity, closeness, counterparts, premise
+from doxa.beliefs.rules.judge.shortlist import (
+    Passage,
+    Rarity,
+    closeness,
+    counterparts,
+    premise,
+    prior,
+)
 from doxa.beliefs.rules.judge.verdicts import DISTINCT, NOTHING
 from doxa.core.enums import CLAIMS, RECALLED, UNLISTED, VERBATIM, Kind, Reason, Relation
 from doxa.core.events import Content
@@ -23,6 +30,10 @@ WINDOW = 32  # passages of a statement that are heard in one write
 CIRCUMSTANCES = {"env", "environment", "platform", "os", "region", "tenant", "service", "section"}
 NEVER_SAME = 2.0  # a cosine that no two texts reach
 SUSPECTED = 1.0  # added to the closeness of a claim that the rules suspect
+NEIGHBOUR = 1  # the place that a claim off the shortlist counts as, once one beside it is outdated
+
+Ranks: TypeAlias = dict[tuple[int, Claim], int]
+"""For a memory's row and a claim of it, the place on the shortlist, from 0."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +77,7 @@ def compare(view: View, statement: Candidate, options: CompareOptions) -> dict[i
     nominees = rivals.nominate(view, statement, window, options.passed_over, options.required)
     stored = (Candidate.stored(view, row) for row in nominees.rows)
     others = {each.row: each for each in stored if not _spans(view, *in_order(statement, each))}
-    cases, listed = {}, set[tuple[int, Claim]]()
+    cases, listed = {}, Ranks()
     for row, other in others.items():
         whole = _rule_whole(view, statement, other, same_slot=row in nominees.keyed)
         cases[row] = _MemoryPair(whole, *in_order(statement, other))
@@ -78,7 +89,8 @@ def compare(view: View, statement: Candidate, options: CompareOptions) -> dict[i
             if row in others and _may_conflict(statement, others[row], cases[row].whole)
             for candidate in _candidates(view, cases[row], row, (number, theirs), rare)
         ]
-        listed |= _shortlist(view, found, cases, options)
+        for claim, rank in _shortlist(view, found, cases, options).items():
+            listed[claim] = min(rank, listed.get(claim, rank))
     order = sorted(
         others.values(),
         key=lambda each: (
@@ -98,7 +110,9 @@ def compare_pair(view: View, one: Candidate, other: Candidate, *, trained: bool)
     case = _MemoryPair(_rule_whole(view, one, other, same_slot=False), *in_order(one, other))
     rare = dict.fromkeys(case.later.passages[0].all_words, 1.0)
     found = _candidates(view, case, other.row, (0, 0), rare)
-    listed = {(case.earlier.row, each.claim) for each in found if case.whole.meanwhile == NOTHING}
+    listed = {
+        (case.earlier.row, each.claim): 0 for each in found if case.whole.meanwhile == NOTHING
+    }
     return _comparison(view, case, listed, rare, trained)
 
 
@@ -171,10 +185,10 @@ def _marked_by_others(view: View, case: _MemoryPair) -> list[tuple[int, int]]:
 
 def _shortlist(
     view: View, found: list[_ClaimMatch], cases: Mapping[int, _MemoryPair], options: CompareOptions
-) -> set[tuple[int, Claim]]:
+) -> Ranks:
     """The closest claims of live memories, and the closest of each required one."""
     if options.start is None:
-        return set()
+        return {}
     sides = defaultdict[bool, dict[tuple[int, Claim], None]](dict)
     required: dict[int, Claim] = {}
     for row, claim, _, _ in sorted(found, key=lambda each: -each.closeness):
@@ -186,11 +200,14 @@ def _shortlist(
             if row in options.required:
                 required.setdefault(case.earlier.row, claim)
     count = view.settings.judge_claims
-    return {*required.items(), *(each for side in sides.values() for each in list(side)[:count])}
+    ranks = {
+        claim: rank for side in sides.values() for rank, claim in enumerate(list(side)[:count])
+    }
+    return dict.fromkeys(required.items(), count) | ranks
 
 
 def _comparison(
-    view: View, case: _MemoryPair, listed: set[tuple[int, Claim]], rare: Rarity, trained: bool
+    view: View, case: _MemoryPair, listed: Ranks, rare: Rarity, trained: bool
 ) -> Comparison:
     earlier, later, questions = case.earlier, case.later, []
     for _, claim, passage, score in case.candidates.values():
@@ -210,6 +227,7 @@ def _comparison(
                 pair if trained else None,
                 score + SUSPECTED * suspected if asked else None,
                 flat=bare and not read(ranked[0].text).changed,
+                prior=prior(listed.get((earlier.row, claim), NEIGHBOUR)),
             )
         )
     if not questions:

@@ -43,6 +43,8 @@ class ClaimCheck:
     """None for a claim off the shortlist, which is read only if a neighbour turns out outdated."""
     flat: bool
     """The later claim just says otherwise, and tells of no change."""
+    prior: float = 1.0
+    """Multiplies the model's odds, which are those for the closest claim on a shortlist."""
 
     @property
     def pairs(self) -> frozenset[Pair]:
@@ -56,7 +58,8 @@ class ClaimCheck:
             return suspicion
         if suspicion.verdict is SURE and chance >= ALLOWS:
             return suspicion._replace(verdict=UNSURE)
-        return Judgement(UNSURE, Reason.STANCE) if chance >= least else NOTHING
+        likely = chance * self.prior * (1 - least) >= least * (1 - chance)
+        return Judgement(UNSURE, Reason.STANCE) if likely else NOTHING
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ PREMISE = 420  # characters of a new memory that the model reads at once
 OWN_WORDS, PASSAGE_WORDS = 0.4, 0.26
 DILUTION = 0.1  # the more claims share a vector, the less it shows of each
 SATURATION = 2.0  # sharing this many words that no other memory has gives half of a word score
+FADING = 1.5  # how steeply the share of outdated claims falls with their place on the shortlist
 
 Rarity: TypeAlias = Mapping[str, float]
 """From 0 to 1, for each term of the new memory. An identifier is a term of its own."""
@@ -52,6 +53,11 @@ def closeness(new: Passage, old: Passage, rare: Rarity) -> list[float]:
         return (in_one + _shared(words & new.all_words, rare)) / 2
 
     return [common + OWN_WORDS * own(words) for words in old.words]
+
+
+def prior(rank: int) -> float:
+    """The odds that the claim at this place is outdated, against those of the closest."""
+    return float((1 + rank) ** -FADING)
 
 
 def counterparts(new: Passage, old: Claim, rare: Rarity) -> list[Claim]:
