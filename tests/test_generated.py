@@ -17,6 +17,7 @@ print(json.dumps(drills.stateful.run(pathlib.Path.cwd(), seed=1, short=True)))
 """
 
 
+@pytest.mark.slow
 def test_the_verbs_in_any_order_agree_with_the_model_and_a_rebuilt_view():
     paths = [str(Path(__file__).parents[1]), *sys.path]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
@@ -30,6 +31,7 @@ def test_the_verbs_in_any_order_agree_with_the_model_and_a_rebuilt_view():
 
 
 @pytest.mark.skipif(os.name != "posix", reason="it needs POSIX's limits on time and memory")
+@pytest.mark.slow
 def test_spoiled_input_is_read_or_refused_within_the_caps(tmp_path):
     figures = fuzz.run(tmp_path, seed=1, short=True)
     assert 0 < figures["refused"] < figures["cases"]

@@ -144,6 +144,7 @@ def test_an_agent_that_only_writes_learns_nothing_from_the_judge(plain):
 
 
 @pytest.mark.parametrize(("seen", "unseen"), [("community", "personal"), ("personal", "community")])
+@pytest.mark.slow
 def test_no_verb_shows_anything_from_a_space_out_of_sight(memory, seen, unseen):
     memory.passports.issue("ana", "A2", spaces=seen)
     memory.passports.issue("Zanzibar", spaces=["personal", "community"])

@@ -166,6 +166,7 @@ def test_a_common_persona_that_was_never_written_to_is_told_and_not_created():
         assert (texts(hits), hits.notices) == ([REFUNDS], [])
 
 
+@pytest.mark.slow
 def test_erasing_a_user_leaves_nothing_that_the_key_opens():
     word, settings = "plumtrellis", {"spaces": {"community": {"quorum": 3}}}
     with Doxa(embedder=FakeEmbedder(), settings=settings) as memory, Doxa() as elsewhere:
@@ -217,6 +218,7 @@ def test_closing_a_handle_closes_nothing_and_closing_the_root_closes_all(plain):
 
 
 @pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="counts Linux's open files")
+@pytest.mark.slow
 def test_files_and_views_do_not_grow_with_the_users():
     def held():
         gc.collect()
@@ -250,6 +252,7 @@ def test_a_persona_in_use_is_neither_waited_for_nor_put_to_rest():
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.slow
 def test_threads_and_forks_share_more_users_than_stay_open():
     with Doxa(settings={"open_personas": 2}) as memory:
         memory.for_persona("policy").learn(REFUNDS)

@@ -140,6 +140,7 @@ SOUP = st.lists(st.sampled_from(WORDS), max_size=6).map(" ".join)
 
 @settings(max_examples=1500, deadline=None, database=None)
 @given(SOUP, SOUP | st.text(max_size=8), SOUP, SOUP)
+@pytest.mark.slow
 def test_any_two_texts_get_a_verdict(start, one, other, end):
     verdict = by_rules(f"{start} {one} {end}", f"{start} {other} {end}")
     assert verdict in ("SURE", "UNSURE", "DISTINCT", "SAME")

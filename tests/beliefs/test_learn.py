@@ -329,6 +329,7 @@ RACER = """
 
 
 @pytest.mark.usefixtures("backend")
+@pytest.mark.slow
 def test_two_processes_at_the_same_moment_end_as_if_one_came_after_the_other(plain):
     with ExitStack() as stack:
         racers = [stack.enter_context(python(RACER)) for _ in range(2)]

@@ -72,6 +72,7 @@ def test_only_the_outdated_claim_is_marked(backend, store, old, new):
 
 
 @pytest.mark.parametrize("query", ["Glacier", "archive job B2", "restore over the live database"])
+@pytest.mark.slow
 def test_the_correction_comes_directly_before_whichever_is_matched(store, old, new, query):
     store.learn_many(
         [f"The live database of shard {name} has a replica" for name in "abcdefghijkl"]

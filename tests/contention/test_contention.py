@@ -81,7 +81,7 @@ def test_a_brief_puts_disputes_first_hides_authors_and_advises(plain, debate):
     assert (brief.escalate, brief.domain, brief.best.author) == (True, "engineering", "ana")
     small = plain.brief(asked.id, budget=400)
     assert (len(small.text) <= 400, len(small.items) + small.omitted) == (True, len(brief.items))
-    with pytest.raises(InputError, match="no question"):
+    with pytest.raises(InputError, match="not a question"):
         plain.brief(first.id)
     with pytest.raises(NotFoundError):
         plain.brief("Where is the moon?")
@@ -285,6 +285,7 @@ def test_an_audit_counts_the_claims_past_its_budget_as_waiting(monkeypatch):
     assert "which leaves 3" in audits[0].notices[-1]
 
 
+@pytest.mark.slow
 def test_the_experiments_weigh_all_of_a_questions_claims(plain):
     for number in range(20):
         where = {"project": str(number)}
@@ -332,6 +333,7 @@ def test_the_audit_finds_by_simhash_what_a_write_did_not_nominate(monkeypatch):
 
 
 @pytest.mark.parametrize(("peaceful", "judged"), [("Caching is off", 0.5), ("Caching is on", 1)])
+@pytest.mark.slow
 def test_the_experiments_use_only_what_was_known_before_each_link(plain, peaceful, judged):
     assert {each.verdict for each in plain.memoric.experiments()} == {"too thin"}
     for number in range(24):

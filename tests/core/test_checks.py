@@ -58,6 +58,7 @@ def test_a_bad_search_is_named(plain, arguments, cause):
         plain.recall(**{"query": "fine"} | arguments)
 
 
+@pytest.mark.slow
 def test_an_endless_batch_is_refused(plain):
     with pytest.raises(InputError, match="more than 100,000 turns"):
         plain.ingest(iter(lambda: Turn("Ana", "again"), None))

@@ -239,6 +239,7 @@ def cells(caller):
 
 @pytest.mark.anyio
 @pytest.mark.parametrize("caller", PASSPORTS)
+@pytest.mark.slow
 async def test_every_door_gives_a_caller_what_the_table_says(caller, config):
     config.write_text(config.read_text() + '[spaces.crisis]\nreplication = ["archive"]\n')
     name, expected, found = caller.partition("-")[0], cells(caller), {}

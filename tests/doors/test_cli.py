@@ -52,6 +52,7 @@ def test_import_reports_its_counts_and_bad_lines(tmp_path):
     assert doxa_json("projects") == {"projects": [{"name": "p", "memories": 1}]}
 
 
+@pytest.mark.slow
 def test_the_stores_options_go_before_or_after_the_command(tmp_path):
     doxa("--home", tmp_path / "other", "learn", "-", "--persona", "work", stdin=b"From a pipe\n")
     found = doxa_json("--persona", "work", "list", "--home", tmp_path / "other")
@@ -59,6 +60,7 @@ def test_the_stores_options_go_before_or_after_the_command(tmp_path):
     assert doxa_json("personas", "--home", tmp_path / "other") == {"personas": ["work"]}
 
 
+@pytest.mark.slow
 def test_each_kind_of_error_has_its_exit_code_and_one_json_object(home, key_file):
     def fails(*arguments):
         done = doxa(*arguments, "--json")
@@ -80,6 +82,7 @@ def test_each_kind_of_error_has_its_exit_code_and_one_json_object(home, key_file
 
 
 @pytest.mark.usefixtures("backend")
+@pytest.mark.slow
 def test_a_console_that_lacks_a_character_does_not_crash_and_json_is_exact():
     narrow = {"PYTHONIOENCODING": "cp1252"}
     doxa("learn", "Łódź ✓ 倉庫", **narrow)
@@ -98,6 +101,7 @@ def test_stored_text_cannot_drive_the_terminal():
 
 
 @pytest.mark.parametrize("at_terminal", [False, True])
+@pytest.mark.slow
 def test_no_command_lets_a_memory_drive_the_terminal(plain, capsys, monkeypatch, at_terminal):
     nasty = "alarm \x1b[2J\x9b\x07\r\u202e **bold** <script>"
     ana = plain.as_agent("ana")
@@ -133,6 +137,7 @@ def test_a_key_is_exported_rotated_and_imported(key_file, tmp_path):
     assert doxa_json("key", "show")["file"] == str(key_file)
 
 
+@pytest.mark.slow
 def test_a_proof_is_checked_with_no_store(tmp_path):
     proof = doxa("prove", doxa_json("learn", "The audit passed")["id"]).stdout
     root = doxa_json("verify")["root"]
@@ -176,6 +181,7 @@ def test_every_command_and_option_has_help_and_every_command_is_in_the_manual(py
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+@pytest.mark.slow
 def test_at_a_terminal_an_import_shows_progress_and_forget_asks(tmp_path):
     def at_terminal(*arguments, typed=b""):
         screen, terminal = os.openpty()
@@ -207,11 +213,13 @@ def test_a_rejected_idea_does_not_read_as_advice(plain):
     assert doxa("recall", "billing").out.startswith("[turned down] Use MongoDB")
 
 
+@pytest.mark.slow
 def test_a_dash_is_standard_input_or_output():
     assert doxa_json("import", "-", stdin=b'{"text": "Hello"}')["added"] == 1
     assert "doxa:personal:" in doxa("key", "export", "-").out
 
 
+@pytest.mark.slow
 def test_importing_a_key_mends_a_damaged_key_file(key_file):
     doxa("learn", "The pump is new")
     backup = doxa("key", "export").stdout
@@ -222,6 +230,7 @@ def test_importing_a_key_mends_a_damaged_key_file(key_file):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@pytest.mark.slow
 def test_output_that_cannot_be_written_is_a_clear_error():
     with open("/dev/full", "wb") as full:  # noqa: PTH123
         done = subprocess.run([*DOXA, "list"], stdout=full, stderr=subprocess.PIPE, text=True)
@@ -242,6 +251,7 @@ def test_help_lists_every_command_once_with_the_everyday_ones_first():
     )
 
 
+@pytest.mark.slow
 def test_an_outdated_claim_is_shown_and_amended():
     old = doxa_json("learn", "Logs are kept for 30 days. Never log a card number.")["id"]
     assert "doxa confirm ID" in doxa("learn", "Logs are kept for 90 days.").out
@@ -254,6 +264,7 @@ def test_an_outdated_claim_is_shown_and_amended():
     )
 
 
+@pytest.mark.slow
 def test_beliefs_are_stated_disputed_settled_and_explained():
     old = doxa_json("learn", "The API runs on port 8080")["id"]
     probe = doxa_json("learn", "Probe the API", "--depends-on", old)["id"]

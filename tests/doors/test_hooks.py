@@ -57,11 +57,13 @@ def test_after_one_install_a_restarted_agent_knows_what_was_decided(english, sho
         b'{"hook_event_name": "PreCompact"}',
     ],
 )
+@pytest.mark.slow
 def test_a_hook_never_fails_the_host_whatever_it_is_given(stdin):
     done = subprocess.run([*HOOK, "--nonsense"], input=stdin, capture_output=True)
     assert (done.returncode, done.stdout, b"Traceback" in done.stderr) == (0, b"", False)
 
 
+@pytest.mark.slow
 def test_a_broken_store_is_told_to_the_user_once_and_not_to_the_model(plain, shop, key_file):
     key_file.unlink()
     reply = hook(shop, "SessionStart", source="startup")
@@ -69,6 +71,7 @@ def test_a_broken_store_is_told_to_the_user_once_and_not_to_the_model(plain, sho
     assert hook(shop, "UserPromptSubmit", prompt="Hello") == {}
 
 
+@pytest.mark.slow
 def test_a_hook_does_not_rebuild_the_view(plain, shop, home):
     plain.ingest([Turn("Ana", f"Crate {number}") for number in range(1100)])
     plain.close()
@@ -78,6 +81,7 @@ def test_a_hook_does_not_rebuild_the_view(plain, shop, home):
     assert added(hook(shop, "SessionStart", source="startup"))
 
 
+@pytest.mark.slow
 def test_a_hook_fetches_no_model_and_loads_no_stance_model(shop, config, tmp_path, monkeypatch):
     config.write_text("")
     for name in ("DOXA_MODELS", "HF_HOME"):
@@ -89,6 +93,7 @@ def test_a_hook_fetches_no_model_and_loads_no_stance_model(shop, config, tmp_pat
     assert not [file for file in (tmp_path / "models").rglob("*") if file.is_file()]
 
 
+@pytest.mark.slow
 def test_nothing_is_captured_where_capture_is_off(plain, shop):
     doxa("capture", "off", cwd=shop)
     hook(shop, "UserPromptSubmit", prompt="We always ship on Tuesdays")

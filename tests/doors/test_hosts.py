@@ -58,6 +58,7 @@ def entry(path):
 
 
 @pytest.mark.anyio
+@pytest.mark.slow
 async def test_only_our_entry_is_added_in_a_home_with_a_space_and_it_runs(user):
     file = write(user / ".gemini" / "settings.json", '{"theme":"dark"}')
     write(Path("doxa/__init__.py"), "raise SystemExit('shadowed')")

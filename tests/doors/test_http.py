@@ -123,6 +123,7 @@ def test_an_entry_keeps_its_kind_its_labels_and_its_payload(api):
     assert api.host("cache", "cached", memory_id=entry["id"])["entries"][0]["payload"] is None
 
 
+@pytest.mark.slow
 def test_what_comes_unlabelled_is_quarantined_until_the_operator_decides(api, plain):
     ids = [api.host("write", "record", kind="ping", fields={"n": n})["id"] for n in range(4)]
     assert api.do("quarantine/list")["total"] == 4
@@ -136,12 +137,14 @@ def test_what_comes_unlabelled_is_quarantined_until_the_operator_decides(api, pl
     assert api.host("read", "query", kind="ping") == found
 
 
+@pytest.mark.slow
 def test_a_declassification_can_be_taken_back(api, plain):
     subject = plain.learn("Release on Fridays").id
     given = api.host("declassify", "declassify", memory_id=subject, surface="export", topic="t")
     assert api.host("declassify", "revoke", declassification_id=given["id"])["state"] == "revoked"
 
 
+@pytest.mark.slow
 def test_a_wrong_request_is_told_what_is_wrong_and_changes_nothing(api, plain):
     entry = {"artifact_kind": "map", "payload": {"body": 1, "colour": "red"}}
     for verb, fields, told in [
@@ -166,6 +169,7 @@ def test_a_wrong_request_is_told_what_is_wrong_and_changes_nothing(api, plain):
     assert plain.memories().total == 0
 
 
+@pytest.mark.slow
 def test_each_kind_of_failure_has_its_code(api, plain, url, monkeypatch):
     assert refused(api.send_to("get", memory_id="0" * 12)) == (404, "not_found")
     assert refused(api.send_to(HOST + "dream")) == (404, "not_found")
@@ -179,6 +183,7 @@ def test_each_kind_of_failure_has_its_code(api, plain, url, monkeypatch):
 
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc has these heaps")
+@pytest.mark.slow
 def test_the_servers_threads_get_no_heaps_of_their_own():
     script = """
         import ctypes, os, threading
@@ -204,6 +209,7 @@ def test_no_route_takes_a_path_on_the_servers_disk():
         assert not {"path", "file", "folder", "url"} & set(each.request.__struct_fields__)
 
 
+@pytest.mark.slow
 def test_a_remote_host_has_its_messages_observed_and_enriched(config):
     config.write_text(
         config.read_text()

@@ -38,6 +38,7 @@ def half_sent(url, token, body):
             yield line, replies
 
 
+@pytest.mark.slow
 def test_only_health_is_served_without_a_passport(plain, token):
     with served(plain, failures=1000) as url, Api(url) as nobody:
         assert nobody.get("/health").json() == {"status": "ok"}
@@ -175,6 +176,7 @@ def test_a_stranger_is_not_told_where_a_damaged_store_lies(plain, token, home):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+@pytest.mark.slow
 def test_a_signal_lets_a_request_finish_and_closes_the_store(home, stop):
     body = b'{"text": "The codeword is plumtrellis"}'
     with serving() as process:
@@ -199,6 +201,7 @@ def test_a_signal_lets_a_request_finish_and_closes_the_store(home, stop):
         assert memory.memories().total == 1
 
 
+@pytest.mark.slow
 def test_it_does_not_start_on_a_port_that_is_taken_or_as_an_agent(home):
     with server.listen("127.0.0.1", 0) as taken:
         port = taken.getsockname()[1]

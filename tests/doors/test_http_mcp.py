@@ -24,6 +24,7 @@ def token(plain):
     return plain.passports.issue("bot").token
 
 
+@pytest.mark.slow
 async def test_the_tools_are_those_of_doxa_mcp(url, token):
     async with connect() as local, connect_over_http(url, token) as remote:
         tools = (await remote.list_tools()).tools
@@ -57,6 +58,7 @@ async def test_an_operators_token_acts_as_an_agent_and_can_be_revoked(plain, url
     "second",
     [{"mode": "legacy"}, {"name": "another"}, {"headers": {"Mcp-Session-Id": "window-2"}}],
 )
+@pytest.mark.slow
 async def test_two_clients_with_one_passport_have_a_session_each(url, token, second):
     async with (
         connect_over_http(url, token, second.get("mode", "auto")) as one,

@@ -5,6 +5,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from doxa.doors.http import catalog
 from tests.doors.support import Api, served
 from tests.support import doxa
@@ -30,6 +32,7 @@ def test_the_printed_description_is_the_served_one_and_the_manual_agrees(plain, 
         assert f"`{name.removeprefix('/v1/')}`" in manual
 
 
+@pytest.mark.slow
 def test_generated_requests_meet_no_fault_and_get_the_replies_described(plain, tmp_path):
     token, report = plain.passports.issue("operator").token, tmp_path / "report.xml"
     plain.learn("The API runs on port 8080")

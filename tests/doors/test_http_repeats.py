@@ -39,6 +39,7 @@ def test_a_key_belongs_to_one_passport_one_route_and_one_body(api, plain):
     assert api.do("ingest", "k", turns=TURNS, project="a")["ids"] != first["ids"]
 
 
+@pytest.mark.slow
 def test_a_refusal_leaves_the_key_unused(api):
     assert api.send_to("learn", "k", text="").status_code == 422
     assert api.do("learn", "k", text="Caching is on")["outcome"] == "added"

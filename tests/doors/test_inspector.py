@@ -95,6 +95,7 @@ def test_the_pages_have_words_for_every_signal():
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the stand-in for a browser is a shell script")
 @pytest.mark.parametrize("opens", [True, False])
+@pytest.mark.slow
 def test_the_command_prints_its_link_and_opens_it_unless_told_not_to(tmp_path, opens):
     browser, opened, pipe = tmp_path / "browser", tmp_path / "opened", subprocess.PIPE
     browser.write_text(f'#!/bin/sh\necho "$1" > "{opened}.part"; mv "{opened}.part" "{opened}"\n')
@@ -122,6 +123,7 @@ def test_the_command_prints_its_link_and_opens_it_unless_told_not_to(tmp_path, o
     assert token not in log
 
 
+@pytest.mark.slow
 def test_other_commands_do_not_import_the_inspector():
     done = doxa("recall", "pump", PYTHONVERBOSE="1")
     imported = set(re.findall(r"^import '([\w.]+)'", done.err, re.MULTILINE))

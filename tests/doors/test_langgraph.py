@@ -137,6 +137,7 @@ def spelled(result):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_random_batches_give_what_langgraphs_own_store_gives(plain, seed):
     chance, ours, theirs = random.Random(seed), DoxaStore(plain), InMemoryStore()
     births = {}
@@ -187,6 +188,7 @@ def test_a_put_supersedes_and_the_same_put_again_adds_nothing(store, clock):
     assert (old.status, old.payload.body) == ("superseded", {"n": 1})
 
 
+@pytest.mark.slow
 def test_two_processes_that_put_at_once_leave_one_line_of_versions(plain):
     script = """
         import sys
@@ -256,6 +258,7 @@ def test_a_query_keeps_to_its_namespace_project_and_space(memory, items):
 
 
 @pytest.mark.parametrize("opened", ["memory", "plain"])
+@pytest.mark.slow
 def test_pages_of_a_filtered_query_join_up_with_the_unindexed_last(request, opened):
     items = DoxaStore(request.getfixturevalue(opened))
     items.put(ANA, "hidden", {"text": "green tea", "n": 1}, index=False)
@@ -397,6 +400,7 @@ def test_only_a_put_makes_an_item(memory, items):
     assert items.get(ANA, "k").value == {"n": 1}
 
 
+@pytest.mark.slow
 def test_without_langgraph_the_import_names_the_extra():
     script = "import sys; sys.modules['langgraph'] = None; import doxa.doors.langgraph"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

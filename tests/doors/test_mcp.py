@@ -38,6 +38,7 @@ async def test_the_main_job(english, tmp_path, key_file, mode):
         assert (await call(client, "recall", query="port", scope="all"))["hits"] == []
 
 
+@pytest.mark.slow
 async def test_the_tool_list_is_small_flat_and_honest():
     async with connect() as client:
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
@@ -55,6 +56,7 @@ async def test_the_tool_list_is_small_flat_and_honest():
 
 
 @pytest.mark.usefixtures("backend")
+@pytest.mark.slow
 async def test_strings_are_coerced_and_text_stays_text():
     texts = ['{"port": 8080}', '["a"]', "null", "Łódź ✓ 倉庫"]
     async with connect(PYTHONIOENCODING="cp1252") as client:
@@ -68,6 +70,7 @@ async def test_strings_are_coerced_and_text_stays_text():
         assert (await call(client, "recall", query=8080))["hits"][0]["text"] == texts[0]
 
 
+@pytest.mark.slow
 async def test_a_mistake_comes_back_as_words_and_writes_nothing():
     async with connect() as client:
         assert "text is empty" in await refusal(client, "learn", text="  ")
@@ -78,6 +81,7 @@ async def test_a_mistake_comes_back_as_words_and_writes_nothing():
         assert memory.verify().events == 0
 
 
+@pytest.mark.slow
 async def test_a_missing_key_reaches_the_model_and_mending_it_needs_no_restart(plain, key_file):
     plain.learn("The pump is new")
     moved = key_file.rename(key_file.with_name("moved"))
@@ -87,6 +91,7 @@ async def test_a_missing_key_reaches_the_model_and_mending_it_needs_no_restart(p
         assert (await call(client, "recall", query="pump"))["hits"]
 
 
+@pytest.mark.slow
 async def test_replies_fit_the_budget_and_a_long_text_comes_in_pages(plain):
     long = plain.learn("pump " + "lorem ipsum " * 1500)
     for number in range(40):
@@ -120,6 +125,7 @@ def stalled_hub():
         hub.shutdown()
 
 
+@pytest.mark.slow
 async def test_the_handshake_and_keyword_recall_do_not_wait_for_the_model(
     config, stalled_hub, tmp_path
 ):
@@ -151,6 +157,7 @@ main()
 """
 
 
+@pytest.mark.slow
 def test_noise_on_standard_output_stays_off_the_wire():
     hello = {
         "protocolVersion": "2025-06-18",
@@ -181,6 +188,7 @@ def test_noise_on_standard_output_stays_off_the_wire():
     assert "noise from print" in errors
 
 
+@pytest.mark.slow
 def test_no_server_outlives_its_standard_input():
     with ExitStack() as stack:
         servers = [subprocess.Popen([*DOXA, "mcp"], stdin=subprocess.PIPE) for _ in range(20)]
@@ -191,6 +199,7 @@ def test_no_server_outlives_its_standard_input():
         assert [server.wait(180) for server in servers] == [0] * 20
 
 
+@pytest.mark.slow
 async def test_an_agent_corrects_revises_and_asks_why():
     async with connect() as client:
         old = await call(client, "learn", text="The API runs on port 8080")
@@ -211,6 +220,7 @@ async def test_an_agent_corrects_revises_and_asks_why():
         assert "nope" in await refusal(client, "learn", text="New", depends_on=["nope"])
 
 
+@pytest.mark.slow
 async def test_an_agent_sees_an_outdated_claim_and_amends_it():
     async with connect() as client:
         old = await call(

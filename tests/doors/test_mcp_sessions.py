@@ -20,6 +20,7 @@ main()
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
+@pytest.mark.slow
 async def test_two_agents_work_at_once_and_one_is_killed_and_comes_back(tmp_path):
     shop, pid = repository(tmp_path / "shop"), tmp_path / "pid"
     arguments = ["-c", KILLABLE, str(pid), "mcp", "--as", "ana", "--folder", str(shop)]
@@ -56,6 +57,7 @@ async def test_two_agents_work_at_once_and_one_is_killed_and_comes_back(tmp_path
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the hook cannot name its host's process")
+@pytest.mark.slow
 async def test_hooks_and_the_server_share_a_session_also_after_a_clear(tmp_path):
     shop = repository(tmp_path / "shop")
     async with connect(CLAUDE_PROJECT_DIR=str(shop)) as client:
@@ -70,6 +72,7 @@ async def test_hooks_and_the_server_share_a_session_also_after_a_clear(tmp_path)
     assert "Working before the clear" in started
 
 
+@pytest.mark.slow
 async def test_an_unknown_project_is_said_to_be_global_and_can_be_named(tmp_path):
     shop = repository(tmp_path / "shop")
     async with connect() as client:
@@ -81,6 +84,7 @@ async def test_an_unknown_project_is_said_to_be_global_and_can_be_named(tmp_path
         assert (await call(client, "learn", text="Caching is on"))["project"] == project
 
 
+@pytest.mark.slow
 async def test_the_constitution_is_a_resource():
     doxa("persona", "load", "-", stdin=b"name: Ada\naxioms: [Be candid]")
     async with connect() as client:

@@ -32,6 +32,7 @@ def test_one_command_says_what_was_submitted_to_a_topic_and_how_each_stands(plai
     }
 
 
+@pytest.mark.slow
 def test_installed_hooks_record_tools_and_neither_contents_nor_output(tmp_path):
     shop = repository(tmp_path / "shop")
     assert doxa("install", "claude-code", "--observe", cwd=shop).returncode == 0

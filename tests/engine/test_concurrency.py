@@ -28,6 +28,7 @@ LOCKER = """
 
 
 @pytest.mark.usefixtures("backend")
+@pytest.mark.slow
 def test_every_acknowledged_write_of_four_processes_is_there_though_one_is_killed():
     with ExitStack() as stack:
         counts = {"doomed": 100_000, "a": 100, "b": 100, "c": 100}
@@ -46,6 +47,7 @@ def test_every_acknowledged_write_of_four_processes_is_there_though_one_is_kille
         assert memory.verify().ok
 
 
+@pytest.mark.slow
 def test_a_writer_waits_for_the_lock_and_a_reader_does_not_need_it(plain, home):
     plain.learn("First")
     with (
@@ -61,6 +63,7 @@ def test_a_writer_waits_for_the_lock_and_a_reader_does_not_need_it(plain, home):
 
 
 @pytest.mark.usefixtures("backend")
+@pytest.mark.slow
 def test_one_instance_serves_many_threads(memory):
     def work(number):
         learned = memory.learn(f"Parcel p{number} has arrived")
@@ -123,6 +126,7 @@ HASTY_FORKER = """
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="this platform cannot fork")
+@pytest.mark.slow
 def test_a_child_can_use_a_verb_that_another_thread_was_loading_at_the_fork():
     with python(HASTY_FORKER) as parent:
         assert parent.wait(120) == 0
@@ -157,6 +161,7 @@ def test_a_search_needs_no_second_thread(real, monkeypatch):
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.slow
 def test_processes_that_all_find_no_view_all_succeed(tmp_path):
     def first_call(home, barrier):
         with Doxa(home) as memory:

@@ -153,6 +153,7 @@ def test_a_reader_that_cannot_write_sees_what_is_written_and_forgotten_later(mon
         assert texts(reader.recall("pump")) == ["The pump is new"]
 
 
+@pytest.mark.slow
 def test_a_view_that_the_disk_refuses_is_kept_in_memory_for_a_while(plain, home, monkeypatch):
     old = plain.learn("The pump is old")
     saved = plain._context.persona.read(lambda view: view.file.db)

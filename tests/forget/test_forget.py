@@ -51,6 +51,7 @@ def test_a_forgotten_memory_is_gone_from_every_verb_even_after_a_rebuild(memory,
         shutil.rmtree(view_file(home).parent)
 
 
+@pytest.mark.slow
 def test_no_byte_of_it_is_left_for_someone_with_the_key(memory, home):
     chance, secrets = random.Random(0), {}
     for number in range(60):

@@ -4,6 +4,7 @@ import struct
 import textwrap
 from pathlib import Path
 
+import pytest
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms
 
 from doxa import Doxa, Turn
@@ -120,6 +121,7 @@ def unsealed(data, key, context):
         )
 
 
+@pytest.mark.slow
 def test_with_the_key_every_trace_is_found_before_a_forget_and_none_after(memory, home):
     text = "The codeword is plumtrellis"
     traces = [

@@ -142,6 +142,7 @@ def test_importing_again_adds_only_what_is_new_and_keeps_true_repeats(plain, fil
     assert (grown.added, grown.known) == (1, 5)
 
 
+@pytest.mark.slow
 def test_an_interrupted_import_resumes_without_embedding_twice(file):
     write(file, [{"speaker": "Ana", "text": f"Crate {number}"} for number in range(700)])
 

@@ -406,6 +406,7 @@ MARKS = [
 
 @settings(max_examples=300, deadline=None, database=None)
 @given(st.lists(st.sampled_from([m.encode() for m in MARKS]) | st.binary(max_size=3), max_size=25))
+@pytest.mark.slow
 def test_any_bytes_give_items_or_an_input_error(parts):
     for start in (b"", b"---\na: "):
         data = start + b"".join(parts)

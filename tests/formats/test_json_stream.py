@@ -71,6 +71,7 @@ def test_a_record_past_a_limit_is_refused(line, cause, monkeypatch):
     assert (number, cause in str(problem), last[0]) == (2, True, 3)
 
 
+@pytest.mark.slow
 def test_a_long_list_is_read_whole_in_little_memory():
     data = json.dumps({"facts": [{"text": f"{n} " * 1000} for n in range(3000)]}).encode()
     kind, file, done = recognised(data), source(data), []
@@ -92,6 +93,7 @@ def test_a_binary_file_is_refused():
 
 @settings(max_examples=150, deadline=None)
 @given(st.binary() | JSON.map(json.dumps) | PIECES.map("".join))
+@pytest.mark.slow
 def test_any_file_gives_items_or_an_input_error(data):
     file = source(data, "file.csv")
     for kind in (*FORMATS, TEXT):

@@ -170,6 +170,7 @@ def test_a_damaged_or_encrypted_member_costs_only_itself(tmp_path):
         (lambda: gzip.compress(b"text")[:-6], "damaged"),
     ],
 )
+@pytest.mark.slow
 def test_an_archive_past_a_limit_or_of_no_use_is_refused(tmp_path, data, cause):
     [(_, error)] = expand([write(tmp_path, "a", data=data())])
     assert cause in str(error)

@@ -59,6 +59,7 @@ def test_a_piece_keeps_its_heading_file_and_line_and_is_found_by_them(plain):
 
 
 @pytest.mark.parametrize(("name", "notes"), [("notes.md", 1000), ("notes.txt", 100)])
+@pytest.mark.slow
 def test_importing_the_same_notes_ten_times_adds_nothing_after_the_first(name, notes, home):
     mark = "- " * name.endswith("md")
     write(name, "".join(f"{mark}Item w{n}x is in bin b{n}y\n" for n in range(notes)))
@@ -346,6 +347,7 @@ def test_undoing_brings_back_nothing_that_has_changed_again_since(plain):
     assert current(plain) == {"The API runs on port 7070"}
 
 
+@pytest.mark.slow
 def test_what_is_piped_gives_the_same_as_from_a_file():
     with zipfile.ZipFile("all.zip", "w") as archive:
         archive.write(record(1, "flat zones", "Superseded by [2](0002-x.md)"))
@@ -359,6 +361,7 @@ def test_what_is_piped_gives_the_same_as_from_a_file():
     assert "flat zones" in old.text
 
 
+@pytest.mark.slow
 def test_the_commands():
     done = doxa_json("import", "-", stdin=NOTES.encode())
     assert (done["formats"], done["added"]) == ({"markdown": 1}, 4)

@@ -36,6 +36,7 @@ def records(*positions):
     return [Record(n, b"header", f"hash{n}", b"structure", b"content") for n in positions]
 
 
+@pytest.mark.slow
 def test_records_come_back_in_order_from_any_position(connect):
     backend = connect()
     assert backend.head() == (0, None, 0, False)

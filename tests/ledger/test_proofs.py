@@ -20,6 +20,7 @@ def recursive_root(leaves):
 
 
 @given(st.lists(st.binary(max_size=4), min_size=1, max_size=40, unique=True))
+@pytest.mark.slow
 def test_every_leaf_has_a_path_to_the_root_and_no_stranger_has(leaves):
     root = merkle.root(leaves)
     assert root == recursive_root(leaves)

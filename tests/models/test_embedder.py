@@ -79,6 +79,7 @@ def test_a_damaged_download_is_deleted_and_never_run(source, tmp_path):
     assert list(snapshot.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_offline_with_no_model_the_cli_stores_and_finds_and_says_so(config, tmp_path):
     config.write_text("")
     empty = str(tmp_path / "empty")

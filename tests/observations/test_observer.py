@@ -222,6 +222,7 @@ FORKER = f"""
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="this platform cannot fork")
+@pytest.mark.slow
 def test_each_side_of_a_fork_stores_its_own_once_though_neither_closes(plain):
     with python(FORKER) as process:
         assert process.wait(120) == 0

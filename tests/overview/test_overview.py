@@ -47,6 +47,7 @@ def test_a_web_follows_chains_and_a_limit_spares_the_rivals(plain):
     assert (roles(cut), cut.omitted) == ([("Calls time out", "rival")], 2)
 
 
+@pytest.mark.slow
 def test_every_offer_changes_the_memory_that_it_is_made_for(plain):
     ana = plain.as_agent("ana")
 

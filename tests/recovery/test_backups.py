@@ -212,6 +212,7 @@ def test_a_ledger_that_was_set_aside_takes_no_write_and_moves_no_checkpoint(plai
 
 
 @pytest.mark.skipif("sys.platform == 'win32'", reason="cannot poll a pipe")
+@pytest.mark.slow
 def test_backups_of_a_store_that_others_write_to_and_forget_in_are_whole(plain, tmp_path):
     with ExitStack() as stack:
         jobs = [("a", "default"), ("b", "default", "forget"), ("c", "other", "forget")]
@@ -229,6 +230,7 @@ def test_backups_of_a_store_that_others_write_to_and_forget_in_are_whole(plain, 
 
 
 @pytest.mark.skipif("sys.platform == 'win32'", reason="cannot move files that are open")
+@pytest.mark.slow
 def test_writers_go_on_through_restores_and_every_acknowledged_write_is_somewhere(plain, backup):
     first = plain.learn("The pump is new")
     create_backup(backup)

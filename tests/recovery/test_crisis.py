@@ -56,6 +56,7 @@ def set_structure(home, position, value):
     return was
 
 
+@pytest.mark.slow
 def test_every_command_and_option_that_a_runbook_names_exists():
     for name in SHIPPED:
         calls = re.findall(r"`doxa ([^`]*)`", shipped(name))
@@ -87,6 +88,7 @@ def test_runbooks_are_seeded_at_the_first_use_and_stay_apart_and_out_of_recall()
         assert memory.personas() == ["default"]
 
 
+@pytest.mark.slow
 def test_processes_that_seed_at_once_seed_once(plain):
     with ExitStack() as stack:
         seeders = [stack.enter_context(python(SEEDER)) for _ in range(3)]
@@ -183,6 +185,7 @@ def test_with_no_store_or_no_key_the_shipped_runbooks_show_and_nothing_is_made(
     assert (tuple(by_name(found)), key_file.exists()) == (SHIPPED, False)
 
 
+@pytest.mark.slow
 def test_only_the_operator_reaches_the_crisis_and_backup_commands(plain):
     with pytest.raises(AccessError):
         plain.as_agent("helper").crisis.read()
@@ -308,6 +311,7 @@ def test_a_read_only_folder_is_found_and_left_alone(plain, home, monkeypatch):
     assert snapshot(home) == before
 
 
+@pytest.mark.slow
 def test_a_full_folder_is_found_and_can_still_be_read(plain):
     pytest.importorskip("resource")
     plain.learn("Call Ana", space="crisis", key="phone")

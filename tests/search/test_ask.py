@@ -25,6 +25,7 @@ def farm(request):
     return memory
 
 
+@pytest.mark.slow
 def test_among_ten_facts_a_question_about_one_cites_just_that_one(farm):
     asked = {
         "When is the greenhouse watered?": 0,

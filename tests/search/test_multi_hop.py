@@ -34,6 +34,7 @@ def test_a_chain_of_facts_is_followed_in_order(hops, reached):
     assert found == [*CHAIN[:reached], "The search service is slow"]
 
 
+@pytest.mark.slow
 def test_a_linked_fact_outranks_lookalikes_and_explains_why(memory):
     memory.learn_many([*CHAIN, *(f"Service {number} is live" for number in range(30))])
     hits = memory.recall(QUESTION, 3, explain=True)

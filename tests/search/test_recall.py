@@ -127,6 +127,7 @@ def test_hits_shrink_to_the_budget_before_any_is_dropped(plain):
         {"since": "2020-05-05", "until": "2021-01-01"},
     ],
 )
+@pytest.mark.slow
 def test_a_filter_applies_before_the_cut(memory, filters):
     labels = {"tags": ["ops"], "attributes": {"team": "data"}}
     wanted = memory.as_agent("scout").learn(

@@ -46,6 +46,7 @@ def test_a_new_session_inherits_the_last_handover_with_its_age(store, clock):
     assert ("the refunds table" in other.text, "the schema" in other.text) == (True, False)
 
 
+@pytest.mark.slow
 def test_a_small_budget_keeps_the_newest_notes_and_counts_the_rest(store):
     store.start_session()
     for number in range(300):
@@ -59,6 +60,7 @@ def test_a_small_budget_keeps_the_newest_notes_and_counts_the_rest(store):
 
 
 @pytest.mark.parametrize("budget", [400, 1000, 6000])
+@pytest.mark.slow
 def test_wake_fits_its_budget_and_holds_nothing_that_has_fallen(store, budget):
     agent = store.as_agent("ana")
     agent.start_session()

@@ -32,6 +32,7 @@ def test_only_what_is_worth_keeping_is_staged_with_its_source_and_reasons(store)
     assert (source.kind, source.text) == ("turn", RULE)
 
 
+@pytest.mark.slow
 def test_capturing_doxas_own_output_adds_and_reinforces_nothing(store):
     staged, rule = trace(store), store.learn("We never deploy on Fridays", kind="rule")
     for _ in range(20):

@@ -119,6 +119,7 @@ def test_archivists_are_listed_without_passwords(plain):
         plain.archives.send("far")
 
 
+@pytest.mark.slow
 def test_the_commands(plain):
     plain.learn("The pump is new")
     doxa("archive", "add", "attic", "attic")

@@ -164,6 +164,7 @@ def live(memory, chance, steps, ids):
 SEEDS = range(3)
 
 
+@pytest.mark.slow
 def test_a_rich_store_comes_back_whole(old, new):
     furnish(old)
     file = exported(old)
@@ -184,6 +185,7 @@ def test_a_rich_store_comes_back_whole(old, new):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.slow
 def test_a_random_history_comes_back_in_instalments_and_only_once(opened, new, seed):
     old, chance, ids = opened("old", clock=Ticking(step=seed % 3)), random.Random(seed), []
     for _ in range(2):
@@ -199,6 +201,7 @@ def test_a_random_history_comes_back_in_instalments_and_only_once(opened, new, s
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.slow
 def test_part_of_a_random_history_keeps_its_statuses_and_names_nothing_else(old, opened, seed):
     chance, ids = random.Random(seed), []
     live(old, chance, 70, ids)
@@ -282,6 +285,7 @@ def test_a_file_erases_nothing_and_brings_back_nothing_forgotten(old, new):
     assert [each["text"] for each in lines(exported(new)) if "secret" in str(each)] == [theirs.text]
 
 
+@pytest.mark.slow
 def test_an_interrupted_load_resumes_and_a_cut_file_is_noticed(old, new, opened, monkeypatch):
     furnish(old)
     file = exported(old)

@@ -260,6 +260,7 @@ def test_what_comes_unlabelled_is_personal_and_quarantined(plain):
         plain.quarantine.reject(seen.id)
 
 
+@pytest.mark.slow
 def test_the_commands():
     token = doxa_json("passport", "issue", "intern", "--level", "a0", "--space", "community")[
         "token"

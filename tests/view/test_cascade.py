@@ -45,6 +45,7 @@ def naive(justified, refuted, superseded):
 
 @settings(max_examples=400, deadline=None, database=None)
 @given(st.lists(STEP, max_size=30))
+@pytest.mark.slow
 def test_the_incremental_cascade_equals_a_naive_recomputation(steps):
     edges, states = [], dict.fromkeys(range(SIZE), State())
     for position, (act, node, other) in enumerate(steps, 1):
@@ -72,6 +73,7 @@ def test_the_incremental_cascade_equals_a_naive_recomputation(steps):
 @given(
     st.lists(st.sets(NODE, max_size=2), min_size=SIZE, max_size=SIZE), st.lists(STEP, max_size=15)
 )
+@pytest.mark.slow
 def test_so_do_the_verbs_their_dry_runs_and_a_rebuilt_view(home, premises, steps):
     with Doxa(persona=str(next(PERSONAS))) as memory:
         ids, justified, refuted, superseded = [], {}, set(), set()
@@ -120,6 +122,7 @@ class Counting(HypotheticalGraph):
 
 
 @pytest.mark.parametrize("premise", [lambda node: node - 1, lambda node: 0], ids=["chain", "fan"])
+@pytest.mark.slow
 def test_ten_thousand_dependants_fall_and_rise_with_linear_work(premise):
     work = []
     for size in (5_000, 10_000):

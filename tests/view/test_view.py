@@ -39,6 +39,7 @@ def test_another_instance_sees_a_write_at_once(memory):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_live_loaded_and_rebuilt_views_agree_after_any_history(home, monkeypatch, seed):
     monkeypatch.setattr(index, "SEGMENT_SIZE", 16)
     chance, embedder, ids = random.Random(seed), FakeEmbedder(), []

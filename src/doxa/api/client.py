@@ -194,7 +194,6 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
             ```
         """
         from doxa.beliefs.learn import learn
-        from doxa.upkeep.maintain import step_if_due
 
         statement = Statement(
             text,
@@ -219,7 +218,7 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
             classification=classification,
         )
         learned = learn(self._context, statement, project, space)
-        step_if_due(self._context)
+        self._keep_up()
         return learned
 
     def correct(self, memory_id: str, text: str) -> Learned:
@@ -318,12 +317,11 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
             ```
         """
         from doxa.sessions.ingest import ingest
-        from doxa.upkeep.maintain import step_if_due
 
         ingested = ingest(
             self._context, turns, project, space, extractor or bool(form), mask, classification
         )
-        step_if_due(self._context)
+        self._keep_up()
         return ingested
 
     @needs(Capability.WRITE)
@@ -370,19 +368,10 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
                 print(hit.score, hit.marked_text())
             ```
         """
-        from doxa.search.recall import recall
-        from doxa.search.with_common import find_hits
+        from doxa.search.with_common import recall_in_both
 
-        return recall(
-            self._context,
-            query,
-            filters,
-            limit,
-            budget,
-            now,
-            explain,
-            rerank=rerank,
-            find=find_hits,
+        return recall_in_both(
+            self._context, query, filters, limit, budget, now, explain, rerank=rerank
         )
 
     @needs(Capability.READ)
@@ -410,10 +399,9 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
             print(answer.reason if answer.abstained else answer.citations[0].text)
             ```
         """
-        from doxa.search.ask import ask
-        from doxa.search.with_common import find_answer
+        from doxa.search.with_common import ask_in_both
 
-        return ask(self._context, question, filters, budget, now, explain, find_answer)
+        return ask_in_both(self._context, question, filters, budget, now, explain)
 
     @needs(Capability.READ)
     def get(self, memory_id: str) -> Memory:
@@ -560,6 +548,11 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
         for observer in list(self._observers):
             observer.close()
         self._context.personas.close()
+
+    def _keep_up(self) -> None:
+        from doxa.upkeep.maintain import step_if_due
+
+        step_if_due(self._context)
 
     def __enter__(self) -> Self:
         return self

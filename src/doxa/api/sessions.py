@@ -46,10 +46,11 @@ class SessionVerbs(Verbs):
             prompt = memory.wake("shop").text
             ```
         """
-        from doxa.sessions.wake import wake
         from doxa.upkeep.maintain import step
 
         notices = step(self._context)
+        from doxa.sessions.wake import wake
+
         woken = wake(self._context, project, session, parent, budget)
         self._context = replace(self._context, session=woken.session or None)
         return replace(woken, notices=notices)
@@ -130,10 +131,11 @@ class SessionVerbs(Verbs):
             ```
         """
         from doxa.sessions.notes import latest, start
-        from doxa.sessions.sleep import sleep
 
         context = self._context
         chosen = latest(context, session, project) or start(context, project, None)
+        from doxa.sessions.sleep import sleep
+
         return sleep(context, chosen, memories, handover, extractor)
 
     @needs(Capability.READ)

@@ -1,6 +1,7 @@
 """Search a user's persona and the common one, and merge the two results."""
 
 from dataclasses import replace
+from functools import partial
 
 from doxa.core.records.memory import Answer, Hits
 from doxa.engine import common_persona
@@ -44,3 +45,7 @@ def find_answer(
         expired += shared[1]
     cited = merge_common.within(answer.citations, budget, settings.hit_size, prepared.query.terms)
     return replace(answer, citations=list(cited), notices=unread), expired
+
+
+recall_in_both = partial(recall.recall, find=find_hits)
+ask_in_both = partial(ask.ask, find=find_answer)
