@@ -492,3 +492,9 @@ def test_the_command_pipes_and_says_what_it_left_out(plain):
     assert "The crisis space was left out" in piped.err
     assert "--all-projects takes everything" in doxa("export", "here.md").out
     assert doxa_json("export", "a.csv", "--project", "shop")["left_out"] == ["crisis"]
+
+
+def test_an_export_that_declines_all_projects_holds_global_memory_alone(old):
+    shared = old.learn("Lunch is at noon")
+    old.learn("The till runs Linux", project="shop")
+    assert old.spaces.export(io.BytesIO(), format="csv", all_projects=False).ids == [shared.id]

@@ -303,7 +303,7 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
         """Store the turns of a conversation, one memory each.
 
         Args:
-            turns: The messages, in order. One with a `ref` is never stored twice.
+            turns: The messages, in order. One with a `ref` is not stored again if it is resent.
             project: Their project. By default they are global.
             space: The space to store them in.
             form: Also stage the lasting statements that Doxa finds in them.

@@ -63,10 +63,11 @@ class Learner:
         return draft
 
     def learn(self, drafts: Sequence[Draft]) -> Iterator[Learned]:
+        """Store each draft as the caller iterates, and yield what it did."""
         return (learned for learned in self.attempt(drafts) if learned)
 
     def attempt(self, drafts: Sequence[Draft]) -> Iterator[Learned | None]:
-        """In order, each in a write of its own, since each is judged against those before it."""
+        """The same, with None for a draft that adds nothing. Each has a write of its own."""
         return (self._store(draft, notices) for draft, notices in self._prepared(drafts))
 
     def foresee(self, drafts: Sequence[Draft]) -> Iterator[Outcome]:

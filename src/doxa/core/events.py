@@ -269,7 +269,7 @@ Structure: TypeAlias = (
     | ImportStarted
     | PolicyEnded
 )
-"""Every type of event. Add one here, and the type checker lists each match that must handle it."""
+"""Every type of event. The matches for access, audience, replay and export must list each."""
 
 
 class Payload(Struct, frozen=True):

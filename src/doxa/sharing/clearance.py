@@ -22,7 +22,7 @@ from doxa.engine.change import Change
 from doxa.engine.context import Context
 from doxa.engine.get_and_list import Filters
 from doxa.engine.rules.filters import wanted
-from doxa.engine.rules.space_policy import check_replication, clearance
+from doxa.engine.rules.space_policy import check_replication, declassifications_needed
 from doxa.observations.records import recorded
 from doxa.view.index_entry import code
 from doxa.view.view import View
@@ -57,10 +57,12 @@ def clear_to_send(
     With `sure`, a filter finds no trace and nothing doubted, since they would arrive as facts.
     """
     rows = _rows(context, view, ids, filters, surface)
-    return clear(context, view, rows, surface, audience, topic, named=ids is not None, sure=sure)
+    return may_leave(
+        context, view, rows, surface, audience, topic, named=ids is not None, sure=sure
+    )
 
 
-def clear(
+def may_leave(
     context: Context,
     view: View,
     rows: Iterable[int],
@@ -71,6 +73,7 @@ def clear(
     named: bool,
     sure: bool = False,
 ) -> Cleared:
+    """Keep the rows that their space and tier allow out. If `named`, any other is an error."""
     found, stamp = Cleared(), context.stamp_in(None)
     topic = None if topic is None else checks.name(topic, "topic")
     for row in rows:
@@ -78,7 +81,11 @@ def clear(
         allowed = surface in context.settings.spaces.of(added.space).replication
         unsure = view.beliefs.state(row).staged or view.beliefs.status(row) is Status.DOUBTED
         allowed &= named or not (sure and unsure)
-        used = clearance(view, row, surface, audience, topic, stamp.time) if allowed else None
+        used = (
+            declassifications_needed(view, row, surface, audience, topic, stamp.time)
+            if allowed
+            else None
+        )
         if used is None and named:
             check_replication(context.settings, added.space, surface)
             raise AccessError(

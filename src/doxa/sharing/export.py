@@ -67,7 +67,7 @@ def export(
     context: Context,
     to: paths.Place | BinaryIO,
     form: str | None,
-    order: ExportRequest,
+    request: ExportRequest,
     report: Report,
 ) -> Sent:
     if isinstance(to, io.TextIOBase):
@@ -75,24 +75,24 @@ def export(
     file = None if hasattr(to, "write") else paths.path(to)
     guessed = _EXTENSIONS.get(file.suffix.lower() if file else "", ExportFormat.JSONL)
     chosen = guessed if form is None else checks.word(form, ExportFormat)
-    selection = _selection(context, order, chosen)
+    selection = _selection(context, request, chosen)
 
     def decide(view: View) -> Change[tuple[ExportWriter | _Listing, Sent]]:
-        found, left_out = _consign(context, view, order, selection, chosen)
-        choice = _choice(context, view, order, selection, found, chosen)
+        found, left_out = _choose_memories(context, view, request, selection, chosen)
+        choice = _scope(context, view, request, selection, found, chosen)
         plan = (
             ExportWriter(context, view, choice)
             if chosen is ExportFormat.JSONL
             else _Listing(context, view, choice, chosen)
         )
         count = int(np.count_nonzero(view.index.memories.passages[list(found.tiers)]))
-        fields = {"audience": order.audience, "topic": order.topic, "format": chosen}
+        fields = {"audience": request.audience, "topic": request.topic, "format": chosen}
         where = {"memories": count, "to": str(file or "a stream")}
         events = [*found.spent, recorded(context, "exported", fields | where)]
         return Change(events, result=(plan, Sent([], found.withheld, 0, left_out)))
 
     with _new_file(file) if file else nullcontext(cast(BinaryIO, to)) as stream:
-        rescue = order.audience is Classification.PERSONAL and context.read(
+        rescue = request.audience is Classification.PERSONAL and context.read(
             lambda view: context.persona.rewound
         )
         plan, sent = context.read(decide).result if rescue else context.write(decide).result
@@ -102,8 +102,8 @@ def export(
     return replace(sent, ids=plan.ids, tombstones=plan.tombstones)
 
 
-def _selection(context: Context, order: ExportRequest, form: ExportFormat) -> Selection:
-    selection = replace(get_and_list.select(order.filters), now=context.now())
+def _selection(context: Context, request: ExportRequest, form: ExportFormat) -> Selection:
+    selection = replace(get_and_list.select(request.filters), now=context.now())
     for space in selection.spaces:
         check_replication(context.settings, space, Surface.EXPORT)
     if form is ExportFormat.JSONL and (selection.true_at or selection.believed_at):
@@ -111,34 +111,40 @@ def _selection(context: Context, order: ExportRequest, form: ExportFormat) -> Se
             "JSON Lines holds the whole history, so it takes no true_at or believed_at. "
             "Use markdown or csv."
         )
-    everywhere = selection.all_projects or "project" not in order.filters
+    everywhere = selection.all_projects or request.filters.keys().isdisjoint(
+        ("project", "all_projects")
+    )
     return replace(selection, all_projects=everywhere, spaces=selection.spaces or tuple(Space))
 
 
-def _consign(
-    context: Context, view: View, order: ExportRequest, selection: Selection, form: ExportFormat
+def _choose_memories(
+    context: Context, view: View, request: ExportRequest, selection: Selection, form: ExportFormat
 ) -> tuple[Cleared, list[Space]]:
-    columns, whole = view.index.memories, form is ExportFormat.JSONL
-    clear = partial(
-        clearance.clear,
+    """Decide which memories go, and name the spaces that are left out.
+
+    A memory must match the request, lie in a space that may be exported, and have a tier that the
+    audience may read. A reinforcement goes only with its original.
+    """
+    columns, with_history = view.index.memories, form is ExportFormat.JSONL
+    may_leave = partial(
+        clearance.may_leave,
         context,
         view,
         surface=Surface.EXPORT,
-        audience=order.audience,
-        topic=order.topic,
+        audience=request.audience,
+        topic=request.topic,
     )
-    if order.ids is None:
-        mask = _matching(view, selection) if whole else wanted(view, selection)
+    if request.ids is None:
+        mask = _matching(view, selection) if with_history else wanted(view, selection)
     else:
-        rows = clearance.named_rows(view, order.ids, order.filters, current=not whole)
-        clear(rows, named=True)
+        rows = clearance.named_rows(view, request.ids, request.filters, current=not with_history)
+        may_leave(rows, named=True)  # raises if one of them may not
         mask = marked(np.array(rows, int), len(columns))
-    reinforcements = np.flatnonzero(columns.reinforcement & whole)
+    reinforcements = np.flatnonzero(columns.reinforcement & with_history)
     mask[reinforcements] = mask[columns.heir[reinforcements]]
-    found = clear(np.flatnonzero(mask).tolist(), named=False)
-    for (
-        reinforcement
-    ) in reinforcements.tolist():  # alone, it would stand as current whatever befell its original
+    found = may_leave(np.flatnonzero(mask).tolist(), named=False)
+    # Alone, a reinforcement would stand as current, whatever befell its original.
+    for reinforcement in reinforcements.tolist():
         if columns.heir[reinforcement] not in found.tiers:
             found.tiers.pop(reinforcement, None)
     kept_in = mask & (columns.passages > 0) & ~marked(np.array([*found.tiers], int), len(mask))
@@ -166,28 +172,30 @@ def _replicates(context: Context, space: Space) -> bool:
     return Surface.EXPORT in context.settings.spaces.of(space).replication
 
 
-def _choice(
+def _scope(
     context: Context,
     view: View,
-    order: ExportRequest,
+    request: ExportRequest,
     selection: Selection,
     found: Cleared,
     form: ExportFormat,
 ) -> ExportScope:
     """Sessions are personal, and go only with all of their project or with one of their notes."""
     scope = Selection(selection.project, selection.all_projects, spaces=selection.spaces)
-    unfiltered = order.ids is None and replace(selection, now=None, include_expired=False) == scope
-    personal = order.audience is Classification.PERSONAL and _replicates(context, Space.PERSONAL)
+    unfiltered = (
+        request.ids is None and replace(selection, now=None, include_expired=False) == scope
+    )
+    personal = request.audience is Classification.PERSONAL and _replicates(context, Space.PERSONAL)
     entire = unfiltered and personal and Space.PERSONAL in selection.spaces
     beliefs = visible(view, selection).beliefs if form is not ExportFormat.JSONL else view.beliefs
     projects = view.index.memories.project
     named = {number: view.name(number) for number in np.unique(projects).tolist()}
-    hidden = {s for s in Space if clearance.is_anonymous(context, s, order.audience)}
+    hidden = {s for s in Space if clearance.is_anonymous(context, s, request.audience)}
     anonymous = among(view.index.memories.space, hidden)
     shown = {row: None if anonymous[row] else named[projects[row]] for row in found.tiers}
     names = {None, *shown.values(), *([selection.project] if entire else [])}
     return ExportScope(
-        audience=order.audience,
+        audience=request.audience,
         tiers=found.tiers,
         projects=shown,
         statuses={row: beliefs.status(row) for row in found.tiers},
@@ -203,7 +211,7 @@ class _Listing:
     ) -> None:
         self.ids: list[str] = []
         self.tombstones = 0
-        self._context, self._choice, self._form = context, choice, form
+        self._context, self._scope, self._form = context, choice, form
         self._rows = list(choice.tiers)
         if form is ExportFormat.MARKDOWN:
             kinds = view.index.memories.kind
@@ -221,7 +229,7 @@ class _Listing:
                 yield memory
 
     def _page(self, rows: list[int], view: View) -> list[Memory]:
-        choice, page = self._choice, []
+        choice, page = self._scope, []
         for row, memory in view.memories(rows).items():
             shown = replace(
                 memory,

@@ -22,7 +22,7 @@ from doxa.view import journal, policies, sessions, team
 
 CACHE_KIB = 32_768
 LAYOUT = 9
-"""Raise this with any change to the schema, the columns, or how text becomes terms."""
+"""Raise this with any change to the schema, the columns, the labels, or how text becomes terms."""
 
 # `memories` is only appended to, and erased by zeroing: see `Database.zero`. Rows of `parts` do
 # move, so a page of padding pushes their data into overflow pages, which stay put until freed.

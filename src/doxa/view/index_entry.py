@@ -21,6 +21,7 @@ from doxa.text.terms import term_id, terms
 from doxa.view.columns import MENTIONS
 from doxa.view.table import Array
 
+# The content fields that filters can match. Changing these needs a higher `LAYOUT`.
 _NAMED = (
     "key",
     "fingerprint",

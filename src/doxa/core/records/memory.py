@@ -46,7 +46,7 @@ class Turn:
     conversation: str | None = None
     """Your own name for the conversation."""
     ref: str | None = None
-    """Your own id for the message, so that it is never stored twice."""
+    """Your own id for the message. With one, the same turn sent again is stored only once."""
     tags: Sequence[str] = ()
     """Its labels."""
     attributes: Mapping[str, str] = field(default_factory=dict)
@@ -75,7 +75,7 @@ class Statement:
     reason: str | None = None
     """Why it was rejected, or decided."""
     ref: str | None = None
-    """Where it came from, such as a file, a URL or a message's id."""
+    """Where it came from, such as a file, a URL or a message's id. Secrets in it are masked."""
     branch: str | None = None
     """The git branch on which it was learned."""
     commit: str | None = None
@@ -145,7 +145,7 @@ class Memory:
     author: str
     """The name of whoever wrote it."""
     confidence: float
-    """How sure its author was, from 0 to 1."""
+    """Its author's confidence, raised by each reinforcement, from 0 to 1."""
     at: datetime
     """When it happened or became true."""
     recorded_at: datetime
@@ -165,7 +165,7 @@ class Memory:
     conversation: str | None
     """The conversation that it is from, if it is a turn."""
     ref: str | None
-    """Where it came from, such as a file, a URL or a message's id."""
+    """Where it came from, such as a file, a URL or a message's id. Secrets in it are masked."""
     branch: str | None
     """The git branch on which it was learned."""
     commit: str | None
@@ -258,7 +258,7 @@ class Why:
     links: dict[str, list[Memory]]
     """The rest, by relation, such as `supports` and `supported_by`."""
     history: list[Step]
-    """What was done to it, oldest first."""
+    """The events that changed its status or its links, oldest first."""
     omitted: int
     """How many older entries were left out of the lists."""
 
@@ -296,7 +296,7 @@ class Signal:
     value: float
     """What was measured."""
     effect: float
-    """What that added to the score."""
+    """What that added to the sum from which the score is worked out."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -346,7 +346,7 @@ class Answer:
 
 @dataclass(frozen=True)
 class Page:
-    """Part of a listing, newest first, and the size of the whole."""
+    """Part of a listing, the last stored first, and the size of the whole."""
 
     memories: list[Memory]
     """Those on this page."""
@@ -361,7 +361,7 @@ class Project:
     name: str | None
     """Its name, or None for global memory."""
     memories: int
-    """How many memories it has."""
+    """How many current memories it has."""
 
 
 @dataclass(frozen=True)

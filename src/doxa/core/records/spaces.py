@@ -25,7 +25,7 @@ class Passport:
     read_only: list[Space]
     """The spaces that it may only read."""
     projects: list[str] | None
-    """The projects that it may work in, or None for all."""
+    """The projects that it may work in, or None for all. It can always read global memory."""
     expires: datetime | None
     """When it runs out, or None for never."""
     budget: int | None
@@ -125,9 +125,9 @@ class SpaceIndex:
     observation_count: int
     """How many observations it has."""
     kinds: dict[str, int]
-    """How many there are of each kind, the commonest first."""
+    """How many there are of each of the commonest kinds."""
     tags: dict[str, int]
-    """How many have each tag, the commonest first."""
+    """How many have each of the commonest tags."""
     last_updated_at: datetime | None
     """When the last one was stored."""
 

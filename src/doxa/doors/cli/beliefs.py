@@ -167,7 +167,7 @@ def refute(
 
 @command(app)
 def restore(store: StoreOptions, memory_id: Id, dry_run: DryRun = False) -> Reply:
-    """Undo a refutation, a supersession, an objection, a mark or a merge."""
+    """Undo a refutation, a supersession, an objection, a mark or a reinforcement."""
     return _revised(store.open().restore(memory_id, dry_run=dry_run))
 
 

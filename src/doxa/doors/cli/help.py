@@ -20,7 +20,9 @@ SECTIONS = {
 class SectionedGroup(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         for title, names in SECTIONS.items():
-            room = formatter.width - 4 - max(map(len, names.split()))
-            rows = [(name, self.commands[name].get_short_help_str(room)) for name in names.split()]
+            summaries = (
+                (self.commands[name].help or "").partition("\n")[0] for name in names.split()
+            )
+            rows = list(zip(names.split(), summaries, strict=True))
             with formatter.section(title):
                 formatter.write_dl(rows)

@@ -49,7 +49,7 @@ def import_files(
     mask: Mask = True,
     dry_run: DryRun = False,
 ) -> Reply:
-    """Bring in conversations, notes, decision records, tables and other memories' files."""
+    """Bring in conversations, notes, decision records, tables and other memory tools' files."""
     into, memory = options.workspace(project, is_global, writing=not dry_run).project, store.open()
     with bar("Importing") as report:
         done = memory.import_files(

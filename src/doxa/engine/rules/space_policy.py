@@ -54,7 +54,7 @@ def lowerings(
     return chain
 
 
-def clearance(
+def declassifications_needed(
     view: View,
     row: int,
     surface: Surface,
@@ -62,7 +62,7 @@ def clearance(
     topic: str | None,
     now: datetime,
 ) -> list[Declassified] | None:
-    """The declassifications by which a memory may go to this audience. None: it may not."""
+    """Those by which a memory may go to this audience: [] if it needs none, None if it may not."""
     tier, used = view.added(row).classification, []
     if tier.rank > audience.rank:
         chain = lowerings(view, row, surface, topic, now)
