@@ -20,7 +20,7 @@ from doxa.beliefs.rules.judge.shortlist import (
 from doxa.beliefs.rules.judge.verdicts import DISTINCT, NOTHING
 from doxa.core.enums import CLAIMS, RECALLED, UNLISTED, VERBATIM, Kind, Reason, Relation
 from doxa.core.events import Content
-from doxa.text.claims import Claim, overlap
+from doxa.text.claims import Claim
 from doxa.text.dates import periods
 from doxa.text.grammar import read
 from doxa.view.index_entry import wording
@@ -166,21 +166,11 @@ def _candidates(
     old, new = case.earlier.passages[earlier], case.later.passages[later]
     if not old.claims or not new.claims:
         return
-    marked = _marked_by_others(view, case) if len(case.earlier.claims) > 1 else []
     for claim, score in zip(old.claims, closeness(new, old, rare), strict=True):
-        settled = wording(claim.text) in case.later.wordings or _asks(claim.text)
-        if not settled and not any(
-            2 * overlap(claim.span, span) > len(claim.text) for span in marked
-        ):
+        if wording(claim.text) not in case.later.wordings and not _asks(claim.text):
             candidate, known = _ClaimMatch(row, claim, new, score), case.candidates.get(claim)
             case.candidates[claim] = known if known and known.closeness > score else candidate
             yield candidate
-
-
-def _marked_by_others(view: View, case: _MemoryPair) -> list[tuple[int, int]]:
-    stored = case.earlier.row < len(view.index.memories)
-    edges = view.beliefs.outdated(case.earlier.row) if stored else []
-    return [edge.claim for edge in edges if edge.claim and edge.source != case.later.row]
 
 
 def _shortlist(
