@@ -11,7 +11,7 @@ from benchmarks.stores import Stores
 from doxa import Doxa, Memory, Settings, Status
 
 CASES = Path(__file__).with_name("cases")
-THRESHOLDS = 0.1, 0.2, 0.3, 0.5, 0.7, 0.9
+THRESHOLDS = 0.1, 0.15, 0.4, 0.6
 REAL_SEEN = 250  # the real notes that training has seen, from the first
 MEASURES = {
     "corrected": "Outdated: marked or gone, and the correction comes before it",
@@ -59,10 +59,10 @@ def measure(stores: Stores, files: Iterable[Path], **settings: Any) -> dict[str,
     return found
 
 
-def real_marks(stores: Stores, file: Path) -> tuple[list[Mark], int, int]:
+def real_marks(stores: Stores, file: Path, chance: float) -> tuple[list[Mark], int, int]:
     """What the unseen notes do to one another, and how many disputes there are in how many."""
     texts = [note["text"] for note in read_lines(file)]
-    with stores.fresh() as memory:
+    with stores.fresh(outdated_chance=chance) as memory:
         learned = [memory.learn(text) for text in texts]
         numbers = {each.reinforcement or each.id: n for n, each in enumerate(learned, 1)}
         marks = []
@@ -81,15 +81,25 @@ def read_lines(file: Path) -> list[Any]:
 
 
 def _real_notes(stores: Stores, file: Path) -> None:
-    marks, disputes, count = real_marks(stores, file)
-    labels = {
-        (each["old"], each["new"]): each["right"] for each in read_lines(CASES / "real_marks.jsonl")
-    }
-    pairs = {mark[:2] for mark in marks}
-    right = [labels[pair] for pair in pairs if pair in labels]
-    row = [count, len({mark.old for mark in marks}), disputes, len(pairs), *report.share(right)]
-    header = ["Notes", "Marked", "Disputes", "Marks", "Right of labelled", "Share", "95% interval"]
-    report.table("Real notes that no training saw", header, [row])
+    """Only the marks at the default threshold are labelled, so no lower one is tried."""
+    labelled, default, rows = read_lines(CASES / "real_marks.jsonl"), Settings().outdated_chance, []
+    labels = {(each["old"], each["new"]): each["right"] for each in labelled}
+    for chance in (default, *(each for each in THRESHOLDS if each > default)):
+        marks, disputes, count = real_marks(stores, file, chance)
+        pairs = {mark[:2] for mark in marks}
+        right = [labels[pair] for pair in pairs if pair in labels]
+        marked = f"{len({mark.old for mark in marks})} of {count}"
+        rows.append([chance, marked, disputes, len(pairs), *report.share(right)])
+    header = [
+        "outdated_chance",
+        "Notes marked",
+        "Disputes",
+        "Marks",
+        "Right",
+        "Share",
+        "95% interval",
+    ]
+    report.table("Real notes that no training saw", header, rows)
 
 
 def _outcomes(memory: Doxa, notes: Sequence[Any], ids: list[str]) -> Iterator[tuple[str, bool]]:

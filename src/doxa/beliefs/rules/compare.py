@@ -230,6 +230,7 @@ def _comparison(
         view.settings.outdated_chance,
         complete=len(questions) + restated == len(earlier.claims),
         added=len(later.claims) > len(earlier.claims),
+        alone=len(later.claims) == len(earlier.claims) == 1,
     )
 
 

@@ -50,15 +50,17 @@ class ClaimCheck:
     def pairs(self) -> frozenset[Pair]:
         return frozenset([self.pair] if self.pair else self.ruling.pairs)
 
-    def judgement(self, stances: Stances, least: float) -> Judgement:
+    def judgement(self, stances: Stances, least: float, alone: bool) -> Judgement:
+        """`alone`: each memory is this one claim. Inside a note, the rules are often wrong."""
         if self.pair is None or self.pair not in stances:
-            return self.ruling.judgement({} if self.pair else stances)
+            found = self.ruling.judgement({} if self.pair else stances)
+            return found if alone or found.verdict is SURE else NOTHING
         chance, suspicion = stances[self.pair][CONTRADICTION], self.ruling.suspicion
-        if suspicion != NOTHING and chance >= min(AGREES, least):
-            return suspicion
-        if suspicion.verdict is SURE and chance >= ALLOWS:
-            return suspicion._replace(verdict=UNSURE)
         likely = chance * self.prior * (1 - least) >= least * (1 - chance)
+        if suspicion != NOTHING and (likely or (alone and chance >= AGREES)):
+            return suspicion
+        if alone and suspicion.verdict is SURE and chance >= ALLOWS:
+            return suspicion._replace(verdict=UNSURE)
         return Judgement(UNSURE, Reason.STANCE) if likely else NOTHING
 
 
@@ -77,6 +79,8 @@ class Comparison:
     """Every claim is in question, or is said again word for word."""
     added: bool = False
     """The later memory has more claims, which could narrow what the rules take it to say."""
+    alone: bool = False
+    """Each of the two is a single claim."""
 
     def requests(self, stances: Stances) -> Iterator[ModelRequest]:
         """What the model has yet to read. Its answers may call for more."""
@@ -107,5 +111,5 @@ class Comparison:
         )
 
     def _outdated(self, stances: Stances) -> list[tuple[ClaimCheck, Judgement]]:
-        found = ((each, each.judgement(stances, self.least)) for each in self.questions)
+        found = ((each, each.judgement(stances, self.least, self.alone)) for each in self.questions)
         return [(question, judgement) for question, judgement in found if judgement != NOTHING]
