@@ -106,7 +106,7 @@ def test_a_store_that_differs_from_the_receipts_is_noticed(machine, times, fate,
     ("part", "failure"),
     [
         ("ledger.sqlite.SqliteBackend.erase", "the ledger's files"),
-        ("view.live.LiveView._erase", "a view's files"),
+        ("view.replay.LiveView._erase", "a view's files"),
     ],
 )
 def test_a_text_that_a_forget_left_behind_is_found(machine, writer, monkeypatch, part, failure):

@@ -368,4 +368,4 @@ def test_what_has_run_out_is_not_shown_as_similar(english, day, shown):
     with Doxa(clock=today) as memory:
         memory.learn(PORT_80, expires="2025-02-01")
         today.day = day
-        assert texts(memory.learn("The admin API runs on port 7070").similar) == shown
+        assert texts(memory.learn("The API answers health checks on its port").similar) == shown

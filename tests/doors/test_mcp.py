@@ -242,7 +242,7 @@ async def test_an_agent_sees_an_outdated_claim_and_amends_it():
 async def test_replies_leave_a_model_nothing_to_misread(english):
     async with connect() as client:
         old = await call(client, "learn", text="The reranker is on by default")
-        new = await call(client, "learn", text="The reranker is slow by default")
+        new = await call(client, "learn", text="The reranker reads thirty hits by default")
         assert [each["id"] for each in new["similar"]] == [old["id"]]
         assert ("amend" in new["hint"], "supersede" in new["hint"]) == (True, False)
         await call(client, "revise", action="supersede", id=old["id"], other=new["id"])

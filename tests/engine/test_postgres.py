@@ -427,7 +427,7 @@ def test_a_migration_that_was_interrupted_is_finished_by_the_next(database, monk
     with Doxa() as memory:
         fact = memory.learn("Lunch is at noon")
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
-        patch.setattr("doxa.engine.manifest.write", interrupt)
+        patch.setattr("doxa.recovery.migrate.write", interrupt)
         migrate("postgres", database_url=database)
     with Doxa() as memory, pytest.raises(IntegrityError):
         memory.learn("This would fork the chain")

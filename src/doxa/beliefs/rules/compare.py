@@ -200,8 +200,10 @@ def _comparison(
     view: View, case: _MemoryPair, listed: Ranks, rare: Rarity, trained: bool
 ) -> Comparison:
     earlier, later, questions = case.earlier, case.later, []
+    news = {claim for claim in later.claims if wording(claim.text) not in earlier.wordings}
     for _, claim, passage, score in case.candidates.values():
         ranked = counterparts(passage, claim, rare)
+        ranked = [each for each in ranked if each in news] or ranked
         if _other_occasion(earlier, later, claim.text, ranked[0].text):
             continue
         ruling = _rule_claim(case, claim, ranked[0])
@@ -230,7 +232,7 @@ def _comparison(
         view.settings.outdated_chance,
         complete=len(questions) + restated == len(earlier.claims),
         added=len(later.claims) > len(earlier.claims),
-        alone=len(later.claims) == len(earlier.claims) == 1,
+        alone=len(news) == len(earlier.claims) - restated == 1,
     )
 
 
