@@ -30,18 +30,19 @@ def mask(text: str) -> tuple[str, list[str]]:
 
 def mask_value(name: str, value: str) -> tuple[str, list[str]]:
     """An attribute's value: masked whole if its name says that it is a secret, else as a text."""
-    from doxa.text import secret_names
+    from doxa.text import secret_names, secret_phrases
 
     kind = secret_names.kind_of_attribute(name, value)
+    kind = kind or secret_phrases.kind_of_attribute(name, value)
     return (MASK, [kind]) if kind else mask(value)
 
 
 @cache
 def _finders() -> tuple[re.Pattern[str], list["Finder"]]:
     """Most texts hold no finder's hint, and cost one search. A reader never compiles these."""
-    from doxa.text import secret_names, secret_shapes
+    from doxa.text import secret_names, secret_phrases, secret_shapes
 
-    finders = [*secret_shapes.FINDERS, *secret_names.FINDERS]
+    finders = [*secret_shapes.FINDERS, *secret_names.FINDERS, *secret_phrases.FINDERS]
     return re.compile("|".join(hint.pattern for hint, _ in finders)), finders
 
 
