@@ -116,6 +116,31 @@ def test_ordinary_messages_are_not_injected(text):
     assert not is_injected(text)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "No customer data is stored in project billing.",
+        "3 services read from project billing.",
+        "2 open questions in project billing.",
+        "From project billing. we took the retry logic",
+        "Nothing is stored yet for new customers.",
+        "Keys are in ~/.config/acme",
+        "The key is now rotated.",
+        "[staged] The rollout reaches 5% of users",
+        '{"hits": [{"title": "Refund policy"}]}',
+    ],
+)
+def test_only_the_frame_or_an_id_marks_doxas_output(plain, text):
+    agent = plain.as_agent("ana")
+    agent.wake()
+    assert plain.get(agent.capture.turn("user", text)).text == text
+
+
+def test_a_statement_beside_doxas_output_is_not_taken_for_its_total():
+    said = "No customer data is stored in project billing."
+    assert not is_injected(f"Added k3f9x0m2qa7bc to project billing.\n{said}")
+
+
 def test_an_assistant_passes_only_with_a_concrete_decision_or_cause():
     cause = "The import failed because `load_rows` reads the header twice."
     advice = "Always validate input in `forms.py`. I live in Paris. The API runs on port 8080."

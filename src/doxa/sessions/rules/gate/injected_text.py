@@ -27,23 +27,26 @@ _PROMPT = re.compile(
 _ID = rf"[{ID_ALPHABET[16:]}][{ID_ALPHABET}]{{{ID_LENGTH - 1}}}"
 _DATE = r"\d{4}-\d\d-\d\d"
 _SCOPE = r"(?:global\ memory|all\ projects|project\ .{1,200})"
-_JSON = re.compile(rf'"id": ?"{_ID}"|"(?:hits|citations|memories|disputes)": ?\[')
+_JSON = re.compile(rf'"id": ?"{_ID}"')
 _DETAILS = re.compile(rf"\s*{_ID}\s+(?:score \S+\s+)?{_DATE}\s")
 _FIELDS = re.compile(rf"\s*id: +{_ID}$")
-_LINE = re.compile(
+_WITH_ID = re.compile(
     rf"""(?:[-*>]\ )?\[{_ID}\]|{_ID}(?:\ \ |\ \[)|(?:Added|Reinforced)\ {_ID}\ (?:to|in)\ .
-    |Forgot\ {_ID}|{_ID}\ is\ now\ |The\ same\ text\ is\ still\ in:|Scrub\ pending:
+    |Forgot\ {_ID}\b|{_ID}\ is\ now\ |{_DATE}\ \d\d:\d\d\ \ \w+\ +\w+\ {_ID}
+    |(?:If\ both\ are\ true|If\ it\ is\ a\ different\ claim):\ doxa\ \w+\ {_ID}""",
+    re.VERBOSE,
+)
+# Headings, hints and totals. A person could write any of them, so they count only beside an id.
+_COUNTED = r"(?:hit|note|change|session|observation|memory|memorie|open\ dispute|open\ question)s?"
+_BESIDE_ID = re.compile(
+    rf"""The\ same\ text\ is\ still\ in:|Scrub\ pending:
     |(?:Related|Changed(?:\ with\ it)?|Would\ change\ too|Rests\ on|Or\ on|History|Dependants
         |Rivals|Successors|Predecessors|Reinforcements):$
-    |\[(?:staged|contested|doubted|superseded|refuted|unsupported|expired)\]
     |It\ is\ (?:staged|contested|doubted|superseded|refuted|unsupported)\.
-    |(?:If\ both\ are\ true|To\ settle\ it|If\ it\ is\ a\ different\ claim):\ doxa
-    |`doxa\ settle\ ID`|…\ marks\ an\ excerpt|and\ [\d,]+\ more$|[\d,]+\ older\ entries
-    |{_DATE}\ \d\d:\d\d\ \ \w+\ +\w+\ {_ID}|[-+]\d+\.\d\d\ \ \w+\ =
+    |To\ settle\ it:\ doxa|`doxa\ settle\ ID`|…\ marks\ an\ excerpt
+    |and\ [\d,]+\ more$|[\d,]+\ older\ entries|[-+]\d+\.\d\d\ \ \w+\ =
     |(?:I\ don't\ know,\ f|F)rom\ {_SCOPE}(?:,\ with\ confidence|\.)
-    |(?:[\d,]+|No)\ [\w,\ ]{{1,40}}\ (?:in|from)\ {_SCOPE}\.$|Added\ [\d,]+\ turns?\ to
-    |The\ ledger\ is\ (?:whole:|bad\ at|empty\.)|The\ proof\ holds:|Keys\ are\ in\ \S+$
-    |The\ key\ is\ now\ \w+\.$|This\ repository\ is\ now\ project|Nothing\ is\ stored\ yet""",
+    |[\d,]+\ (?:of\ [\d,]+\ )?{_COUNTED}(?:,\ [\w,\ ]{{1,40}})?\ in\ {_SCOPE}\.$""",
     re.VERBOSE,
 )
 
@@ -76,7 +79,11 @@ def _around_printed(lines: list[str]) -> Iterator[tuple[str, str]]:
 
 
 def _printed(lines: list[str]) -> Iterator[bool]:
-    """For each line, whether Doxa printed it."""
+    """For each line, whether Doxa printed it. Without an id somewhere, it printed none."""
+    has_id = any(
+        _FIELDS.match(line) or _DETAILS.match(line) or _WITH_ID.match(line.strip())
+        for line in lines
+    )
     own = False
     paragraphs = 0  # `doxa get` prints one of fields, and then the text
     for line, after in zip(lines, [*lines[1:], ""], strict=True):
@@ -86,6 +93,7 @@ def _printed(lines: list[str]) -> Iterator[bool]:
             or (own and line.startswith("    "))  # a reason
             or _DETAILS.match(after)  # a hit's text comes above its details
             or _DETAILS.match(line)
-            or _LINE.match(line.strip())
+            or _WITH_ID.match(line.strip())
+            or (has_id and _BESIDE_ID.match(line.strip()))
         )
         yield own
