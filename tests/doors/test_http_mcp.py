@@ -6,7 +6,7 @@ import pytest
 from mcp import MCPError
 
 from doxa.doors.http import streamable
-from tests.doors.support import call, connect, connect_over_http, refusal, served
+from tests.doors.support import Api, call, connect, connect_over_http, refusal, served
 from tests.support import repository
 
 pytestmark = pytest.mark.anyio
@@ -90,6 +90,46 @@ async def test_the_least_recent_client_loses_its_place_and_can_resume(url, token
         await call(two, "read_notes")
         assert (await call(one, "read_notes"))["project"] is None
         assert (await call(one, "wake", session=session))["project"] == "shop"
+
+
+@pytest.mark.parametrize(
+    "client_is",
+    [{"mode": "legacy"}, {"headers": {"Mcp-Session-Id": "window-1"}}, {}],
+    ids=["with a handshake", "with its own id", "with no id"],
+)
+@pytest.mark.parametrize("named", ["project", "session"])
+async def test_a_forgotten_client_writes_nothing_until_it_names_its_project(
+    plain, url, token, monkeypatch, client_is, named
+):
+    monkeypatch.setattr(streamable, "CLIENTS", 1)
+    async with connect_over_http(url, token, **client_is) as client:
+        woken = await call(client, "wake", project="shop")
+        async with connect_over_http(url, token, name="another") as other:
+            await call(other, "read_notes")
+        for tool, given in ("learn", "text"), ("note", "text"), ("sleep", "handover"):
+            assert "Call wake with" in await refusal(client, tool, **{given: "Caching is on"})
+        assert plain.memories(all_projects=True).total == 0
+        assert (await call(client, "learn", text="Be brief", scope="global"))["project"] is None
+        assert (await call(client, "learn", text="Ads are off", project="blog"))["id"]
+        await call(client, "wake", **{named: woken[named]})
+        assert (await call(client, "learn", text="Caching is on"))["project"] == "shop"
+
+
+async def test_after_a_restart_a_client_must_name_its_project_or_greet_again(plain, token):
+    with served(plain) as url, Api(url, token) as api:
+        headers = {"Accept": "application/json, text/event-stream", "Mcp-Session-Id": "0" * 32}
+        for tool, arguments in ("wake", {}), ("learn", {"text": "Caching is on"}):
+            asked = {"method": "tools/call", "params": {"name": tool, "arguments": arguments}}
+            reply = api.post("/mcp", json={"jsonrpc": "2.0", "id": 1, **asked}, headers=headers)
+            assert "as after a restart" in reply.json()["result"]["content"][0]["text"]
+        async with connect_over_http(url, token, "legacy") as client:
+            assert (await call(client, "learn", text="Caching is on"))["project"] is None
+
+
+async def test_a_passport_that_may_only_write_needs_no_session(plain, url):
+    token = plain.passports.issue("logger", capabilities="write").token
+    async with connect_over_http(url, token) as client:
+        assert (await call(client, "learn", text="Caching is on"))["project"] is None
 
 
 async def test_a_project_is_a_name_and_the_servers_folder_is_never_read(url, token, monkeypatch):

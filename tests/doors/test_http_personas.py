@@ -103,7 +103,7 @@ async def test_mcp_clients_of_one_name_and_passport_are_kept_apart_by_user(plain
     for user in "ana", "bo":
         headers = {"Doxa-User": user, "Mcp-Session-Id": "same"}
         async with connect_over_http(url, token, headers=headers) as client:
-            await call(client, "learn", text=f"I am {user}")
+            await call(client, "learn", text=f"I am {user}", scope="global")
     for user in "ana", "bo":
         assert texts(plain.for_user(user).memories().memories) == [f"I am {user}"]
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from mcp.server.mcpserver import Context
 from mcp.server.transport_security import TransportSecuritySettings
+from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.types import Message, Receive, Scope, Send
@@ -14,7 +15,7 @@ from starlette.types import Message, Receive, Scope, Send
 from doxa.core import checks
 from doxa.doors.http.recent import Recent
 from doxa.doors.mcp import INSTRUCTIONS, Server
-from doxa.doors.mcp.connection import RemoteConnection
+from doxa.doors.mcp.connection import Arrival, RemoteConnection
 
 PASSPORTS = 1000  # or users, whose clients are remembered
 CLIENTS = 100  # of one passport, which cannot crowd out another's
@@ -45,7 +46,8 @@ class Streamable:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def with_an_id(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message)[SESSION] = secrets.token_hex(16)
+                MutableHeaders(scope=message)[SESSION] = name = secrets.token_hex(16)
+                self._client(Request(scope), name, Arrival.GREETED)
             await send(message)
 
         given = Request(scope).state.given
@@ -55,8 +57,14 @@ class Streamable:
     def _connection(self, context: Context[Any, Request]) -> RemoteConnection:
         request, client = context.request_context.request, context.session.client_params
         assert request is not None
-        name = request.headers.get(SESSION) or (client.client_info.name if client else "")
+        if not (name := request.headers.get(SESSION)):
+            return self._client(request, client.client_info.name if client else "", Arrival.NO_ID)
+        own = context.protocol_version in MODERN_PROTOCOL_VERSIONS
+        return self._client(request, name, Arrival.OWN_ID if own else Arrival.FORGOTTEN)
+
+    def _client(self, request: Request, name: str, arrival: Arrival) -> RemoteConnection:
+        """The connection of this name. `arrival` counts only if it is new."""
         holder, scope = request.state.client.memory, request.state.client.scope
         with self._lock:
             clients = self._clients.use(scope, lambda: Recent(CLIENTS))
-            return clients.use(name[: checks.MAX_NAME], lambda: RemoteConnection(holder))
+            return clients.use(name[: checks.MAX_NAME], lambda: RemoteConnection(holder, arrival))

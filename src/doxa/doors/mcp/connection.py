@@ -4,13 +4,14 @@ import os
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from enum import Enum, auto
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mcp.server.mcpserver import Context
 
 from doxa.core import checks, paths
-from doxa.core.errors import InputError
+from doxa.core.errors import AccessError, InputError
 from doxa.core.records.sessions import Session
 from doxa.doors.mcp import replies
 from doxa.engine.git_project import Workspace
@@ -86,6 +87,10 @@ class Connection(ABC):
         if project or not self._session or self._session.project in (None, found.project):
             return found
         return Workspace(self._session.project)
+
+    def project_to_wake(self, project: str, *, resumes: bool) -> str | None:
+        """The project for `wake`. If it `resumes`, it names a session, which has its own."""
+        return self.workspace("project", project, writing=True).project
 
     def closing(
         self, project: str | None, scope: str, notices: Iterable[str] = ()
@@ -177,20 +182,57 @@ class LocalConnection(Connection):
             self._store.close()
 
 
+class Arrival(Enum):
+    """How a client came to a server over HTTP, which shows whether it may have had a project."""
+
+    GREETED = auto()
+    """It shook hands with this server, so it has had none."""
+    FORGOTTEN = auto()
+    """It has an id from a handshake that this server does not remember."""
+    OWN_ID = auto()
+    """It has no handshake, and an id of its own that this server has not seen."""
+    NO_ID = auto()
+    """It has neither, so only its agent's latest session can tell."""
+
+
 class RemoteConnection(Connection):
     """To a client over HTTP. The server's folders, environment and hooks are nothing to it."""
 
     project_by = "name"
 
-    def __init__(self, holder: "Doxa") -> None:
+    def __init__(self, holder: "Doxa", arrival: Arrival) -> None:
         super().__init__()
-        self._holder = holder
+        self._holder, self._arrival = holder, arrival
 
     def as_agent(self, claimed: str | None) -> "Doxa":
         return self._holder.as_agent(self._holder.caller.name)
 
+    def project_to_wake(self, project: str, *, resumes: bool) -> str | None:
+        """A client with no handshake has no other way to start in global memory."""
+        checked = self._arrival is Arrival.FORGOTTEN and not resumes
+        return self.workspace("project", project, writing=checked).project
+
     def _named(self, project: str | None, *, writing: bool) -> Workspace:
+        if writing and project is None and self._may_have_lost_its_project():
+            raise InputError(
+                "This server does not know your session, as after a restart, so it cannot tell "
+                "your project. Nothing was written. Call wake with your project or your session, "
+                "and try again. To store a global memory, call learn with scope=global."
+            )
         return Workspace(checks.project(project))
+
+    def _may_have_lost_its_project(self) -> bool:
+        if self._session or self._arrival is Arrival.GREETED:
+            return False
+        if self._arrival is not Arrival.NO_ID:
+            return True
+        agent = self.as_agent(None)
+        try:
+            sessions = agent.sessions.latest(all_projects=True, limit=checks.MAX_HITS)
+        except AccessError:  # a passport that may only write has never woken
+            return False
+        latest = next((each for each in sessions if each.author == agent.caller.name), None)
+        return bool(latest and latest.project)
 
     def _in_folder(self, folder: str, *, writing: bool) -> Workspace:
         raise InputError(

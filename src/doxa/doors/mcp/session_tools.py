@@ -32,7 +32,7 @@ class SessionTools:
         changed, and the standing rules."""
         connection = self._connection
         memory = connection.memory(context)
-        here = connection.workspace("project", project, writing=True).project
+        here = connection.project_to_wake(project, resumes=bool(session or parent))
         woken = memory.wake(here, session=session or None, parent=parent or None)
         if woken.session:
             chosen = bool(session or parent or project)
