@@ -25,6 +25,7 @@ from doxa import (
     read_crisis,
     restore_backup,
 )
+from doxa.ledger.postgres.address import DatabaseAddress
 from tests.doors.support import Api, added, call, connect, hook, refusal, serving
 from tests.sharing import Machine, Network
 from tests.support import FakeEmbedder, doxa, snapshot, statuses, texts
@@ -460,3 +461,30 @@ def test_a_backup_of_the_database_is_a_store_on_sqlite(postgres, monkeypatch, tm
     restore_backup(tmp_path / "backup")
     with Doxa() as memory:
         assert memory.verify().root == root
+
+
+@pytest.mark.parametrize("encoding", ["SQL_ASCII", "LATIN1"])
+@pytest.mark.slow
+def test_a_database_in_any_encoding_holds_any_text(cluster, machine, encoding):
+    name = f"memory_{encoding.lower()}"
+    cluster.sql(f"CREATE DATABASE {name} OWNER doxa ENCODING '{encoding}' TEMPLATE template0")
+    url = f"{cluster.reused.rpartition('/')[0]}/{name}"
+    with machine("desk", url).with_new_key().open(embedder=FakeEmbedder()) as desk:
+        desk.learn("Łódź has a 倉庫")
+        with machine("laptop", url).given(desk.keys.export()).open() as laptop:
+            assert texts(laptop.recall("Łódź")) == ["Łódź has a 倉庫"]
+            assert laptop.verify().problem is None
+
+
+@pytest.mark.parametrize(
+    ("query", "named"),
+    [
+        ("pgbouncer=true", "'pgbouncer'"),
+        ("sslmode=require&schema=public&connection_limit=1", "'schema', 'connection_limit'"),
+        ("password=fake&otter&pool_timeout=5", "'pool_timeout'"),
+    ],
+)
+def test_an_unknown_option_in_the_url_is_named_and_the_password_is_not(query, named):
+    with pytest.raises(InputError, match=f"does not know: {named}\\.") as refused:
+        DatabaseAddress.of_url(f"postgresql://ana:fake?otter=1@db/shop?{query}")
+    assert "otter" not in str(refused.value)

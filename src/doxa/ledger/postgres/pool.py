@@ -123,6 +123,7 @@ class Pool:
             "connect_timeout": math.ceil(self.timeout),
             "target_session_attrs": "primary",  # a standby that lags would seem to be cut short
             **self.address.options,
+            "client_encoding": "UTF8",  # or a SQL_ASCII database would give text as bytes
         }
         # Nothing is prepared or set for a session, since a pooler lends each transaction its own.
         connection = TimedConnection.connect(autocommit=True, prepare_threshold=None, **options)
