@@ -6,10 +6,12 @@ import os
 import threading
 from pathlib import Path
 from typing import Any
+from urllib.request import getproxies
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+import httpx2
 import huggingface_hub as hub
-from huggingface_hub.errors import LocalEntryNotFoundError
+from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
 from tqdm import tqdm
 
 from doxa.core import progress
@@ -23,11 +25,16 @@ PATIENCE = 10.0  # seconds for the hub to show that it can be reached
 def download(model: HubModel, *, allowed: bool) -> Path:
     """The folder that holds the model's files, fetched first if need be and if `allowed`."""
     try:
-        folder = [_get(model, name, local_files_only=True) for name in FILES][-1].parent
+        folder = [_get(model, name, token=False, local_files_only=True) for name in FILES][
+            -1
+        ].parent
     except LocalEntryNotFoundError:
         if not allowed:
             raise ModelError("it is not on this machine, and download_models is off") from None
-        folder = _fetch(model)
+        try:
+            folder = _fetch(model)
+        except (httpx2.HTTPError, HfHubHTTPError, LocalEntryNotFoundError) as error:
+            raise ModelError(_cause(error)) from error
     if damaged := [folder / name for name in FILES if not _is_whole(folder / name, model)]:
         for file in damaged:
             file.resolve().unlink()
@@ -50,7 +57,7 @@ def _is_whole(path: Path, model: HubModel) -> bool:
 def _fetch(model: HubModel) -> Path:
     # A download retries for half a minute when there is no network. This asks once.
     url = hub.hf_hub_url(model.repository, FILES[0], revision=model.revision)
-    hub.get_hf_file_metadata(url, token=False, timeout=PATIENCE)
+    hub.get_hf_file_metadata(url, token=_token(), timeout=PATIENCE)
     with progress.bar(f"Fetching {model.repository} ({model.megabytes} MB)") as report:
 
         class Bar(tqdm):  # type: ignore[type-arg]
@@ -65,10 +72,28 @@ def _fetch(model: HubModel) -> Path:
                 total, initial = kwargs.get("total"), kwargs.get("initial", 0)
                 super().__init__(total=total, initial=initial, leave=False)  # or it ends a line
 
-        return [_get(model, name, tqdm_class=Bar) for name in FILES][-1].parent
+        return [_get(model, name, token=_token(), tqdm_class=Bar) for name in FILES][-1].parent
 
 
 def _get(model: HubModel, name: str, **options: Any) -> Path:
-    return Path(
-        hub.hf_hub_download(model.repository, name, revision=model.revision, token=False, **options)
-    )
+    return Path(hub.hf_hub_download(model.repository, name, revision=model.revision, **options))
+
+
+def _token() -> bool | None:
+    """None lets the hub's client find the user's token. The models are public, so a saved login,
+    which may have expired, is sent only to a mirror."""
+    return None if os.environ.get("HF_TOKEN") or os.environ.get("HF_ENDPOINT") else False
+
+
+def _cause(error: BaseException) -> str:
+    """Say which host failed and how. The client's own messages name neither it nor a proxy."""
+    host = httpx2.URL(hub.constants.ENDPOINT).netloc.decode()
+    if isinstance(error, LocalEntryNotFoundError):
+        error = error.__cause__ or error
+    if isinstance(error, HfHubHTTPError):
+        answer = error.response
+        wanted = "HF_TOKEN" if answer.status_code in (401, 403) else "HF_ENDPOINT"
+        return f"{host} answered {answer.status_code} {answer.reason_phrase}. Check {wanted}"
+    proxied = getproxies().keys() & {"all", "http", "https"}
+    way = ", and a proxy is set" if proxied else ""
+    return f"the download from {host} failed ({str(error) or type(error).__name__}){way}"

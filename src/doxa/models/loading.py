@@ -23,6 +23,14 @@ _locks: dict[str, threading.Lock] = {}
 forks.in_child(_locks.clear)
 
 
+class LoadError(ModelError):
+    """A model could not be loaded. `problem` says why, without the advice to pull it."""
+
+    def __init__(self, problem: str, advice: str = "") -> None:
+        super().__init__(f"{problem} {advice}".strip())
+        self.problem = problem
+
+
 class Loader:
     """With `wait=False`, a model that has to be fetched arrives in the background."""
 
@@ -34,7 +42,7 @@ class Loader:
         self._download = download
         self._wait = wait
         self._folder = paths.models() / model.id
-        self._failure = ""
+        self._problem = self._advice = ""
         self._retry_at = 0.0
         self._fetcher: threading.Thread | None = None
 
@@ -45,7 +53,7 @@ class Loader:
             else:
                 self._load_in_background()
         if self._model.id not in _runners:
-            raise ModelError(self._failure)
+            raise LoadError(self._problem, self._advice)
         return _runners[self._model.id]
 
     def _needs_fetching(self) -> bool:
@@ -54,7 +62,8 @@ class Loader:
 
     def _load_in_background(self) -> None:
         if self._fetcher is None or not self._fetcher.is_alive():
-            self._failure = f"The {self._role.noun} {self._model.id} is still being fetched."
+            self._problem = f"The {self._role.noun} {self._model.id} is still being fetched."
+            self._advice = ""
             self._fetcher = threading.Thread(target=self._load, daemon=True)
             self._fetcher.start()
             self._fetcher.join(GRACE_SECONDS)
@@ -67,8 +76,8 @@ class Loader:
                     _runners[name] = self._open()
             except Exception as error:  # noqa: BLE001 - three of the libraries raise bare ones
                 cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
-                self._failure = (
-                    f"The {self._role.noun} {name} is not at hand: {cause}. "
+                self._problem = f"The {self._role.noun} {name} is not at hand: {cause}."
+                self._advice = (
                     f"Run `doxa models pull`, or set {self._role.setting} to a model's folder."
                 )
                 self._retry_at = time.monotonic() + RETRY_SECONDS

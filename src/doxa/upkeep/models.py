@@ -6,9 +6,11 @@ from dataclasses import dataclass
 
 from doxa.core import paths
 from doxa.core.background import beside
+from doxa.core.errors import ModelError
 from doxa.core.settings import Settings
 from doxa.models import catalog
 from doxa.models.embedder import load_embedder
+from doxa.models.loading import LoadError
 from doxa.models.reranker import load_reranker
 from doxa.models.stance import load_stance
 
@@ -48,6 +50,13 @@ def preloading() -> Iterator[None]:
 
 def pull(embedder: str | None = None) -> dict[str, str]:
     """Fetch the models in the settings, or else this embedder, and prove that each runs."""
+    try:
+        return _pull(embedder)
+    except LoadError as error:
+        raise ModelError(error.problem) from error
+
+
+def _pull(embedder: str | None) -> dict[str, str]:
     settings, ready = Settings.load(), {}
     if (name := embedder or settings.embedder) != catalog.NONE:
         load_embedder(name).embed(["ready"])
