@@ -291,6 +291,38 @@ def test_a_query_matches_only_the_indexed_fields_of_the_current_value(plain):
     assert "no" in matched("walrus")
 
 
+@pytest.mark.parametrize(
+    ("wanted", "found"),
+    [
+        ({"user.level": "x"}, ["nested", "literal"]),
+        ({"user.plan.seats": {"$gte": 5}}, ["nested"]),
+        ({"user": {"plan.seats": 2}}, ["other"]),
+        ({"user.level": {"$ne": "x"}}, ["other", "flat"]),
+    ],
+)
+def test_a_dotted_name_in_a_filter_is_a_path(items, wanted, found):
+    items.put(ANA, "nested", {"user": {"level": "x", "plan": {"seats": 5}}})
+    items.put(ANA, "literal", {"user.level": "x"})
+    items.put(ANA, "other", {"user": {"level": "y", "plan": {"seats": 2}}})
+    items.put(ANA, "flat", {"user": "x"})
+    assert keys(items.search(ANA, filter=wanted)) == found
+
+
+@pytest.mark.parametrize("fields", [["title", "body"], ["parts[*]"]])
+def test_the_best_of_several_fields_gives_the_score_as_in_langgraph(fields):
+    embedder, other = FakeEmbedder(), "minutes of the budget meeting about roofs and gutters"
+    values = {"alone": ["green tea"], "among": ["green tea", other], "near": ["green tea pot lid"]}
+    index = {"dims": embedder.width, "embed": lambda each: embedder.embed(each).tolist()}
+    with Doxa(embedder=embedder) as memory:
+        for store in InMemoryStore(index=index), DoxaStore(memory):
+            for key, parts in values.items():
+                named = dict(zip(("title", "body"), parts, strict=False))
+                store.put(ANA, key, {"parts": parts, **named}, fields)
+            scores = {item.key: item.score for item in store.search(ANA, query="green tea")}
+            assert scores["among"] == pytest.approx(scores["alone"])
+            assert scores["among"] > scores["near"]
+
+
 def test_an_order_passes_over_what_is_no_number(items):
     for key, value in {"none": {}, "word": {"n": "many"}, "three": {"n": 3}}.items():
         items.put(ANA, key, value)

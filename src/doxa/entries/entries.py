@@ -137,7 +137,7 @@ class Entries(Verbs):
     ) -> Entry:
         """Make `value` what the key holds. What it held before is kept, as superseded.
 
-        `texts` are what a query finds it by: by default, the whole value.
+        `texts` are what a query finds it by, each matched apart: by default, the whole value.
         """
         keyed = Keyed(self._context, project, space)
         memory_id, notices = keyed.put(address(namespace, key), value, texts, mask)

@@ -25,6 +25,7 @@ from doxa.entries.rules.key_value import ARTIFACT, UNINDEXED, ItemAddress, Items
 from doxa.forget import forget
 from doxa.search.rules.query import Query
 from doxa.text import secrets
+from doxa.text.passages import HARD_BREAK
 from doxa.view.view import View
 
 Result = TypeVar("Result")
@@ -205,7 +206,8 @@ def _content(
     if mask and masked_document(vars(address))[1]:
         raise InputError("The key or the namespace holds a secret, which masking would change.")
     lines = list(words(clean)) if texts is None else _masked(texts, value)
-    text = checks.document("\n".join(lines)[: checks.MAX_TEXT - 1], "text")
+    between = "\n" if texts is None else HARD_BREAK  # so that the best field gives the score
+    text = checks.document(between.join(lines)[: checks.MAX_TEXT - 1], "text")
     content = Content(
         text if any(map(str.isalnum, text)) else ARTIFACT,
         () if texts is None or lines else (UNINDEXED,),

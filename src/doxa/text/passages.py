@@ -8,12 +8,19 @@ import re
 RECIPE = 1
 SIZE = 700  # bytes of UTF-8, which track a tokenizer's count across scripts better than characters
 
+# Joins texts that are to be matched apart. It is white space that no one types.
+HARD_BREAK = "\n\u2029\n"
+
 # Places to cut, best first.
 _BREAKS = [re.compile(pattern) for pattern in (r"\n\s*\n", r"[.!?]\s|[。！？\n]", r"[\s、，]")]
 
 
 def passages(text: str) -> list[str]:
     """At least one piece. Only white space is lost between them."""
+    return [piece for part in text.split(HARD_BREAK) for piece in _pieces(part)] or [text]
+
+
+def _pieces(text: str) -> list[str]:
     pieces = []
     start = 0
     while start < len(text):
@@ -22,7 +29,7 @@ def passages(text: str) -> list[str]:
         if piece := window[:length].strip():
             pieces.append(piece)
         start += length
-    return pieces or [text]
+    return pieces
 
 
 def searched(text: str, lead: str | None) -> list[str]:

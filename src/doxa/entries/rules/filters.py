@@ -19,7 +19,7 @@ def having(fields: dict[str, Any]) -> Test:
     """An object passes if each of these fields does. One that it lacks counts as null."""
     tests = {name: _test(wanted) for name, wanted in fields.items()}
     return lambda value: (
-        isinstance(value, dict) and all(test(value.get(name)) for name, test in tests.items())
+        isinstance(value, dict) and all(test(_field(value, name)) for name, test in tests.items())
     )
 
 
@@ -27,6 +27,16 @@ def begins(namespace: Namespace, pattern: Namespace) -> bool:
     """In the pattern, "*" stands for any one label."""
     pairs = zip(namespace, pattern, strict=False)
     return len(pattern) <= len(namespace) and all(want in ("*", label) for label, want in pairs)
+
+
+def _field(value: dict[str, Any], name: str) -> Any:
+    """The field of this name, or else the one that it is a dotted path to: "user.level"."""
+    if name in value:
+        return value[name]
+    found: Any = value
+    for step in name.split("."):
+        found = found.get(step) if isinstance(found, dict) else None
+    return found
 
 
 def _test(wanted: Any) -> Test:
