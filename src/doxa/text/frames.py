@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 OWN_FRAME = "doxa-memory"
 
-_HOST_FRAMES = """
+HOST_FRAMES = """
     system system-reminder system_prompt instructions user_instructions environment_context
     environment_details additional_data attached_files user_info user_rules turn_aborted
     user_shell_command user-prompt-submit-hook session-start-hook task-notification
@@ -16,7 +16,7 @@ _HOST_FRAMES = """
 """
 # A bare tag between backticks is being talked about, and opens nothing.
 _OPENING = re.compile(
-    rf"(?!(?<=`)<[\w-]+>`)<({'|'.join([OWN_FRAME, *_HOST_FRAMES.split()])})(?=[\s>]|\Z)",
+    rf"(?!(?<=`)<[\w-]+>`)<({'|'.join([OWN_FRAME, *HOST_FRAMES.split()])})(?=[\s>]|\Z)",
     re.IGNORECASE,
 )
 _HOST_NOTICE = re.compile(

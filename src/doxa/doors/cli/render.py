@@ -6,18 +6,20 @@ from datetime import datetime, timezone
 from typing import TYPE_CHECKING
 
 from doxa.core.enums import Kind, Outcome, Space, Status
+from doxa.core.invisible import strip_invisible
 
 if TYPE_CHECKING:
     from doxa.core.records.memory import Dispute, Hit, Ignored, Learned, Memory, Signal, Why
 
 LISTED = 20  # memories in one list; --json has them all
 
-# Terminal escapes, and the marks that reverse the direction of what follows.
-_UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def printable(text: str) -> str:
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+    """Return the text with terminal escapes spelled out, and without invisible characters."""
+    shown = strip_invisible(text).replace("\r\n", "\n")
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], shown)
 
 
 def scope(project: str | None, all_projects: bool = False) -> str:

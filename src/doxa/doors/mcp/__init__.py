@@ -21,6 +21,7 @@ from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
 
 from doxa.core import checks
 from doxa.core.errors import DoxaError, PendingError
+from doxa.core.invisible import strip_invisible
 from doxa.doors.mcp.connection import Connection, LocalConnection
 from doxa.doors.mcp.session_tools import SessionTools
 from doxa.doors.mcp.tools import Tools
@@ -104,7 +105,7 @@ class Server(MCPServer[None]):
         try:
             return [ReadResourceContents(await to_thread.run_sync(constitution), "text/plain")]
         except DoxaError as error:
-            raise ResourceError(str(error)) from error
+            raise ResourceError(strip_invisible(str(error))) from error
 
     async def list_tools(self) -> list[Tool]:
         """Without the defaults that only mean "left out"."""
@@ -144,8 +145,9 @@ def _replying(
         except PendingError as pending:
             result = {"status": "waiting", "request": pending.request, "notices": [str(pending)]}
         except DoxaError as error:
-            raise ToolError(str(error)) from error
+            raise ToolError(strip_invisible(str(error))) from error
         text = json.dumps(result, ensure_ascii=False, separators=(",", ":"), default=_minute)
+        text = strip_invisible(text)
         return CallToolResult(content=[TextContent(text=text)], structured_content=json.loads(text))
 
     signature = inspect.signature(tool)
