@@ -18,8 +18,8 @@ from scipy.stats import binomtest
 from benchmarks import datasets, report
 from doxa import Settings, Turn
 from doxa.formats.base import Hints
+from doxa.formats.conversations.transcripts import CLAUDE_CODE, CODEX
 from doxa.formats.files.sources import source_of
-from doxa.formats.transcripts import CLAUDE_CODE, CODEX
 from doxa.sessions.rules.gate.scoring import Source, sift
 
 LABELS = Path(__file__).with_name("cases") / "gate.tsv"

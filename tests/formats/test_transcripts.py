@@ -102,3 +102,41 @@ def test_codex_drops_the_editors_context_and_what_was_rolled_back():
         item("user", "Use Go"),
     )
     assert texts(file, "codex") == ["Use uv.", "Use Go"]
+
+
+def queued(uuid, parent, prompt, **more):
+    given = {"type": "queued_command", "prompt": prompt, "commandMode": "prompt"} | more
+    return {"type": "attachment", "uuid": uuid, "parentUuid": parent, "attachment": given}
+
+
+def test_a_prompt_typed_while_the_agent_works_is_the_users_turn():
+    file = jsonl(
+        {"type": "queue-operation", "operation": "enqueue", "content": "No, use PostgreSQL"},
+        queued("a", None, "No, use PostgreSQL", origin={"kind": "human"}, timestamp=STAMP),
+        queued("b", "a", "The build is done", commandMode="task-notification"),
+        queued("c", "b", "A reminder", isMeta=True),
+        queued("d", "c", "From another agent", origin={"kind": "peer"}),
+        claude("e", "d", "user", "From a task", origin={"kind": "task-notification"}),
+        queued("f", "e", [{"type": "image"}, {"type": "text", "text": "Version 16"}]),
+    )
+    assert [(t.speaker, t.text, t.at) for t in items(file, "claude-code")] == [
+        ("user", "No, use PostgreSQL", AT),
+        ("user", "Version 16", None),
+    ]
+
+
+def test_a_slash_command_is_kept_if_it_has_arguments_and_rewinds_nothing():
+    def command(name, arguments):
+        return (
+            f"<command-message>{name}</command-message>\n<command-name>/{name}</command-name>\n"
+            f"<command-args>{arguments}</command-args>"
+        )
+
+    file = jsonl(
+        claude("a", None, "user", command("plan", "Keep Result<User>\nas it is")),
+        claude("b", "a", "user", command("clear", "")),
+        claude("c", "b", "assistant", "<think>The <system> prompt says so.</think>Kept."),
+        claude("d", "c", "user", "Use Go"),
+        claude("e", "c", "user", command("model", "small")),
+    )
+    assert texts(file, "claude-code") == ["/plan Keep Result<User>\nas it is", "Kept.", "Use Go"]

@@ -25,6 +25,8 @@ class Source:
     modified: datetime | None = None
     named: bool = True
     """The user named it, and it was not merely found in a folder or an archive."""
+    sibling: "Callable[[str], Source | None]" = lambda _: None
+    """Finds the file at a path from this one's folder, such as `../users.json`, if there is one."""
 
 
 @dataclass(frozen=True)

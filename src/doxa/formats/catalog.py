@@ -6,6 +6,7 @@ from doxa.core import checks
 from doxa.core.errors import InputError
 from doxa.formats import documents, structured
 from doxa.formats.base import Format, Source
+from doxa.formats.conversations import side_files
 from doxa.formats.statements import TEXT
 
 FORMATS = {each.name: each for each in (*structured.FORMATS, *documents.FORMATS, TEXT)}
@@ -39,6 +40,11 @@ def known(name: str | None) -> str | None:
 def is_candidate(source: Source) -> bool:
     path = PurePosixPath(source.name.lower())
     return source.named or path.name in _FILES or not _ENDINGS.isdisjoint(path.suffixes)
+
+
+def is_side_file(head: str, source: Source) -> bool:
+    """Whether it only comes with an export, as a list of users does, and is to be passed over."""
+    return side_files.is_side_file(head, source)
 
 
 def recognise(head: str, source: Source) -> Format:

@@ -1,6 +1,7 @@
 """Plain chats in JSON: messages with a speaker or a role, alone or in conversations."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from doxa.core.errors import InputError
 from doxa.core.progress import Report
@@ -21,7 +22,7 @@ from doxa.formats.fields import (
 from doxa.formats.files.json_stream import JsonRecord, each, holds, read_records
 from doxa.formats.times import When, dated
 from doxa.formats.turns import ROLES, UNSPOKEN, Namer, said
-from doxa.text.frames import unframed
+from doxa.text.frames import own_words
 
 SPEAKERS = ("speaker", "sender")
 CONVERSATIONS = ("conversation", "conversationid", "sessionid", "threadid", "chatid")
@@ -68,7 +69,8 @@ def _turn(value: object, outer: Fields, when: When) -> Iterator[Turn]:
     if role in UNSPOKEN:
         return
     if role in ROLES and any(name in message for name in (*_WORDS, "toolcalls", "functioncall")):
-        text = said(first(message, *_WORDS), unframed)  # none, if it only calls a tool
+        # None, if it only calls a tool.
+        text = said(first(message, *_WORDS), partial(own_words, ROLES[role]))
     else:
         blocks = message.get("content")
         text = said(blocks) if isinstance(blocks, list) else wording(message, *_WORDS)

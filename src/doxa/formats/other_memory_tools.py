@@ -36,6 +36,7 @@ FATES: dict[str, Literal["retired", "refuted"]] = {
 }
 
 _MEM0_TEXTS = ("memory", "text", "content")
+_NOT_MEM0 = ("role", "speaker", "sender", "kind", "rating")
 _MEM0_OWNERS = {"userid": "user", "agentid": "agent", "appid": "app", "runid": "run"}
 _KINDS = {"claim": Kind.FACT} | {
     kind.value: kind for kind in (Kind.QUESTION, Kind.EVIDENCE, Kind.DECISION, Kind.REJECTED)
@@ -156,7 +157,7 @@ def _is_mcp(given: Fields, _within: str) -> bool:
 
 
 def _is_mem0(given: Fields, within: str) -> bool:
-    if not given.keys() & _MEM0_TEXTS or given.keys() & {"role", "speaker", "sender", "kind"}:
+    if not given.keys() & _MEM0_TEXTS or given.keys() & _NOT_MEM0:
         return False
     marks = given.keys() & {"hash", "categories", "expirationdate", *_MEM0_OWNERS}
     identified = "id" in given and (within == "results" or "memory" in given)

@@ -98,6 +98,8 @@ class _Importer:
             start = head(source)
             if self._format == catalog.OWN or (not self._format and load_export.recognises(start)):
                 self._reload(source)
+            elif not self._format and catalog.is_side_file(start, source):
+                self.tally.counts["ignored"] += 1
             else:
                 self._read(source, self._choose(start, source))
         except InputError as error:

@@ -12,7 +12,7 @@ from doxa.engine.mask_secrets import masked
 from doxa.engine.rules.expiry import lifetime
 from doxa.sessions import notes
 from doxa.sessions.rules.gate.injected_text import is_injected
-from doxa.text.frames import unframed
+from doxa.text.frames import own_words
 from doxa.view.index_entry import heard
 from doxa.view.sessions import EVERYWHERE
 from doxa.view.view import View
@@ -35,14 +35,13 @@ class Capture(Verbs):
         """Keep a message until the session sleeps. Return its id, or None if it was not kept."""
         context = self._context
         whole = checks.text(text[: checks.MAX_TEXT] if isinstance(text, str) else text)
-        said = unframed(whole)
+        speaker = checks.name(speaker, "speaker")
+        said = own_words(speaker, whole)
         if not said.strip() or is_injected(said):
             return None
         chosen = notes.resolve(context, session, None)
         name = checks.optional(conversation, "conversation") or chosen
-        content, _ = masked(
-            Content(said, speaker=checks.name(speaker, "speaker"), conversation=name)
-        )
+        content, _ = masked(Content(said, speaker=speaker, conversation=name))
         content = replace(content, text=content.text[:LONGEST].strip())
         memory_id = new_id()
 

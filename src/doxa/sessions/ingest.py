@@ -25,6 +25,7 @@ from doxa.engine.rules.space_policy import tier_in
 from doxa.forget.rules.erasure import overheard, sources
 from doxa.sessions import sleep
 from doxa.sessions.sleep import Extractor
+from doxa.text.frames import without_thinking
 from doxa.text.passages import SIZE
 from doxa.view.index_entry import heard, label
 from doxa.view.table import Array
@@ -94,7 +95,11 @@ def ingest(
         notices.append("Turns from a source that was forgotten were skipped.")
     extractor = None if isinstance(forming_with, bool) else forming_with
     formed = form(context, ids, extractor) if forming_with else None
-    return Ingested(ids, added, len(ids) - added - forgotten, notices, formed, forgotten)
+    if len(ids) < len(drafts):
+        notices.append("Turns that held only an assistant's thinking were skipped.")
+    known, in_order = len(ids) - added - forgotten, iter(ids)
+    ids = [next(in_order) if each.content.text else "" for each in drafts]
+    return Ingested(ids, added, known, notices, formed, forgotten)
 
 
 def form(context: Context, ids: list[str], extractor: Extractor | None) -> Formed:
@@ -111,14 +116,16 @@ def draft(turn: object, mask: bool, seen: Seen | None = None) -> TurnDraft:
     """A turn with a ref is known again by all that it says.
 
     Without one, two equal turns may well be two ("ok", "ok"). In a file, `seen` tells them apart.
+    An assistant's thinking is left out. If that was all, the text is empty, and `batches` drops it.
     """
     if not isinstance(turn, Turn):
         raise InputError(f"It must be a Turn, not {type(turn).__name__}.")
+    speaker = checks.optional(turn.speaker, "speaker", checks.MAX_NAME)
     content = Content(
-        text=checks.text(turn.text),
+        text=without_thinking(speaker, checks.text(turn.text)),
         tags=checks.tags(turn.tags),
         attributes=checks.attributes(turn.attributes),
-        speaker=checks.optional(turn.speaker, "speaker", checks.MAX_NAME),
+        speaker=speaker,
         conversation=checks.optional(turn.conversation, "conversation"),
         ref=checks.optional(turn.ref, "ref"),
     )
@@ -138,6 +145,8 @@ def draft(turn: object, mask: bool, seen: Seen | None = None) -> TurnDraft:
 def batches(drafts: Iterable[TurnDraft]) -> Iterator[list[TurnDraft]]:
     batch, size = [], 0
     for each in drafts:
+        if not each.content.text:
+            continue
         batch.append(each)
         size += 1 + len(each.content.text) // SIZE
         if size >= BATCH_PASSAGES:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from doxa.text.english import ASSISTANTS
+
 OWN_FRAME = "doxa-memory"
 
 HOST_FRAMES = """
@@ -23,6 +25,17 @@ _HOST_NOTICE = re.compile(
     r"\s*(?:Caveat: The messages below|\[Request interrupted|# AGENTS\.md instructions"
     r"|This session is being continued from a previous|Base directory for this skill:)"
 )
+_COMMAND_PART = re.compile(r"<command-(?:name|args)>(.*)</[^<>]*>", re.DOTALL)
+
+_MODEL = re.compile(r"(?:chatgpt|gpt|claude|codex|copilot|gemini|deepseek|qwen|llama|llm)(?![a-z])")
+_CODE_OR_THINKING = re.compile(
+    r"^[ \t>]*+(?P<fence>`{3,}+|~{3,}+)[^`\n]*+\n.*?(?:^[ \t>]*+(?P=fence)|\Z)"
+    r"|(?<!`)`++[^`\n]*+`++"
+    r"|<(?P<opens>think|thinking)(?:\s[^<>]{0,100})?>"
+    r"|(?<![ \"'“(])(?P<closes></(?:think|thinking)>)",
+    re.IGNORECASE | re.MULTILINE | re.DOTALL,
+)
+_BETWEEN_NAMED_TAGS = re.compile(r" ?(?:and|or|to|/|…|\.\.\.) ?")  # "in <think> and </think>"
 
 
 def frames(text: str) -> Iterator[tuple[str, str]]:
@@ -43,3 +56,48 @@ def frames(text: str) -> Iterator[tuple[str, str]]:
 def unframed(text: str) -> str:
     """Only what the speaker wrote."""
     return "\n".join(filter(None, (part.strip() for name, part in frames(text) if not name)))
+
+
+def own_words(speaker: str, text: str) -> str:
+    """What `speaker` said: no frames and no thinking, and a slash command as it was typed."""
+    parts = list(frames(without_thinking(speaker, text)))
+    typed = {name: found[1].strip() for name, part in parts if (found := _COMMAND_PART.match(part))}
+    words = [part.strip() for name, part in parts if not name]
+    if arguments := typed.get("command-args"):
+        words.insert(0, f"{typed.get('command-name', '')} {arguments}".strip())
+    return "\n".join(filter(None, words))
+
+
+def without_thinking(speaker: str | None, text: str) -> str:
+    """An assistant's text without its `<think>` and `<thinking>` blocks. Anyone else's is kept.
+
+    A tag in code stays. So does one that is never closed, unless it starts a line: that reply was
+    cut short. A closing tag with no opening ends thinking that the model's prompt had opened.
+    """
+    who = (speaker or "").strip().casefold()
+    if not (who in ASSISTANTS or _MODEL.match(who)):
+        return text
+    kept: list[str] = []
+    unclosed: set[str] = set()
+    start = place = 0
+    while found := _CODE_OR_THINKING.search(text, place):
+        place = found.end()
+        if found["closes"] and not start:
+            start = place
+        elif name := (found["opens"] or "").lower():
+            closer = re.compile(rf"(?!(?<=`)</\w+>`)</{name}\s*>", re.IGNORECASE)
+            closing = None if name in unclosed else closer.search(text, place)
+            if closing and _BETWEEN_NAMED_TAGS.fullmatch(text, place, closing.start()):
+                place = closing.end()
+            elif closing or _starts_line(text, found.start(), start):
+                kept.append(text[start : found.start()])
+                start = place = closing.end() if closing else len(text)
+            else:
+                unclosed.add(name)
+    return "\n".join(filter(None, map(str.strip, [*kept, text[start:]]))) if start else text
+
+
+def _starts_line(text: str, place: int, start: int) -> bool:
+    while place > start and text[place - 1] in " \t":
+        place -= 1
+    return place == start or text[place - 1] == "\n"

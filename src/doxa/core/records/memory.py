@@ -403,7 +403,7 @@ class Ingested:
     """The result of storing turns."""
 
     ids: list[str]
-    """One id for each turn that was given."""
+    """One id for each turn that was given. It is empty if the turn held only thinking."""
     added: int
     """How many were new."""
     known: int

@@ -111,7 +111,15 @@ def _file(path: Path, base: Path, root: _Repository | None, *, named: bool) -> S
         modified = None
     name = _spelt(path.relative_to(root.root if root else base))
     identity = f"{root.name}:{name}" if root else _spelt(path)
-    return Source(name, identity, status.st_size, lambda: path.open("rb"), modified, named)
+    size, sibling = status.st_size, partial(_sibling, path)
+    return Source(name, identity, size, lambda: path.open("rb"), modified, named, sibling)
+
+
+def _sibling(path: Path, relative: str) -> Source | None:
+    other = Path(os.path.normpath(path.parent / relative))
+    if not os.path.isfile(other) or other.is_symlink():  # noqa: PTH113 - it never raises
+        return None
+    return _file(other, other.parent, None, named=False)
 
 
 def _by_content(spool: Spool) -> str:

@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import posixpath
 import struct
 import weakref
 import zipfile
@@ -153,7 +154,16 @@ def _member(source: Source, archive: zipfile.ZipFile, info: zipfile.ZipInfo, pat
     except (ValueError, OSError):
         modified = source.modified
     identity = f"{source.identity}/{path}"
-    return Source(name, identity, info.file_size, opened, modified, named=False)
+    sibling = partial(_sibling, source, archive, path)
+    return Source(name, identity, info.file_size, opened, modified, named=False, sibling=sibling)
+
+
+def _sibling(source: Source, archive: zipfile.ZipFile, path: str, relative: str) -> Source | None:
+    other = posixpath.normpath(posixpath.join(posixpath.dirname(path), relative))
+    spellings = other, f"./{other}", other.replace("/", "\\")
+    info = next(filter(None, map(archive.NameToInfo.get, spellings)), None)
+    found = info and _member(source, archive, info, other)
+    return found if isinstance(found, Source) else None
 
 
 class _Unpacking(io.RawIOBase):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from doxa.core.progress import Report, silent
 from doxa.core.records.memory import Turn
@@ -11,7 +12,7 @@ from doxa.formats.fields import Fields, fields, listed, string
 from doxa.formats.files.json_stream import JsonRecord, each, holds, read_records
 from doxa.formats.times import When, dated
 from doxa.formats.turns import Namer, said
-from doxa.text.frames import unframed
+from doxa.text.frames import own_words, unframed
 
 _SPEAKERS = ("user", "assistant")
 # In a side chain, the "user" is the agent, briefing a helper.
@@ -42,17 +43,32 @@ def _read_claude_code(source: Source, report: Report, when: When) -> Found:
         uuid = string(line, "uuid")
         if uuid not in passed and (text := _claude_words(line)):
             passed.update([uuid] if uuid else [])
-            at = when(line.get("timestamp"))
-            yield namer.named(Turn(line["type"], text, at, string(line, "sessionid"), uuid))
+            at = when(line.get("timestamp") or fields(line.get("attachment")).get("timestamp"))
+            speaker = _claude_message(line)[0]
+            yield namer.named(Turn(speaker, text, at, string(line, "sessionid"), uuid))
 
     return each(read_records(source, report), turns)
 
 
 def _claude_words(line: Fields) -> str:
-    message = fields(line.get("message"))
-    if line.get("type") not in _SPEAKERS or any(map(line.get, _NOT_SPOKEN)):
-        return ""
-    return "" if message.get("model") == "<synthetic>" else said(message.get("content"), unframed)
+    speaker, content = _claude_message(line)
+    return said(content, partial(own_words, speaker))
+
+
+def _claude_message(line: Fields) -> tuple[str, object]:
+    """A line's speaker and content. What is typed while the agent works becomes an attachment."""
+    message, queued = fields(line.get("message")), fields(line.get("attachment"))
+    if _is_injected(line) or _is_injected(queued) or message.get("model") == "<synthetic>":
+        return "", None
+    if queued.get("type") == "queued_command" and string(queued, "commandmode") in ("", "prompt"):
+        return "user", queued.get("prompt")
+    return (line["type"], message.get("content")) if line.get("type") in _SPEAKERS else ("", None)
+
+
+def _is_injected(given: Fields) -> bool:
+    """Whether it comes from the host, a task or another agent."""
+    origin = string(fields(given.get("origin")), "kind") or string(given, "origin")
+    return any(map(given.get, _NOT_SPOKEN)) or origin not in ("", "human")
 
 
 def _rewound(source: Source) -> set[str]:
@@ -87,10 +103,11 @@ def _steps(source: Source) -> list[_Step]:
         step = step_of.get(string(line, "parentuuid", "logicalparentuuid"))
         blocks = listed(fields(line.get("message")).get("content"))
         is_prompt = line.get("type") == "user" and not (
-            any(map(line.get, _NOT_SPOKEN))
+            _is_injected(line)
             or any(fields(block).get("type") == "tool_result" for block in blocks)
         )
-        spoken = _claude_words(line)
+        # A slash command, such as /model, does not show which branch the conversation went on from.
+        spoken = said(_claude_message(line)[1], unframed)
         if is_prompt or spoken or line.get("subtype") == "compact_boundary":
             step = _Step(uuid, step, is_prompt, count if spoken else 0)
             steps.append(step)
@@ -146,7 +163,9 @@ class _CodexMessages:
         speaker = _CODEX_EVENTS.get(kind) if is_event else string(payload, "role")
         if speaker is None or speaker not in _SPEAKERS:
             return None
-        text = said(payload.get("message" if is_event else "content"), _codex_words)
+        text = said(
+            payload.get("message" if is_event else "content"), partial(_codex_words, speaker)
+        )
         text = text.split(_CODEX_REQUEST, 1)[-1].strip() if speaker == "user" else text
         if not text:
             return None
@@ -155,8 +174,8 @@ class _CodexMessages:
         return None if repeated else (speaker, text)
 
 
-def _codex_words(block: str) -> str:
-    return "" if _CODEX_IMAGE.fullmatch(block) else unframed(block)
+def _codex_words(speaker: str, block: str) -> str:
+    return "" if _CODEX_IMAGE.fullmatch(block) else own_words(speaker, block)
 
 
 def _payload(line: Fields) -> Fields:
@@ -165,6 +184,10 @@ def _payload(line: Fields) -> Fields:
 
 def _is_claude_code(line: Fields, _within: str) -> bool:
     if line.get("type") in _SPEAKERS and isinstance(line.get("message"), dict):
+        return True
+    if line.get("type") == "queue-operation":
+        return True
+    if fields(line.get("attachment")).get("type") == "queued_command":
         return True
     return "type" in line and bool(line.keys() & {"leafuuid", "issidechain", "issnapshotupdate"})
 

@@ -1,0 +1,1 @@
+"""Readers for the conversations that assistants, coding agents and messengers export."""
