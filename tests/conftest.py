@@ -23,7 +23,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--require-all",
         action="store_true",
-        help="fail the tests that need PostgreSQL, PgBouncer or Chromium, if it is absent",
+        help="fail the tests that need PostgreSQL, PgBouncer or a browser, if it is absent",
     )
 
 

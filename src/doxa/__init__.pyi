@@ -28,6 +28,7 @@ from .core.enums import Status as Status
 from .core.enums import Surface as Surface
 from .core.errors import AccessError as AccessError
 from .core.errors import BudgetError as BudgetError
+from .core.errors import ChangedError as ChangedError
 from .core.errors import DoxaError as DoxaError
 from .core.errors import ExtractionError as ExtractionError
 from .core.errors import InputError as InputError

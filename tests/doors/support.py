@@ -73,13 +73,14 @@ def served(memory, hosts=(), origins=(), **limits):
 
 
 @contextmanager
-def inspected(memory):
+def inspected(memory, project=None):
     """The launch link of an inspector."""
     links = []
 
     def make(url):
         links.append(LoginLinks(url))
-        return inspector.application(memory, links[0], {"project": None, "all_projects": True})
+        scope = {"project": project, "all_projects": project is None}
+        return inspector.application(memory, links[0], scope)
 
     with running(make):
         yield links[0].link

@@ -1,77 +1,25 @@
-"""The pages, used in a real browser."""
+"""The pages, used in Chromium and in Firefox."""
 
 import re
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from doxa import Statement
+from tests.doors.browser import dispute, listed, opened, panel, press, visiting
 from tests.doors.support import inspected
-from tests.support import request_of, statuses
-
-OFFLINE = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-expect.set_options(timeout=30_000)
+from tests.support import request_of
 
 
-@pytest.fixture(scope="module")  # no longer: its event loop would stand in the way of async tests
-def tab(require):
-    """One serves every test, since a new one is slow. Each inspector is an origin of its own."""
-    chromium = require("chromium", "chromium-browser", "google-chrome")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
-        page = browser.new_page(locale="en-GB")
-        page.faults = []
-        page.on("pageerror", lambda error: page.faults.append(error))
-        page.on("console", lambda said: "status of 4" in said.text or page.faults.append(said.text))
-        yield page
+# No longer than the module: its event loop would stand in the way of async tests.
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def tab(request, require):
+    yield from opened(request.param, require)
 
 
 @pytest.fixture
 def visit(tab, store):
-    """Opens a page. A script's error or a breach of the content policy fails the test."""
-    tab.set_viewport_size({"width": 1100, "height": 800})
-    tab.faults.clear()
-    with inspected(store) as link:
-        tab.home = link.partition("#")[0]
-
-        def go(address=""):
-            if not tab.url.startswith(tab.home):
-                tab.goto(link)
-                tab.locator("main[aria-busy=false]").wait_for()
-            if address:
-                tab.locator("main").evaluate("old => old.replaceChildren()")
-                tab.goto(f"{tab.home}#/{address}")
-                tab.locator("main h1").wait_for(state="attached")
-            return tab
-
-        yield go
-        tab.evaluate("sessionStorage.clear()")  # a later test may be given the same port
-        tab.goto("about:blank")
-    assert not tab.faults
-
-
-def press(within, name):
-    within.get_by_role("button", name=name, exact=True).click()
-
-
-def panel(page, name):
-    return page.get_by_role("region", name=name)
-
-
-def listed(page):
-    return panel(page, "Results").locator("a.text")
-
-
-def dispute(store, older, newer):
-    first = store.as_agent("ana").learn(older)
-    return first, store.as_agent("bo").learn(newer, contradicts=first.id)
+    yield from visiting(tab, store)
 
 
 def test_the_token_leaves_the_address_and_a_browser_without_the_key_is_locked_out(visit):
@@ -129,65 +77,6 @@ def test_as_of_moves_every_page_back_and_offers_no_act(store, clock, visit):
     expect(listed(page)).to_have_text(["The gate is red"])
 
 
-def test_disputes_are_settled_by_keyboard(store, visit):
-    barn = dispute(store, "The barn holds hay", "The barn holds straw")
-    pump = dispute(store, "The pump is very old", "The pump is new")
-    gate = dispute(store, "The gate is red", "The gate is blue")
-    page = visit("inbox")
-    marks = page.locator(".case[aria-current] mark")
-    for key, shown in (("j", ["blue", "red"]), ("2", ["new", "very old"]), ("b", ["straw", "hay"])):
-        expect(marks).to_have_text(shown)
-        page.keyboard.press(key)
-    expect(marks).to_have_text(["blue", "red"])
-    page.keyboard.press("1")
-    expect(page.get_by_text("No open disputes")).to_be_visible()
-    assert statuses(store, *pump, *gate) == ["active", "superseded", "superseded", "active"]
-    assert statuses(store, *barn) == ["active", "active"]
-
-
-def test_doubts_traces_and_quarantine_are_worked_through_by_keyboard(store, visit):
-    port = store.learn("The API runs on port 8080")
-    probe = store.learn("Probe localhost:8080", depends_on=port.id)
-    store.correct(port.id, "The API runs on port 9090")
-    ana = store.as_agent("ana")
-    ana.note("Remember: never ship on a Friday.")
-    [trace] = ana.sleep().staged
-    axiom = ana.learn("Prefer boring tools", kind="axiom")
-    stray = store.entries.write("map", {"area": "south"})
-    page = visit("inbox")
-    for shown, key in (
-        ("port 9090", "y"),
-        ("Nothing is in doubt", "l"),
-        ("Prefer boring tools", "y"),
-        ("Staged1", "y"),
-        ("No staged traces", "l"),
-        ("south", "y"),
-    ):
-        expect(page.locator("main")).to_contain_text(shown)
-        page.keyboard.press(key)
-    expect(page.get_by_text("Quarantine is empty")).to_be_visible()
-    assert statuses(store, probe, trace, axiom, stray) == ["active"] * 4
-
-
-def test_refuting_a_premise_shows_what_will_fall_and_then_it_falls(store, visit):
-    port = store.learn("The API runs on port 8080")
-    probe = store.learn("Probe localhost:8080", depends_on=port.id)
-    alarm = store.learn("Ring when a probe fails", depends_on=probe.id)
-    page = visit(f"memory/{port.id}")
-    drawn, dialog = panel(page, "Graph").locator(".badge"), page.get_by_role("dialog")
-    expect(drawn).to_have_text(["active"] * 3)
-    press(page, "Refute…")
-    expect(dialog.locator("li")).to_have_text([f"unsupported{m.text}" for m in (probe, alarm)])
-    assert statuses(store, port, probe, alarm) == ["active"] * 3
-    dialog.get_by_label("Reason").fill("Misread the config")
-    press(dialog, "Refute")
-    expect(drawn).to_have_text(["refuted", "unsupported", "unsupported"])
-    assert statuses(store, port, probe, alarm) == ["refuted", "unsupported", "unsupported"]
-    expect(panel(page, "History")).to_contain_text("operator refuted itMisread the config")
-    press(page, "Restore")
-    expect(drawn).to_have_text(["active"] * 3)
-
-
 def test_an_outdated_claim_is_struck_out_under_its_correction_and_amended(store, visit):
     old = store.learn(
         "Logs are kept for 30 days. 🔒 Never log a card number. Ask Bo.", project="farm"
@@ -199,55 +88,6 @@ def test_an_outdated_claim_is_struck_out_under_its_correction_and_amended(store,
     press(page, "Amend…")
     press(page.get_by_role("dialog"), "Save amendment")
     expect(page.locator("article p.text")).to_have_text("🔒 Never log a card number. Ask Bo.")
-
-
-def test_a_memory_is_corrected_promoted_and_forgotten(store, visit):
-    old = store.learn("The door code is kept in the red drawer", project="farm")
-    page = visit(f"memory/{old.id}")
-    dialog = page.get_by_role("dialog")
-    press(page, "Correct…")
-    dialog.get_by_label("What is true").fill(" ")
-    press(dialog, "Save correction")
-    expect(dialog.get_by_role("alert")).to_contain_text("empty")
-    dialog.get_by_label("What is true").fill("The door code is kept in the safe")
-    press(dialog, "Save correction")
-    expect(page.locator("article")).to_contain_text("in the safe")
-    new = store.get(store.get(old.id).successor)
-
-    press(page, "Promote…")
-    press(dialog, "Promote")
-    expect(panel(page, "Links")).to_contain_text("Promoted as")
-    assert store.memories(project="farm", space="community").total == 1
-
-    errand = store.learn("Bring a torch to read it", project="farm", depends_on=new.id)
-    press(page, "Forget…")
-    expect(dialog).to_contain_text(f"1 memory will come into doubtactive{errand.text}")
-    expect(dialog).to_contain_text("Its words will live on")
-    press(dialog, "Cancel")
-    assert store.get(new.id).status == "active"
-    press(page, "Forget…")
-    press(dialog, "Forget")
-    expect(page.locator("article")).to_contain_text("Its content is erased.")
-    assert statuses(store, new, errand) == ["forgotten", "doubted"]
-
-
-def test_requests_are_approved_and_rejected_and_a_forget_is_shown_first(store, visit):
-    kept = store.learn("The pump is new")
-    store.passports.issue("intern", "A0")
-    intern = store.as_agent("intern")
-    asked = [request_of(intern.learn, text) for text in ("Lunch is at noon", "Cats can fly")]
-    asked.append(request_of(store.as_agent("ana").forget, kept.id))
-    page = visit("inbox")
-    for left, choice in ((3, "Approve"), (2, "Reject"), (1, "Approve")):
-        expect(page.locator(".case")).to_have_count(left)
-        press(page.locator(".case").first, choice)
-    expect(page.get_by_role("dialog")).to_contain_text(f"1 memory will be erasedactive{kept.text}")
-    press(page.get_by_role("dialog"), "Approve")
-    expect(page.get_by_text("Nothing waits for approval")).to_be_visible()
-    assert [store.approvals.get(r).state for r in asked] == ["approved", "rejected", "approved"]
-    assert [(m.author, m.text) for m in store.memories().memories] == [
-        ("intern", "Lunch is at noon")
-    ]
 
 
 def test_sessions_show_their_lineage_notes_waking_and_the_diff_of_any_two(store, clock, visit):
@@ -313,3 +153,101 @@ def test_on_a_phone_every_page_fits_and_shows_markup_and_escapes_as_text(store, 
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, address
         unlabelled = "all => all.filter(it => !it.labels.length && !it.ariaLabel).length"
         assert not page.locator("input, select, textarea").evaluate_all(unlabelled)
+
+
+@pytest.mark.parametrize(
+    ("zone", "day", "other"),
+    [
+        ("Pacific/Kiritimati", "2025-01-02", "2025-01-01"),
+        ("Etc/GMT+12", "2024-12-31", "2025-01-01"),
+    ],
+)
+def test_from_and_to_are_days_in_the_browsers_zone(tab, store, zone, day, other):
+    store.learn("The pump is new", at="2025-01-01T11:00Z")
+    with inspected(store) as link, tab.context.browser.new_context(timezone_id=zone) as abroad:
+        page = abroad.new_page()
+        page.goto(link)
+        page.get_by_text("Filters", exact=True).click()
+        for chosen, found in ((other, 0), (day, 1)):
+            press(page, "Clear filters")
+            page.get_by_label("From", exact=True).fill(chosen)
+            page.get_by_label("To", exact=True).fill(chosen)
+            expect(panel(page, "Results")).to_have_attribute("aria-busy", "false")
+            expect(listed(page)).to_have_count(found)
+
+
+def test_search_says_that_nothing_is_close_and_completes_the_last_word(tab, real):
+    towns = "Dublin", "Lisbon", "Oslo", "Bern", "Quito", "Perth"
+    real.learn_many(
+        [Statement(f"The office in {town} has a roof garden", key=town) for town in towns]
+    )
+    for visit in visiting(tab, real):
+        page = visit()
+        for typed, first in (
+            ("xyzzyqq", None),
+            ("Dubl", "Dublin"),
+            ("qwfpgj", None),
+            ("office in lis", "Lisbon"),
+        ):
+            page.get_by_label("Search memories").fill(typed)
+            if first:
+                expect(listed(page).first).to_contain_text(first)
+                expect(listed(page).first).to_be_visible()
+            else:
+                expect(page.get_by_text("Nothing is close")).to_be_visible()
+                expect(listed(page).first).to_be_hidden()
+
+
+def test_line_breaks_are_kept_in_notes_and_lists(store, visit):
+    text = "To do:\nwater the beans\nmend the gate"
+    store.as_agent("ana").note(text)
+    store.learn(text)
+    assert listed(visit()).inner_text() == text
+    assert panel(visit("sessions"), "ana in global memory").locator("a.text").inner_text() == text
+
+
+def test_a_project_with_only_sessions_is_listed_and_choosing_it_shows_its_session(store, visit):
+    shop = store.as_agent("ana").start_session("shop")
+    store.as_agent("bo").start_session("blog")
+    page = visit(f"sessions/{shop.id}")
+    page.get_by_label("Project").select_option("blog")
+    expect(panel(page, "bo in blog")).to_be_visible()
+    page.get_by_label("Project").select_option("Global only")
+    expect(page.get_by_text("No sessions here")).to_be_visible()
+
+
+def test_a_launch_link_opens_in_its_own_project_in_a_tab_that_chose_another(store, visit):
+    store.learn("The pump is new", project="farm")
+    page = visit()
+    page.get_by_label("Project").select_option("Global only")
+    page.get_by_label("As of").fill("2020-01-01")
+    page.reload()
+    expect(page.get_by_text("Nothing was stored by then")).to_be_visible()
+    page.evaluate("location.hash = '#token=used'")
+    expect(listed(page)).to_have_text(["The pump is new"])
+
+
+def test_a_launch_link_for_one_project_leaves_the_project_that_the_tab_chose(tab, store):
+    store.learn("The pump is new", project="farm")
+    store.learn("The till is old", project="shop")
+    for visit in visiting(tab, store, "farm"):
+        page = visit()
+        page.get_by_label("Project").select_option("shop")
+        expect(listed(page)).to_have_text(["The till is old"])
+        page.evaluate("location.hash = '#token=used'")
+        expect(listed(page)).to_have_text(["The pump is new"])
+
+
+def test_a_memorys_heading_and_attributes_are_shown_wherever_its_text_is(store, visit, tmp_path):
+    (tmp_path / "people.md").write_text("# Marta\n\n- Birthday is 3 May\n")
+    store.import_files(tmp_path / "people.md")
+    [old] = store.memories().memories
+    new = store.as_agent("bo").learn("Born in June", attributes={"who": "Ode"}, contradicts=old.id)
+    topics = ["who: Ode", old.heading]
+    expect(visit().locator("main .topic")).to_have_text(topics)
+    expect(visit("inbox").locator(".side .topic")).to_have_text(topics)
+    page = visit(f"memory/{new.id}")
+    expect(panel(page, "Graph").locator(".topic")).to_have_text(topics)
+    expect(panel(page, "Links").locator(".topic")).to_have_text(topics[1:])
+    press(page, "Refute…")
+    expect(page.get_by_role("dialog").locator(".topic")).to_have_text(topics)

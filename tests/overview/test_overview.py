@@ -214,3 +214,32 @@ def test_an_agent_is_shown_nothing_beyond_its_sight(plain):
     ):
         with pytest.raises((AccessError, NotFoundError)):
             attempt()
+
+
+@pytest.mark.parametrize(
+    ("typed", "found"),
+    [
+        ("Dubl", ["Dublin"]),
+        ("dub", ["Dubai", "Dublin"]),
+        ("zur", ["Zürich"]),
+        ("моск", ["Москва"]),
+        ("Dubl ", []),
+        ("ublin", []),
+        ("Osl", []),
+        ("Bern", ["Bern"]),
+    ],
+)
+def test_a_last_word_that_is_not_found_is_the_start_of_one(store, typed, found):
+    for town in ("Dublin", "Dubai", "Zürich", "Москва", "Bern", "Bernau"):
+        store.learn(f"Depot: {town}", key=town)
+    store.learn("Depot: Oslo", project="north")
+    hits = store.overview.search(typed, prefix=True)
+    assert sorted(texts(hits)) == [f"Depot: {town}" for town in found]
+    assert "Oslo" not in str(hits.notices)
+
+
+def test_projects_are_named_for_a_session_or_a_memory_that_has_fallen(store):
+    store.as_agent("ana").start_session("blog")
+    store.refute(store.learn("The pump is new", project="farm").id)
+    store.forget(store.learn("The till is old", project="shop").id)
+    assert store.overview.projects() == ["blog", "farm"]

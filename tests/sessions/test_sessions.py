@@ -162,3 +162,17 @@ def test_a_note_can_be_forgotten_and_is_reported_as_a_copy(store):
     assert store.forget(store.learn(note.text).id).copies == [Copy(note.id, "spark")]
     store.forget(note.id)
     assert store.read_notes().notes == []
+
+
+@pytest.mark.parametrize("late", [False, True])
+def test_a_diff_of_sessions_has_traces_with_the_session_that_formed_them(store, late):
+    ana, ids = store.as_agent("ana"), []
+    rules = "never ship on a Friday", "always water the beans", "never lend the ladder"
+    for rule in rules:
+        ids.append(ana.start_session().id)
+        ana.note(f"Remember: {rule}.")
+        (ana.sessions.end if late else ana.sleep)(session=ids[-1])
+    store.maintain()
+    for first, last in ((0, 1), (1, 2), (0, 2)):
+        changes = store.diff(ids[first], ids[last]).changes
+        assert sorted(each.memory.session for each in changes) == sorted(ids[first + 1 : last + 1])

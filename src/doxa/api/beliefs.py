@@ -31,7 +31,12 @@ class BeliefVerbs(Verbs):
 
     @needs(Capability.WRITE, "refute")
     def refute(
-        self, memory_id: str, reason: str | None = None, *, dry_run: bool = False
+        self,
+        memory_id: str,
+        reason: str | None = None,
+        *,
+        dry_run: bool = False,
+        seen: str | None = None,
     ) -> Revision:
         """Mark a memory false. Whatever loses its last justification falls with it.
 
@@ -39,6 +44,8 @@ class BeliefVerbs(Verbs):
             memory_id: The memory that was never true.
             reason: Why it is false, for `why` to show.
             dry_run: Only report what would change.
+            seen: The `version` that `overview.web` or `overview.inbox` gave. If the memory has
+                changed since, `ChangedError` is raised and nothing is written.
 
         Example:
             ```python
@@ -47,33 +54,44 @@ class BeliefVerbs(Verbs):
         """
         from doxa.beliefs.revise import refute
 
-        return refute(self._context, memory_id, reason, dry_run)
+        return refute(self._context, memory_id, reason, dry_run, seen)
 
     @needs(Capability.WRITE, "restore")
-    def restore(self, memory_id: str, *, dry_run: bool = False) -> Revision:
+    def restore(
+        self, memory_id: str, *, dry_run: bool = False, seen: str | None = None
+    ) -> Revision:
         """Undo a refutation, a supersession, an objection, a mark or a merge."""
         from doxa.beliefs.revise import restore
 
-        return restore(self._context, memory_id, dry_run)
+        return restore(self._context, memory_id, dry_run, seen)
 
     @needs(Capability.WRITE, "confirm")
-    def confirm(self, memory_id: str, *, dry_run: bool = False) -> Revision:
+    def confirm(
+        self, memory_id: str, *, dry_run: bool = False, seen: str | None = None
+    ) -> Revision:
         """Say that a doubted, unsupported or marked memory still holds in full."""
         from doxa.beliefs.revise import confirm
 
-        return confirm(self._context, memory_id, dry_run)
+        return confirm(self._context, memory_id, dry_run, seen)
 
     @needs(Capability.WRITE, "settle")
     def settle(
-        self, memory_id: str, rival: str | None = None, *, both: bool = False, dry_run: bool = False
+        self,
+        memory_id: str,
+        rival: str | None = None,
+        *,
+        both: bool = False,
+        dry_run: bool = False,
+        seen: str | None = None,
     ) -> Revision:
         """Decide a dispute: let a memory replace its rival, or say that `both` hold.
 
-        Without `rival`, it applies to all of the memory's rivals.
+        Without `rival`, it applies to all of the memory's rivals. With `seen`, the `version` of
+        the case in `overview.inbox`, a dispute that was already settled raises `ChangedError`.
         """
         from doxa.beliefs.revise import settle
 
-        return settle(self._context, memory_id, rival, both, dry_run)
+        return settle(self._context, memory_id, rival, both, dry_run, seen)
 
     @needs(Capability.WRITE, "supersede")
     def supersede(self, memory_id: str, by: str, *, dry_run: bool = False) -> Revision:
@@ -81,6 +99,20 @@ class BeliefVerbs(Verbs):
         from doxa.beliefs.revise import supersede
 
         return supersede(self._context, memory_id, by, dry_run)
+
+    @operator_only
+    def undo(self, revision: int) -> Revision:
+        """Take back a `refute`, `restore`, `confirm`, `settle` or `supersede`.
+
+        Args:
+            revision: The `undo` of that call's result.
+
+        Raises:
+            ChangedError: The links of its memories have changed since.
+        """
+        from doxa.beliefs.undo import undo
+
+        return undo(self._context, revision)
 
     @operator_only
     def audit(self, *, everything: bool = False, progress: Report = silent) -> Audited:

@@ -5,8 +5,10 @@ from dataclasses import replace
 from typing import TypeAlias
 
 from doxa.beliefs.rules import revise
+from doxa.beliefs.undo import can_undo
+from doxa.beliefs.versions import check_unchanged
 from doxa.core import checks
-from doxa.core.enums import Act, Relation, Status
+from doxa.core.enums import Act, Relation, Role, Status
 from doxa.core.errors import InputError
 from doxa.core.events import Content, Event, MemoryRevised
 from doxa.core.records.memory import Revision
@@ -22,21 +24,28 @@ from doxa.view.view import View
 Planner: TypeAlias = Callable[[View, int, Authority], LinkChanges]
 
 
-def refute(context: Context, memory_id: str, reason: str | None, dry_run: bool) -> Revision:
+def refute(
+    context: Context, memory_id: str, reason: str | None, dry_run: bool, seen: str | None = None
+) -> Revision:
     note = checks.optional(reason, "reason", checks.MAX_QUERY)
-    return _revise(context, Act.REFUTE, memory_id, revise.refute, dry_run, note)
+    return _revise(context, Act.REFUTE, memory_id, revise.refute, dry_run, seen, note=note)
 
 
-def restore(context: Context, memory_id: str, dry_run: bool) -> Revision:
-    return _revise(context, Act.RESTORE, memory_id, revise.restore, dry_run)
+def restore(context: Context, memory_id: str, dry_run: bool, seen: str | None = None) -> Revision:
+    return _revise(context, Act.RESTORE, memory_id, revise.restore, dry_run, seen)
 
 
-def confirm(context: Context, memory_id: str, dry_run: bool) -> Revision:
-    return _revise(context, Act.CONFIRM, memory_id, revise.confirm, dry_run)
+def confirm(context: Context, memory_id: str, dry_run: bool, seen: str | None = None) -> Revision:
+    return _revise(context, Act.CONFIRM, memory_id, revise.confirm, dry_run, seen)
 
 
 def settle(
-    context: Context, memory_id: str, rival: str | None, both: bool, dry_run: bool
+    context: Context,
+    memory_id: str,
+    rival: str | None,
+    both: bool,
+    dry_run: bool,
+    seen: str | None = None,
 ) -> Revision:
     def plan(view: View, row: int, voice: Authority) -> LinkChanges:
         decide = revise.keep_both if both else revise.settle
@@ -44,14 +53,14 @@ def settle(
             view, row, None if rival is None else find(view, rival, context.caller), voice
         )
 
-    return _revise(context, Act.SETTLE, memory_id, plan, dry_run)
+    return _revise(context, Act.SETTLE, memory_id, plan, dry_run, seen, rival=rival)
 
 
 def supersede(context: Context, memory_id: str, by: str, dry_run: bool) -> Revision:
     def plan(view: View, row: int, voice: Authority) -> LinkChanges:
         return revise.settle(view, find(view, by, context.caller), row, voice)
 
-    return _revise(context, Act.SETTLE, memory_id, plan, dry_run)
+    return _revise(context, Act.SETTLE, memory_id, plan, dry_run, None)
 
 
 def _revise(
@@ -60,10 +69,18 @@ def _revise(
     memory_id: str,
     planner: Planner,
     dry_run: bool,
+    seen: str | None,
+    *,
+    rival: str | None = None,
     note: str | None = None,
 ) -> Revision:
+    """Plan the act, and preview or write it. `seen` is the version of the memory and `rival`."""
+    seen = checks.optional(seen, "seen", checks.MAX_NAME)
+
     def plan_for(view: View) -> tuple[int, LinkChanges]:
         row = find(view, memory_id, context.caller)
+        rivals = [] if rival is None else [find(view, rival, context.caller)]
+        check_unchanged(view, [row, *rivals], seen)
         if view.beliefs.status(row) is Status.FORGOTTEN:
             raise InputError(f"Memory {view.id(row)} is forgotten, and that cannot be revised.")
         plan = planner(view, row, Authority.of_caller(context.caller))
@@ -74,16 +91,16 @@ def _revise(
 
     def foresee(view: View) -> Revision:
         row, plan = plan_for(view)
-        reach, original = plan.reach(), view.beliefs.original(row)
+        reach, beliefs = plan.reach(), view.beliefs
         split = any(edge[:2] == (row, Relation.REINFORCES) for edge in plan.undone)
+        # A repeat shares its original's status, and the original is listed among the affected.
         status = (
-            reach.pop(row, Status.ACTIVE)
+            reach.get(row, Status.ACTIVE)
             if split
-            else reach.pop(original, view.beliefs.status(row))
+            else reach.get(beliefs.original(row), beliefs.status(row))
         )
-        affected = [
-            replace(view.memory(r), status=s, reason=None) for r, s in reach.items() if view.sees(r)
-        ]
+        others = view.memories(each for each in reach if each != row)
+        affected = [replace(it, status=reach[each], reason=None) for each, it in others.items()]
         return Revision(view.id(row), status, affected, True, plan.notices)
 
     def decide(view: View) -> Change[tuple[int, LinkChanges]]:
@@ -95,10 +112,12 @@ def _revise(
 
     def report(view: View) -> Revision:
         (row, plan), positions = written.result, written.positions
-        others = [each for each in view.changed_in(positions) if each != view.beliefs.original(row)]
+        others = [each for each in view.changed_in(positions) if each != row]
         notices = plan.notices + copies_left_standing(view, positions)
         affected = list(view.memories(others).values())
-        return Revision(view.id(row), view.beliefs.status(row), affected, False, notices)
+        for_operator = context.caller.role is Role.OPERATOR or context.approved
+        undo = next((at for at in positions if for_operator and can_undo(view, at)), None)
+        return Revision(view.id(row), view.beliefs.status(row), affected, False, notices, undo)
 
     if dry_run:
         return context.read(foresee)

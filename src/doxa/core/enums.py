@@ -287,7 +287,7 @@ class Act(StrEnum):
     RETIRE = auto()
     """Its file stopped saying it."""
     UNDO = auto()
-    """Its import was undone."""
+    """Its import, or a decision about it, was undone."""
 
 
 class Phase(StrEnum):

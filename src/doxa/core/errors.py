@@ -9,6 +9,10 @@ class InputError(DoxaError):
     """An argument, a file or a setting is wrong. Nothing was written."""
 
 
+class ChangedError(InputError):
+    """The memories no longer stand as the caller saw them. Nothing was written."""
+
+
 class NotFoundError(DoxaError):
     """No memory has that id."""
 

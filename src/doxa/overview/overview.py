@@ -2,17 +2,20 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import chain
 from typing import Unpack
 
 from doxa.beliefs.rules.available_actions import offers
 from doxa.beliefs.rules.inbox import Tray, Trays
+from doxa.beliefs.versions import version
 from doxa.contention import questions
 from doxa.core import checks
-from doxa.core.enums import Capability, Role
+from doxa.core.enums import Capability, Role, Status
 from doxa.core.errors import NotFoundError
 from doxa.core.records.contention import Contended, TrackRecord
-from doxa.core.records.memory import Hits, Moment
+from doxa.core.records.memory import Hit, Hits, Memory, Moment
 from doxa.core.records.overview import (
+    Case,
     Census,
     Connection,
     Inbox,
@@ -29,10 +32,12 @@ from doxa.engine.guards import Verbs, needs
 from doxa.engine.rules import note_visibility
 from doxa.engine.rules.filters import Selection, visible
 from doxa.overview.rules import link_graph
+from doxa.overview.rules.completions import completions
 from doxa.overview.rules.counts import census
 from doxa.search.recall import recall
 from doxa.sessions import wake
 from doxa.sessions.notes import describe, find, is_in_sight
+from doxa.view.index_entry import code
 from doxa.view.sessions import SessionRow
 from doxa.view.table import Array
 from doxa.view.view import View
@@ -47,11 +52,30 @@ class Overview(Verbs):
     """
 
     @needs(Capability.READ)
-    def search(self, query: str, limit: int = 10, **filters: Unpack[Filters]) -> Hits:
-        """Return what `recall` would find, with each hit's signals."""
-        return recall(
-            self._context, query, filters, limit, None, None, True, counted=False, rerank=None
+    def search(
+        self, query: str, limit: int = 10, *, prefix: bool = False, **filters: Unpack[Filters]
+    ) -> Hits:
+        """Return what `recall` would find, with each hit's signals.
+
+        With `prefix`, a last word that no memory holds is taken as the start of a word.
+        """
+        context, query = self._context, checks.text(query, "query", checks.MAX_QUERY)
+        selection = replace(get_and_list.select(filters), now=context.now())
+
+        def search_for(text: str) -> Hits:
+            return recall(
+                context, text, filters, limit, None, None, True, counted=False, rerank=None
+            )
+
+        start, words = context.read(
+            lambda v: completions(v, selection, query) if prefix else ("", [])
         )
+        if not words:
+            return search_for(query)
+        searches = [search_for(start + word) for word in words]
+        hits = _best_of(searches, limit)
+        hits.notices.append(f"The last word was read as {' or '.join(words)}.")
+        return hits
 
     @needs(Capability.READ)
     def web(self, memory_id: str, *, believed_at: Moment | None = None, limit: int = 500) -> Web:
@@ -73,16 +97,16 @@ class Overview(Verbs):
             rows = [centre, *(each.row for each in reached)]
             read = {row: view.memory(row, beliefs) for row in rows}
             neighbours = [
-                Neighbour(it.id, _cut(it.text), it.status, it.kind, each.role, read[each.via].id)
-                for each in reached
-                for it in [read[each.row]]
+                _neighbour(read[each.row], each.role, read[each.via].id) for each in reached
             ]
             links = [
                 Connection(read[edge.source].id, edge.relation, read[edge.target].id)
                 for edge in link_graph.links_among(beliefs.graph, rows)
             ]
-            offered = [] if selection.believed_at else offers(read[centre])
-            return Web(read[centre], offered, neighbours, links, omitted)
+            if selection.believed_at:
+                return Web(read[centre], [], neighbours, links, omitted)
+            current = version(view, [centre])
+            return Web(read[centre], offers(read[centre]), neighbours, links, omitted, current)
 
         return self._context.read(look)
 
@@ -103,7 +127,10 @@ class Overview(Verbs):
 
         def look(view: View) -> Inbox:
             trays = Trays(view, selection, self._context.caller)
-            return Inbox(trays.cases(chosen, part), trays.counts())
+            cases = trays.cases(chosen, part)
+            if not selection.believed_at:
+                cases = [_with_version(view, case) for case in cases]
+            return Inbox(cases, trays.counts())
 
         return self._context.read(look)
 
@@ -137,6 +164,25 @@ class Overview(Verbs):
     def authors(self, *, believed_at: Moment | None = None) -> list[TrackRecord]:
         """Return what `authors` gives, or gave at `believed_at`."""
         return questions.authors(self._context, self._select(None, True, believed_at).believed_at)
+
+    @needs(Capability.READ)
+    def projects(self) -> list[str]:
+        """Name every project that has a session, or a memory of any status but forgotten."""
+
+        def look(view: View) -> list[str]:
+            columns = view.index.memories
+            held = view.in_sight & (columns.status != code(Status.FORGOTTEN))
+            names = set(map(view.name, set(columns.project[held].tolist())))
+            sessions = view.sessions.listed(None, True, -1)
+            names |= {row.project for row in sessions if is_in_sight(view, row)}
+            return sorted(filter(None, names))
+
+        return self._context.read(look)
+
+    @needs(Capability.READ)
+    def position(self) -> int | None:
+        """Return how many events the ledger has, to tell if it changed. An agent is not told."""
+        return self._context.read(lambda view: None if view.sight.agent else view.position)
 
     @needs(Capability.READ)
     def sessions(
@@ -215,5 +261,21 @@ def _end(view: View, selection: Selection) -> int:
     return view.position_at(selection.believed_at) if selection.believed_at else view.position
 
 
-def _cut(text: str) -> str:
-    return text if len(text) <= LABEL else text[: LABEL - 1] + "…"
+def _neighbour(it: Memory, role: str, via: str) -> Neighbour:
+    text = it.text if len(it.text) <= LABEL else it.text[: LABEL - 1] + "…"
+    return Neighbour(it.id, text, it.status, it.kind, role, via, it.heading, it.attributes)
+
+
+def _with_version(view: View, case: Case) -> Case:
+    rows = [get_and_list.find(view, memory.id) for memory in case.memories]
+    return replace(case, version=version(view, rows))
+
+
+def _best_of(searches: list[Hits], limit: int) -> Hits:
+    """Merge several searches, keeping each memory's best score."""
+    best: dict[str, Hit] = {}
+    for hit in sorted(chain(*searches), key=lambda hit: -hit.score):
+        best.setdefault(hit.id, hit)
+    merged = Hits(list(best.values())[:limit], notices=searches[0].notices)
+    merged.expired = searches[0].expired
+    return merged

@@ -15,7 +15,7 @@ from doxa.search import pipeline, with_common
 from doxa.search.recall import recall
 from doxa.sessions import notes, sleep
 from doxa.sessions.rules import wake_briefing
-from doxa.sessions.rules.diff import MemoryDelta, difference, shifts
+from doxa.sessions.rules.diff import MemoryDelta, difference, position_of, shifts, shifts_between
 from doxa.view.sessions import SessionRow
 from doxa.view.view import View
 
@@ -152,16 +152,16 @@ def diff(
         )
         scope = row.project if row and project is None else project
         number = None if all_projects else view.number(scope)
-        end = view.position if until is None else _position(view, until, "until")
+        end = view.position if until is None else _bound(view, until, "until")
         if since is not None:
-            start = _position(view, since, "since")
-            if start > end:
+            start = _bound(view, since, "since")
+            if position_of(start) > position_of(end):
                 raise InputError("since is later than until. Swap them.")
-            found = shifts(view, start, end, number)
+            found = shifts_between(view, start, end, number)
         elif row is None:
             raise InputError("There is no session to compare with. Wake first, or give since.")
         else:
-            found = _news(view, row, end, everywhere=all_projects)
+            found = _news(view, row, position_of(end), everywhere=all_projects)
         shown = [difference(view, shift) for shift in found[:limit]]
         return Diff(shown, len(found) - len(shown))
 
@@ -188,10 +188,10 @@ def _news(
     return [shift for shift in found if shift.position not in own]
 
 
-def _position(view: View, given: Moment, what: str) -> int:
-    """A session stands for the last thing that it did."""
+def _bound(view: View, given: Moment, what: str) -> SessionRow | int:
+    """A session, or the position in the ledger at a time."""
     if isinstance(given, str) and len(given.strip()) == ID_LENGTH and given.strip().isalnum():
-        return notes.find(view, given).last
+        return notes.find(view, given)
     return view.position_at(checks.moment(given, what, end_of_day=what == "until"))
 
 

@@ -128,6 +128,11 @@ class View(ABC):
             return _ADDED.decode(structure), content_in(body)
         raise ViewDamagedError("The view has lost a memory.")
 
+    def rows_matching(self, pattern: str) -> list[int]:
+        """The rows whose content, as JSON, matches a GLOB. It reads every memory, seen or not."""
+        query = "SELECT row FROM memories WHERE row < ? AND CAST(content AS TEXT) GLOB ?"
+        return [row for (row,) in self._db.run(query, len(self.index.memories), pattern)]
+
     def memory(self, row: int, beliefs: Beliefs | None = None) -> Memory:
         return records.memory(self, int(row), beliefs or self.beliefs)
 

@@ -217,6 +217,8 @@ class Revision:
     """Whether this is only a preview, and nothing was changed."""
     notices: list[str]
     """What the caller should be told, such as that a model was missing."""
+    undo: int | None = None
+    """What `Doxa.undo` takes to reverse it. None if that cannot be done, or for an agent."""
 
 
 @dataclass(frozen=True)

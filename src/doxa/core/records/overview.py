@@ -1,6 +1,6 @@
 """What the verbs of `Doxa.overview` return."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from doxa.core.enums import Kind, Relation, Space, Status
@@ -24,6 +24,10 @@ class Neighbour:
     """What it is to `via`, such as premise or rival."""
     via: str
     """The id of the memory through which it was reached."""
+    heading: str | None = None
+    """The heading of the section that it was imported from."""
+    attributes: dict[str, str] = field(default_factory=dict)
+    """Its named values."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,8 @@ class Web:
     """The links among them all."""
     omitted: int
     """How many more were met, and not followed."""
+    version: str | None = field(default=None, compare=False)
+    """How the memory stands now, to give a verb as `seen`. The past has none."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +72,8 @@ class Case:
     """The verbs that would decide it."""
     grounds: list[Memory]
     """Its fallen premises with their successors, or what it was formed from."""
+    version: str | None = field(default=None, compare=False)
+    """How its memories stand now, to give a verb as `seen`. The past has none."""
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,7 @@ _VERBS = {
         "confirm": _writes("confirm", "Say that a doubted or marked memory still holds."),
         "settle": _writes("settle", "Let a memory replace its rivals, or say that both hold."),
         "supersede": _writes("supersede", "Replace one stored memory with another."),
+        "undo": _writes("undo", "Take back a revision, if its memories are unchanged since."),
         "amend": _writes("amend", "Replace one claim of a memory, and keep the rest."),
         "correct": _writes("correct", "Learn a text in a memory's place, with its labels."),
         "contention": _reads("contention", "List the most disputed questions.", under="questions"),
@@ -90,6 +91,9 @@ _VERBS = {
         ),
         "overview/authors": _reads(
             "overview.authors", "List the track records of any time.", under="authors", paged=True
+        ),
+        "overview/projects": _reads(
+            "overview.projects", "Name every project with a memory or a session.", under="projects"
         ),
         "overview/sessions": _reads("overview.sessions", "List sessions, the last started first."),
         "overview/notes": _reads("overview.notes", "Give one session, and the notes it wrote."),

@@ -36,6 +36,7 @@ class ErrorCode(Enum):
     too_slow = 408, "The body did not arrive in time."
     key_reused = 409, "The idempotency key was used with another body."
     already_done = 409, "It was done under this key, and the reply is no longer kept."
+    changed = 409, "The memories have changed since the caller saw them."
     too_large = 413, "The body is over the limit."
     not_json = 415, "The body is not sent as application/json."
     wrong_host = 421, "The server does not answer to that Host."
@@ -52,6 +53,7 @@ class ErrorCode(Enum):
 
 _RETRYABLE = ErrorCode.too_slow, ErrorCode.over_rate, ErrorCode.over_budget, ErrorCode.unavailable
 _CAUSES: dict[type[errors.DoxaError], ErrorCode] = {
+    errors.ChangedError: ErrorCode.changed,
     errors.InputError: ErrorCode.invalid,
     errors.NotFoundError: ErrorCode.not_found,
     errors.PendingError: ErrorCode.waiting,

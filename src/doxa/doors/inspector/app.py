@@ -34,15 +34,16 @@ _TYPES = {
 }
 
 _SHARED = """
-    list get why projects diff amend correct refute restore confirm settle promote forget
+    list get why projects diff amend correct refute restore confirm settle undo promote forget
     quarantine/accept quarantine/reject
     approvals/list approvals/preview approvals/approve approvals/reject
     overview/search overview/web overview/inbox overview/census overview/questions
-    overview/authors overview/sessions overview/notes overview/wake
+    overview/authors overview/projects overview/sessions overview/notes overview/wake
 """
 VERBS = {f"/v1/{name}": catalog.VERBS[f"/v1/{name}"] for name in _SHARED.split()} | {
     "/v1/doctor": Operation("doctor", "Check the store's health.", under="checks"),
     "/v1/spaces": Operation("spaces.policies", "List the spaces' policies.", under="spaces"),
+    "/v1/position": Operation("overview.position", "Say how far the ledger is.", under="position"),
     "/v1/adopt": Operation("constitution.adopt", "Accept a proposed axiom.", writes=True),
 }
 

@@ -1,5 +1,6 @@
 """How the beliefs differ between two positions in the ledger."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +10,8 @@ from doxa.core.events import MemoryAdded, MemoryRevised, Structure
 from doxa.core.records.memory import Memory
 from doxa.core.records.sessions import Difference
 from doxa.engine.rules.filters import ordinary
-from doxa.view.index_entry import among
+from doxa.view.index_entry import among, label
+from doxa.view.sessions import SessionRow
 from doxa.view.view import GLOBAL, UNSEEN, View
 
 OUTDATED = "outdated"  # what changed, of a memory that has lost a claim
@@ -40,13 +42,19 @@ class MemoryDelta:
     fell: tuple[int, ...] = ()
 
 
-def shifts(view: View, after: int, until: int, project: int | None) -> list[MemoryDelta]:
-    """The newest first. `project` is None for all. Turns, entries and notes are not beliefs."""
+def shifts(
+    view: View, after: int, until: int, project: int | None, skipped: Sequence[int] = ()
+) -> list[MemoryDelta]:
+    """The newest first. `project` is None for all. Turns, entries and notes are not beliefs.
+
+    What the events at the `skipped` positions did is left out.
+    """
     columns, span = view.index.memories, range(after + 1, until + 1)
     listed = ordinary(view) & ~among(columns.kind, VERBATIM | UNLISTED)
     if project is not None:
         listed &= np.isin(columns.project, (project, GLOBAL))
-    new = np.flatnonzero(listed & (columns.position > after) & (columns.position <= until))
+    added = (columns.position > after) & (columns.position <= until)
+    new = np.flatnonzero(listed & added & ~np.isin(columns.position, skipped))
     found = {
         row: MemoryDelta(row, Delta.ADDED, Status.ACTIVE, int(columns.position[row]), "learned")
         for row in new[~columns.reinforcement[new]].tolist()
@@ -74,7 +82,30 @@ def shifts(view: View, after: int, until: int, project: int | None) -> list[Memo
             found[row] = MemoryDelta(
                 row, _FALLS.get(status, Delta.MODIFIED), status, position, "status"
             )
-    return sorted(_gather_fallen(view, found), key=lambda shift: (-shift.position, shift.row))
+    return _newest_first(s for s in _gather_fallen(view, found) if s.position not in skipped)
+
+
+def shifts_between(
+    view: View, since: SessionRow | int, until: SessionRow | int, project: int | None
+) -> list[MemoryDelta]:
+    """As `shifts`, between bounds that may be sessions.
+
+    Traces are formed after their session's last act, perhaps long after, and count as its own.
+    """
+    after, end = position_of(since), position_of(until)
+    early = _traces_after(view, after, 0) if isinstance(since, SessionRow) else []
+    late = _traces_after(view, end, after) if isinstance(until, SessionRow) else []
+    found = {shift.row: shift for shift in shifts(view, after, end, project, early)}
+    for position in late:
+        for shift in shifts(view, position - 1, position, project):
+            if shift.row not in found or shift.delta is not Delta.MODIFIED:
+                found[shift.row] = shift
+    return _newest_first(found.values())
+
+
+def position_of(bound: SessionRow | int) -> int:
+    """A session stands for the last thing that it did."""
+    return bound.last if isinstance(bound, SessionRow) else bound
 
 
 def difference(view: View, shift: MemoryDelta) -> Difference:
@@ -96,6 +127,19 @@ def difference(view: View, shift: MemoryDelta) -> Difference:
     return Difference(
         shift.delta, then(shift.row, shift.status), cause, event.structure.stamp.time, fell
     )
+
+
+def _traces_after(view: View, position: int, start: int) -> list[int]:
+    """The positions of later traces, of the sessions that last acted after `start` and by then."""
+    columns, sessions = view.index.memories, view.sessions.listed(None, True, -1)
+    labels = [label("session", each.id) for each in sessions if start < each.last <= position]
+    traces = columns.captured & ~among(columns.kind, VERBATIM) & (columns.position > position)
+    theirs = np.isin(columns.session, np.array(labels, columns.session.dtype))
+    return [int(each) for each in columns.position[traces & theirs]]
+
+
+def _newest_first(found: Iterable[MemoryDelta]) -> list[MemoryDelta]:
+    return sorted(found, key=lambda shift: (-shift.position, shift.row))
 
 
 def _cause(view: View, shift: MemoryDelta, event: Structure) -> str:

@@ -7,8 +7,9 @@ import { searchPage } from "./pages/search.js";
 import { sessionsPage } from "./pages/sessions.js";
 import { call, enter } from "./shared/api.js";
 import { drawBar, updateBar } from "./shared/bar.js";
+import { isDeciding } from "./shared/decisions.js";
 import { fill } from "./shared/dom.js";
-import { startRouter } from "./shared/router.js";
+import { refreshIfStale, startRouter } from "./shared/router.js";
 import { startIn } from "./shared/scope.js";
 import { empty } from "./shared/widgets.js";
 
@@ -27,11 +28,17 @@ addEventListener("hashchange", (event) => {
   location.reload();
 });
 
+function onReturn() {
+  if (!document.hidden) refreshIfStale(isDeciding);
+}
+
 try {
-  await enter();
-  startIn(await call("about"));
+  const launched = await enter();
+  startIn(await call("about"), launched);
   drawBar();
   startRouter(PAGES, updateBar);
+  addEventListener("focus", onReturn);
+  document.addEventListener("visibilitychange", onReturn);
 } catch (error) {
   fill(document.getElementById("page"), empty("The inspector is locked", error.message));
 }

@@ -3,16 +3,20 @@
 import * as acts from "../shared/acts.js";
 import { call } from "../shared/api.js";
 import { inboxCounts } from "../shared/bar.js";
+import { decide } from "../shared/decisions.js";
 import { h, onKeys } from "../shared/dom.js";
 import { capital, cut, minute, number } from "../shared/format.js";
-import { badge, briefRow, details, listOfIds, reason, textLink } from "../shared/memories.js";
-import { address, refresh } from "../shared/router.js";
+import { badge, briefRow, details, listOfIds, reason, textLink, topic } from "../shared/memories.js";
+import { isRepeat } from "../shared/presses.js";
+import { visibleHeight } from "../shared/report.js";
+import { address } from "../shared/router.js";
 import { asOf, where } from "../shared/scope.js";
 import { button, empty, facts, hint, pager } from "../shared/widgets.js";
 import { wordDiff } from "../shared/word-diff.js";
 
 const PAGE = 10;
 const COMPARED = 4000; // characters of each side
+const SEEN_SHARE = 0.75; // of a card, or of the window if that is smaller, for a key to act on it
 const NAMES_MEMORIES = /^(memory_id|rival|by|depends_on|supersedes|refines|supports|contradicts|answers)$/;
 const TRAYS = {
   disputes: {
@@ -58,50 +62,58 @@ const TRAYS = {
   },
 };
 
-let cursor = { place: null, at: 0 }; // outlives a redraw, so that the next case takes its place
+// It outlives the page, so that Back returns to its case, or to the one that took that place.
+let cursor = { place: null, at: 0, name: null };
 
-export async function inboxPage({ subject, options, signal }) {
+export async function inboxPage({ subject, options, signal, unasked }) {
   const counts = await inboxCounts();
   const names = Object.keys(TRAYS);
   const name = names.includes(subject) ? subject : (names.find((n) => counts[n]) ?? names[0]);
   const lastPage = Math.max(Math.ceil(counts[name] / PAGE) - 1, 0) * PAGE;
   const offset = Math.min(Math.max(parseInt(options.offset) || 0, 0), lastPage);
   const here = address("inbox", name, { offset });
-  const cards = counts[name] ? (await cases(name, offset)).map(TRAYS[name].card) : [];
+  const listed = counts[name] ? await cases(name, offset) : [];
   if (signal.aborted) return null;
   history.replaceState(null, "", here);
-  cursor = { place: here, at: cursor.place === here ? Math.min(cursor.at, cards.length - 1) : 0 };
-  cursor.at = Math.max(cursor.at, 0);
+  const first = resumeAt(here, listed, unasked);
 
   const go = (tray, offset) => (location.hash = address("inbox", tray, { offset }));
-  const items = cards.map((card, at) =>
-    h("li.case", { tabindex: -1, "data-first": at === cursor.at, onfocusin: () => mark(at) }, card),
+  const items = listed.map((each, at) =>
+    h(
+      "li.case",
+      { tabindex: -1, "data-first": at === first, onfocusin: () => mark(at) },
+      TRAYS[name].card(each),
+    ),
   );
   function mark(at) {
-    cursor.at = at;
+    cursor = { place: here, at, name: listed[at] && nameOf(listed[at]) };
     items.forEach((item, each) => (item.ariaCurrent = each === at ? "true" : null));
+  }
+  function goTo(item) {
+    item?.focus({ preventScroll: true });
+    item?.scrollIntoView({ block: "nearest" });
   }
   function move(by) {
     const beyond = offset + by * PAGE;
-    if (items[cursor.at + by]) items[cursor.at + by].focus();
+    if (cursor.at < 0) goTo(items.find(isInView) ?? items[0]);
+    else if (items[cursor.at + by]) goTo(items[cursor.at + by]);
     else if (beyond >= 0 && beyond <= lastPage) go(name, beyond);
   }
+  /** A key for a case that is out of view only brings it into view. */
+  function press(control) {
+    if (isInView(items[cursor.at])) control.click();
+    else goTo(items[cursor.at]);
+  }
   const beside = (by) => go(names.at((names.indexOf(name) + by) % names.length));
-  const moves = {
-    j: () => move(1),
-    k: () => move(-1),
-    h: () => beside(-1),
-    l: () => beside(1),
-    o: () => items[cursor.at]?.querySelector("a.text")?.click(),
-  };
-  onKeys(signal, ({ key, repeat }) => {
-    const buttons = [...(items[cursor.at]?.querySelectorAll("button") ?? [])];
-    const pressed = buttons.find((each) => each.ariaKeyShortcuts === key);
-    if (!repeat) pressed?.click(); // a held key must not decide case after case
-    moves[key]?.();
-    return pressed || key in moves;
+  const moves = { j: () => move(1), k: () => move(-1), h: () => beside(-1), l: () => beside(1) };
+  onKeys(signal, (event) => {
+    const wanted = event.key === "o" ? "a.text" : `[aria-keyshortcuts="${CSS.escape(event.key)}"]`;
+    const control = items[cursor.at]?.querySelector(wanted);
+    if (control && !isRepeat(event)) press(control);
+    moves[event.key]?.();
+    return control || event.key in moves;
   });
-  mark(cursor.at);
+  mark(first);
 
   const tab = (tray) =>
     h(
@@ -129,7 +141,25 @@ export async function inboxPage({ subject, options, signal }) {
 async function cases(tray, offset) {
   const page = { limit: PAGE, offset };
   if (tray === "approvals") return (await call("approvals/list", page)).requests;
-  return (await call("overview/inbox", { tray, ...where(), ...page })).cases;
+  const { cases: found } = await call("overview/inbox", { tray, ...where(), ...page });
+  const asSeen = ({ memories, version }) => memories.map((each) => ({ ...each, seen: version }));
+  return found.map((each) => ({ ...each, memories: asSeen(each) }));
+}
+
+const nameOf = ({ id, memories }) => id ?? memories.map((memory) => memory.id).join();
+
+/** The case to be on. If it was decided elsewhere, none: the next key was not meant for another. */
+function resumeAt(place, listed, unasked) {
+  const same = listed.findIndex((each) => nameOf(each) === cursor.name);
+  if (unasked) return same;
+  if (cursor.place !== place) return 0;
+  return same >= 0 ? same : Math.max(Math.min(cursor.at, listed.length - 1), 0);
+}
+
+function isInView(card) {
+  const { top, bottom, height } = card.getBoundingClientRect();
+  const shown = Math.min(bottom, visibleHeight()) - Math.max(top, 0);
+  return shown >= SEEN_SHARE * Math.min(height, visibleHeight());
 }
 
 function shortcuts() {
@@ -140,7 +170,7 @@ function shortcuts() {
 function choice([key, label, act]) {
   if (asOf()) return null;
   const content = [label, h("kbd", { "aria-hidden": "true" }, key)];
-  return button(content, () => acts.perform(act, refresh), "plain", { "aria-keyshortcuts": key });
+  return button(content, (event) => decide(event, act), "plain", { "aria-keyshortcuts": key });
 }
 
 function single(memory, { reason: why, grounds }, choices) {
@@ -168,7 +198,13 @@ function dispute({ memories: [newer, older], ...rest }) {
     runs.map(({ text, differs }) => (differs ? h("mark", text) : text)),
   );
   const side = (title, memory, text, decision) =>
-    h("div.side", h("h2", title), textLink(memory, text), details(memory), choice(decision));
+    h(
+      "div.side",
+      h("h2", title),
+      textLink(memory, [topic(memory), text]),
+      details(memory),
+      choice(decision),
+    );
   return [
     h(
       "div.sides",
@@ -196,7 +232,7 @@ function approval(request) {
   return [
     h(
       "div",
-      h("h2.request", h("b", request.agent), " asks to ", request.verb.split(".").at(-1).replaceAll("_", " ")),
+      h("h2.request", h("b", request.agent), " asks to ", acts.wish(request)),
       h("p.details", parts.map((part) => h("span", part))),
     ),
     facts(given.map(([name, value]) => [label(name), shown(name, value)])),

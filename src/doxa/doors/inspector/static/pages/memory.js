@@ -2,14 +2,16 @@
 
 import * as acts from "../shared/acts.js";
 import { call } from "../shared/api.js";
+import { decide } from "../shared/decisions.js";
 import { h } from "../shared/dom.js";
 import { capital, cut, minute, number } from "../shared/format.js";
 import { graph } from "../shared/graph.js";
-import { badge, briefRow, idLink, reasons, textLink, words } from "../shared/memories.js";
-import { address, refresh } from "../shared/router.js";
+import { badge, briefRow, idLink, reasons, textLink, topic, words } from "../shared/memories.js";
+import { address } from "../shared/router.js";
 import { asOf, when } from "../shared/scope.js";
 import { button, facts, hint, pagedList, panel } from "../shared/widgets.js";
 
+const RESTORABLE = ["refuted", "superseded", "expired"];
 const DEEDS = {
   learn: "learned",
   refute: "refuted",
@@ -78,13 +80,14 @@ export async function memoryPage({ subject, signal }) {
   ];
 }
 
-function actions({ memory, offers }) {
+function actions({ memory, offers, version }) {
+  const [shown, current] = [{ ...memory, seen: version }, !RESTORABLE.includes(memory.status)];
   const buttons = {
-    restore: memory.reinforces ? ["Split off", acts.restore] : ["Restore", acts.restore, "primary"],
+    restore: current ? ["Split off", acts.split] : ["Restore", acts.restore, "primary"],
     confirm: [memory.outdated.length ? "Still true" : "Confirm", acts.confirm, "primary"],
     adopt: ["Adopt", acts.adopt, "primary"],
     accept: ["Accept", acts.accept, "primary"],
-    settle: ["Keep this one", acts.keep, "primary"],
+    settle: ["Keep this one", acts.keepOverAll, "primary"],
     amend: ["Amend…", acts.amend],
     correct: ["Correct…", acts.correct],
     refute: ["Refute…", acts.refute],
@@ -93,7 +96,7 @@ function actions({ memory, offers }) {
   };
   return offers
     .map((verb) => buttons[verb])
-    .map(([label, act, look]) => button(label, () => acts.perform(() => act(memory), refresh), look));
+    .map(([label, act, look]) => button(label, (event) => decide(event, () => act(shown)), look));
 }
 
 function links({ memory, neighbours }, { premises }) {
@@ -115,7 +118,7 @@ function history({ memory, history: steps, omitted }, { neighbours }) {
   function named(id) {
     const other = neighbours.find((each) => each.id === id);
     if (id === memory.id) return "it";
-    return other?.text ? textLink(other, `“${cut(other.text, 80)}”`) : idLink(id);
+    return other?.text ? textLink(other, [topic(other), `“${cut(other.text, 80)}”`]) : idLink(id);
   }
   const row = ({ at, author, act, subject, status, reason: why }) =>
     h(

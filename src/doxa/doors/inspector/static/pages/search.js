@@ -1,17 +1,18 @@
 // Search as you type. With no query, the latest memories.
 
 import { call } from "../shared/api.js";
+import { NO_FILTERS, asked } from "../shared/asked.js";
 import { fill, h, onKeys } from "../shared/dom.js";
 import { count, memories, sum } from "../shared/format.js";
 import { ID, memoryRow } from "../shared/memories.js";
-import { about, asOf, when, where } from "../shared/scope.js";
+import { about, asOf, endOf, startOf, when, where } from "../shared/scope.js";
 import { button, empty, field, hint, meter, pager, problem, select, table } from "../shared/widgets.js";
 
 const PAGE = 20;
 const HITS = 100; // ranked at once, so that the order holds from page to page
 const PAUSE = 120; // milliseconds without a key
 const TOLD = 8; // signals of one hit; the weaker are summed
-const NO_FILTERS = { status: "", kind: "", space: "", author: "", tags: "", since: "", until: "" };
+const WEAK = 0.3; // a score under this, with none of the query's words, is no match
 const SIGNALS = {
   keywords: "Has the query's words",
   meaning: "Close in meaning",
@@ -45,8 +46,6 @@ const SIGNALS = {
   linked: "Shares a name with a better hit",
 };
 
-// Kept here and out of the address, which would put the user's words in the browser's history.
-const asked = { query: "", offset: 0, filtering: false, filters: { ...NO_FILTERS } };
 let lastPlace;
 
 export async function searchPage({ options, signal }) {
@@ -90,7 +89,6 @@ export async function searchPage({ options, signal }) {
 
   const box = h("input.query", {
     type: "search",
-    value: asked.query,
     placeholder: "Search by words, meaning or id",
     "aria-label": "Search memories",
     "data-first": matchMedia("(hover: hover)").matches,
@@ -99,7 +97,10 @@ export async function searchPage({ options, signal }) {
     oninput: () => changed((asked.query = box.value)),
   });
   onKeys(signal, ({ key }) => key === "/" && (box.select(), true));
+  const before = asked.query;
   const [{ authors }] = await Promise.all([call("overview/census", where()), update()]);
+  box.value = asked.query;
+  if (asked.query !== before) changed(); // typed into the page that this one replaces
   return h(
     "div.narrow",
     h("h1.unseen", "Search"),
@@ -126,7 +127,8 @@ function filters(authors, changed) {
   }
   function typed(label, name, type) {
     const oninput = ({ target }) => set({ [name]: target.value });
-    return field(label, h("input", { type, value: asked.filters[name], autocomplete: "off", oninput }));
+    const [value, max] = [asked.filters[name], type === "date" && "9999-12-31"];
+    return field(label, h("input", { type, value, max, autocomplete: "off", oninput }));
   }
   function draw() {
     const known = new Set([...authors, asked.filters.author].filter(Boolean));
@@ -152,6 +154,8 @@ function chosenFilters() {
   const given = Object.fromEntries(Object.entries(asked.filters).filter(([, value]) => value));
   if (given.status === "any") given.status = about.statuses;
   if (given.tags) given.tags = given.tags.split(",").map((tag) => tag.trim()).filter(Boolean);
+  if (given.since) given.since = startOf(given.since);
+  if (given.until) given.until = endOf(given.until);
   return given;
 }
 
@@ -173,14 +177,24 @@ async function find(turn) {
     );
     if (named) return ["The memory with that id", h("ul.rows.card", memoryRow(named.memory))];
   }
-  const { hits, notices } = await call("overview/search", { ...fields, query, limit: HITS });
+  const prefix = asked.query === asked.query.trimEnd();
+  const { hits, notices } = await call("overview/search", { ...fields, query, prefix, limit: HITS });
   const told = notices.map((notice) => hint(notice));
   if (!hits.length) return ["", [told, nothing(true)]];
   if (offset >= hits.length) return find(turn, (asked.offset = 0));
   const rows = hits.slice(offset, offset + PAGE).map((hit) => memoryRow(hit, ranking(hit)));
-  const size = hits.length === HITS ? `The best ${HITS} hits` : count(hits.length, "hit");
-  return [size, [told, list(rows, hits.length)]];
+  const close = hits.filter(isClose).length;
+  if (!close) {
+    const nearest = [h("summary", "Show the nearest anyway"), list(rows, hits.length)];
+    const none = empty("Nothing is close", "Try other words, fewer filters or all projects.");
+    return ["", [told, none, h("details.nearest", { open: offset > 0 }, nearest)]];
+  }
+  const size = close === HITS ? `The best ${HITS} hits` : count(close, "hit");
+  const weak = close < hits.length && `, and ${count(hits.length - close, "weak one")}`;
+  return [[size, weak], [told, list(rows, hits.length)]];
 }
+
+const isClose = ({ score, signals }) => score >= WEAK || signals.keywords?.value > 0;
 
 function nothing(narrowed) {
   if (narrowed) return empty("Nothing matches", "Try other words, fewer filters or all projects.");

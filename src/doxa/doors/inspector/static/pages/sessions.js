@@ -100,7 +100,7 @@ async function details(id, since, others, go) {
 
 function note({ id, text, at, handover, broadcast }) {
   const parts = [minute(at), handover && "handover", broadcast && "broadcast"].filter(Boolean);
-  return h("li", textLink({ id, text }), h("p.details", parts.map((part) => h("span", part))));
+  return h("li.note", textLink({ id, text }), h("p.details", parts.map((part) => h("span", part))));
 }
 
 function comparison(session, other, { listed, paging }, choose) {

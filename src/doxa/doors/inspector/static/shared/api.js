@@ -15,18 +15,19 @@ export async function call(verb, fields = {}, key = localStorage.getItem(KEY)) {
     throw new Error("The inspector has stopped. Run `doxa ui` again, and open its link.");
   }
   const body = await reply.json();
-  if (reply.status !== 200) throw new Error(body.reason);
+  if (reply.status !== 200) throw Object.assign(new Error(body.reason), { status: body.status });
   return body;
 }
 
-/** Trades the launch link's token for the key, and takes the token out of the address. */
+/** Trades a launch link's token for the key, takes it out of the address, and says if it did. */
 export async function enter() {
   const [, token] = location.hash.match(/^#token=([\w-]*)/) ?? [];
-  if (token === undefined) return;
+  if (token === undefined) return false;
   history.replaceState(null, "", "/");
   try {
     localStorage.setItem(KEY, (await call("enter", {}, token)).key);
   } catch (error) {
     if (!localStorage.getItem(KEY)) throw error; // or else this browser may be in already
   }
+  return true;
 }

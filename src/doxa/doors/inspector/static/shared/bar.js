@@ -3,6 +3,7 @@
 import { call } from "./api.js";
 import { fill, h, svg } from "./dom.js";
 import { day, minute, number, sum } from "./format.js";
+import { dismiss } from "./report.js";
 import { address, refresh } from "./router.js";
 import { about, asOf, changeScope, scope, where } from "./scope.js";
 import { button, field, select } from "./widgets.js";
@@ -44,14 +45,12 @@ export async function updateBar(page) {
   for (const link of nav.children) link.ariaCurrent = link.hash === address(page) ? "page" : null;
   showTime();
   const update = ++updates;
-  const [held, counts] = await Promise.all([
-    call("projects", { limit: 10000 }),
-    inboxCounts(),
-  ]).catch(() => []); // the page itself says what is wrong
+  const reads = Promise.all([call("overview/projects"), inboxCounts()]);
+  const [held, counts] = await reads.catch(() => []); // the page itself says what is wrong
   if (update !== updates || !held) return;
   const total = sum(Object.values(counts));
   fill(waiting, total > 0 && number(total));
-  showProjects(held.projects.map(({ name }) => name));
+  showProjects(held.projects);
 }
 
 /** A request's arguments are erased once it is decided, so the past has none. */
@@ -71,6 +70,8 @@ function showProjects(held) {
   function choose(value) {
     const all_projects = value === "all";
     changeScope({ all_projects, project: all_projects ? null : value.slice(1) || null });
+    const sessions = address("sessions"); // the chosen one is the old project's
+    if (location.hash.startsWith(sessions)) history.replaceState(null, "", sessions);
     refresh();
   }
   fill(projects, field("Project", select(choices, chosen, choose)));
@@ -79,6 +80,7 @@ function showProjects(held) {
 function travel() {
   if (dayInput.value && dayInput.value < "1970") return; // its year is still being typed
   changeScope({ day: dayInput.value, time: timeInput.value });
+  dismiss(); // the past is read only, so it offers no undo
   refresh();
 }
 

@@ -20,6 +20,7 @@ const SHAPES = {
   forgotten: `${RING}M3 9l6-6`,
   quarantined: "M2 2h8v8H2z",
 };
+const TOPIC_PARTS = 6; // a memory's own page lists them all
 export const ID = /\b([0-9a-z]{13})\b/;
 
 export function badge(status, label = status) {
@@ -37,10 +38,20 @@ export function reason(text) {
     .map((part, at, parts) => (at % 2 && named(parts[at - 1]) ? idLink(part) : part));
 }
 
+/** What a memory is about, which its text may not say: its heading and its attributes. */
+export function topic({ heading, attributes = {} }) {
+  const pairs = Object.entries(attributes).map(([name, value]) => `${name}: ${value}`);
+  const all = [heading, ...pairs].filter(Boolean);
+  const shown = all.slice(0, TOPIC_PARTS).map((part) => cut(part, 80));
+  if (all.length > shown.length) shown.push(`${all.length - shown.length} more`);
+  return all.length > 0 && h("span.topic", shown.join(" · "));
+}
+
+/** Its topic, its speaker and its text. */
 export function words(memory, most = 600) {
   if (memory.status === "forgotten") return h("em", "Its content is erased.");
   const parts = struck(cut(memory.text, most), memory.outdated ?? []);
-  return [memory.speaker && h("b", `${memory.speaker}: `), parts];
+  return [topic(memory), memory.speaker && h("b", `${memory.speaker}: `), parts];
 }
 
 /** The text with its outdated claims struck out. It may be cut short, or be an excerpt. */
@@ -73,7 +84,6 @@ export function details(memory) {
     day(memory.at),
     memory.project ?? "global",
     memory.space !== "personal" && `${memory.space} space`,
-    memory.heading && cut(memory.heading, 60),
     ...memory.tags.slice(0, 5).map((tag) => `#${tag}`),
   ];
   return h("p.details", parts.filter(Boolean).map((part) => h("span", part)));

@@ -6,7 +6,9 @@ const SCOPE = "doxa.scope";
 export const about = {};
 export const scope = { project: null, all_projects: true, day: "", time: "" };
 
-export function startIn(told) {
+/** A launch link opens where `doxa ui` was told to, whatever this tab looked at before. */
+export function startIn(told, launched) {
+  if (launched) sessionStorage.removeItem(SCOPE);
   Object.assign(about, told);
   const { project, all_projects } = told;
   Object.assign(scope, { project, all_projects }, JSON.parse(sessionStorage.getItem(SCOPE)));
@@ -20,6 +22,10 @@ export function changeScope(changes) {
 export function asOf() {
   return scope.day ? new Date(`${scope.day}T${scope.time || "23:59"}:59.999`) : null;
 }
+
+/** The first or the last moment of a day, in this browser's time zone. */
+export const startOf = (day) => new Date(`${day}T00:00`).toISOString();
+export const endOf = (day) => new Date(`${day}T23:59:59.999`).toISOString();
 
 export function when() {
   return { believed_at: asOf()?.toISOString() ?? null };

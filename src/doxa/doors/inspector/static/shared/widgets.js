@@ -93,12 +93,3 @@ export function facts(pairs) {
   const given = pairs.filter(([, value]) => value);
   return h("dl.facts", given.map(([name, value]) => [h("dt", name), h("dd", value)]));
 }
-
-let fading;
-
-export function toast(...message) {
-  const place = document.getElementById("toast");
-  fill(place, h("p", message.flat().map(withCode)));
-  clearTimeout(fading);
-  fading = setTimeout(() => fill(place), 8000);
-}
