@@ -26,7 +26,7 @@ from doxa import (
     restore_backup,
 )
 from doxa.core import checks
-from doxa.core.files import decode
+from doxa.core.encoding import decode
 from doxa.core.progress import silent
 from doxa.doors.hosts import catalog as hosts
 from doxa.doors.hosts import hook_entries, instructions, launch
@@ -36,7 +36,7 @@ from doxa.doors.hosts.servers import ServerEntry
 from doxa.formats import catalog, doxa_export
 from doxa.formats.base import Hints, Source
 from doxa.formats.files.lines import head
-from doxa.formats.files.sources import expand
+from doxa.formats.files.sources import Ignored, expand
 from doxa.formats.times import read_time
 from doxa.ledger import keys, packages
 from doxa.sharing.archive_storage import ArchiveStorage
@@ -78,6 +78,8 @@ def _check_store(home: Path, export: str) -> None:
 def _read(file: Path, random: Random) -> None:
     """The readers alone are quick, so each file also meets one that was not meant for it."""
     for source in expand([file]):
+        if isinstance(source, Ignored):
+            continue
         if not isinstance(source, Source):
             raise source[1]
         with suppress(DoxaError):

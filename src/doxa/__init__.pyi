@@ -61,6 +61,7 @@ from .core.records.memory import Answer as Answer
 from .core.records.memory import Audited as Audited
 from .core.records.memory import Caller as Caller
 from .core.records.memory import Copy as Copy
+from .core.records.memory import Damaged as Damaged
 from .core.records.memory import Dispute as Dispute
 from .core.records.memory import Forgotten as Forgotten
 from .core.records.memory import Formed as Formed

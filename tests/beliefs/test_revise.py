@@ -176,7 +176,7 @@ def test_forgetting_takes_wordings_and_reasons_too_and_revives_nothing(plain, ho
     echo = plain.learn(secret.text).reinforcement
     plain.refute(secret.id, "4471 was a decoy")
     plain.restore(secret.id)
-    assert plain.forget(secret.id).copies == []
+    assert [each.id for each in plain.forget(secret.id).copies] == [old.id]
     assert (plain.get(echo).text, plain.get(old.id).status, plain.recall("code")) == (
         "",
         "superseded",

@@ -183,9 +183,10 @@ def test_a_graph_keeps_its_authors_and_links(plain):
     assert plain.memories(project="other", author="bo").total == 4
 
 
-def test_a_list_of_facts_goes_through_the_judge_in_order_and_masked(plain):
-    ports = "".join(f"The API runs on port {port}\n" for port in (8080, 9090, 8080))
-    done = plain.import_files(write("facts.txt", ports + "Use DB_PASSWORD=hunter2hunter2\n"))
+def test_a_list_of_facts_is_masked_and_only_its_keys_replace_each_other(plain):
+    line = '{"text": "The API runs on port %d", "key": "port"}\n'
+    ports = "".join(line % port for port in (8080, 9090, 8080))
+    done = plain.import_files(write("facts.txt", "Use DB_PASSWORD=hunter2hunter2\n" + ports))
     assert (counts(done), "Masked" in str(done.notices)) == ({"added": 4, "superseded": 2}, True)
     assert current(plain) == {"The API runs on port 8080", "Use DB_PASSWORD=[secret]"}
     assert counts(plain.import_files(Path("facts.txt").rename("moved.txt"))) == {"known": 4}
@@ -295,7 +296,7 @@ def test_a_folder_or_archive_of_mixed_files_costs_only_its_bad_parts(plain):
 
 
 def test_an_interrupted_import_resumes_and_is_undone_whole(memory, monkeypatch):
-    monkeypatch.setattr("doxa.imports.import_files.BATCH", 2)
+    monkeypatch.setattr("doxa.imports.write_statements.BATCH", 2)
     old = memory.learn("The API runs on port 8080")
     write(
         "facts.txt", "The API runs on port 9090\nLunch is free\nThe lift is old\nThe pump is new\n"

@@ -83,7 +83,7 @@ def test_a_crashed_session_is_put_to_sleep_by_a_later_wake(store, clock):
     crashed = session_of(store, RULE)
     assert RULE not in store.as_agent("bo").wake().text
     clock.day = "2025-01-02"
-    assert f"(staged) {RULE}" in store.as_agent("bo").wake().text
+    assert f"(staged, captured) {RULE}" in store.as_agent("bo").wake().text
     [staged] = store.memories(kind="rule").memories
     assert (staged.author, store.sessions.get(crashed.session).open) == ("ana", False)
     assert f"{staged.expires:%F}" == "2025-03-02"  # sixty days from capture
@@ -238,4 +238,4 @@ def test_wake_does_not_repeat_what_fell_or_was_forgotten_through_its_source(stor
 def test_waking_again_after_a_compaction_recalls_the_session_so_far(store):
     agent = session_of(store, RULE, "Now fix the header, please")
     text = agent.wake().text
-    assert (f"(staged) {RULE}" in text, "fix the header" in text) == (True, True)
+    assert (f"(staged, captured) {RULE}" in text, "fix the header" in text) == (True, True)

@@ -16,10 +16,8 @@ from doxa.api.beliefs import BeliefVerbs
 from doxa.api.groups import Groups
 from doxa.api.sessions import SessionVerbs
 from doxa.api.users import UserVerbs
-from doxa.beliefs.rules.available_actions import offers
 from doxa.core import checks
 from doxa.core.enums import Capability, Role
-from doxa.core.errors import InputError
 from doxa.core.paths import Place, source
 from doxa.core.progress import Report, silent
 from doxa.core.records.memory import (
@@ -221,24 +219,12 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
         self._keep_up()
         return learned
 
+    @needs(Capability.WRITE, "correct")
     def correct(self, memory_id: str, text: str) -> Learned:
-        """Replace a memory's whole text, and keep its project, space, kind, key and labels."""
-        old = self.get(memory_id)
-        if "correct" not in offers(old):
-            raise InputError(
-                f"{old.id} is {old.status}, of the kind {old.kind}, and only a current belief "
-                "can be corrected. Learn what is true instead."
-            )
-        return self.learn(
-            text,
-            supersedes=old.id,
-            project=old.project,
-            space=old.space,
-            kind=old.kind,
-            key=old.key,
-            tags=old.tags,
-            attributes=old.attributes,
-        )
+        """Replace a memory's whole text. Its premises, labels, date and expiry carry over."""
+        from doxa.beliefs.amend import correct
+
+        return correct(self._context, self.get(memory_id).id, text)
 
     @needs(Capability.WRITE)
     def amend(self, memory_id: str, old: str, new: str, *, mask: bool = True) -> Learned:
@@ -282,11 +268,12 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
         project: str | None = None,
         space: str = "personal",
         progress: Report = silent,
+        encoding: str | None = None,
     ) -> LearnedFile:
         """Learn each line of a file: plain text, or a JSON object of `learn`'s options."""
         from doxa.beliefs.learn import learn_file
 
-        return learn_file(self._context, source(path), project, space, progress)
+        return learn_file(self._context, source(path), project, space, progress, encoding)
 
     @needs(Capability.WRITE)
     def ingest(
@@ -463,11 +450,14 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
         return forget_where(self._context, where)
 
     def verify(self) -> Verification:
-        """Check every event of the ledger, and that none has been cut off."""
-        from doxa.recovery.verify import Integrity
+        """Check every event of the ledger, and that none has been cut off.
+
+        For the operator it checks the store's other personas too, users' included.
+        """
+        from doxa.recovery.verify import Integrity, with_other_personas
 
         if self.caller.role is Role.OPERATOR:
-            return self.ledger.verify()
+            return with_other_personas(self._context, self.ledger.verify())
         return replace(Integrity(self._context).verify(), events=None, root=None, ignored=())
 
     @operator_only
@@ -513,7 +503,7 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
 
     @operator_only
     def maintain(self, *, progress: Report = silent) -> Maintained:
-        """Do at once all the upkeep that otherwise happens in small steps."""
+        """Do at once, in every persona, the upkeep that otherwise happens in small steps."""
         from doxa.upkeep.maintain import maintain
 
         return maintain(self._context, progress)

@@ -39,7 +39,7 @@ class UserVerbs(Verbs):
         """
         common = (self._context.settings.common_persona or None) if common is None else common
         common = None if common is None else _named(common, "common persona")
-        return self._with(_moved(self._context, _persona_of(self._context, user_id), common))
+        return self._with(self._context.in_persona(_persona_of(self._context, user_id), common))
 
     @store_wide
     @operator_only
@@ -52,14 +52,14 @@ class UserVerbs(Verbs):
             return Forgotten([], {}, [], [], [], scrub_pending=False, dry_run=dry_run)
         everything: doxa.ForgetFilters = {"everything": True, "all_projects": True}
         grounds: doxa.ForgetFilters = {"override": True, "reason": "The user was erased."}
-        context = _without_quorum(_moved(self._context, name))
+        context = _without_quorum(self._context.in_persona(name))
         return forget_where(context, {**everything, **grounds, "dry_run": dry_run})
 
     @store_wide
     @operator_only
     def for_persona(self, name: str) -> Self:
         """Return a cheap handle on another persona of the same open store."""
-        return self._with(_moved(self._context, _named(name, "persona")))
+        return self._with(self._context.in_persona(_named(name, "persona")))
 
     @store_wide
     @operator_only
@@ -103,14 +103,6 @@ def _named(name: str, what: str) -> str:
     if is_user(name := checks.name(name, what)):
         raise InputError(f"The {what} cannot be a user's. Only `for_user` opens those.")
     return name
-
-
-def _moved(context: Context, name: str, common: str | None = None) -> Context:
-    """A passport and a session belong to one persona, so they stay behind."""
-    if name == context.persona.name:
-        return replace(context, session=None)
-    persona, caller = context.personas.open(name), replace(context.caller, passport=None)
-    return replace(context, persona=persona, caller=caller, session=None, common=common)
 
 
 def _without_quorum(context: Context) -> Context:

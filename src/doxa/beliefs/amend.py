@@ -1,9 +1,11 @@
-"""The verb `amend`: replace one claim of a memory, and keep the rest."""
+"""The verbs `amend` and `correct`: replace part or all of a memory's text, and keep the rest."""
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
+import numpy as np
 from msgspec import structs
 
 from doxa.beliefs.draft import Amended, Draft
@@ -34,35 +36,68 @@ def amend(context: Context, memory_id: str, old: str, new: str, mask: bool) -> L
     return learned
 
 
+def correct(context: Context, memory_id: str, text: str) -> Learned:
+    """The new text is judged like any other, and rests on the successors of fallen premises."""
+    text = checks.text(text)
+
+    def drafted(view: View) -> tuple[Memory, Draft]:
+        row, memory = _revisable(context, view, memory_id, "correct")
+        links = carried_links(view, row, keeps_claims=False)
+        links.pop(Relation.FORMED_FROM, None)
+        for relation in links.keys() & {Relation.DEPENDS_ON, Relation.REFINES}:
+            heirs = view.beliefs.current(
+                np.array([view.row(each) for each in links[relation]], int)
+            )
+            links[relation] = [view.id(e) for e in heirs if not view.beliefs.derived.fall(int(e))]
+        links = {relation: ids for relation, ids in links.items() if ids}
+        draft = _next_version(view, row, text, links | {Relation.SUPERSEDES: [memory.id]}, True)
+        return memory, draft if memory.at != memory.recorded_at else replace(draft, at=None)
+
+    memory, draft = context.read(drafted)
+    [learned] = Learner(context, memory.project, memory.space).learn([draft])
+    return learned
+
+
 def _draft(
     context: Context, memory_id: str, old: str, new: str, mask: bool, view: View
 ) -> tuple[Memory, Draft]:
+    row, memory = _revisable(context, view, memory_id, "amend")
+    draft = _next_version(view, row, _replaced(memory, _locate(memory, old), new), {}, mask)
+    kept = {claim.text for claim in claims(memory.text)}
+    keeps_claims = any(claim.text in kept for claim in claims(draft.content.text))
+    links = carried_links(view, row, keeps_claims=keeps_claims)
+    return memory, replace(draft, links=links, amended=changes(memory, draft.content))
+
+
+def changes(memory: Memory, edited: Content) -> Amended:
+    """What a new version of a memory says that the memory does not."""
+    before = {claim.text for claim in claims(memory.text)}
+    changed = [claim for claim in claims(edited.text) if claim.text not in before]
+    return Amended(memory.id, _as_content(edited, changed, memory))
+
+
+def _revisable(context: Context, view: View, memory_id: str, verb: str) -> tuple[int, Memory]:
     row = view.beliefs.original(find(view, memory_id, context.caller))
-    memory, content = view.memory(row), view.content(row)
-    if content is None or "amend" not in offers(memory):
+    memory = view.memory(row)
+    if verb not in offers(memory):
         raise InputError(
             f"{memory.id} is {memory.status}, of the kind {memory.kind}, and only a current belief "
-            f"can be amended. {memory.reason or 'Learn what is true instead.'}"
+            f"can be {verb}ed. {memory.reason or 'Learn what is true instead.'}"
         )
-    text = _replaced(memory, _locate(memory, old), new)
+    return row, memory
+
+
+def _next_version(
+    view: View, row: int, text: str, links: dict[Relation, list[str]], mask: bool
+) -> Draft:
+    memory = view.memory(row)
     # It is no longer what a file or an archive said, so neither may take it for its own.
     unfiled = dict.fromkeys(("fingerprint", "document", "place", "archived"))
-    content = structs.replace(content, text=text, **unfiled)
+    content = structs.replace(view.content(row) or Content(""), text=text, **unfiled)
     content, notices = masked(content) if mask else (content, [])
-    before, cut = {claim.text for claim in claims(memory.text)}, claims(content.text)
-    changed = [claim for claim in cut if claim.text not in before]
-    draft = Draft(
-        content,
-        memory.kind,
-        memory.confidence,
-        memory.at,
-        _links(view, row, keeps_claims=len(changed) < len(cut)),
-        None if memory.status is Status.STAGED else memory.expires,
-        notices,
-        classification=memory.classification,
-        amended=Amended(memory.id, _as_content(content, changed, memory)),
-    )
-    return memory, draft
+    expires = None if memory.status is Status.STAGED else memory.expires
+    kept = memory.kind, memory.confidence, memory.at, links, expires
+    return Draft(content, *kept, notices, classification=memory.classification)
 
 
 def _locate(memory: Memory, old: str) -> Span:
@@ -102,11 +137,11 @@ def _as_content(whole: Content, changed: list[Claim], before: Memory) -> Content
     if any(" ".join(each.text.split()).startswith(first.context) for each in before.outdated):
         first = first._replace(context="")
     text, heading = " ".join(claim.text for claim in changed), first.under(whole.heading).context
-    return Content(text, attributes=whole.attributes, heading=heading or None)
+    return Content(text, attributes=whole.attributes, heading=heading or None, page=whole.page)
 
 
-def _links(view: View, row: int, *, keeps_claims: bool) -> dict[Relation, list[str]]:
-    """A dispute names no claim, so it goes on for as long as any of the old claims does."""
+def carried_links(view: View, row: int, *, keeps_claims: bool) -> dict[Relation, list[str]]:
+    """Those of a memory's next version. A dispute goes on for as long as any old claim does."""
     beliefs, graph = view.beliefs, view.beliefs.graph
     whole = [
         each for each in justifications(graph, row) if not any(map(beliefs.derived.fall, each))

@@ -21,6 +21,7 @@ from doxa.engine.context import Context
 from doxa.engine.rules.filters import Selection, wanted
 from doxa.models.stance import StanceModel, is_absent, judges_claims
 from doxa.view.graph import touching
+from doxa.view.index_entry import label
 from doxa.view.view import View
 
 SWEPT = 2000  # claims in one audit
@@ -39,7 +40,15 @@ def audit(context: Context, everything: bool, report: Report) -> Audited:
 
     notices = embed.try_embed_all(context)
     alike, swept = context.read(lambda view: _sweep(view, everything))
-    audited = judge_again(context, context.read(due), report, alike)
+    rows, position = context.read(lambda view: (due(view), view.position))
+    if (notices or is_absent(context.stance)) and not everything:
+        # With a model still missing, only what is new since the last such audit can change.
+        seen = context.read(lambda view: _seen_without_models(view, embeds=not notices))
+        rows = [row for row in rows if row not in seen]
+        alike = {row: others for row, others in alike.items() if row not in seen}
+    audited = judge_again(context, rows, report, alike)
+    if notices or audited.notices:
+        context.read(lambda view: view.tallies.set_ruled(position, embedded=not notices))
     if not audited.notices:
         context.read(lambda view: view.tallies.set_swept(swept))
     left = context.read(lambda view: _claims_from(view, swept))
@@ -54,6 +63,14 @@ def audit(context: Context, everything: bool, report: Report) -> Audited:
         waiting=len({*left, *context.read(lambda view: waiting(view, context.stance))}),
         notices=notices,
     )
+
+
+def _seen_without_models(view: View, *, embeds: bool) -> set[int]:
+    """The rows that an audit has judged with no more than there is now, and not marked since."""
+    position = view.tallies.ruled(embedded=embeds)
+    marks = view.links(view.position).all(Relation.UNJUDGED)
+    older = np.flatnonzero(view.index.memories.position <= position).tolist()
+    return set(older) - {edge.source for edge in marks if edge.since > position}
 
 
 def _claims_from(view: View, start: int) -> list[int]:
@@ -145,6 +162,8 @@ def _judge(
         linked = touching(graph, row, *outcome.REVISABLE).values() if whole else ()
         passed, required = [*options.passed_over, *settled], [*options.required, *linked]
         statement = Candidate.stored(view, row)
+        if document := statement.content.document:  # a file is never judged against itself
+            passed += view.index.holders([label("document", document)])[0].tolist()
         return compare(view, statement, replace(options, passed_over=passed, required=required))
 
     def decide(view: View, judgements: dict[int, Judgement], provisional: bool) -> Change:

@@ -8,10 +8,11 @@ import numpy as np
 
 from doxa.beliefs.learn import learn, learn_many
 from doxa.core import checks, paths
+from doxa.core.encoding import decode, detect, guessed
 from doxa.core.enums import Act, Capability, Kind, Relation, Space
 from doxa.core.errors import InputError
 from doxa.core.events import Content, Event, MemoryAdded, MemoryRevised, new_id
-from doxa.core.files import read_small
+from doxa.core.files import read_start
 from doxa.core.records.memory import Learned, Memory, Statement
 from doxa.core.records.sessions import Charter
 from doxa.engine import get_and_list
@@ -76,14 +77,18 @@ class Constitution(Verbs):
         """List each document that was loaded, oldest first."""
         return self._context.read(_versions)
 
-    def load(self, path: paths.Place) -> Charter:
-        """Make this YAML file the constitution."""
+    def load(self, path: paths.Place, *, encoding: str | None = None) -> Charter:
+        """Make this YAML file the constitution. Its `encoding` is detected, unless it is given."""
         self._check_operator("change the constitution")
         file = paths.source(path)
         try:
-            return self.set(read_small(file, checks.MAX_TEXT))
+            data = read_start(file, checks.MAX_TEXT)
+            charter = self.set(decode(data, encoding))
         except InputError as error:
             raise InputError(f"{file}: {error} The constitution is unchanged.") from None
+        return replace(
+            charter, notices=charter.notices + ([] if encoding else guessed(file, detect(data)))
+        )
 
     def set(self, document: str) -> Charter:
         """Make this YAML the constitution. What it no longer says expires."""

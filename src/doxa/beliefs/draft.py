@@ -1,5 +1,6 @@
 """A statement, checked and masked, on its way to the judge."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -51,6 +52,15 @@ class Amended:
 
 
 @dataclass(frozen=True)
+class Edition:
+    """The rows that a draft's own source says. It neither replaces nor disputes them."""
+
+    rows: Collection[int]
+    other_days: Collection[int] = ()
+    """Those of them that the source gives another date. Their claims can be marked."""
+
+
+@dataclass(frozen=True)
 class Draft:
     content: Content
     kind: Kind
@@ -65,6 +75,11 @@ class Draft:
     quarantined: bool = False
     origin: Origin | None = None
     amended: Amended | None = None
+    edition: Edition | None = None
+    repeats: int | None = None
+    """The row of a memory that it is known to repeat, so that there is nothing to judge."""
+    fallen: Relation | None = None
+    """The mark that its source gives it. It is stored as history, and meets nothing."""
 
 
 def drafted(statement: object) -> Draft:

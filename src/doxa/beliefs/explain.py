@@ -2,7 +2,7 @@
 
 from typing import TypeVar
 
-from doxa.beliefs.rules import inbox
+from doxa.beliefs.rules.disputes import dispute, open_disputes
 from doxa.core.enums import Act, Relation, Status
 from doxa.core.events import MemoryAdded, MemoryEvent, MemoryForgotten, MemoryMoved, MemoryRevised
 from doxa.core.records.memory import Caller, Dispute, Memory, Step, Why
@@ -37,8 +37,7 @@ def why(context: Context, memory_id: str) -> Why:
 
 def disputes(context: Context, selection: Selection) -> list[Dispute]:
     def look(view: View) -> list[Dispute]:
-        edges = inbox.open_disputes(view, selection)
-        return [inbox.dispute(view, view.beliefs, edge) for edge in edges]
+        return [dispute(view, view.beliefs, edges) for edges in open_disputes(view, selection)]
 
     return context.read(look)
 

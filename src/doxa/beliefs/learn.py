@@ -37,14 +37,21 @@ def learn_many(
 
 
 def learn_file(
-    context: Context, file: Path, project: str | None, space: str, report: Report
+    context: Context,
+    file: Path,
+    project: str | None,
+    space: str,
+    report: Report,
+    encoding: str | None,
 ) -> LearnedFile:
     """A bad line costs only that line."""
-    from doxa.formats.files.sources import source_of  # the readers are slow to import
+    from doxa.formats.files.lines import with_encoding  # the readers are slow to import
+    from doxa.formats.files.sources import source_of
     from doxa.formats.statements import read_statements
 
     learner, drafts, problems = Learner(context, project, space), [], []
-    for line, statement in read_statements(source_of(file)):
+    source, notices = with_encoding(source_of(file), encoding)
+    for line, statement in read_statements(source):
         try:
             if isinstance(statement, InputError):
                 raise statement
@@ -60,7 +67,7 @@ def learn_file(
     for each in learner.learn(drafts):
         learned.append(each)
         report(len(learned), len(drafts))
-    return LearnedFile(learned, problems)
+    return LearnedFile(learned, problems, notices)
 
 
 def learn_traces(

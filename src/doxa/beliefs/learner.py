@@ -8,22 +8,23 @@ from functools import partial
 import numpy as np
 
 from doxa.beliefs import audit
-from doxa.beliefs.draft import Draft, drafted
+from doxa.beliefs.draft import Draft, Edition, drafted
 from doxa.beliefs.rules import candidate, outcome, rivals
 from doxa.beliefs.rules.compare import WINDOW, CompareOptions, compare
 from doxa.beliefs.rules.conflicts import LearnPlan, Side
-from doxa.beliefs.rules.file_edits import unretired
+from doxa.beliefs.rules.file_edits import unretired, unretired_with
 from doxa.beliefs.rules.judge import Comparison, Judgement, RuleResult, Verdict
+from doxa.beliefs.rules.judge.verdicts import ruled
 from doxa.beliefs.rules.outcome import Trace
 from doxa.beliefs.stance_loop import StanceLoop
 from doxa.core import checks
 from doxa.core.enums import (
     CLAIMS,
+    RECALLED,
     UNLISTED,
     Act,
     Classification,
     Kind,
-    Outcome,
     Reason,
     Relation,
     Role,
@@ -41,6 +42,7 @@ from doxa.engine.rules.authority import Authority
 from doxa.engine.rules.expiry import lifetime
 from doxa.engine.rules.link_changes import check_sight
 from doxa.engine.rules.space_policy import copies_left_standing, tier_in
+from doxa.text.subjects import subject_attributes
 from doxa.view.index_entry import label
 from doxa.view.table import Array
 from doxa.view.view import View
@@ -68,24 +70,10 @@ class Learner:
 
     def attempt(self, drafts: Sequence[Draft]) -> Iterator[Learned | None]:
         """The same, with None for a draft that adds nothing. Each has a write of its own."""
-        return (self._store(draft, notices) for draft, notices in self._prepared(drafts))
+        return (self.store(draft, notices) for draft, notices in self.embedded(drafts))
 
-    def foresee(self, drafts: Sequence[Draft]) -> Iterator[Outcome]:
-        """What each would do to the store as it stands. They do not meet one another."""
-        context = self._context
-        for draft, _ in self._prepared(drafts):
-            compared = context.read(partial(self._compare, draft=draft))
-            self._stance_loop.ask_model(compared.values(), context.settings.judge_model_pairs)
-            judgements = self._stance_loop.judgements(compared)
-            said = self._said(draft, context.stamp())
-            plan = context.read(
-                partial(
-                    self._plan, draft=draft, stamp=said, judgements=judgements, provisional=False
-                )
-            )
-            yield plan.outcome if plan else Outcome.REINFORCED
-
-    def _prepared(self, drafts: Sequence[Draft]) -> Iterator[tuple[Draft, list[str]]]:
+    def embedded(self, drafts: Sequence[Draft]) -> Iterator[tuple[Draft, list[str]]]:
+        """Each with its vectors, or else with a notice."""
         for start in range(0, len(drafts), BATCH):
             batch = list(drafts[start : start + BATCH])
             contents = [draft.content for draft in batch if batch[0].kind not in UNLISTED]
@@ -93,6 +81,29 @@ class Learner:
             for place, packed in enumerate(vectors):
                 batch[place] = self._with_vectors(batch[place], packed)
             yield from ((draft, notices) for draft in batch)
+
+    def store_unjudged(self, drafts: Sequence[Draft]) -> list[int | None]:
+        """Store drafts that have no rivals, in one write. Return the row of each that was new."""
+
+        def decide(view: View) -> Change[list[str | None]]:
+            stamp, events, vectors = self._context.stamp(), list[Event](), dict[int, bytes]()
+            known = unretired_with(
+                view, "fingerprint", [d.content.fingerprint or "" for d in drafts]
+            )
+            ids = [None if rows else new_id() for rows in known]
+            for memory_id, draft in zip(ids, drafts, strict=True):
+                if memory_id:
+                    plan = LearnPlan(view, row=len(view.index.memories), now=stamp.time)
+                    unseen = (draft.packed is None or view.sight.blind) and draft.kind in CLAIMS
+                    if draft.fallen or unseen:
+                        plan.mark(plan.row, draft.fallen or Relation.UNJUDGED)
+                    vectors |= {len(events): draft.packed} if draft.packed else {}
+                    added = self._added(memory_id, draft, self._said(draft, stamp), plan)
+                    events.append(Event(added, draft.content))
+            return Change(events, vectors, result=ids)
+
+        ids = self._context.write(decide).result
+        return self._context.read(lambda view: [view.row(each) if each else None for each in ids])
 
     def _with_vectors(self, draft: Draft, packed: bytes) -> Draft:
         if (amended := draft.amended) and amended.changed:
@@ -107,11 +118,16 @@ class Learner:
         if _lost_its_source(view, draft):
             return {}
         linked = [row for rows in self.stated(view, draft).values() for row in rows]
-        statement = self._statement(view, draft, context.now())
+        statement = self.statement(view, draft, context.now())
+        if draft.repeats is not None and view.beliefs.status(draft.repeats) in RECALLED:
+            return {draft.repeats: Comparison(ruled(Verdict.SAME, Reason.IDENTICAL))}
+        own = draft.edition or Edition(())
+        passed = [*linked, *set(own.rows).difference(own.other_days)]
         if draft.amended is None:
-            return compare(
-                view, statement, CompareOptions(self._stance_loop.trained, passed_over=linked)
-            )
+            compared = compare(view, statement, CompareOptions(self._stance_loop.trained, passed))
+            return compared | {
+                r: compared[r].marking_only() for r in own.other_days if r in compared
+            }
         options = CompareOptions(
             self._stance_loop.trained, [*linked, find(view, draft.amended.id, None)]
         )
@@ -126,7 +142,8 @@ class Learner:
             origin.author.name, origin.author.role, stamp.time, origin.session, stamp.batch
         )
 
-    def _store(self, draft: Draft, notices: list[str]) -> Learned | None:
+    def store(self, draft: Draft, notices: list[str]) -> Learned | None:
+        """Judge and store one draft that has been embedded. None, if it adds nothing."""
         context, memory_id = self._context, new_id()
 
         def decide(
@@ -164,7 +181,7 @@ class Learner:
         judgements: dict[int, Judgement],
         provisional: bool,
     ) -> LearnPlan | None:
-        statement, source = self._statement(view, draft, stamp.time), draft.source
+        statement, source = self.statement(view, draft, stamp.time), draft.source
         if self._is_stored(view, draft) or _lost_its_source(view, draft):
             return None
         proposed = draft.kind is Kind.AXIOM and (bool(source) or stamp.role is not Role.OPERATOR)
@@ -229,7 +246,7 @@ class Learner:
             judged=self._stance_loop.trained,
         )
 
-    def _statement(self, view: View, draft: Draft, now: datetime) -> candidate.Candidate:
+    def statement(self, view: View, draft: Draft, now: datetime) -> candidate.Candidate:
         content, packed, at = draft.content, draft.packed, draft.at
         if draft.amended:
             content, packed, at = draft.amended.changed or content, draft.amended.packed, None
@@ -240,8 +257,9 @@ class Learner:
         row, project = len(view.index.memories), view.number(self._project)
         said = candidate.StatedAt(at or now, at is not None, row)
         keys = frozenset(filter(None, [content.key]))
+        about = subject_attributes(content)
         return candidate.Candidate(
-            row, content, draft.kind, self._space, project, said, units, keys
+            row, content, draft.kind, self._space, project, said, units, keys, about
         )
 
     def stated(self, view: View, draft: Draft) -> dict[Relation, list[int]]:

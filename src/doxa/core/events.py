@@ -306,11 +306,13 @@ class Content(Struct, frozen=True, omit_defaults=True):
     correlation: str | None = None
     heading: str | None = None
     document: str | None = None
-    """A digest of the identity of the edited file that it was imported from."""
+    """A digest of the identity of the file that it was imported from."""
     place: str | None = None
     """A digest of what its source calls it."""
     archived: str | None = None
     """If it came from an archive, its id in the store where it was first written."""
+    page: str | None = None
+    """The name of the file that it was imported from, if that names a subject."""
 
 
 class Event(Struct, frozen=True):

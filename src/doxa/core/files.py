@@ -9,6 +9,7 @@ from io import BufferedReader
 from pathlib import Path
 from typing import BinaryIO
 
+from doxa.core.encoding import decode
 from doxa.core.errors import InputError, StorageError
 
 PAUSES = (0.01, 0.1, 1.0) if os.name == "nt" else ()  # seconds
@@ -93,18 +94,13 @@ def open_source(path: Path) -> BufferedReader:
 
 def read_small(path: Path, limit: int) -> str:
     """A small text file, or standard input for `-`. Reading stops just past `limit` characters."""
+    return decode(read_start(path, limit))
+
+
+def read_start(path: Path, limit: int) -> bytes:
+    """Enough bytes for more than `limit` characters."""
     try:
         with open_source(path) as stream:
-            return decode(stream.read(4 * limit + 8))
+            return stream.read(4 * limit + 8)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-
-
-def decode(data: bytes) -> str:
-    """A small text file, however an editor or a shell saved it."""
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return data.decode("utf-16", "replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")

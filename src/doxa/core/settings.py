@@ -13,10 +13,12 @@ from msgspec import Meta, Struct, field
 
 from doxa.core import paths
 from doxa.core.checks import shown
+from doxa.core.encoding import decode
 from doxa.core.enums import Space, Surface
 from doxa.core.errors import InputError
-from doxa.core.files import decode
 from doxa.core.parse_errors import load_toml, unseen_cause
+
+MAX_CONFIG = 4_000_000  # bytes
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Span = Annotated[float, Meta(ge=1e-6, le=1e6)]  # some are divided by
@@ -265,7 +267,14 @@ def deep_merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, An
 
 def _read(file: Path) -> dict[str, Any]:
     try:
-        return load_toml(text := decode(file.read_bytes()))
+        with file.open("rb") as stream:
+            if len(data := stream.read(MAX_CONFIG + 1)) > MAX_CONFIG:
+                raise InputError(
+                    f"The config file {file} is over the limit of {MAX_CONFIG:,} bytes."
+                )
+        return load_toml(text := decode(data))
+    except InputError:
+        raise
     except OSError as error:
         if isinstance(error, FileNotFoundError) and not os.environ.get("DOXA_CONFIG"):
             return {}

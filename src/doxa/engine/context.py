@@ -3,18 +3,20 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
+from pathlib import Path
 from typing import TypeVar
 
 from doxa.core import checks
-from doxa.core.enums import Classification
-from doxa.core.events import Event, ImportStarted, Stamp
+from doxa.core.enums import Act, Classification, Relation
+from doxa.core.events import Event, ImportStarted, Link, MemoryRevised, Stamp
 from doxa.core.records.memory import Caller
 from doxa.core.settings import Settings
 from doxa.engine.change import Change, Written
 from doxa.engine.open_persona import Persona
-from doxa.engine.persona_pool import PersonaPool
+from doxa.engine.persona_pool import PersonaPool, is_user
 from doxa.engine.rules.access import Access
 from doxa.engine.rules.event_audience import addressed
+from doxa.engine.rules.expiry import lapsed
 from doxa.engine.rules.space_policy import check_replicable
 from doxa.engine.store import Store
 from doxa.models.embedder import Embedder
@@ -47,8 +49,8 @@ class Context:
     guarded: bool = True
 
     def read(self, look: Callable[[View], Result]) -> Result:
-        """Call `look` on a view that shows only what the caller may see."""
-        return self.persona.read(lambda view: self._within_sight(view, look))
+        """Call `look` on a view that shows only what the caller may see, as it stands now."""
+        return self.persona.read(lambda view: self._within_sight(view, look, reading=True))
 
     def write(self, decide: Callable[[View], Change[Result]]) -> Written[Result]:
         """Append the change that `decide` makes of that view, if the caller may.
@@ -61,11 +63,29 @@ class Context:
             if self.guarded:
                 self.access(view).check_events(change.events)
             change = self._in_batch(view, change)
-            if self.store.server:
+            if self.store.replicated:
                 check_replicable(self.settings, change.events)
             return replace(change, events=addressed(view, change.events, divide=not change.placed))
 
+        if self.guarded:  # what reads already show must be so before anything is decided on it
+            self.record_expiries()
         return self.persona.write(lambda view: self._within_sight(view, checked), self.stamp())
+
+    def record_expiries(self, most: int | None = None) -> int:
+        """Put into the ledger that memories have run out, in one event. Return how many."""
+        upkeep = replace(self, guarded=False, batch=None)
+
+        def due(view: View) -> list[int]:
+            rows = lapsed(view, self.now())
+            return self.in_reach(view, rows)[:most] if rows else []
+
+        def decide(view: View) -> Change[int]:
+            ids = [view.id(row) for row in due(view)]
+            marks = tuple(Link(each, Relation.EXPIRED, each) for each in ids)
+            revised = (MemoryRevised(i, Act.EXPIRE, upkeep.stamp_in(None), marks) for i in ids[:1])
+            return Change(list(map(Event, revised)), result=len(ids))
+
+        return upkeep.write(decide).result if upkeep.read(due) else 0
 
     def in_reach(self, view: View, rows: Iterable[int]) -> list[int]:
         """For upkeep, which must go on for a member who can share nothing."""
@@ -75,6 +95,19 @@ class Context:
 
     def access(self, view: View) -> Access:
         return Access(view, self.caller, self.now(), self.verb, self.approved)
+
+    def in_persona(self, name: str, common: str | None = None) -> "Context":
+        """A passport and a session belong to one persona, so they stay behind."""
+        if name == self.persona.name:
+            return replace(self, session=None)
+        persona, caller = self.personas.open(name), replace(self.caller, passport=None)
+        return replace(self, persona=persona, caller=caller, session=None, common=common)
+
+    def other_folders(self) -> list[Path]:
+        """Of the personas that store-wide work reaches too. From a user's handle, none."""
+        own = self.store.folder(self.persona.name)
+        others = [] if is_user(self.persona.name) else self.store.known_folders()
+        return [folder for folder in others if folder != own]
 
     def unguarded(self) -> "Context":
         """For Doxa's own work on the way, such as upkeep. The caller must see nothing of it."""
@@ -103,8 +136,12 @@ class Context:
             return replace(change, events=[*change.events, self.batch])
         return change
 
-    def _within_sight(self, view: View, look: Callable[[View], Result]) -> Result:
+    def _within_sight(
+        self, view: View, look: Callable[[View], Result], *, reading: bool = False
+    ) -> Result:
         if not self.guarded:
             return look(view)
-        with view.seen_with(self.access(view).sight(self.settings)):
+        access = self.access(view)
+        sight = access.sight(self.settings)
+        with view.seen_with(sight._replace(lapsed=lapsed(view, access.now)) if reading else sight):
             return look(view)

@@ -11,11 +11,12 @@ from doxa.core.background import beside
 from doxa.core.errors import IntegrityError, ModelError, StorageError
 from doxa.core.events import Content
 from doxa.core.progress import Report, silent
-from doxa.core.records.memory import Degraded, Memory
+from doxa.core.records.memory import Degraded
 from doxa.engine.change import Change
 from doxa.engine.context import Context
 from doxa.models.embedder import Embedder, is_built_in
 from doxa.text import passages
+from doxa.view.index_entry import searched_in
 from doxa.view.table import Array
 from doxa.view.vectors import quantise
 from doxa.view.view import View
@@ -99,12 +100,12 @@ def backlog(view: View) -> int:
 
 
 def _embed_some(context: Context) -> None:
-    def newest(view: View) -> dict[str, Memory]:
+    def newest(view: View) -> dict[str, Content]:
         rows = view.index.unembedded()[::-1]
         rows = rows[view.in_sight[rows]]
         sizes = np.cumsum(view.index.memories.passages[rows])
         rows = rows[: sizes.searchsorted(context.settings.embed_backlog) + 1]
-        return {memory.id: memory for memory in view.memories(rows).values()}
+        return {view.id(row): content for row in rows if (content := view.content(row))}
 
     waiting = context.read(newest)
     packed = dict(zip(waiting, _pack(context.embedder, list(waiting.values())), strict=True))
@@ -119,8 +120,8 @@ def _embed_some(context: Context) -> None:
     context.write(decide)
 
 
-def _pack(embedder: Embedder, bodies: Sequence[Content | Memory]) -> list[bytes]:
-    pieces = [passages.searched(body.text, body.speaker or body.heading) for body in bodies]
+def _pack(embedder: Embedder, contents: Sequence[Content]) -> list[bytes]:
+    pieces = [searched_in(content) for content in contents]
     if not pieces:
         return []
     vectors = _embed(embedder, [piece for each in pieces for piece in each])

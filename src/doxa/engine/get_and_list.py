@@ -1,7 +1,6 @@
 """The verbs that list and look up, and the filters that every read shares."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import TypedDict
 
 import numpy as np
@@ -53,7 +52,7 @@ def get(context: Context, memory_id: str) -> Memory:
 
 
 def memories(context: Context, filters: Filters, limit: int, offset: int) -> Page:
-    selection = replace(select(filters), now=context.now())
+    selection = select(filters)
     part = page(limit, offset)
 
     def look(view: View) -> Page:

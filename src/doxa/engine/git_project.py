@@ -3,14 +3,14 @@
 import hashlib
 import os
 import re
-import subprocess
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from doxa.core import checks
 from doxa.core.errors import InputError, StorageError
-from doxa.core.files import decode, disk_errors, write_private
+from doxa.core.files import disk_errors, read_small, write_private
+from doxa.core.git import git
 
 NAME_FILE = "doxa-project"  # in the git folder that all of a repository's worktrees share
 
@@ -54,8 +54,8 @@ class Workspace:
         if not (git_folder / NAME_FILE).exists():
             with suppress(StorageError):  # in a read-only repository, the derived name serves
                 name_repository(folder, name)
-        branch = _git(folder, "symbolic-ref", "--quiet", "--short", "HEAD")
-        return cls(name, branch, _git(folder, "rev-parse", "--quiet", "--verify", "HEAD"))
+        branch = git(folder, "symbolic-ref", "--quiet", "--short", "HEAD")
+        return cls(name, branch, git(folder, "rev-parse", "--quiet", "--verify", "HEAD"))
 
 
 def repository_name(root: Path) -> str:
@@ -82,7 +82,7 @@ def _git_folder(folder: Path) -> Path | None:
         folder = folder.resolve()
         if not any(_is_repository(place) for place in (folder, *folder.parents)):
             return None
-    found = _git(folder, "rev-parse", "--git-common-dir")
+    found = git(folder, "rev-parse", "--git-common-dir")
     if found is None:
         # Falling back to global would put a project's memories in front of every other.
         raise InputError(
@@ -99,12 +99,16 @@ def _is_repository(folder: Path) -> bool:
 def _noted_name(git_folder: Path) -> str | None:
     file = git_folder / NAME_FILE
     with disk_errors(file):
-        return checks.project(decode(file.read_bytes()).strip() or None) if file.exists() else None
+        return (
+            checks.project(read_small(file, checks.MAX_NAME).strip() or None)
+            if file.exists()
+            else None
+        )
 
 
 def _derived_name(git_folder: Path) -> str:
     """A readable name and a hash. Clones of one remote agree on both."""
-    remote = _git(git_folder, "config", "--local", "--get", "remote.origin.url") or ""
+    remote = git(git_folder, "config", "--local", "--get", "remote.origin.url") or ""
     if address := re.fullmatch(r"(?:[\w+]+://)?(?:[^/]*@)?([\w.-]{2,})(?::\d+/|[:/])(.+)", remote):
         identity = f"{address[1]}/{address[2].strip('/')}".lower()
     else:  # no remote, or one that is only a path
@@ -112,13 +116,3 @@ def _derived_name(git_folder: Path) -> str:
     identity = identity.removesuffix(".git").rstrip("/")
     readable = re.sub(r"[^\w.-]+", "-", identity.rpartition("/")[2])[:64]
     return f"{readable}-{hashlib.sha256(os.fsencode(identity)).hexdigest()[:8]}"
-
-
-def _git(folder: Path, *arguments: str) -> str | None:
-    try:
-        done = subprocess.run(
-            ["git", *arguments], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True
-        )
-    except OSError:
-        return None
-    return os.fsdecode(done.stdout).strip() if done.returncode == 0 else None

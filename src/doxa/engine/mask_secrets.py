@@ -25,6 +25,7 @@ def masked(content: Content) -> tuple[Content, list[str]]:
         attributes={clean(name): clean(value, name) for name, value in content.attributes.items()},
         key=content.key and clean(content.key),
         reason=content.reason and clean(content.reason),
+        page=content.page and clean(content.page),
         ref=content.ref and clean(content.ref),
         conversation=content.conversation and clean(content.conversation),
     )

@@ -36,7 +36,7 @@ class Persona:
         self._follower = self._views.follower
         self._files = store.files(self._folder)
         self._lock = threading.RLock()
-        self._closed = False
+        self._closed = self._remembered = False
         self._uses = 0
         self._call = threading.local()
         self.on_use: WeakMethod[Callable[[Persona], None]] | None = None
@@ -58,8 +58,8 @@ class Persona:
     @property
     def notices(self) -> list[str]:
         """Why the last read may have been out of date."""
-        outdated = self._views.key_is_outdated
-        return [*([self.stale.notice] if self.stale else ()), *([OUTDATED] if outdated else ())]
+        stale, outdated = self.stale and self.stale.notice, self._views.key_is_outdated and OUTDATED
+        return [notice for notice in (stale, outdated, self._views.replaced) if notice]
 
     @contextmanager
     def ledger(self) -> Iterator[Ledger]:
@@ -105,6 +105,9 @@ class Persona:
                 self._follower.check_writing()
             first = PersonaCreated(self.name, stamp)
             written = commit(ledger, self._views, decide, first, self._model)
+            if written.positions and not self._remembered:
+                self._store.remember(self._folder)
+                self._remembered = True
             try:
                 self.read(lambda view: None)
             except StorageError as error:  # the write is safe, and must not be reported as failed

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from doxa.core import paths
 from doxa.core.errors import InputError, KeyringError, StorageError
 from doxa.core.events import PersonaCreated
-from doxa.core.files import disk_errors, exclusively
+from doxa.core.files import disk_errors, exclusively, make_folder
 from doxa.core.settings import Settings, usable_settings
 from doxa.core.sqlite import inode
 from doxa.engine import manifest as manifests
@@ -45,6 +45,8 @@ class Store:
         self.manifest = manifest
         self.server = server
         self.writable = os.access(home, os.W_OK)
+        self.replicated = server is not None
+        self.saves_views = self.writable
         self.notice: str | None = None
         self.database_url: str | None = None
         self.checkpoints = checkpoints
@@ -71,6 +73,25 @@ class Store:
             return [self.home / "personas" / name for name in self.server.personas()]
         return sorted(file.parent for file in self.home.glob("personas/*/ledger.db"))
 
+    def known_folders(self) -> list[Path]:
+        """Those, and any that this machine has seen here and that is gone."""
+        held = self.folders()
+        for folder in held:
+            self.remember(folder)
+        seen = (self.home / "personas" / each.name for each in self._seen.glob("*"))
+        return sorted({*held, *seen})
+
+    def remember(self, folder: Path) -> None:
+        """Note a ledger's folder beside the checkpoints, so that its loss would show."""
+        with suppress(OSError):  # as with a checkpoint, this never stops a write
+            if not (self._seen / folder.name).exists():
+                make_folder(self._seen)
+                (self._seen / folder.name).touch(0o600)
+
+    @property
+    def _seen(self) -> Path:
+        return self.checkpoints / "personas" / _hash(self.manifest.id, str(self.home))
+
     def files(self, folder: Path) -> list[int | None]:
         """Numbers that change when the manifest or a persona's ledger is replaced."""
         return [inode(f"{self.home}/store.json"), inode(f"{folder}/ledger.db")]
@@ -90,13 +111,16 @@ class Store:
             yield
 
     def personas(self, patience: float) -> Iterator[str]:
-        """Each ledger's first event holds its persona's name, for its founder."""
-        for folder in self.folders():
-            with closing(self.ledger(folder, patience)) as ledger:
-                for record in ledger.backend.read(0, 1):
-                    first = Reader(ledger).take(record, read_header(record)).event
-                    if first and isinstance(first.structure, PersonaCreated):
-                        yield first.structure.name
+        return filter(None, (self.persona_in(folder, patience) for folder in self.folders()))
+
+    def persona_in(self, folder: Path, patience: float) -> str | None:
+        """A ledger's first event holds its persona's name, for its founder."""
+        with closing(self.ledger(folder, patience, create=False)) as ledger:
+            for record in ledger.backend.read(0, 1):
+                first = Reader(ledger).take(record, read_header(record)).event
+                if first and isinstance(first.structure, PersonaCreated):
+                    return first.structure.name
+        return None
 
     def ledger(self, folder: Path, patience: float, *, create: bool = True) -> Ledger:
         """One that is not there and is not to be created reads as empty."""

@@ -39,6 +39,8 @@ class ViewKeeper:
         self.head: Head | None = None
         """The latest that is known to be committed."""
         self.scrub_pending = False
+        self.replaced: str | None = None
+        """A warning, while the ledger is not the one that this machine wrote."""
         self._store, self._folder, self._ledger = store, folder, ledger
         self._model, self._width = model, width
         self._settings = settings
@@ -101,6 +103,8 @@ class ViewKeeper:
                 head = ledger.backend.head()
                 if follower and head != known:
                     follower.check(head)
+                elif not follower and (head != known or self.replaced):
+                    self._compare_with_checkpoint(head)
                 self.scrub_pending = head.scrub_pending
             begun = True
             view.catch_up(head)
@@ -120,13 +124,22 @@ class ViewKeeper:
             Reader(ledger, roster).check_admitted()
         return view
 
+    def _compare_with_checkpoint(self, head: Head) -> None:
+        mismatch, known = self._ledger.against_checkpoint(head), self.replaced
+        self.replaced = mismatch and (
+            f"The ledger was replaced or cut short: {mismatch[1]}. Memories may be missing, and "
+            "forgotten ones may be back. Run `doxa crisis status`."
+        )
+        if self.replaced and not known:
+            log.warning("%s", self.replaced)
+
     def _new_view(self, file: ViewFile) -> LiveView:
         index = Index(self._width, self._settings.sitting_gap_hours * 3600)
         return LiveView(file, self._ledger, self._model, index, self._settings)
 
     def _current_view(self) -> LiveView:
         key, file = self._ledger.current_key(), self._view and self._view.file
-        saved = self._store.writable and time.monotonic() >= self._unsaved_until
+        saved = self._store.saves_views and time.monotonic() >= self._unsaved_until
         if file and (file.key != key or file.saved != saved or not file.exists()):
             file.db.close()
             self._view = None

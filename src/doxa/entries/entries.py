@@ -209,7 +209,7 @@ class Entries(Verbs):
         self, artifact_kind: str | None, limit: int, offset: int, filters: Filters
     ) -> EntryPage:
         context = self._context
-        selection = replace(get_and_list.select(filters), now=context.now())
+        selection = get_and_list.select(filters)
         artifact = None if artifact_kind is None else checks.name(artifact_kind, "artifact kind")
         page = get_and_list.page(limit, offset)
 

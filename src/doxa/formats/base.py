@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple, TypeAlias
 
 from doxa.core.enums import Relation
@@ -27,6 +28,12 @@ class Source:
     """The user named it, and it was not merely found in a folder or an archive."""
     sibling: "Callable[[str], Source | None]" = lambda _: None
     """Finds the file at a path from this one's folder, such as `../users.json`, if there is one."""
+    encoding: str | None = None
+    """Python's name for it. None, until it has been given or detected."""
+    path: Path | None = None
+    """Where it lies, unless that is in an archive or a pipe."""
+    format: str | None = None
+    """If it was converted from a spreadsheet or a document, the format that it now has."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +48,15 @@ class ImportedStatement:
     """If the file says. Otherwise it is whoever imports it."""
     fate: Literal["retired", "refuted"] | None = None
     """Its source holds that it no longer stands."""
+    by_line: bool = False
+    """Its place is only a position in its file, which another statement may take."""
+    exported: "ExportedAs | None" = None
+    """If it is a row of Doxa's own CSV."""
+
+
+class ExportedAs(NamedTuple):
+    id: str
+    project: str | None
 
 
 class Tie(NamedTuple):
@@ -80,6 +96,8 @@ class Format:
     """It raises only if the whole file is of no use. A bad line or record is an item."""
     edited: bool = False
     """People edit such a file in place, so what it has stopped saying is retired."""
+    paged: bool = False
+    """People name such a file, so its name and its age say something of its statements."""
 
 
 HEAD = 262_144

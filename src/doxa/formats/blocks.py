@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import takewhile
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
@@ -19,7 +20,15 @@ _STEPS_A_LINE = 12  # ordinary documents take under three
 
 _FENCE = re.compile(r"[\s>]*+(?:(?:[-*+]|\d+[.)])\s+)?(`{3,}+(?!.*`)|~{3,}+)(.*)")
 _BULLET = re.compile(r"^([ \t]*+)(?:[•◦▪▫‣●○■⁃·\uf0b7]\s*|[–—][ \t]+(?=\S))")
-_COMMENT = re.compile(r"(`[^`]*+`)|<!--(?:(?!<!--).)*?-->")
+_COMMENTS = {"<!--": "-->", "%%": "%%"}
+_UNSAID = re.compile(
+    r"(`[^`]*+`)|<!--(?:(?!<!--).)*?-->|(?<![\w%])%%(?:[^%]|%(?!%))++%%"
+    r"|~~(?=[^\s~])(?:[^~]|~(?!~))++~~ ?|<(?P<tag>del|s|strike)>[^<]*+</(?P=tag)> ?"
+    # Logseq's own properties. A user's, such as `owner:: Ana`, say something.
+    r"|(?:^\s*+|(?<=- ))(?:collapsed|id|heading|background-color|public|icon|logseq\.[\w.-]++"
+    r"|(?:created|updated)-at|(?:card|query|hl|ls)-[\w-]++):: .*"
+)
+_STRIKE_OPENS = re.compile(r"(?<!\S)~~(?=\w)(?!.*~~)")
 _ONLY_TAGS = re.compile(r" {0,3}(?:</?[A-Za-z][\w-]*+(?:\s[^<>]*+)?/?>\s*+)++")
 _KINDS = {"bullet_list": "list", "ordered_list": "list", "list_item": "item", "blockquote": "quote"}
 
@@ -98,23 +107,35 @@ def _block(token: Token) -> MarkdownBlock:
 
 
 def _tidied(lines: Sequence[str]) -> Iterator[str]:
-    """Each line, without comments or lone tags, and with a word processor's bullets as dashes."""
-    last_close = max((place for place, line in enumerate(lines) if "-->" in line), default=-1)
-    fence, in_comment = "", False
+    """Each line, without comments, struck text or lone tags, and with its bullet as a dash."""
+    last_close = {
+        close: max((place for place, line in enumerate(lines) if close in line), default=-1)
+        for close in _COMMENTS.values()
+    }
+    fence, closing = "", ""
     for place, line in enumerate(map(str.rstrip, lines)):
-        if in_comment:
-            _, closed, line = line.partition("-->")
-            line, in_comment = line.lstrip(), not closed
+        if closing:
+            _, closed, line = line.partition(closing)
+            line, closing = line.lstrip(), "" if closed else closing
         found = _FENCE.match(line)
         if fence:
             fence = "" if found and found[1].startswith(fence) and not found[2] else fence
         elif found:
             fence = found[1]
         else:
-            line = _COMMENT.sub(r"\1", line.replace("\xa0", " "))
-            in_comment |= line.lstrip().startswith("<!--") and place < last_close
-            line = "" if in_comment or _ONLY_TAGS.fullmatch(line) else _BULLET.sub(r"\1- ", line)
+            line = _UNSAID.sub(r"\1", line.replace("\xa0", " "))
+            for opening, close in _COMMENTS.items():
+                if line.lstrip().startswith(opening) and place < last_close[close]:
+                    closing = closing or close
+            line = "" if closing or _ONLY_TAGS.fullmatch(line) else _BULLET.sub(r"\1- ", line)
+            if (struck := _STRIKE_OPENS.search(line)) and _strike_closes(lines, place):
+                line, closing = line[: struck.start()], "~~"
         yield line
+
+
+def _strike_closes(lines: Sequence[str], place: int) -> bool:
+    """Whether struck text that starts on this line ends later in its paragraph."""
+    return any("~~" in line for line in takewhile(str.strip, lines[place + 1 : place + 40]))
 
 
 @cache

@@ -7,6 +7,7 @@ from doxa.core.errors import InputError
 from doxa.formats import documents, structured
 from doxa.formats.base import Format, Source
 from doxa.formats.conversations import side_files
+from doxa.formats.files import office
 from doxa.formats.statements import TEXT
 
 FORMATS = {each.name: each for each in (*structured.FORMATS, *documents.FORMATS, TEXT)}
@@ -39,7 +40,10 @@ def known(name: str | None) -> str | None:
 
 def is_candidate(source: Source) -> bool:
     path = PurePosixPath(source.name.lower())
-    return source.named or path.name in _FILES or not _ENDINGS.isdisjoint(path.suffixes)
+    if source.named or path.name in _FILES or not _ENDINGS.isdisjoint(path.suffixes):
+        return True
+    # Beside a chat export lie its attachments, and the same chats as a web page.
+    return path.suffix in office.ENDINGS and not source.sibling("conversations.json")
 
 
 def is_side_file(head: str, source: Source) -> bool:

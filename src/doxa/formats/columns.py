@@ -1,12 +1,14 @@
 """What the columns of a table mean."""
 
+import json
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from doxa.core.enums import UNLISTED, VERBATIM, Classification, Kind
 from doxa.core.errors import InputError
 from doxa.core.records.memory import Statement, Turn
-from doxa.formats.base import ImportedStatement
+from doxa.formats.base import ExportedAs, ImportedStatement
 from doxa.formats.chat import CONVERSATIONS, SPEAKERS
 from doxa.formats.fields import (
     TEXTS,
@@ -28,6 +30,7 @@ _SUBJECTS = ("subject", "entity")
 _PREDICATES = ("predicate", "relation", "relationship", "attribute", "property", "key")
 _OBJECTS = ("object", "value")
 _KEYS = ("key", "setting", "name", "property", "attribute")
+_OWN = {"id", "status", "project", "space", "classification", "author"}
 _KINDS = set(Kind) - UNLISTED - VERBATIM
 
 ADVICE = (
@@ -72,13 +75,14 @@ class Row:
 
     def _claim(self, file: str, base: str, number: int) -> ImportedStatement:
         text, key = self._statement()
-        identity, status = self._text("id"), self._word(FATES, "status")
-        heading = self._text("heading")
+        identity, status = self._text("id"), self._word(FATES, "status", "state")
+        tier = self._word(set(Classification), "classification")
+        heading, exported = self._text("heading"), self._exported(identity)
         statement = Statement(
             text,
             key=key or self._text("key"),
             kind=self._word(_KINDS, "kind", "type") or Kind.FACT,
-            classification=self._word(set(Classification), "classification"),
+            classification=tier,
             at=self._time(),
             expires=self._when(self._take("expires", "expiresat", "expiry", "validuntil")),
             ref=self._text("ref", "source", "reference", "url") or f"{file}:{number}",
@@ -90,7 +94,19 @@ class Row:
             attributes=self._rest(),
         )
         place = f"{base}#{identity}" if identity else f"{base}:{number}"
-        return ImportedStatement(statement, place, heading, fate=FATES.get(status or ""))
+        fate = FATES.get(status or "")
+        return ImportedStatement(statement, place, heading, None, fate, not identity, exported)
+
+    def _exported(self, identity: str | None) -> ExportedAs | None:
+        """In Doxa's own CSV, these columns describe the memory and not its subject."""
+        if not (identity and self._labels.keys() >= _OWN):
+            return None
+        project, cells = self._text("project"), self._cells
+        with suppress(ValueError):
+            cells["attributes"] = json.loads(str(cells.get("attributes", {})))
+        for name in _OWN:
+            cells.pop(name, None)
+        return ExportedAs(identity, project)
 
     def _statement(self) -> tuple[str, str | None]:
         """The text, and the key if the row is one with its value."""

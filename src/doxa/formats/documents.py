@@ -32,5 +32,6 @@ FORMATS: tuple[Format, ...] = (
         markdown.recognises,
         markdown.read,
         edited=True,
+        paged=True,
     ),
 )

@@ -100,6 +100,7 @@ class Stored(Deed, frozen=True, kw_only=True, tag="memory"):
     document: str | None = None
     place: str | None = None
     archived: str | None = None
+    page: str | None = None
     links: tuple[MadeLink, ...] = ()
     undone: tuple[UndoneLink, ...] = ()
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from doxa.core import checks
 from doxa.core.errors import InputError
@@ -17,6 +17,7 @@ from doxa.formats.times import read_time
 from doxa.formats.tur import parse_yaml
 
 MAX_SIZE = 4_000_000  # characters
+_MAX_BLOCKS = 3
 _MAX_YAML = 10_000  # characters, and
 _MAX_BRACKETS = 100  # brackets: past these YAML is slow, and front matter is read by the line
 
@@ -49,19 +50,39 @@ def whole(source: Source, report: Report, limit: int = MAX_SIZE) -> list[str]:
 
 
 def page_of(lines: list[str]) -> MarkdownPage:
-    start = next((place for place, line in enumerate(lines) if line.strip()), 0)
-    ends = _ENDS.get(lines[start].strip()) if lines else None
-    rest = [line.rstrip() for line in lines[start + 1 :]] if ends else []
-    if not ends or not _FIELD.match(next((ln for ln in rest if ln and ln[0] != "#"), "").strip()):
-        return MarkdownPage(parse(lines))
+    """Templates and plugins may each put a block of front matter at the top. They are merged."""
+    fields: dict[str, list[str]] = {}
+    body, problem = 0, None
+    for _ in range(_MAX_BLOCKS):
+        found = _front_matter(lines, body)
+        if found is None or (body and found.problem):  # a rule, and then text with a colon
+            break
+        body, problem = found.end, found.problem
+        for name, values in found.fields.items():
+            fields[name] = list(dict.fromkeys([*fields.get(name, ()), *values]))
+    return MarkdownPage(parse([""] * body + lines[body:]), fields, problem)
+
+
+class _FrontMatter(NamedTuple):
+    fields: dict[str, list[str]]
+    end: int
+    problem: InputError | None
+
+
+def _front_matter(lines: list[str], after: int) -> _FrontMatter | None:
+    start = next((place for place in range(after, len(lines)) if lines[place].strip()), None)
+    if start is None or not (ends := _ENDS.get(lines[start].strip())):
+        return None
+    rest = [line.rstrip() for line in lines[start + 1 :]]
+    if not _FIELD.match(next((ln for ln in rest if ln and ln[0] != "#"), "").strip()):
+        return None
     length = next((place for place, line in enumerate(rest) if line in ends), None)
     problem = None
     if length is None:
         problem = InputError(f"The front matter has no end. Put a line of {ends[0]} after it.")
         length = next((n for n, line in enumerate(rest) if not _FIELD.match(line)), len(rest))
-    body = start + 1 + length + (problem is None)
     fields, broken = _fields(rest[:length])
-    return MarkdownPage(parse([""] * body + lines[body:]), fields, problem or broken)
+    return _FrontMatter(fields, start + 1 + length + (problem is None), problem or broken)
 
 
 def stated_date(text: str, day_first: bool | None) -> datetime:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
@@ -11,6 +12,7 @@ from doxa.core.records.memory import Memory
 COLUMNS = (
     *("text", "kind", "at", "key", "tags", "confidence", "ref", "reason", "heading"),
     *("speaker", "conversation", "id", "status", "project", "space", "classification", "author"),
+    "attributes",
 )
 
 # An apostrophe that is already there gets another, so that a reader can always take one off.
@@ -26,6 +28,7 @@ def as_csv(memories: Iterable[Memory]) -> Iterator[str]:
     yield "\ufeff" + _row(COLUMNS)
     for memory in memories:
         cells = vars(memory) | {"at": memory.at.isoformat(), "tags": ", ".join(memory.tags)}
+        cells["attributes"] = json.dumps(memory.attributes, ensure_ascii=False)
         yield _row("" if cells[name] is None else str(cells[name]) for name in COLUMNS)
 
 
@@ -48,8 +51,8 @@ def _row(cells: Iterable[str]) -> str:
 
 def _item(memory: Memory) -> str:
     said = f"{memory.speaker}: {memory.text}" if memory.speaker else memory.text
-    if memory.heading and not said.startswith(memory.heading):
-        said = f"{memory.heading}: {said}"
+    if memory.subject:
+        said = f"{memory.subject}: {said}"
     lines = [_inline(line) for line in said.strip().splitlines()]
     lines += [f"Reason: {_inline(memory.reason)}"] if memory.reason else []
     facts = [memory.status.value, memory.at.date().isoformat(), f"by {_inline(memory.author)}"]

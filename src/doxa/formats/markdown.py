@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from datetime import UTC, datetime
 
 from doxa.core.checks import MAX_LABELS, MAX_NAME
 from doxa.core.enums import Kind
@@ -11,6 +12,7 @@ from doxa.core.records.memory import Statement
 from doxa.formats.base import Found, Hints, ImportedStatement, Source
 from doxa.formats.blocks import MarkdownBlock
 from doxa.formats.chunks import cut
+from doxa.formats.file_names import date_in
 from doxa.formats.front_matter import MarkdownPage, page_of, stated_date, whole
 from doxa.formats.instructions import is_ban, is_instruction_file, is_order
 
@@ -20,6 +22,14 @@ _KINDS = {
     "lesson": Kind.INSIGHT, "decision": Kind.DECISION, "event": Kind.EVENT, "fact": Kind.FACT,
     "evidence": Kind.EVIDENCE, "question": Kind.QUESTION, "rejected": Kind.REJECTED,
 }  # fmt: skip
+# Fields of front matter that say how a note is filed or shown.
+_LAYOUT = frozenset({
+    "title", "name", "kind", "type", "tags", "tag", "keywords", "date", "created", "created at",
+    "updated", "modified", "last updated", "id", "uid", "slug", "layout", "template", "draft",
+    "publish", "permalink", "cssclass", "cssclasses", "weight", "globs", "alwaysapply", "applyto",
+    "paths",
+})  # fmt: skip
+_DATED_TITLE = re.compile(r"^\W*\d{4}[-./]\d\d[-./]\d\d|[-–—(,:] ?\d{4}-\d\d-\d\d\W*$")
 _MARKDOWN_NAME = re.compile(r"\.(?:md|mdx|mdc|markdown|mdown|mkd)(?:\.\w+)?$", re.IGNORECASE)
 _PROGRAM_NAME = re.compile(
     r"(?:\.(?:py|pyi|rb|pl|r|sh|ps1|[jt]sx?|go|rs|c|h|cpp|cs|java|kt|php|sql|tf|css|html?|xml|json"
@@ -77,8 +87,9 @@ def read(source: Source, hints: Hints) -> Found:
     stated = page.first("kind", "type").lower()
     kind, tags = _KINDS.get(stated) or _KINDS.get(stated.removesuffix("s")), _tags(page)
     ordinals: Counter[str] = Counter()
-    for path, blocks in _sections(page.blocks):
+    for path, blocks in _sections(_with_fields(page)):
         heading = _shortened(" > ".join(path) or page.first("name", "title"))
+        day = next(filter(None, map(_day_of, reversed(path))), None)
         ban = next((f"{each.rstrip(':')}:" for each in reversed(path) if is_ban(each)), "")
         for line, text in cut(blocks, ban=ban):
             ordinals[heading] += 1
@@ -87,11 +98,28 @@ def read(source: Source, hints: Hints) -> Found:
                 text,
                 kind=kind or (Kind.RULE if orders else Kind.FACT),
                 tags=tags,
-                at=at,
+                at=day or at,
                 ref=f"{source.name}:{line}",
             )
             place = f"{source.identity}#{heading}#{ordinals[heading]}"
-            yield line, ImportedStatement(statement, place, heading or None)
+            yield line, ImportedStatement(statement, place, heading or None, by_line=True)
+
+
+def _day_of(title: str) -> datetime | None:
+    """A journal's heading starts with its day, or ends with it after a mark: "1.2 - 2026-03-04"."""
+    found = _DATED_TITLE.search(title)
+    day = date_in(found[0]) if found else None
+    return day if day and day <= datetime.now(UTC) else None  # a later one is a plan
+
+
+def _with_fields(page: MarkdownPage) -> list[MarkdownBlock]:
+    """A note that is only front matter says what its fields say."""
+    if any(block.kind != "heading" for block in page.blocks):
+        return page.blocks
+    fields = (
+        f"{name}: {', '.join(v)}" for name, v in page.fields.items() if v and name not in _LAYOUT
+    )
+    return [*page.blocks, *(MarkdownBlock("paragraph", 1, text) for text in fields)]
 
 
 def _sections(blocks: list[MarkdownBlock]) -> Iterator[tuple[list[str], list[MarkdownBlock]]]:

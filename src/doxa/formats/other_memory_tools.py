@@ -27,12 +27,14 @@ from doxa.formats.fields import (
 from doxa.formats.files.json_stream import JsonRecord, each, holds, read_records
 from doxa.formats.times import When, dated
 
+_RETIRED = (
+    *("superseded", "retired", "withdrawn", "deleted", "removed", "obsolete", "outdated"),
+    *("deprecated", "expired", "replaced", "revoked", "invalid", "stale", "archived"),
+)
 FATES: dict[str, Literal["retired", "refuted"]] = {
     "refuted": "refuted",
     "retracted": "refuted",
-    "superseded": "retired",
-    "retired": "retired",
-    "withdrawn": "retired",
+    **dict.fromkeys(_RETIRED, "retired"),
 }
 
 _MEM0_TEXTS = ("memory", "text", "content")

@@ -4,15 +4,16 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import fields, replace
+from itertools import pairwise
 from pathlib import PurePath
 
-from doxa.core.checks import MAX_NAME, shown
+from doxa.core.checks import MAX_NAME, MAX_TEXT, shown
 from doxa.core.errors import InputError
 from doxa.core.progress import Report
 from doxa.core.records.memory import Statement
 from doxa.formats.base import Format, Found, Hints, ImportedStatement, Source
 from doxa.formats.files.json_stream import is_json
-from doxa.formats.files.lines import json_object, read_lines
+from doxa.formats.files.lines import head, json_object, read_lines
 from doxa.formats.markdown import may_be_prose
 from doxa.formats.times import When, dated
 
@@ -25,6 +26,10 @@ _NO_SENTENCE = re.compile(
     r"|\s*+(?:- )?[\w.-]++(?: ?= ?\S++|:(?: \S++)?|\(.*)"  # a setting or a call
     r"|\s*+(?:def|class|import|from|return) .*|.*[{;>]|\s*+[]})]++,?"
 )
+_ENDED = re.compile(r"[.!?。！？][\"'”’)]*$")
+_DANGLING = re.compile(r"(?:,|\b(?:the|an?|and|or|of|not|never|than|that|because|should|must))$")
+_NARROWEST = 40  # characters in a line that was wrapped
+_FULL = 0.9  # of the width, since mail programs and people wrap unevenly
 _SAMPLE = 200  # lines
 _FIELDS = [field.name for field in fields(Statement)]
 
@@ -40,14 +45,17 @@ def _read(file: Source, report: Report, when: When) -> Found:
     for number, item in _lines(file, report, when):
         if isinstance(item, ImportedStatement):
             statement = replace(item.statement, ref=item.statement.ref or f"{file.name}:{number}")
-            yield number, ImportedStatement(statement, f"{PurePath(file.name).name}:{number}")
+            yield (
+                number,
+                ImportedStatement(statement, f"{PurePath(file.name).name}:{number}", by_line=True),
+            )
         else:
             yield number, item
 
 
 def _lines(file: Source, report: Report, when: When) -> Found:
     section: dict[str, str] = {}
-    for number, line in read_lines(file, report):
+    for number, line in _unwrapped(file, report):
         if line in ("[", "{", "[{"):
             raise InputError(
                 f"Line {number} of {file.name} starts JSON that spans lines. "
@@ -66,6 +74,57 @@ def _lines(file: Source, report: Report, when: When) -> Found:
                 yield number, ImportedStatement(Statement(text, attributes=section))
         except InputError as error:
             yield number, error
+
+
+def _unwrapped(file: Source, report: Report) -> Iterator[tuple[int, str | InputError]]:
+    """The lines, with those of a hard-wrapped paragraph or list item joined again."""
+    width = _wrapped_at(head(file).split("\n", _SAMPLE)[:_SAMPLE])
+    start, last, size, held = 0, 0, 0, list[str]()
+    for number, line in read_lines(file, report):
+        goes_on = held and number == last + 1 and size < MAX_TEXT
+        if not (goes_on and isinstance(line, str) and _continues(held[-1], line, width)):
+            yield from [(start, " ".join(held))] if held else []
+            start, size, held = number, 0, []
+        if isinstance(line, InputError):
+            yield number, line
+        else:
+            last, size = number, size + len(line)
+            held.append(line)
+    yield from [(start, " ".join(held))] if held else []
+
+
+def _wrapped_at(lines: list[str]) -> int | None:
+    """The width of a text in which some sentence runs on over a line's end."""
+    lines = [line.strip() for line in lines]
+    starts = [now for before, now in pairwise(["", *lines]) if not before and _is_prose(now)]
+    broken = [
+        len(before)
+        for before, now in pairwise(lines)
+        if _is_prose(now) and _runs_on(before, now) and len(before) >= _NARROWEST
+    ]
+    # Where statements start in lower case too, a line that does so shows nothing.
+    typed_low = starts and all(line[0].islower() for line in starts)
+    sentences = any(_ENDED.search(line) for line in lines)
+    return max(broken) if broken and (sentences or not typed_low) else None
+
+
+def _continues(before: str, line: str, width: int | None) -> bool:
+    if not _is_prose(line) or before.startswith(("{", "[{", "#")) or _LAYOUT.fullmatch(before):
+        return False
+    if width is None:
+        return bool(_DANGLING.search(before)) and line[0].islower()
+    full = len(before) + 1 + len(line.split()[0]) > _FULL * width
+    return _runs_on(before, line) or (full and not _ENDED.search(before))
+
+
+def _runs_on(before: str, line: str) -> bool:
+    unfinished = bool(before) and not _ENDED.search(before)
+    return unfinished and (line[0].islower() or bool(_DANGLING.search(before)))
+
+
+def _is_prose(line: str) -> bool:
+    marked = _BULLET.match(line) or _HEADING.match(line) or _LAYOUT.fullmatch(line)
+    return bool(line) and not marked and not re.match(r"\[?\s*\{|[\[{]$", line)
 
 
 def _statement(line: str, when: When) -> Statement:
@@ -93,4 +152,4 @@ def _is_text(start: str, source: Source) -> bool:
     return source.named and may_be_prose(start, source) and 2 * odd < len(lines)
 
 
-TEXT = Format("text", "one fact a line", _is_text, dated(_read))
+TEXT = Format("text", "one fact a line, or a paragraph", _is_text, dated(_read), paged=True)

@@ -209,4 +209,6 @@ def _is_table(start: str, source: Source) -> bool:
     return layout.certain or (machine_made and len(lines) > 2)
 
 
-TABLE = Format("table", "facts in CSV, TSV, JSON or JSON Lines", _is_table, dated(_read))
+TABLE = Format(
+    "table", "facts in CSV, TSV, JSON or JSON Lines", _is_table, dated(_read), paged=True
+)

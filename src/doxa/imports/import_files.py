@@ -1,15 +1,16 @@
 """Bring in files of any known format."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TypedDict
 
 from doxa.beliefs.constitution import Constitution
-from doxa.beliefs.learner import BATCH
 from doxa.beliefs.rules import file_edits
 from doxa.core import checks, paths
+from doxa.core.encoding import codec
 from doxa.core.enums import Ending, Space
 from doxa.core.errors import InputError, NotFoundError
 from doxa.core.events import Content, Event, ImportStarted, PolicyEnded, new_id
@@ -19,13 +20,18 @@ from doxa.engine.change import Change
 from doxa.engine.context import Context
 from doxa.engine.git_project import repository_name
 from doxa.engine.mask_secrets import masked
+from doxa.engine.scratch import on_a_copy
 from doxa.formats import catalog, tur
 from doxa.formats.base import Document, Format, Hints, ImportedStatement, Source, Tie
-from doxa.formats.files.lines import head
-from doxa.formats.files.sources import expand
+from doxa.formats.files import office
+from doxa.formats.files.lines import head, with_encoding
+from doxa.formats.files.sources import Ignored, Naming, expand
+from doxa.formats.files.zip_gzip import Expanded
 from doxa.imports import load_export
+from doxa.imports.closing import Closing, of_deleted_files
+from doxa.imports.pending import ImportedFile, PendingStatement, Scope
 from doxa.imports.report import ImportCounts
-from doxa.imports.write_statements import ClaimWriter, PendingStatement
+from doxa.imports.write_statements import CHUNK, StatementWriter
 from doxa.sessions import ingest
 from doxa.sessions.ingest import Seen, TurnWriter
 from doxa.sessions.load_files import load_sessions
@@ -43,6 +49,10 @@ class ImportOptions(TypedDict, total=False):
     """The files' format. By default, each is recognised by its content."""
     day_first: bool | None
     """How to read 03/04/2025, if its file gives no clue."""
+    encoding: str | None
+    """The files' encoding, such as `cp1251`. By default, it is detected."""
+    exclude: Sequence[str]
+    """Patterns, as in `.gitignore`, for files of a folder that are to be left out."""
     form: bool
     """Also stage the beliefs in the turns."""
     mask: bool
@@ -65,53 +75,59 @@ def import_files(
     if not given:
         raise InputError("Give a file, a folder, a zip archive, or - for standard input.")
     files = [paths.source(each) for each in given]
-    importer = _Importer(context, files, options)
-    for source in expand(files, cache(repository_name)):
-        if isinstance(source, Source):
+    exclude = checks.several(options.get("exclude", ()), "exclude", checks.MAX_LABELS)
+    naming = cache(repository_name)
+    sources = expand(files, naming, [checks.text(each, "pattern") for each in exclude])
+    with on_a_copy(context) if options.get("dry_run") else nullcontext(context) as target:
+        importer = _Importer(target, files, options)
+        importer.find_deleted([each.resolve() for each in files if each.is_dir()], naming)
+        for source in sources:
             importer.take(source)
-        else:
-            importer.tally.file, error = source
-            importer.tally.skip(None, error)
-    return importer.finish()
+        return importer.finish()
 
 
 class _Importer:
     def __init__(self, context: Context, files: list[Path], options: ImportOptions) -> None:
         self._options, self._format = options, catalog.known(options.get("format"))
-        self._project = checks.project(options.get("project"))
-        self._space = checks.word(options.get("space", "personal"), Space)
+        space = checks.word(options.get("space", "personal"), Space)
+        self._scope = Scope(checks.project(options.get("project")), space)
         self._mask, self._revive = bool(options.get("mask", True)), bool(options.get("revive"))
+        self._encoding = codec(name) if (name := options.get("encoding")) else None
+        self._report = options.get("progress", silent)
         self.tally = ImportCounts(bool(options.get("dry_run")))
-        self._claims = ClaimWriter(
-            context, self._project, self._space, self.tally, self._mask, self._revive
-        )
-        self._context = self._claims.context = self._in_batch(context, files)
+        self._context = self._in_batch(context, files)
+        self._writers: dict[Scope, StatementWriter] = {}
         self._loose: dict[Tie, tuple[str, int]] = {}
         self._sessions: list[tur.SessionFile] = []
 
-    def take(self, source: Source) -> None:
-        self.tally.file = source.name
-        if not catalog.is_candidate(source):
-            self.tally.counts["ignored"] += 1
-            return
-        try:
-            start = head(source)
-            if self._format == catalog.OWN or (not self._format and load_export.recognises(start)):
-                self._reload(source)
-            elif not self._format and catalog.is_side_file(start, source):
-                self.tally.counts["ignored"] += 1
-            else:
-                self._read(source, self._choose(start, source))
-        except InputError as error:
-            self.tally.skip(None, error)
+    def find_deleted(self, folders: list[Path], naming: Naming) -> None:
+        """Before any file is read, so that one that was renamed is followed."""
+        gone = self._context.read(lambda view: of_deleted_files(view, self._scope, folders, naming))
+        self._writer(self._scope).gone |= gone
+
+    def take(self, found: Expanded | Ignored) -> None:
+        tally = self.tally
+        if isinstance(found, Ignored):
+            tally.counts["ignored"] += found.files
+        elif not isinstance(found, Source):
+            tally.file, error = found
+            tally.skip(None, error)
+        elif not catalog.is_candidate(found):
+            tally.counts["ignored"] += 1
+        else:
+            with self._skipping(found):
+                for source in office.converted(replace(found, encoding=self._encoding)):
+                    with self._skipping(source):
+                        self._take_file(source)
 
     def finish(self) -> Imported:
         tally, context = self.tally, self._context
-        for tie in self._claims.tie(list(self._loose)):
-            if not tally.dry_run:  # its ends may be among what would have been added
-                tally.file, line = self._loose[tie]
-                tally.skip(line, f"Its link ({tie.relation}) leads to a record that is not here.")
-        for each in load_sessions(context, self._sessions, self._project, dry_run=tally.dry_run):
+        for writer in self._writers.values():
+            Closing(writer).retire()
+        for tie in Closing(self._writer(self._scope)).tie(list(self._loose)):
+            tally.file, line = self._loose[tie]
+            tally.skip(line, f"Its link ({tie.relation}) leads to a record that is not here.")
+        for each in load_sessions(context, self._sessions, self._scope.project):
             tally.counts.update(added=each.added, known=each.known)
         if not any(tally.counts[each] for each in ("added", "known", "retired", "forgotten")):
             first = tally.problems[0] if tally.problems else None
@@ -121,71 +137,97 @@ class _Importer:
         started = context.read(
             lambda view: view.policies.get(ImportStarted, context.batch_id or "")
         )
-        if started and not tally.dry_run:
+        if started:
             ended = PolicyEnded(started.policy.id, Ending.FINISHED, context.stamp())
             context.write(lambda view: Change([Event(ended)]))
         return tally.result(started.policy.id if started else None)
 
+    @contextmanager
+    def _skipping(self, source: Source) -> Iterator[None]:
+        self.tally.file = source.name
+        try:
+            yield
+        except InputError as error:
+            self.tally.skip(None, error)
+
+    def _take_file(self, source: Source) -> None:
+        source, guessed = with_encoding(source, None)
+        start = head(source)
+        if self._format == catalog.OWN or (not self._format and load_export.recognises(start)):
+            self._reload(source)
+        elif not self._format and catalog.is_side_file(start, source):
+            self.tally.counts["ignored"] += 1
+        else:
+            self._read(source, self._choose(start, source))
+            self.tally.tell(guessed)
+
+    def _writer(self, scope: Scope) -> StatementWriter:
+        if scope not in self._writers:
+            options = self.tally, self._revive, self._report
+            self._writers[scope] = StatementWriter(self._context, scope, *options)
+        return self._writers[scope]
+
     def _in_batch(self, context: Context, files: list[Path]) -> Context:
         """One that was interrupted goes on under its own id, so that it can be undone whole."""
         names = [str(each) if str(each) == "-" else str(paths.path(each)) for each in files]
-        subject = self._claims.digest(context.caller.name, names)
+        subject = self._scope.digest(context.caller.name, names)
 
         def unfinished(view: View) -> str | None:
-            context.access(view).check_writing(self._space, self._project)
+            context.access(view).check_writing(self._scope.space, self._scope.project)
             held = view.policies.in_force(ImportStarted, subject)
             return held[-1].policy.id if held and "-" not in names else None
 
-        scope = self._project, self._space
         started = ImportStarted(
-            context.read(unfinished) or new_id(), subject, context.stamp_in(None), *scope
+            context.read(unfinished) or new_id(), subject, context.stamp_in(None), *self._scope
         )
         named, _ = masked(Content(checks.text("\n".join(names)[: checks.MAX_QUERY])))
         return replace(context, batch=Event(started, named))
 
     def _choose(self, start: str, source: Source) -> Format:
         """A document that has been emptied, or has lost its structure, is still that document."""
-        if self._format:
-            return catalog.FORMATS[self._format]
-        document = self._claims.document(source)
+        if name := self._format or source.format:
+            return catalog.FORMATS[name]
+        document = self._scope.document(source.identity, edited=True)
         if not self._context.read(lambda view: file_edits.unretired(view, "document", document)):
             return catalog.recognise(start, source)
         edited = (each for each in catalog.FORMATS.values() if each.edited)
         return next((f for f in edited if f.recognises(start, source)), catalog.FORMATS["markdown"])
 
     def _read(self, source: Source, chosen: Format) -> None:
-        tally, claims = self.tally, self._claims
-        scope = self._context, self._project, self._space
-        turns = TurnWriter(*scope, revive=self._revive, dry_run=tally.dry_run)
-        document = claims.document(source) if chosen.edited else None
-        pieces: list[PendingStatement] = []
-        skipped = tally.counts["skipped"]
-        claims.repeats.clear()
+        tally, skipped = self.tally, self.tally.counts["skipped"]
+        embeds = not tally.dry_run
+        turns = TurnWriter(self._context, *self._scope, revive=self._revive, embeds=embeds)
+        open_file = cache(
+            lambda scope: ImportedFile(self._context, scope, source, chosen, self._mask)
+        )
+        waiting: dict[Scope, list[PendingStatement]] = {self._scope: []}
         tally.formats[chosen.name] += 1
 
-        def drafts() -> Iterator[ingest.TurnDraft]:
-            for each in self._prepared(source, chosen):
-                if not isinstance(each, PendingStatement):
-                    yield each
-                    continue
-                pieces.append(each)
-                if len(pieces) == BATCH and not document:
-                    claims.store(pieces)
-                    pieces.clear()
+        def keep(line: int, statement: ImportedStatement) -> None:
+            scope = self._scope
+            if statement.exported and scope.project is None:
+                scope = scope._replace(project=checks.project(statement.exported.project))
+            piece = open_file(scope).prepare(line, statement)
+            if piece.draft.links:  # a wrong id costs only this line
+                self._context.read(
+                    lambda view: self._writer(scope).learner.stated(view, piece.draft)
+                )
+            waiting.setdefault(scope, []).append(piece)
+            if len(waiting[scope]) == CHUNK and not chosen.edited:
+                self._writer(scope).store(open_file(scope), waiting.pop(scope), whole=False)
 
-        for batch in ingest.batches(drafts()):
+        for batch in ingest.batches(self._turns(source, chosen, keep)):
             self._store_turns(turns, batch)
-        if document:
-            claims.store_edition(pieces, document, whole=skipped == tally.counts["skipped"])
-        else:
-            claims.store(pieces)
+        whole = skipped == tally.counts["skipped"]
+        for scope, pieces in waiting.items():
+            self._writer(scope).store(open_file(scope), pieces, whole=whole)
 
-    def _prepared(
-        self, source: Source, chosen: Format
-    ) -> Iterator[ingest.TurnDraft | PendingStatement]:
-        hints = Hints(self._options.get("day_first"), self._options.get("progress", silent))
+    def _turns(
+        self, source: Source, chosen: Format, keep: Callable[[int, ImportedStatement], None]
+    ) -> Iterator[ingest.TurnDraft]:
+        """Read the file, and yield its turns. All else is taken on the way."""
         seen = Seen()
-        for line, item in chosen.read(source, hints):
+        for line, item in chosen.read(source, Hints(self._options.get("day_first"), self._report)):
             try:
                 match item:
                     case InputError():
@@ -193,7 +235,7 @@ class _Importer:
                     case Turn():
                         yield ingest.draft(item, self._mask, seen)._replace(line=line)
                     case ImportedStatement():
-                        yield self._claims.piece(line, item, source, edited=chosen.edited)
+                        keep(line, item)
                     case Tie():
                         self._loose[item] = source.name, line
                     case Document():
@@ -207,11 +249,11 @@ class _Importer:
         self.tally.tell(stored.notices)
         for each in stored.buried:
             self.tally.skip_forgotten(each.line)
-        if self._options.get("form") and not self.tally.dry_run:
+        if self._options.get("form"):
             self.tally.counts["staged"] += len(ingest.form(self._context, stored.ids, None).staged)
 
     def _take_document(self, document: Document) -> None:
-        if self._space is not Space.PERSONAL:
+        if self._scope.space is not Space.PERSONAL:
             raise InputError(f"A {document.kind} is personal, and cannot go into another space.")
         if document.kind == "session":
             day_first = self._options.get("day_first")
@@ -223,13 +265,12 @@ class _Importer:
             masked(Content(document.text))[0].text
         ):
             raise InputError("This persona has a constitution. `doxa persona load` replaces it.")
-        if not (held.version or self.tally.dry_run):
+        if not held.version:
             constitution.set(document.text)
         self.tally.counts["known" if held.version else "added"] += articles
 
     def _reload(self, source: Source) -> None:
-        report = self._options.get("progress", silent)
-        done = load_export.reload(self._context, source, dry_run=self.tally.dry_run, report=report)
+        done = load_export.reload(self._context, source, report=self._report)
         self.tally.formats[catalog.OWN] += 1
         self.tally.counts.update(added=done.added, known=done.known, forgotten=done.forgotten)
         for problem in done.problems:

@@ -50,17 +50,15 @@ class LoadedExport:
     notices: list[str]
 
 
-def reload(
-    context: Context, source: Source, *, dry_run: bool = False, report: Report = silent
-) -> LoadedExport:
+def reload(context: Context, source: Source, *, report: Report = silent) -> LoadedExport:
     """Run again, after an interruption or with a later export, it adds only what is missing."""
     check_operator(context, "load an export")
-    return _Load(context, dry_run).run(source, report)
+    return _Load(context).run(source, report)
 
 
 class _Load:
-    def __init__(self, context: Context, dry_run: bool) -> None:
-        self._context, self._dry_run = context, dry_run
+    def __init__(self, context: Context) -> None:
+        self._context = context
         self._holdings = LedgerContents()
         self._total = Validated()
         self._notices: dict[str, None] = {}
@@ -75,10 +73,9 @@ class _Load:
         for batch in self._batches(source, report):
             self._load(batch)
         counts, still_held = self._total.counts, list(dict.fromkeys(self._total.still_held))
-        if not self._dry_run:
-            self._context.write(self._bury)
-            told = self._standings, self._holdings, self._file.ids
-            counts["changes"] += carried_statuses.uphold(self._context, *told)
+        self._context.write(self._bury)
+        told = self._standings, self._holdings, self._file.ids
+        counts["changes"] += carried_statuses.uphold(self._context, *told)
         if still_held:
             self._notices[
                 f"The file says that {len(still_held):,} of the memories here were forgotten. "
@@ -129,11 +126,8 @@ class _Load:
 
     def _load(self, batch: list[tuple[int, Told]]) -> None:
         context, attempts = self._context, count()
-        packed = {} if self._dry_run else self._embed(batch)
+        packed = self._embed(batch)
         buried = frozenset(self._file.buried)
-
-        def vet() -> Validated:
-            return ExportValidator(self._holdings, self._file, context.stamp_in(None)).vet(batch)
 
         def decide(view: View) -> Change[Validated]:
             if next(attempts):  # the write is being tried again, and the last plan was dropped
@@ -141,7 +135,7 @@ class _Load:
             self._catch_up(view.position)
             if not view.position:
                 self._holdings.position = 1  # the first write starts with the persona's creation
-            vetted = vet()
+            vetted = ExportValidator(self._holdings, self._file, context.stamp_in(None)).vet(batch)
             vectors = {
                 which: packed[added.id]
                 for which, event in enumerate(vetted.events)
@@ -151,7 +145,7 @@ class _Load:
             }
             return Change(vetted.events, vectors, placed=True, result=vetted)
 
-        vetted = vet() if self._dry_run else context.write(decide).result
+        vetted = context.write(decide).result
         self._total.counts += vetted.counts
         self._total.still_held += vetted.still_held
         self._complain(vetted.problems)

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 
 from doxa.core.records.memory import Imported, Skipped
 
 PROBLEMS_SHOWN = NOTICES_SHOWN = 100
+LINES_NAMED = 10
 
 
 @dataclass
@@ -18,6 +20,8 @@ class ImportCounts:
     formats: Counter[str] = field(default_factory=Counter)
     problems: list[Skipped] = field(default_factory=list)
     notices: dict[str, None] = field(default_factory=dict)
+    stale: dict[str | None, list[int]] = field(default_factory=dict)
+    """For each file, the lines whose statements have been corrected since."""
 
     def skip(self, line: int | None, reason: object, counted_as: str = "skipped") -> None:
         self.counts[counted_as] += 1
@@ -33,6 +37,10 @@ class ImportCounts:
             "forgotten",
         )
 
+    def count_stale(self, line: int) -> None:
+        self.counts["stale"] += 1
+        self.stale.setdefault(self.file, []).append(line)
+
     def tell(self, notices: Iterable[str]) -> None:
         if len(self.notices) < NOTICES_SHOWN:
             self.notices |= dict.fromkeys(notices)
@@ -44,6 +52,7 @@ class ImportCounts:
             "superseded",
             "contested",
             "outdated",
+            "stale",
             "retired",
             "staged",
             "forgotten",
@@ -51,10 +60,19 @@ class ImportCounts:
             "ignored",
         )
         return Imported(
-            id=import_id,
+            id=None if self.dry_run else import_id,
             formats=dict(self.formats),
             **{name: self.counts[name] for name in counted},
             problems=self.problems,
-            notices=list(self.notices),
+            notices=[*self.notices, *islice(map(_out_of_date, self.stale.items()), NOTICES_SHOWN)],
             dry_run=self.dry_run,
         )
+
+
+def _out_of_date(stale: tuple[str | None, list[int]]) -> str:
+    file, lines = stale[0], sorted(set(stale[1]))
+    named = ", ".join(map(str, lines[:LINES_NAMED])) + ", …" * (len(lines) > LINES_NAMED)
+    return (
+        f"{file} is out of date: what it says on line{'s' * (len(lines) > 1)} {named} has been "
+        "corrected, refuted or withdrawn, and stays so."
+    )

@@ -142,7 +142,9 @@ class ExportValidator:
     def _was_forgotten(self, line: Stored, content: Content) -> bool:
         """Under another id: from the same place, or as what it says again."""
         sources = [line.id, content.archived]
-        if line.kind is Kind.TURN or content.place:
+        if content.place:
+            sources += erasure.graves(content, line.project, by_line=True)
+        elif line.kind is Kind.TURN:
             at = None if line.at == line.recorded_at else line.at
             sources += erasure.sources(content, line.project, at)
         originals = (

@@ -1,266 +1,280 @@
-"""Store the claims of imported files: each once, with edits, fates and the links among them."""
+"""Store the statements of imported files: each once, and none against its own file."""
 
-import hashlib
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
 from functools import partial
+from itertools import compress
+from operator import not_
 from typing import NamedTuple
 
-import msgspec
+from msgspec import structs
 
-from doxa.beliefs.draft import Draft, Origin, drafted
-from doxa.beliefs.learner import Learner
-from doxa.beliefs.rules import file_edits, revise
-from doxa.core import checks
-from doxa.core.enums import Act, Outcome, Relation, Role, Space
-from doxa.core.events import Content, Event, MemoryRevised
-from doxa.core.records.memory import Caller, Degraded
-from doxa.engine.change import Change
+from doxa.beliefs import amend
+from doxa.beliefs.draft import Draft, Edition
+from doxa.beliefs.learner import BATCH, Learner
+from doxa.beliefs.rules import file_edits, rivals
+from doxa.core.enums import RECALLED, Outcome, Relation, Status
+from doxa.core.events import Content
+from doxa.core.progress import Report
+from doxa.core.records.memory import Degraded
 from doxa.engine.context import Context
-from doxa.engine.mask_secrets import masked
-from doxa.engine.rules.authority import Authority
-from doxa.engine.rules.link_changes import LinkChanges, same_scope
-from doxa.forget.rules.erasure import sources
-from doxa.formats.base import ImportedStatement, Source, Tie
+from doxa.engine.rules.link_changes import same_scope
+from doxa.forget.rules.erasure import graves
+from doxa.imports.pending import ImportedFile, PendingStatement, Scope
 from doxa.imports.report import ImportCounts
+from doxa.imports.rules import rereading
+from doxa.imports.rules.rereading import Reading, Reread, Rereader
+from doxa.text.claims import claims
+from doxa.text.subjects import row_cells
+from doxa.view.index_entry import label
 from doxa.view.view import View
 
+CHUNK = 20_000  # statements of one file that are held at a time
+LARGE = 200  # new statements, from which only those with a close rival meet the judge
+CLOSE = 0.45  # the cosine of a close rival
 
-class PendingStatement(NamedTuple):
-    line: int
+
+class _Ready(NamedTuple):
     draft: Draft
-    fate: str | None
-
-    @property
-    def content(self) -> Content:
-        return self.draft.content
+    stated: datetime | None
+    """The date that its file states for it."""
+    namesakes: Collection[int]
 
 
 @dataclass
-class ClaimWriter:
+class StatementWriter:
+    """For one project and space, throughout an import."""
+
     context: Context
-    project: str | None
-    space: Space
+    scope: Scope
     tally: ImportCounts
-    mask: bool
     revive: bool
-    repeats: Counter[bytes] = field(default_factory=Counter)
-    """Of the file that is being read. In A, B, A the second A is news."""
+    report: Report
+    gone: set[int] = field(default_factory=set)
+    """Wordings that their files no longer have in their place."""
+    found: set[int] = field(default_factory=set)
+    """Those of them that a file still says, and that have no other wording to stand for them."""
+    moved: set[int] = field(default_factory=set)
+    """Those of them that live on, in another place or in an edited form."""
+    fates: dict[int, Relation] = field(default_factory=dict)
+    """Memories that their files say no longer stand."""
 
-    def digest(self, *parts: object) -> str:
-        spelled = msgspec.json.encode([self.project, self.space, *parts])
-        return hashlib.sha256(spelled).hexdigest()[:24]
-
-    def document(self, source: Source) -> str:
-        return self.digest("document", source.identity)
-
-    def piece(
-        self, line: int, claim: ImportedStatement, source: Source, *, edited: bool
-    ) -> PendingStatement:
-        draft, caller = drafted(replace(claim.statement, mask=self.mask)), self.context.caller
-        if draft.links:
-            self.context.read(
-                lambda view: Learner(self.context, self.project, self.space).stated(view, draft)
-            )
-        heading = checks.optional(claim.heading and claim.heading[: checks.MAX_NAME], "heading")
-        heading = masked(Content(heading))[0].text if heading and self.mask else heading
-        document, content = self.document(source) if edited else None, draft.content
-        said = (
-            document,
-            heading,
-            content.text,
-            content.key,
-            content.attributes,
-            draft.kind,
-            draft.at and draft.at.replace(tzinfo=None),
-        )
-        identity = bytes.fromhex(self.digest(*said))
-        self.repeats[identity] += 1
-        content = msgspec.structs.replace(
-            content,
-            heading=heading,
-            document=document,
-            place=claim.place and self.digest("place", claim.place),
-            fingerprint=f"{identity.hex()}-{self.repeats[identity]}",
-        )
-        if edited and draft.at is None and source.modified:  # what was learned since is newer
-            draft = replace(
-                draft, at=min(checks.moment(source.modified, "Its date"), self.context.now())
-            )
-        if claim.author and caller.role is Role.OPERATOR:
-            name = checks.name(claim.author, "author")
-            name += " (imported)" if name.casefold() == Role.OPERATOR else ""
-            draft = replace(draft, origin=Origin(Caller(name, Role.AGENT)))
-        return PendingStatement(line, replace(draft, content=content), claim.fate)
-
-    def store(self, pieces: Sequence[PendingStatement]) -> None:
-        self._learn(
-            self.context.read(lambda view: self._unburied(view, self._unknown(view, pieces)))
-        )
-        self._apply_fates([each for each in pieces if each.fate])
-
-    def store_edition(
-        self, pieces: Sequence[PendingStatement], document: str, *, whole: bool
-    ) -> None:
-        """All that a file now says. Unless some of it could not be read, the rest is retired."""
-
-        def compare(view: View) -> tuple[list[PendingStatement], list[int], int]:
-            said = {each.content.fingerprint for each in pieces}
-            held = (
-                (row, view.content(row))
-                for row in file_edits.unretired(view, "document", document)
-                if view.sees(row)
-            )
-            removed = {row: old for row, old in held if old and old.fingerprint not in said}
-            new = self._unknown(view, pieces)
-            edits = file_edits.pair(removed, [each.content for each in new])
-            changed = [self._as_edit(view, new[index], row) for index, row in edits.items()]
-            fresh = self._unburied(view, [each for i, each in enumerate(new) if i not in edits])
-            dropped = len(removed) - len(edits) if whole else 0
-            return (
-                sorted(changed + fresh, key=lambda each: each.line),
-                [*(removed if whole else edits.values())],
-                dropped,
-            )
-
-        new, gone, dropped = self.context.read(compare)
-        self._learn(new)
-        self._apply_fates([each for each in pieces if each.fate])
-        self.tally.counts["retired"] += dropped
-        if gone:
-            self._amend(Act.RETIRE, lambda view: file_edits.retire(view, gone, self._voice))
-
-    def tie(self, ties: Sequence[Tie]) -> list[Tie]:
-        """Make each link that was never made. Returns those with an end that is not here."""
-        loose: list[Tie] = []
-        orphans: set[int] = set()  # superseded by a record that is not here
-
-        def resolved(view: View) -> Iterator[tuple[int, Relation, int]]:
-            loose.clear()
-            for tie in ties:
-                source, target = (self._at(view, place) for place in (tie.source, tie.target))
-                if source is None or target is None:
-                    loose.append(tie)
-                    if target is not None and tie.relation is Relation.SUPERSEDES:
-                        orphans.add(target)
-                elif source != target and not view.links(view.position).joined(
-                    source, tie.relation, target
-                ):
-                    yield source, tie.relation, target
-
-        def link(view: View) -> LinkChanges:
-            plan = LinkChanges(view)
-            for source, relation, target in resolved(view):
-                if relation is not Relation.SUPERSEDES:
-                    plan.link(source, relation, target)
-            for row in () if self.tally.dry_run else sorted(orphans):
-                self._fell(plan, row, Relation.EXPIRED)
-            return plan
-
-        self._amend(Act.LINK, link)
-        self._supersede(self.context.read(lambda view: list(resolved(view))))
-        return loose
-
-    def _supersede(self, links: Sequence[tuple[int, Relation, int]]) -> None:
-        for source, relation, target in links:
-            if relation is Relation.SUPERSEDES:  # each on its own, so that no cycle can form
-                follow = partial(revise.follow, winner=source, loser=target, voice=self._voice)
-                self.tally.counts["superseded"] += self._amend(Act.SETTLE, follow)
+    def store(self, file: ImportedFile, pieces: Sequence[PendingStatement], *, whole: bool) -> None:
+        """`whole`: this is all that an edited file now says, and all of it could be read."""
+        new, removed = self.context.read(lambda view: self._sift(view, file, pieces))
+        self.gone |= removed.keys()
+        readings = self.context.read(lambda view: self._reread(view, file, new, removed))
+        if not whole:
+            self.found |= removed.keys() - self.moved
+        ready = [_dated(file, *each) for each in readings if _is_to_store(*each)]
+        self._write(file, _without_shared_keys(ready))
 
     @property
-    def _voice(self) -> Authority:
-        return Authority.of_caller(self.context.caller)
+    def learner(self) -> Learner:
+        return Learner(self.context, *self.scope)
 
-    def _unknown(self, view: View, pieces: Sequence[PendingStatement]) -> list[PendingStatement]:
-        new = [
-            p
-            for p in pieces
-            if not file_edits.unretired(view, "fingerprint", p.content.fingerprint or "")
-        ]
-        self.tally.counts["known"] += len(pieces) - len(new)
-        return new
-
-    def _unburied(self, view: View, pieces: list[PendingStatement]) -> list[PendingStatement]:
-        kept = []
-        for each in pieces:
-            places = sources(each.content, self.project, None) if each.content.place else []
-            if not self.revive and any(map(view.policies.buried, places)):
-                self.tally.skip_forgotten(each.line)
+    def _sift(
+        self, view: View, file: ImportedFile, pieces: Sequence[PendingStatement]
+    ) -> tuple[list[PendingStatement], dict[int, Content]]:
+        """The pieces that are neither known nor forgotten, and what the file has stopped saying."""
+        prints = [each.content.fingerprint or "" for each in pieces]
+        held, new = file_edits.unretired_with(view, "fingerprint", prints), []
+        for piece, rows in zip(pieces, held, strict=True):
+            own = view.row(piece.exported_as) if piece.exported_as else None
+            own = own if own is not None and view.sees(own) else None
+            forgotten = own is not None and view.beliefs.status(own) is Status.FORGOTTEN
+            if rows := rows or ([] if own is None or forgotten else self._here(view, own)):
+                self._count_known(view, file, piece, rows[-1])
+                self.found.update(rows)
+            elif not self.revive and (forgotten or self._is_buried(view, piece)):
+                self.tally.skip_forgotten(piece.line)
             else:
-                kept.append(each)
-        return kept
+                new.append(piece)
+        filed = file_edits.unretired(view, "document", file.document) if file.format.edited else []
+        before = ((row, view.content(row)) for row in filed if view.sees(row))
+        return new, {row: old for row, old in before if old and row not in self.found}
 
-    def _as_edit(self, view: View, piece: PendingStatement, row: int) -> PendingStatement:
-        """If others have stated the old claim too, the judge decides what becomes of it."""
-        if same_scope(view, view.number(self.project), self.space, row) and file_edits.stands_alone(
-            view, row
-        ):
-            return piece._replace(
-                draft=replace(piece.draft, links={Relation.SUPERSEDES: [view.id(row)]})
-            )
-        return piece
+    def _here(self, view: View, row: int) -> list[int]:
+        return (
+            [row]
+            if same_scope(view, view.number(self.scope.project), self.scope.space, row)
+            else []
+        )
 
-    def _learn(self, pieces: Sequence[PendingStatement]) -> None:
-        learner, drafts = Learner(self.context, self.project, self.space), [p.draft for p in pieces]
-        if self.tally.dry_run:
-            outcomes = list(learner.foresee(drafts))
-            self.tally.tell(n for draft in drafts for n in draft.notices if is_general(n))
-        else:
-            outcomes = []
-            for learned in learner.attempt(drafts):
-                outcomes.append(learned.outcome if learned else Outcome.REINFORCED)
-                self.tally.tell(n for n in (learned.notices if learned else ()) if is_general(n))
-        for outcome in outcomes:
+    def _is_buried(self, view: View, piece: PendingStatement) -> bool:
+        if not piece.content.place:
+            return False
+        digests = graves(piece.content, self.scope.project, by_line=piece.by_line)
+        return any(map(view.policies.buried, digests))
+
+    def _count_known(
+        self, view: View, file: ImportedFile, piece: PendingStatement, row: int
+    ) -> None:
+        self.tally.counts["known"] += 1
+        file.said[view.beliefs.original(row)] = piece.draft.at
+        if piece.draft.fallen:
+            self.fates[row] = piece.draft.fallen
+        elif rereading.is_stale(view, row, file.document):
+            self.tally.count_stale(piece.line)
+
+    def _reread(
+        self,
+        view: View,
+        file: ImportedFile,
+        new: list[PendingStatement],
+        removed: dict[int, Content],
+    ) -> list[tuple[PendingStatement, Reread]]:
+        """Each piece, with what it is to the statements that were read before."""
+        reader = Rereader(view, *self.scope, self.gone)
+        reader = replace(reader, copied=reader.originals_of([each.content for each in new]))
+        found = [(each, reader.reread(each.draft)) for each in new]
+        matched = {each.row for _, each in found}
+        left = {row: old for row, old in removed.items() if row not in matched}
+        places = [place for place, (_, each) in enumerate(found) if each.reading is Reading.NEW]
+        for index, row in file_edits.pair(left, [found[n][0].content for n in places]).items():
+            self.moved.add(row)
+            found[places[index]] = self._as_edit(view, *found[places[index]], row)
+        for piece, (reading, twin, *_) in found:
+            if twin is not None:
+                self._count_known(view, file, piece, twin)
+                is_kept = reading is Reading.STALE or piece.draft.fallen
+                (self.found if is_kept else self.moved).add(twin)
+        return found
+
+    def _as_edit(
+        self, view: View, piece: PendingStatement, reread: Reread, row: int
+    ) -> tuple[PendingStatement, Reread]:
+        """An edit replaces its earlier version, and leaves that version's corrections standing."""
+        old, new, original = (
+            view.content(row) or Content(""),
+            piece.content,
+            view.beliefs.original(row),
+        )
+        stale = rereading.is_stale(view, row, new.document)
+        if self._here(view, row) and file_edits.stands_alone(view, row) and not piece.draft.fallen:
+            if stale:
+                amended = amend.changes(view.memory(original), new)
+                return piece.with_draft(amended=amended), reread._replace(at=view.added(row).at)
+            return piece.with_draft(links={Relation.SUPERSEDES: [view.id(row)]}), reread
+        if stale and view.beliefs.status(row) not in RECALLED:
+            if rereading.is_restyled(old.text, new.text):
+                return piece, Reread(Reading.STALE, row)
+            if {each.text for each in claims(old.text)} & {each.text for each in claims(new.text)}:
+                # A correction may have taken over the old date, and must still be the later.
+                return piece, reread._replace(at=view.added(row).at - timedelta(seconds=1))
+        return piece, reread  # others have stated the old one too, so the judge decides
+
+    def _write(self, file: ImportedFile, ready: list[_Ready]) -> None:
+        """Those that can meet nothing go in together, and the rest one by one, in order."""
+        large = len(ready) >= LARGE
+        keys = Counter(each.draft.content.key for each in ready)
+        days = {*file.said.values(), *(each.stated for each in ready)}
+        for start in range(0, len(ready), BATCH):
+            batch = list(self._embedded(ready[start : start + BATCH]))
+            free = self.context.read(partial(self._unrivalled, file, batch, CLOSE if large else -1))
+            plain = [
+                (each.draft.fallen is not None and not each.draft.links)
+                or (unrivalled and _is_plain(each.draft, keys) and (large or len(days) == 1))
+                for each, unrivalled in zip(batch, free, strict=True)
+            ]
+            self._write_together(file, list(compress(batch, plain)))
+            alone = list(compress(batch, map(not_, plain)))
+            self.report(done := start + len(batch) - len(alone), len(ready))
+            for number, each in enumerate(alone, done + 1):
+                self._write_alone(file, each)
+                self.report(number, len(ready))
+
+    def _embedded(self, batch: list[_Ready]) -> Iterator[_Ready]:
+        embedded = self.learner.embedded([each.draft for each in batch])
+        for each, (draft, notices) in zip(batch, embedded, strict=True):
+            self.tally.tell(filter(is_general, [*draft.notices, *notices]))
+            yield each._replace(draft=draft)
+
+    def _unrivalled(
+        self, file: ImportedFile, batch: list[_Ready], least: float, view: View
+    ) -> list[bool]:
+        learner, now = self.learner, self.context.now()
+        statements = [learner.statement(view, each.draft, now) for each in batch]
+        keys = [label("key", each.draft.content.key or "") for each in batch]
+        free = rivals.unrivalled(view, statements, file.said, least)
+        return [
+            far and not len(held) for far, held in zip(free, view.index.holders(keys), strict=True)
+        ]
+
+    def _write_together(self, file: ImportedFile, batch: list[_Ready]) -> None:
+        rows = self.learner.store_unjudged([each.draft for each in batch]) if batch else []
+        for each, row in zip(batch, rows, strict=True):
+            self.tally.counts["known" if row is None else "added"] += 1
+            if row is not None:
+                file.said[row] = each.stated
+
+    def _write_alone(self, file: ImportedFile, ready: _Ready) -> None:
+        draft, stated, apart = ready
+        repeats = draft.repeats
+        if repeats is not None:
+            repeats = self.context.read(lambda view: view.beliefs.original(draft.repeats or 0))
+        elif _is_second(draft):
+            repeats = self.context.read(partial(self._first_saying, draft))
+        other_days = [row for row, at in file.said.items() if stated and at and at != stated]
+        edition = Edition([*file.said, *apart], other_days)
+        learned = self.learner.store(replace(draft, edition=edition, repeats=repeats), [])
+        outcome = learned.outcome if learned else Outcome.REINFORCED
+        if draft.repeats is None:  # a repeat was counted when it was recognised
             self.tally.counts["known" if outcome is Outcome.REINFORCED else "added"] += 1
             self.tally.counts[outcome] += outcome not in (Outcome.ADDED, Outcome.REINFORCED)
+        if learned:
+            self.tally.tell(filter(is_general, learned.notices))
+            if (row := self.context.read(lambda view: view.row(learned.id))) is not None:
+                file.said[row] = stated
+                self.fates |= {row: draft.fallen} if draft.fallen else {}
 
-    def _apply_fates(self, pieces: Sequence[PendingStatement]) -> None:
-        def plan_for(view: View) -> LinkChanges:
-            plan = LinkChanges(view)
-            for piece in pieces:
-                mark = Relation.REFUTED if piece.fate == "refuted" else Relation.EXPIRED
-                for row in file_edits.unretired(
-                    view, "fingerprint", piece.content.fingerprint or ""
-                ):
-                    self._fell(plan, row, mark)
-            return plan
-
-        if pieces:
-            self._amend(Act.RETIRE, plan_for)
-
-    def _fell(self, plan: LinkChanges, row: int, mark: Relation) -> None:
-        """Only once, so that whoever restores it is not overruled by the next import."""
-        view = plan.view
-        once = view.links(view.position).joined(row, mark, row)
-        own = view.beliefs.original(row) == row and file_edits.stands_alone(view, row)
-        if own and not once and self._voice.outranks(Authority.of(view, row), tells_of_change=True):
-            plan.mark(row, mark)
-
-    def _at(self, view: View, place: str) -> int | None:
-        rows = file_edits.unretired(view, "place", self.digest("place", place))
-        row = view.beliefs.original(rows[-1]) if rows else None
-        here = (
-            row is not None
-            and view.sees(row)
-            and same_scope(view, view.number(self.project), self.space, row)
+    def _first_saying(self, draft: Draft, view: View) -> int | None:
+        first = f"{(draft.content.fingerprint or '').partition('-')[0]}-1"
+        return next(
+            map(view.beliefs.original, file_edits.unretired(view, "fingerprint", first)), None
         )
-        return row if here else None
-
-    def _amend(self, act: Act, planner: Callable[[View], LinkChanges]) -> bool:
-        def decide(view: View) -> Change:
-            plan = planner(view)
-            self.tally.tell(plan.notices)
-            if not plan:
-                return Change()
-            subject = view.id([*plan.made, *plan.undone][0].source)
-            return Change([Event(MemoryRevised(subject, act, self.context.stamp(), *plan.links()))])
-
-        if self.tally.dry_run:
-            return bool(self.context.read(decide).events)
-        return bool(self.context.write(decide).positions)
 
 
 def is_general(notice: str) -> bool:
     """What concerns one statement alone would drown the report."""
     return isinstance(notice, Degraded) or notice.startswith("Masked")
+
+
+def _is_to_store(piece: PendingStatement, reread: Reread) -> bool:
+    return reread.row is None or (reread.reading is Reading.REPEAT and not piece.draft.fallen)
+
+
+def _dated(file: ImportedFile, piece: PendingStatement, reread: Reread) -> _Ready:
+    at = reread.at or piece.draft.at or file.written_at(piece)
+    return _Ready(replace(piece.draft, at=at, repeats=reread.row), piece.draft.at, reread.namesakes)
+
+
+def _is_plain(draft: Draft, keys: Counter[str | None]) -> bool:
+    """It has nothing to do with any other statement, as far as its file shows."""
+    shares_key = draft.content.key and keys[draft.content.key] > 1
+    related = draft.links or draft.amended or draft.repeats is not None
+    return not (related or shares_key or _is_second(draft))
+
+
+def _is_second(draft: Draft) -> bool:
+    """Its file has said just this before."""
+    return not (draft.content.fingerprint or "").endswith("-1")
+
+
+def _without_shared_keys(ready: list[_Ready]) -> list[_Ready]:
+    """A column of keys, such as "plan", is no key where several customers' rows have it."""
+    subjects = defaultdict[str | None, set[object]](set)
+    for content in (each.draft.content for each in ready if each.draft.content.key):
+        subjects[content.key].add(frozenset(row_cells(content).items()))
+
+    def keyless(draft: Draft) -> Draft:
+        return replace(draft, content=structs.replace(draft.content, key=None))
+
+    return [
+        each._replace(draft=keyless(each.draft))
+        if len(subjects[each.draft.content.key]) > 1
+        else each
+        for each in ready
+    ]

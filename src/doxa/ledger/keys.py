@@ -19,8 +19,9 @@ from pathlib import Path
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
+from doxa.core.encoding import decode
 from doxa.core.errors import KeyringError
-from doxa.core.files import decode, exclusively, write_private
+from doxa.core.files import exclusively, write_private
 
 MAX_FILE = 1_000_000  # bytes: thousands of keys
 _TOKEN = re.compile(r"doxa:([a-z]+):([0-9a-f]{8}):([1-9]\d{0,5}):([0-9a-f]{64}):([0-9a-f]{4})")

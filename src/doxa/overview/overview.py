@@ -237,7 +237,7 @@ class Overview(Verbs):
     ) -> Selection:
         context = self._context
         filters = Filters(project=project, all_projects=all_projects, believed_at=believed_at)
-        selection = replace(get_and_list.select(filters), now=context.now())
+        selection = get_and_list.select(filters)
         context.read(lambda view: get_and_list.check_place(context, view, selection))
         return selection
 

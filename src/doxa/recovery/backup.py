@@ -6,7 +6,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -19,12 +19,13 @@ from doxa.core.errors import InputError, IntegrityError, KeyringError
 from doxa.core.files import disk_errors, make_folder, sync_folder, write_private
 from doxa.core.parse_errors import BAD_JSON
 from doxa.core.records.crisis import Backup, Trouble
+from doxa.core.records.memory import Damaged
 from doxa.core.settings import usable_settings
 from doxa.engine import manifest
 from doxa.engine.store import Store, StoreLocation
 from doxa.ledger.chain import newer
 from doxa.ledger.verify import verify
-from doxa.recovery.findings import cause_of, verify_and_note
+from doxa.recovery.findings import cause_of, damage_in
 
 FORMAT = 1
 MANIFEST = "backup.json"
@@ -71,7 +72,10 @@ def create_backup(
     key_file: paths.Place | None = None,
     checkpoints: paths.Place | None = None,
 ) -> Backup:
-    """Copy every persona's ledger to a new folder, and check the copy. Others may go on writing."""
+    """Copy every persona's ledger to a new folder, and check the copy. Others may go on writing.
+
+    A damaged persona is left out, and listed in `damaged`. If none is whole, there is no backup.
+    """
     site, target = StoreLocation.at(home, key, key_file, checkpoints), paths.path(destination)
     store, (settings, notices) = site.open(), usable_settings()
     store.founding_key()
@@ -82,11 +86,22 @@ def create_backup(
     _check_new(paths.source(destination))
     now = datetime.now().astimezone()
     with store.settled() if store.writable else nullcontext():
-        folders = store.folders()
+        held, folders = set(store.folders()), store.known_folders()
     with scratch_in(target.parent, "partial-backup") as scratch:
         manifest.write(scratch, msgspec.structs.replace(store.manifest, database=None))
         copy = _open(replace(site, home=scratch))
-        ledgers = {each.name: _copy(store, copy, each, settings.lock_timeout) for each in folders}
+        patience, ledgers, damaged = settings.lock_timeout, dict[str, Copied](), list[Damaged]()
+        for folder in folders:
+            if folder in held and (copied := _copy(store, copy, folder, patience)):
+                ledgers[folder.name] = copied
+            elif found := damage_in(store, folder, patience, now):
+                damaged.append(found)
+            elif folder in held:
+                damaged.append(Damaged(None, folder.name, None, "its copy does not verify"))
+        if damaged and not any(each.position for each in ledgers.values()):
+            raise IntegrityError(
+                f"No backup was made, because of {damaged[0]}. Run `doxa crisis status`."
+            )
         contents = Contents(FORMAT, store.manifest.id, now, ledgers).signed(store)
         write_private(scratch / MANIFEST, msgspec.json.format(msgspec.json.encode(contents)))
         _check_new(target)
@@ -96,7 +111,8 @@ def create_backup(
         "The key is not in the backup, which cannot be read without it. "
         "Keep a copy somewhere else: `doxa key export FILE`."
     )
-    return contents.summary(target, [*notices, reminder])
+    notices += (f"Left out, as it is damaged: {each}." for each in damaged)
+    return replace(contents.summary(target, [*notices, reminder]), damaged=damaged)
 
 
 def check(site: StoreLocation, patience: float) -> tuple[Store, Contents]:
@@ -137,27 +153,20 @@ def sha256(file: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def _copy(store: Store, copy: Store, folder: Path, patience: float) -> Copied:
+def _copy(store: Store, copy: Store, folder: Path, patience: float) -> Copied | None:
+    """None, and nothing is left of it, if the ledger cannot be copied whole."""
     file = copy.home / "personas" / folder.name / "ledger.db"
     make_folder(file.parent)
-    with closing(store.ledger(folder, patience, create=False)) as live:
+    with suppress(IntegrityError), closing(store.ledger(folder, patience, create=False)) as live:
         noted = live.checkpoint.read()  # first, or writers would move it past the copy
-        try:
-            live.backend.copy_to(file)
-            sync_folder(file.parent)
-            with closing(copy.ledger(file.parent, patience)) as ledger:
-                reaches = noted is None or ledger.hash_at(noted[0]) == noted[1]
-                if reaches and verify(ledger, keyed=True, anchor=False, others=True).ok:
-                    return Copied(sha256(file), *ledger.backend.head()[:2])
-            problem = "its copy does not verify"
-        except IntegrityError:
-            problem = "it cannot be copied"
-        if not (result := verify_and_note(store, live, datetime.now().astimezone())).ok:
-            problem = f"it is bad at position {result.position}: {result.problem}"
-    raise IntegrityError(
-        f"No backup was made, because of the ledger in {folder}: {problem}. "
-        "Run `doxa crisis status`."
-    )
+        live.backend.copy_to(file)
+        sync_folder(file.parent)
+        with closing(copy.ledger(file.parent, patience)) as ledger:
+            reaches = noted is None or ledger.hash_at(noted[0]) == noted[1]
+            if reaches and verify(ledger, keyed=True, anchor=False, others=True).ok:
+                return Copied(sha256(file), *ledger.backend.head()[:2])
+    shutil.rmtree(file.parent)
+    return None
 
 
 def _open(site: StoreLocation) -> Store:

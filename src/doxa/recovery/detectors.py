@@ -52,7 +52,7 @@ def survey(site: StoreLocation, persona: str, watched: Iterable[str], patience: 
         found.causes.append(_cause(error))
         keyed = False
     try:
-        held = [each.name for each in store.folders()]
+        held = [each.name for each in store.known_folders()]
     except StorageError as error:
         found.causes.append(_cause(error))
         return found

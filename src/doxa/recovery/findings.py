@@ -6,7 +6,7 @@ The file is in the clear, so it holds only codes, positions and times.
 import logging
 import secrets
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -14,12 +14,12 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from doxa.core.errors import DoxaError, IntegrityError, KeyringError
+from doxa.core.errors import DoxaError, IntegrityError, KeyringError, StorageError
 from doxa.core.events import new_id
 from doxa.core.files import disk_errors, exclusively, write_private
 from doxa.core.parse_errors import BAD_JSON
 from doxa.core.records.crisis import Trouble
-from doxa.core.records.memory import Verification
+from doxa.core.records.memory import Damaged, Verification
 from doxa.engine.store import Store, StoreLocation
 from doxa.ledger.ledger import Ledger
 from doxa.ledger.verify import verify
@@ -82,9 +82,15 @@ def note(noted: list[Noted], causes: Iterable[Cause], now: datetime) -> None:
 
 
 def verify_and_note(
-    store: Store, ledger: Ledger, now: datetime, *, keyed: bool = True, anchor: bool = True
+    store: Store,
+    ledger: Ledger,
+    now: datetime,
+    *,
+    keyed: bool = True,
+    anchor: bool = True,
+    others: bool = False,
 ) -> Verification:
-    result = verify(ledger, keyed=keyed, anchor=anchor)
+    result = verify(ledger, keyed=keyed, anchor=anchor, others=others)
     if not result.ok:
         try:
             with editing(StoreLocation.of(store).findings) as noted:
@@ -92,6 +98,21 @@ def verify_and_note(
         except DoxaError as error:
             log.warning("The failed verify could not be recorded as a finding. %s", error)
     return result
+
+
+def damage_in(
+    store: Store, folder: Path, patience: float, now: datetime, *, keyed: bool = True
+) -> Damaged | None:
+    """Verify the ledger that is in this folder, or once was, and say what is wrong with it."""
+    name = None
+    with suppress(DoxaError):
+        name = store.persona_in(folder, patience)
+    try:
+        with closing(store.ledger(folder, patience, create=False)) as ledger:
+            result = verify_and_note(store, ledger, now, keyed=keyed, others=bool(store.server))
+    except (IntegrityError, StorageError) as error:
+        return Damaged(name, folder.name, None, str(error).rstrip("."))
+    return None if result.ok else Damaged(name, folder.name, result.position, str(result.problem))
 
 
 def cause_of(failed: Verification, ledger: Ledger, *, keyed: bool) -> Cause:

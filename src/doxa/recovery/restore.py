@@ -87,7 +87,8 @@ def _swap(
             aside = _set_aside(store.home)
         try:
             write(store.home, store.manifest)
-            heads = {each.name: Head(0, None, 0, False) for each in replaced}
+            gone = {*replaced, *store.known_folders()}
+            heads = {each.name: Head(0, None, 0, False) for each in gone}
             heads |= {n: Head(c.position, c.hash, 0, False) for n, c in contents.ledgers.items()}
             notices += _anchor(store, heads, patience)
             for name in contents.ledgers:

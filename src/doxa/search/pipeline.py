@@ -36,7 +36,7 @@ class Prepared:
 def prepare(
     context: Context, text: str, filters: Filters, limit: int, now: Moment | None
 ) -> Prepared:
-    selection = replace(select(filters), now=context.now())
+    selection = select(filters)
     moment = context.now() if now is None else checks.moment(now, "now")
     settings = context.settings
 

@@ -163,14 +163,15 @@ class TurnWriter:
     space: Space
     tier: Classification | None = None
     revive: bool = False
-    dry_run: bool = False
+    embeds: bool = True
+    """A dry run has no use for the vectors of turns."""
 
     def store(self, batch: Sequence[TurnDraft]) -> StoredTurns:
         """Store the turns that are new."""
         context, results = self.context, []
         stored = context.read(lambda view: self._stored(view, batch))
         new = [i for i, each in enumerate(batch) if each.content.fingerprint not in stored]
-        contents = [] if self.dry_run else [batch[i].content for i in new]
+        contents = [batch[i].content for i in new if self.embeds]
         packed, notices = embed.embed_new(context.embedder, contents)
         vectors = dict(zip(new, packed, strict=False))
         notices += dict.fromkeys(notice for i in new for notice in batch[i].notices)
@@ -201,7 +202,7 @@ class TurnWriter:
                 events.append(Event(MemoryRevised(ids[0], Act.GRADUATE, stamp, *plan.links())))
             return Change(events, with_events)
 
-        (context.read if self.dry_run else context.write)(decide)
+        context.write(decide)
         return results[-1]
 
     def _grave(self, view: View, content: Content, at: datetime | None) -> str | None:

@@ -27,17 +27,17 @@ class Loaded(NamedTuple):
 
 
 def load_sessions(
-    context: Context, files: Iterable["SessionFile"], project: str | None, *, dry_run: bool = False
+    context: Context, files: Iterable["SessionFile"], project: str | None
 ) -> Iterator[Loaded]:
     """Parents first. Loading again adds only new notes."""
     waiting = {each.id: each for each in files}
     while waiting:
         ready = [each for each in waiting.values() if each.parent not in waiting]
         for each in ready or list(waiting.values())[:1]:  # a cycle is broken anywhere
-            yield _load(context, waiting.pop(each.id), project, dry_run)
+            yield _load(context, waiting.pop(each.id), project)
 
 
-def _load(context: Context, read: "SessionFile", project: str | None, dry_run: bool) -> Loaded:
+def _load(context: Context, read: "SessionFile", project: str | None) -> Loaded:
     def host(name: str) -> HostSession:
         return HostSession(f"file {project} {name}")
 
@@ -50,8 +50,8 @@ def _load(context: Context, read: "SessionFile", project: str | None, dry_run: b
     if held and held.id == read.id:  # it was exported from here, and the ledger knows better
         return Loaded(read.id, 0, len(read.notes))
     count = context.read(lambda view: len(list(_missing(view, held, read))))
-    if dry_run or (held and not count):
-        return Loaded(held.id if held else read.id, count, len(read.notes) - count)
+    if held and not count:
+        return Loaded(held.id, count, len(read.notes) - count)
     session = start(context, project, parent and parent.id, host(read.id), inherit=False)
 
     def decide(view: View) -> Change:

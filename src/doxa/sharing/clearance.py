@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -131,7 +131,7 @@ def _rows(
     context: Context, view: View, ids: Ids, filters: Filters, surface: Surface
 ) -> Sequence[int]:
     if ids is None:
-        selection = replace(get_and_list.select(filters), now=context.now())
+        selection = get_and_list.select(filters)
         for space in selection.spaces:
             check_replication(context.settings, space, surface)
         return [

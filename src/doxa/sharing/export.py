@@ -103,7 +103,7 @@ def export(
 
 
 def _selection(context: Context, request: ExportRequest, form: ExportFormat) -> Selection:
-    selection = replace(get_and_list.select(request.filters), now=context.now())
+    selection = get_and_list.select(request.filters)
     for space in selection.spaces:
         check_replication(context.settings, space, Surface.EXPORT)
     if form is ExportFormat.JSONL and (selection.true_at or selection.believed_at):
@@ -164,7 +164,7 @@ def _matching(view: View, selection: Selection) -> Array:
     mask = filtered(view, mask, selection)
     mask |= marked(columns.heir[mask & columns.reinforcement], len(mask))
     if selection.statuses:
-        mask &= among(columns.status, selection.statuses)
+        mask &= among(view.beliefs.table.status, selection.statuses)
     return mask
 
 
@@ -182,9 +182,7 @@ def _scope(
 ) -> ExportScope:
     """Sessions are personal, and go only with all of their project or with one of their notes."""
     scope = Selection(selection.project, selection.all_projects, spaces=selection.spaces)
-    unfiltered = (
-        request.ids is None and replace(selection, now=None, include_expired=False) == scope
-    )
+    unfiltered = request.ids is None and replace(selection, include_expired=False) == scope
     personal = request.audience is Classification.PERSONAL and _replicates(context, Space.PERSONAL)
     entire = unfiltered and personal and Space.PERSONAL in selection.spaces
     beliefs = visible(view, selection).beliefs if form is not ExportFormat.JSONL else view.beliefs

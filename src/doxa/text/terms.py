@@ -66,8 +66,12 @@ def _is_stop_word(word: str) -> bool:
     return word.casefold() in STOP_WORDS and not acronym
 
 
+def fold(text: str) -> str:
+    """In lower case, without accents, and with ligatures and wide letters spelled plainly."""
+    return unicodedata.normalize("NFKD", text.casefold()).translate(_ACCENTS)
+
+
 def stem(word: str) -> str:
-    folded = unicodedata.normalize("NFKD", word.casefold()).translate(_ACCENTS)
-    folded = _ORDINAL.sub("", folded)
+    folded = _ORDINAL.sub("", fold(word))
     # A stemmer must not be shared between threads, and costs next to nothing to make.
     return str(Stemmer.Stemmer("english", 0).stemWord(IRREGULAR.get(folded, folded)))

@@ -2,18 +2,21 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 
 from doxa.beliefs import audit
 from doxa.core.enums import CLAIMS, Status
-from doxa.core.errors import InputError, StorageError
+from doxa.core.errors import DoxaError, InputError, StorageError
 from doxa.core.records.sessions import Check
 from doxa.engine.context import Context
+from doxa.engine.rules.access import retained_since
 from doxa.engine.rules.filters import Selection, wanted
 from doxa.models.stance import is_absent
 from doxa.observations.observer import rules_in_force
-from doxa.recovery.verify import Integrity
+from doxa.recovery.verify import Integrity, with_other_personas
 from doxa.upkeep import maintain
 from doxa.upkeep.models import models
+from doxa.view.access_mask import overdue
 from doxa.view.index_entry import among, code
 from doxa.view.view import View
 
@@ -31,6 +34,11 @@ def examine(context: Context) -> Iterator[Check]:
             return
         yield Check("database", f"The ledger is in {server.address}.")
     result = Integrity(context).verify()
+    for damaged in with_other_personas(context, result).damaged:
+        yield Check("personas", f"Damaged: {damaged}.", "Run `doxa crisis status`.")
+    if late := _overdue_elsewhere(context):
+        detail = f"{late:,} memories of other personas are past their space's retention."
+        yield Check("retention", detail, "Run `doxa maintain`.")
     if not result.ok:
         problem = f"It is bad at position {result.position}: {result.problem}."
         yield Check(
@@ -53,6 +61,16 @@ def examine(context: Context) -> Iterator[Check]:
         yield Check(
             model.role, f"{model.source} is {'ready' if model.ready else 'not fetched'}.", remedy
         )
+
+
+def _overdue_elsewhere(context: Context) -> int:
+    retained, count = retained_since(context.settings, context.now()), 0
+    for folder in context.other_folders() if retained else ():
+        with suppress(DoxaError):  # it is reported as damaged
+            if name := context.store.persona_in(folder, context.settings.lock_timeout):
+                there = context.in_persona(name).unguarded()
+                count += there.read(lambda view: int(overdue(view.index.memories, retained).sum()))
+    return count
 
 
 def _key(context: Context) -> Check:
@@ -99,7 +117,7 @@ def _contents(view: View, context: Context) -> Iterator[Check]:
         f"{live.sum() - missing:,} of {live.sum():,} memories have them.",
         chore if wanting else None,
     )
-    statuses = columns.status[live & among(columns.kind, CLAIMS)]
+    statuses = view.beliefs.table.status[live & among(columns.kind, CLAIMS)]
     for name, status, remedy in (
         ("disputed", Status.CONTESTED, "Run `doxa disputes`, and settle them."),
         (

@@ -1,8 +1,8 @@
 """Age, forget, distil, re-embed, audit and compact: all at once, or a small step on the way."""
 
 import logging
-from collections.abc import Callable
 from contextlib import closing
+from dataclasses import fields
 
 from doxa.beliefs.audit import audit, judge_again, unjudged
 from doxa.core.enums import Act, Phase, Relation
@@ -29,7 +29,24 @@ INTERVAL = 3600  # seconds between the steps that ride on other writes
 
 
 def maintain(context: Context, report: Report) -> Maintained:
-    context = context.unguarded()
+    """Every persona of the store. One that fails is named, and costs the others nothing."""
+    context, done, notices = context.unguarded(), list[Maintained](), list[str]()
+    for folder in context.other_folders():
+        try:
+            if name := context.store.persona_in(folder, context.settings.lock_timeout):
+                done.append(_maintain_persona(context.in_persona(name), report))
+        except DoxaError as error:
+            notices.append(f"The persona in {folder} was not maintained. {error}")
+    done.append(_maintain_persona(context, report))
+    if context.store.server and not is_user(context.persona.name):
+        _follow_forgets(context)
+    notices += dict.fromkeys(notice for each in done for notice in each.notices)
+    counted = (field.name for field in fields(Maintained) if field.name != "notices")
+    totals = {name: sum(getattr(each, name) for each in done) for name in counted}
+    return Maintained(**totals, notices=notices)
+
+
+def _maintain_persona(context: Context, report: Report) -> Maintained:
     forgotten = forget.enforce_retention(context, None)
     slept = _sleep_overdue(context, None, None)
     graduated, expired = _age(context, None)
@@ -37,8 +54,6 @@ def maintain(context: Context, report: Report) -> Maintained:
     audited = audit(context, False, report)
     embedded = waiting - context.read(lambda view: len(view.index.unembedded()))
     freed = context.persona.compact()
-    if context.store.server and not is_user(context.persona.name):
-        _follow_forgets(context)
     counts = audited.judged, len(audited.changed)
     return Maintained(
         slept, graduated, expired, forgotten, embedded, *counts, freed, audited.notices
@@ -108,37 +123,22 @@ def _sleep_overdue(context: Context, sessions: int | None, sources: int | None) 
 
 
 def _age(context: Context, most: int | None) -> tuple[int, int]:
+    """How many traces graduated, and how many memories expired."""
+
     def useful(view: View) -> list[int]:
         used = view.tallies.used(context.settings.graduation_retrievals)
         staged = (row for row in used if view.beliefs.graph.out(row, Relation.STAGED))
         return context.in_reach(view, staged)[:most]
 
-    def lapsed(view: View) -> list[int]:
-        return context.in_reach(view, expiry.lapsed(view, context.now()))[:most]
-
-    graduated = _apply(context, Act.GRADUATE, useful, expiry.graduate)
-    context.read(lambda view: view.tallies.clear_uses(graduated))
-    expired = _apply(
-        context, Act.EXPIRE, lapsed, lambda plan, row: plan.mark(row, Relation.EXPIRED)
-    )
-    return len(graduated), len(expired)
-
-
-def _apply(
-    context: Context,
-    act: Act,
-    choose: Callable[[View], list[int]],
-    amend: Callable[[LinkChanges, int], None],
-) -> list[int]:
-    """One event for all the rows, so that upkeep does not swell the ledger."""
-
-    def decide(view: View) -> Change[list[int]]:
-        rows, plan = choose(view), LinkChanges(view)
+    def graduate(view: View) -> Change[list[int]]:
+        rows, plan = useful(view), LinkChanges(view)
         for row in rows:
-            amend(plan, row)
+            expiry.graduate(plan, row)
         if not plan:
             return Change(result=rows)
-        event = MemoryRevised(view.id(rows[0]), act, context.stamp_in(None), *plan.links())
+        event = MemoryRevised(view.id(rows[0]), Act.GRADUATE, context.stamp_in(None), *plan.links())
         return Change([Event(event)], result=rows)
 
-    return context.write(decide).result if context.read(choose) else []
+    graduated = context.write(graduate).result if context.read(useful) else []
+    context.read(lambda view: view.tallies.clear_uses(graduated))
+    return len(graduated), context.record_expiries(most)

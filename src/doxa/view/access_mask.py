@@ -20,6 +20,8 @@ class AccessMask(NamedTuple):
     blind: bool = False
     """The agent may not read, so it sees only what it wrote."""
     retained_since: tuple[tuple[Space, float], ...] = ()
+    lapsed: tuple[int, ...] = ()
+    """Rows that are seen as expired, though the ledger does not say so yet."""
 
     def mask(self, columns: MemoryColumns, number: Callable[[str | None], int]) -> Array:
         seen = among(columns.space, self.spaces)

@@ -1,6 +1,6 @@
 """Where every memory stands: now, or as it would under other links."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from doxa.core.enums import Relation, Status
 from doxa.view.cascade import NO_HEIR, State, StatusDeriver, settle
 from doxa.view.columns import StateColumns
-from doxa.view.graph import Edge, Graph, HypotheticalGraph, touching
+from doxa.view.graph import Edge, Graph, HypotheticalGraph, mark, touching
 from doxa.view.index_entry import code
 from doxa.view.table import Array
 
@@ -19,6 +19,12 @@ def columns(state: State) -> dict[str, int]:
     return {**state._asdict(), "status": code(state.status)}
 
 
+def _write(table: StateColumns, states: dict[int, State]) -> None:
+    for row, state in states.items():
+        for name, value in columns(state).items():
+            table[name][row] = value
+
+
 class Beliefs:
     """A graph, and the columns that follow from it. Good for one call."""
 
@@ -27,6 +33,8 @@ class Beliefs:
         self.table = table
         self.known = known
         """In the past, a mask of the memories that there were."""
+        self.projects: Array | None = None
+        """In the past, the project that each was in."""
 
     @classmethod
     def supposing(cls, edges: Iterable[Edge], known: Array) -> "Beliefs":
@@ -34,10 +42,18 @@ class Beliefs:
         edges = [edge for edge in edges if known[edge.source] and known[edge.target]]
         graph, table = HypotheticalGraph(None, edges), StateColumns()
         table.append(len(known), **columns(State()))
-        for row, state in settle(graph, edges, lambda row: State()).items():
-            for name, value in columns(state).items():
-                table[name][row] = value
+        _write(table, settle(graph, edges, lambda row: State()))
         return cls(graph, table, known)
+
+    def with_expired(self, rows: Sequence[int]) -> "Beliefs":
+        """As they would be if these memories had expired."""
+        if not rows:
+            return self
+        marks = [mark(row, Relation.EXPIRED) for row in rows]
+        graph, table = HypotheticalGraph(self.graph, marks), StateColumns()
+        table.append(len(self.table), **{name: self.table[name] for name in State._fields})
+        _write(table, settle(graph, marks, self.state))
+        return Beliefs(graph, table, self.known)
 
     @cached_property
     def derived(self) -> StatusDeriver:
@@ -57,10 +73,9 @@ class Beliefs:
 
     def wordings(self, row: int) -> list[int]:
         """The memory and its reinforcements."""
-        reinforcements = (
-            self.graph.into(row, Relation.REINFORCES) if self.table.support[row] else []
-        )
-        return [row, *(edge.source for edge in reinforcements)]
+        if not self.table.support[row]:
+            return [row]
+        return [row, *np.flatnonzero((self.table.heir == row) & self.table.reinforcement).tolist()]
 
     def current(self, rows: Array) -> Array:
         """For each row, the last of its line of heirs."""

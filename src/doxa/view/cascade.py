@@ -4,7 +4,7 @@ A status depends only on the links in force, never on the order in which they ca
 undoing a link restores exactly what it brought down.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache
 from typing import NamedTuple
@@ -42,6 +42,10 @@ def settle(
 ) -> dict[int, State]:
     """The states that differ, now that the `changed` edges have been made or undone in `graph`."""
     edges = list(changed)
+    support = Counter[int]()  # what each gained. Counting them all would make repeats quadratic.
+    for source in {edge.source for edge in edges if edge.relation is Relation.REINFORCES}:
+        support.update(edge.target for edge in graph.out(source, Relation.REINFORCES)[-1:])
+        support.subtract([before(source).heir] if before(source).reinforcement else [])
     grounded = _ground(graph, {e.source for e in edges if e.relation in _GROUNDS}, before)
     states = StatusDeriver(
         graph, lambda row: grounded[row] if row in grounded else before(row).grounded
@@ -57,7 +61,8 @@ def settle(
         rows.update(edge.source for edge in graph.into(row, *_WATCHERS))
         rows.update(touching(graph, row, Relation.CONTRADICTS).values())
         rows.update(edge.target for edge in graph.out(row, Relation.FORMED_FROM))
-    return {row: state for row in sorted(rows) if (state := states.of(row)) != before(row)}
+    after = ((row, states.of(row, before(row).support + support[row])) for row in sorted(rows))
+    return {row: state for row, state in after if state != before(row)}
 
 
 def justifications(graph: Graph, row: int) -> list[list[int]]:
@@ -82,7 +87,7 @@ class StatusDeriver:
         self.fall = cache(self._fall)
         self.outdated = cache(self._outdated)
 
-    def of(self, row: int) -> State:
+    def of(self, row: int, support: int) -> State:
         graph = self._graph
         status = self.fall(row) or Status.ACTIVE
         if status is Status.ACTIVE and self.disputes(row):
@@ -98,7 +103,7 @@ class StatusDeriver:
             self._grounded(row),
             heirs[-1] if heirs else NO_HEIR,
             bool(reinforcements),
-            len(graph.into(row, Relation.REINFORCES)),
+            support,
             bool(touching(graph, row, Relation.SHADOWS)),
             staged,
             bool(self.outdated(row)),

@@ -34,6 +34,7 @@ class ContentColumns(Table):
     cues = column("u1")
     mentions = column(("<i4", (MENTIONS, 2)))  # the first and last day of each period that it names
     length = column("<i4")  # in terms
+    imported = column("?")  # a file said it, and not its author
 
 
 class StateColumns(Table):

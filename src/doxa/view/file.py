@@ -21,7 +21,7 @@ from doxa.ledger.keys import Key
 from doxa.view import journal, policies, sessions, team
 
 CACHE_KIB = 32_768
-LAYOUT = 9
+LAYOUT = 10
 """Raise this with any change to the schema, the columns, the labels, or how text becomes terms."""
 
 # `memories` is only appended to, and erased by zeroing: see `Database.zero`. Rows of `parts` do
@@ -56,6 +56,7 @@ CREATE TABLE history (
     row INTEGER, position INTEGER, status TEXT NOT NULL, PRIMARY KEY (row, position)
 ) WITHOUT ROWID;
 CREATE INDEX history_by_position ON history (position);
+CREATE TABLE moves (position INTEGER PRIMARY KEY, row INTEGER NOT NULL, former INTEGER NOT NULL);
 CREATE TABLE times (position INTEGER PRIMARY KEY, time REAL NOT NULL);
 CREATE TABLE parts (
     serial INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -17,6 +17,7 @@ from doxa.text.cues import cues
 from doxa.text.dates import periods
 from doxa.text.english import ROLES
 from doxa.text.passages import searched
+from doxa.text.subjects import lead, subject_attributes
 from doxa.text.terms import term_id, terms
 from doxa.view.columns import MENTIONS
 from doxa.view.table import Array
@@ -53,6 +54,13 @@ def label(family: str, *parts: str) -> int:
 
 
 _common = lru_cache(maxsize=1024)(label)
+
+
+def searched_in(content: Content) -> list[str]:
+    """Its passages as they are indexed and embedded, after their speaker or their subject."""
+    spoken = content.speaker or content.conversation or content.artifact
+    subject = content.heading if spoken else lead(content, content.heading)
+    return searched(content.text, content.speaker or subject)
 
 
 def heard(content: Content) -> int:
@@ -106,13 +114,14 @@ class IndexEntry:
         }
         if content is None:
             return cls(known, [], set(), None)
-        pieces = searched(content.text, content.speaker or content.heading)
+        pieces = searched_in(content)
         passages = [Counter(map(term_id, terms(piece))) for piece in pieces]
         named = dict.fromkeys(periods(content.text, added.at.date()))
         days = [(period.first.toordinal(), period.last.toordinal()) for period in named]
         known["mentions"] = (days + [(0, 0)] * MENTIONS)[:MENTIONS]
         known["cues"] = cues(content.text, content.speaker, dated=bool(named))
         known["length"] = sum(passage.total() for passage in passages)
+        known["imported"] = bool(added.stamp.batch and content.fingerprint)
         if added.kind is Kind.TURN:
             known["conversation"] = _common("conversation", content.conversation or "")
             known["speaker"] = _common("speaker", (content.speaker or "").casefold())
@@ -135,9 +144,13 @@ def _said_by(speaker: str | None) -> list[int]:
 def _labels(content: Content) -> Iterator[int]:
     yield from (label("tag", tag) for tag in content.tags)
     yield from (label("attribute", *pair) for pair in content.attributes.items())
+    for name, value in subject_attributes(content).items():
+        yield from (_common("subject", name), label("subject", name, value))
     yield from _said_by(content.speaker)
     for name in _NAMED:
         if value := getattr(content, name):
             yield label(name, value)
     if content.reason:
         yield label("reasoned")
+    if content.document:
+        yield _common("filed")

@@ -1,14 +1,17 @@
 """A memory as a caller sees it, with the reason for its status in words."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
+from msgspec import structs
 
-from doxa.core.enums import RECALLED, Reason, Relation, Status
+from doxa.core.enums import RECALLED, VERBATIM, Reason, Relation, Role, Status
 from doxa.core.events import Content, MemoryAdded
 from doxa.core.records.memory import Memory, Outdated
+from doxa.text.subjects import lead
 from doxa.view.beliefs import Beliefs
 from doxa.view.graph import Edge
+from doxa.view.index_entry import code
 
 if TYPE_CHECKING:
     from doxa.view.view import View
@@ -38,9 +41,10 @@ def memory(view: "View", row: int, beliefs: Beliefs) -> Memory:
     added, content = view.stored(row)
     # Another process may have forgotten it since the index was loaded.
     status = Status.FORGOTTEN if content is None else beliefs.status(row)
-    content, original = content or Content(""), beliefs.original(row)
+    content, original = _refiled(view, row, content or Content(""), beliefs), beliefs.original(row)
     heir = beliefs.current(np.array([row]))[0] if status is Status.SUPERSEDED else None
     rivals = [view.id(rival) for rival in beliefs.rivals(original) if view.sees(rival)]
+    projects = view.index.memories.project if beliefs.projects is None else beliefs.projects
     return Memory(
         id=added.id,
         text=content.text,
@@ -53,7 +57,7 @@ def memory(view: "View", row: int, beliefs: Beliefs) -> Memory:
         reinforces=view.id(original) if original != row and view.sees(original) else None,
         kind=added.kind,
         key=content.key,
-        project=view.name(view.index.memories.project[row]),
+        project=view.name(projects[row]),
         space=added.space,
         classification=added.classification,
         author=added.stamp.author,
@@ -71,7 +75,35 @@ def memory(view: "View", row: int, beliefs: Beliefs) -> Memory:
         branch=content.branch,
         commit=content.commit,
         outdated=_outdated(view, original, beliefs) if content.text else [],
+        subject=None if added.kind in VERBATIM else _subject(content),
+        said_by=_said_by(view, row, added, beliefs),
     )
+
+
+def _refiled(view: "View", row: int, content: Content, beliefs: Beliefs) -> Content:
+    """A statement that has moved is shown with the heading and the file that it has now."""
+    graph = beliefs.graph
+    if not (content.document and beliefs.table.support[row] and graph.out(row, Relation.RETIRED)):
+        return content
+    said = [each for each in beliefs.wordings(row) if not graph.out(each, Relation.RETIRED)]
+    latest = next((c for c in map(view.content, reversed(said)) if c and c.document), content)
+    return structs.replace(content, heading=latest.heading, page=latest.page, ref=latest.ref)
+
+
+def _subject(content: Content) -> str | None:
+    heading = None if content.text.startswith(content.heading or "") else content.heading
+    return lead(content, heading)
+
+
+def _said_by(
+    view: "View", row: int, added: MemoryAdded, beliefs: Beliefs
+) -> Literal["operator", "agent", "import", "capture"]:
+    columns, rows = view.index.memories, beliefs.wordings(row)
+    if (columns.role[rows] == code(Role.OPERATOR))[
+        ~(columns.captured[rows] | columns.imported[rows])
+    ].any():
+        return "operator"
+    return "capture" if added.captured else "import" if columns.imported[row] else "agent"
 
 
 def confidence(view: "View", row: int, added: MemoryAdded, beliefs: Beliefs) -> float:

@@ -206,6 +206,8 @@ class LiveView(View):
         self, position: int, event: MemoryMoved | MemoryForgotten, row: int
     ) -> None:
         if isinstance(event, MemoryMoved):
+            former = int(self.index.memories.project[row])
+            self._db.run("INSERT INTO moves VALUES (?, ?, ?)", position, row, former)
             self.index.update(row, project=self._intern(event.project))
         else:
             reinforcements = self.links(position).out(row, Relation.REINFORCES)

@@ -30,6 +30,7 @@ CREATE TABLE switches (scope TEXT PRIMARY KEY, capturing INTEGER);
 CREATE TABLE uses (row INTEGER PRIMARY KEY, count INTEGER);
 CREATE TABLE sweep (row INTEGER);
 CREATE TABLE calls (name TEXT PRIMARY KEY, hour INTEGER, count INTEGER);
+CREATE TABLE ruled (embedded INTEGER PRIMARY KEY, position INTEGER);
 CREATE TABLE chores (time REAL)
 """
 EVERYWHERE = "*"
@@ -154,6 +155,13 @@ class Tallies:
 
     def set_swept(self, rows: int) -> None:
         self._write("REPLACE INTO sweep (rowid, row) VALUES (1, ?)", rows)
+
+    def ruled(self, *, embedded: bool) -> int:
+        """How far the ledger had got at the last audit that lacked a model."""
+        return int(self._db.value("SELECT position FROM ruled WHERE embedded = ?", embedded) or 0)
+
+    def set_ruled(self, position: int, *, embedded: bool) -> None:
+        self._write(f"REPLACE INTO ruled VALUES ({embedded:d}, ?)", position)
 
     def count_call(self, name: str, hour: int) -> int:
         """How many calls an agent has now made in this hour."""

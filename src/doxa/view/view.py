@@ -54,9 +54,11 @@ class View(ABC):
 
     @property
     def beliefs(self) -> Beliefs:
+        """As the present caller sees them."""
+        lapsed = self.sight.lapsed
         return self.index.cached(
-            ("beliefs", self.position),
-            lambda: Beliefs(self.links(self.position), self.index.memories),
+            ("beliefs", self.position, lapsed),
+            lambda: Beliefs(self.links(self.position), self.index.memories).with_expired(lapsed),
         )
 
     @contextmanager
@@ -167,6 +169,14 @@ class View(ABC):
         query = "SELECT max(position) FROM times WHERE time <= ? AND position <= ?"
         revised = self._db.value(query, moment, self.position) or 0
         return int(memories.position[memories.recorded <= moment].max(initial=revised))
+
+    def projects_at(self, position: int) -> Array:
+        """For each memory, the number of the project that it was in then."""
+        projects = self.index.memories.project.copy()
+        query = "SELECT row, former FROM moves WHERE position > ? AND position <= ?"
+        for row, former in self._db.run(f"{query} ORDER BY position DESC", position, self.position):
+            projects[row] = former
+        return projects
 
     def _applied(self, position: int) -> Event | None:
         event, row = self._journal.get(position), self._row_at(position)

@@ -1,5 +1,7 @@
 """A memory as the judge sees it, and when it was said."""
 
+from collections import ChainMap
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from functools import cached_property
@@ -11,6 +13,7 @@ from doxa.beliefs.rules.judge.shortlist import Passage
 from doxa.core.enums import Kind, Space
 from doxa.core.events import Content
 from doxa.text.claims import Claim, claims_by_passage
+from doxa.text.subjects import lead, subject_attributes
 from doxa.view import vectors
 from doxa.view.index_entry import wording
 from doxa.view.table import Array
@@ -31,9 +34,11 @@ class StatedAt:
 
     @classmethod
     def of(cls, view: View, row: int) -> "StatedAt":
-        wordings = view.beliefs.wordings(row)
-        added = view.added(max(wordings, key=view.index.memories.at.__getitem__))
-        return cls(added.at, added.at != added.stamp.time, max(wordings))
+        wordings = np.array(view.beliefs.wordings(row))[::-1]
+        added = view.added(wordings[view.index.memories.at[wordings].argmax()])
+        # What an import brought keeps its own time: arriving later is not being newer.
+        dated = added.at != added.stamp.time or added.stamp.batch is not None
+        return cls(added.at, dated, int(wordings.max()))
 
     def is_ahead_of(self, now: datetime) -> bool:
         """It is not so yet. A time of writing that lies ahead shows only that a clock went back."""
@@ -74,12 +79,15 @@ class Candidate:
     """A row for each passage."""
     keys: frozenset[str]
     """Those of all its wordings."""
+    about: Mapping[str, str]
+    """The attributes of all its wordings that say what it is about."""
 
     @classmethod
     def stored(cls, view: View, row: int) -> "Candidate":
         (added, content), index = view.stored(row), view.index
         units = vectors.unit(index.passages, index.passages_of(np.array([row])))
         project, content = int(index.memories.project[row]), content or Content("")
+        said = _latest_wordings(view, row, content)
         return cls(
             row,
             content,
@@ -88,8 +96,14 @@ class Candidate:
             project,
             StatedAt.of(view, row),
             units if units.any() else None,
-            keys_of(view, row, content),
+            frozenset(each.key for each in said if each.key),
+            dict(ChainMap(*map(subject_attributes, said))),
         )
+
+    @cached_property
+    def subject(self) -> str | None:
+        """What the model is shown before its claims."""
+        return lead(self.content, self.content.heading)
 
     @cached_property
     def passages(self) -> list[Passage]:
@@ -114,8 +128,11 @@ def cosine(one: Candidate, other: Candidate) -> float | None:
     return float(one.vectors[0] @ other.vectors[0])
 
 
-def keys_of(view: View, row: int, own: Content | None = None) -> frozenset[str]:
-    """Of its reinforcements, only the latest are read."""
-    others = set(view.beliefs.wordings(row)[-KEYED_WORDINGS:]) - {row}
-    contents = [own or view.content(row), *map(view.content, others)]
-    return frozenset(content.key for content in contents if content and content.key)
+def keys_of(view: View, row: int) -> frozenset[str]:
+    return frozenset(e.key for e in _latest_wordings(view, row, view.content(row)) if e.key)
+
+
+def _latest_wordings(view: View, row: int, own: Content | None) -> list[Content]:
+    """Its own content, and that of its latest reinforcements."""
+    others = view.beliefs.wordings(row)[1:][-KEYED_WORDINGS:]
+    return list(filter(None, [own, *map(view.content, others)]))

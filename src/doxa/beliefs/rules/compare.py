@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date
+from itertools import permutations
 from typing import NamedTuple, TypeAlias
 
 from doxa.beliefs.rules import rivals
@@ -19,7 +20,7 @@ from doxa.beliefs.rules.judge.shortlist import (
 )
 from doxa.beliefs.rules.judge.verdicts import DISTINCT, NOTHING
 from doxa.core.enums import CLAIMS, RECALLED, UNLISTED, VERBATIM, Kind, Reason, Relation
-from doxa.core.events import Content
+from doxa.text import subjects
 from doxa.text.claims import Claim
 from doxa.text.dates import periods
 from doxa.text.grammar import read
@@ -27,7 +28,7 @@ from doxa.view.index_entry import wording
 from doxa.view.view import View
 
 WINDOW = 32  # passages of a statement that are heard in one write
-CIRCUMSTANCES = {"env", "environment", "platform", "os", "region", "tenant", "service", "section"}
+ALIKE = 0.3  # the share of words that two statements of one matter have in common
 NEVER_SAME = 2.0  # a cosine that no two texts reach
 SUSPECTED = 1.0  # added to the closeness of a claim that the rules suspect
 NEIGHBOUR = 1  # the place that a claim off the shortlist counts as, once one beside it is outdated
@@ -77,6 +78,7 @@ def compare(view: View, statement: Candidate, options: CompareOptions) -> dict[i
     nominees = rivals.nominate(view, statement, window, options.passed_over, options.required)
     stored = (Candidate.stored(view, row) for row in nominees.rows)
     others = {each.row: each for each in stored if not _spans(view, *in_order(statement, each))}
+    others = _without_namesakes(statement, others, nominees.keyed)
     cases, listed = {}, Ranks()
     for row, other in others.items():
         whole = _rule_whole(view, statement, other, same_slot=row in nominees.keyed)
@@ -120,7 +122,7 @@ def _rule_whole(view: View, one: Candidate, other: Candidate, *, same_slot: bool
     """Keys and identical text need no judge. Only short memories merge in other words."""
     old, new = sorted((one, other), key=lambda each: each.row)
     texts = old.content.text, new.content.text
-    if _are_apart(old, new):
+    if _are_apart(old, new) or (not same_slot and subjects.differ(old.about, new.about)):
         return DISTINCT
     identical = wording(texts[0]) == wording(texts[1])
     if same_slot and not identical:
@@ -130,15 +132,11 @@ def _rule_whole(view: View, one: Candidate, other: Candidate, *, same_slot: bool
     if new.kind is Kind.AXIOM and old.kind is not Kind.AXIOM:  # it must not vanish into a fact
         return DISTINCT
     if identical:
-        elsewhere = (
-            _same_file(old.content, new.content) and old.content.heading != new.content.heading
-        )
-        return DISTINCT if elsewhere else RuleResult(Judgement(Verdict.SAME, Reason.IDENTICAL))
+        return RuleResult(Judgement(Verdict.SAME, Reason.IDENTICAL))
     likeness, least = cosine(old, new), view.settings.same_claim_cosine
     if likeness is None or likeness < least or len(old.passages) + len(new.passages) > 2:
         return DISTINCT
-    apart = _differ(old, new, CIRCUMSTANCES) or _other_headings(old, new)
-    if apart or _same_file(old.content, new.content) or _asks(texts[0]) != _asks(texts[1]):
+    if _other_headings(old, new) or _asks(texts[0]) != _asks(texts[1]):
         return DISTINCT
     return judge(*texts, likeness, least).only(Verdict.SAME)
 
@@ -154,7 +152,7 @@ def _spans(view: View, earlier: Candidate, later: Candidate) -> bool:
 def _may_conflict(one: Candidate, other: Candidate, whole: RuleResult) -> bool:
     """Only claims can, and only about one subject."""
     claims = one.kind in CLAIMS and other.kind in CLAIMS
-    apart = _are_apart(one, other) or _differ(one, other, CIRCUMSTANCES)
+    apart = _are_apart(one, other) or subjects.differ(one.about, other.about)
     return claims and not apart and whole.meanwhile == NOTHING
 
 
@@ -183,12 +181,10 @@ def _shortlist(
     required: dict[int, Claim] = {}
     for row, claim, _, _ in sorted(found, key=lambda each: -each.closeness):
         case = cases[row]
-        # A file says all its pieces at once, so none of them is news to another.
-        if not _same_file(case.earlier.content, case.later.content):
-            if view.beliefs.status(row) in RECALLED:
-                sides[case.earlier.row == row][case.earlier.row, claim] = None
-            if row in options.required:
-                required.setdefault(case.earlier.row, claim)
+        if view.beliefs.status(row) in RECALLED:
+            sides[case.earlier.row == row][case.earlier.row, claim] = None
+        if row in options.required:
+            required.setdefault(case.earlier.row, claim)
     count = view.settings.judge_claims
     ranks = {
         claim: rank for side in sides.values() for rank, claim in enumerate(list(side)[:count])
@@ -208,8 +204,8 @@ def _comparison(
             continue
         ruling = _rule_claim(case, claim, ranked[0])
         suspected = ruling.suspicion != NOTHING
-        shown = premise(later.content.text, ranked, later.content.heading)
-        pair = shown, claim.under(earlier.content.heading).in_context
+        shown = premise(later.content.text, ranked, later.subject)
+        pair = shown, claim.under(earlier.subject).in_context
         asked = suspected or (earlier.row, claim) in listed
         bare = suspected or len(earlier.claims) == len(later.claims) == 1
         questions.append(
@@ -232,7 +228,8 @@ def _comparison(
         view.settings.outdated_chance,
         complete=len(questions) + restated == len(earlier.claims),
         added=len(later.claims) > len(earlier.claims),
-        alone=len(news) == len(earlier.claims) - restated == 1,
+        alone=len(news) == len(earlier.claims) - restated == 1
+        and not _other_headings(earlier, later),
     )
 
 
@@ -241,24 +238,34 @@ def _rule_claim(case: _MemoryPair, old: Claim, new: Claim) -> RuleResult:
     if old.context != new.context or _asks(new.text):
         return DISTINCT
     ruling = judge(old.text, new.text, cosine(case.earlier, case.later), NEVER_SAME)
-    if _same_file(case.earlier.content, case.later.content):
-        return ruling.only(Verdict.SURE).hedged()
     return ruling.hedged() if _other_headings(case.earlier, case.later) else ruling
 
 
 def _are_apart(one: Candidate, other: Candidate) -> bool:
     other_keys = one.keys and other.keys and one.keys.isdisjoint(other.keys)
-    return bool(other_keys) or _differ(one, other, {"user"})
+    users = {one.content.attributes.get("user"), other.content.attributes.get("user")}
+    return bool(other_keys) or (all(users) and len(users) > 1)
 
 
-def _differ(one: Candidate, other: Candidate, names: set[str]) -> bool:
-    """An attribute such as `env` may say what the text leaves out."""
-    mine, theirs = one.content.attributes, other.content.attributes
-    return any(mine[name] != theirs[name] for name in mine.keys() & theirs.keys() & names)
+def _without_namesakes(
+    statement: Candidate, others: dict[int, Candidate], keyed: Collection[int]
+) -> dict[int, Candidate]:
+    """Where like things are said of several subjects, it is only about those that it names."""
+    said, passed = f"{statement.subject or ''} {statement.content.text}", set[int]()
+    for name in {name for each in others.values() for name in each.about} - statement.about.keys():
+        group = [each for each in others.values() if name in each.about]
+        named = {each.row for each in group if subjects.is_named(each.about[name], said)}
+        for one, other in permutations(group, 2):
+            # Two files may well say the same of one thing, so there it takes a name to choose.
+            chosen = name != subjects.PAGE or other.row in named
+            if chosen and one.about[name] != other.about[name] and _are_alike(one, other):
+                passed |= {one.row} - named
+    return {row: each for row, each in others.items() if row not in passed or row in keyed}
 
 
-def _same_file(one: Content, other: Content) -> bool:
-    return bool(one.document) and one.document == other.document
+def _are_alike(one: Candidate, other: Candidate) -> bool:
+    mine, theirs = one.passages[0].all_words, other.passages[0].all_words
+    return 2 * len(mine & theirs) >= ALIKE * (len(mine) + len(theirs))
 
 
 def _other_headings(one: Candidate, other: Candidate) -> bool:

@@ -77,7 +77,7 @@ def _meet(
     if corrects and judgement.verdict is Verdict.SURE:
         _supersede(plan, later, earlier, judgement.reason)
         plan.note(row, Outcome.SUPERSEDED if later is side else Outcome.ADDED)
-    elif corrects and not declared and not _same_file(view, statement, row):
+    elif corrects and not declared:
         # A repeat's own wording is not the text that would be marked.
         for claim in judgement.claims if judgement.earlier == earlier.row else ():
             if all(e.claim != claim for e in plan.between(side.row, row, Relation.OUTDATES)):
@@ -96,12 +96,6 @@ def _corrects(earlier: Side, later: Side, judgement: Judgement) -> bool:
     late_report = earlier.said.written > later.said.written
     voices = [(later, earlier), *([(earlier, later)] if late_report else [])]
     return any(a.voice.outranks(b.voice, tells_of_change=not judgement.flat) for a, b in voices)
-
-
-def _same_file(view: View, statement: Candidate, row: int) -> bool:
-    """A file says all its pieces at once, so neither is the later."""
-    content = view.content(row)
-    return bool(content and content.document and content.document == statement.content.document)
 
 
 def _supersede(plan: LearnPlan, winner: Side, loser: Side, reason: Reason) -> None:

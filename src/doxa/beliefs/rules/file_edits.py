@@ -20,9 +20,15 @@ MOST_PAIRS = 4_000_000  # past this it is a rewrite, and the judge finds what re
 
 def unretired(view: View, family: str, digest: str) -> list[int]:
     """The wordings with this label that their file still says, as far as is known."""
-    [rows] = view.index.holders([label(family, digest)])
+    return unretired_with(view, family, [digest])[0]
+
+
+def unretired_with(view: View, family: str, digests: Sequence[str]) -> list[list[int]]:
+    """The same for each of several labels."""
+    graph = view.beliefs.graph
     return [
-        row for row in np.sort(rows).tolist() if not view.beliefs.graph.out(row, Relation.RETIRED)
+        [row for row in np.sort(rows).tolist() if not graph.out(row, Relation.RETIRED)]
+        for rows in view.index.holders([label(family, each) for each in digests])
     ]
 
 

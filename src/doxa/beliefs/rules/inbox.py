@@ -5,14 +5,12 @@ from enum import StrEnum, auto
 import numpy as np
 
 from doxa.beliefs.rules.available_actions import offers
+from doxa.beliefs.rules.disputes import dispute, open_disputes
 from doxa.core.enums import VERBATIM, Relation, Status
-from doxa.core.records.memory import Caller, Dispute, Memory
+from doxa.core.records.memory import Caller, Memory
 from doxa.core.records.overview import Case
 from doxa.engine.rules.filters import Selection, visible, wanted
 from doxa.engine.rules.note_visibility import is_private
-from doxa.view import records
-from doxa.view.beliefs import Beliefs
-from doxa.view.graph import Edge
 from doxa.view.index_entry import among, code
 from doxa.view.view import View
 
@@ -52,7 +50,7 @@ class Trays:
 
     def cases(self, tray: Tray, part: slice) -> list[Case]:
         if tray is Tray.DISPUTES:
-            disputes = (dispute(self._view, self._beliefs, edge) for edge in self._disputes[part])
+            disputes = (dispute(self._view, self._beliefs, each) for each in self._disputes[part])
             return [Case(d.memories, d.reason, offers(d.memories[0]), []) for d in disputes]
         listed = self._view.memories(self._rows[tray][part], self._beliefs)
         return [self._case(row, memory) for row, memory in listed.items()]
@@ -65,26 +63,3 @@ class Trays:
         shown = [each for each in rows if not is_private(self._view, each, self._reader)]
         grounds = self._view.memories(shown[:GROUNDS], beliefs)
         return Case([memory], memory.reason, offers(memory), list(grounds.values()))
-
-
-def open_disputes(view: View, selection: Selection) -> list[Edge]:
-    """The link behind each, the latest first."""
-    beliefs = visible(view, selection).beliefs
-    rows = np.flatnonzero(
-        wanted(view, selection) & (beliefs.table.status == code(Status.CONTESTED))
-    )
-
-    def compute() -> list[Edge]:
-        edges = {edge: None for row in rows.tolist() for edge in beliefs.derived.disputes(row)}
-        return sorted(edges, key=lambda edge: -edge.since)
-
-    key = "disputes", view.position, view.sight, selection.believed_at, rows.tobytes()
-    return view.index.cached(key, compute)
-
-
-def dispute(view: View, beliefs: Beliefs, edge: Edge) -> Dispute:
-    at, rivals = view.index.memories.at, edge.relation is Relation.CONTRADICTS
-    rows = [edge.source, edge.target] if rivals else [edge.source]
-    rows.sort(key=lambda row: (at[row], row), reverse=True)
-    reason = records.dispute(view, edge, rows[-1] if rivals else edge.target, beliefs)
-    return Dispute(list(view.memories(rows, beliefs).values()), reason)

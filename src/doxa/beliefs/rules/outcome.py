@@ -84,10 +84,14 @@ def form(
         return None
     if twin is not None:
         _promote(plan, twin, side.voice)
-        _reinforce(plan, side, twin, judgements[twin].reason, Relation.DEPENDS_ON in stated)
+        plan.link(side.row, Relation.REINFORCES, twin, judgements[twin].reason)
+        plan.note(twin, Outcome.REINFORCED)
+        plan.row = twin
         latest = max(side.said, StatedAt.of(view, twin), key=lambda each: each.at)
         side = Side(twin, side.voice, replace(latest, written=statement.row))
-        _unmark(plan, side)
+        if not statement.content.document:  # reading a file again is not saying it anew
+            _confirm(plan, side, Relation.DEPENDS_ON in stated)
+            _unmark(plan, side)
     else:
         _revive(plan, statement, side, judgements)
     conflicts = dict(judgements)
@@ -177,11 +181,9 @@ def _promote(plan: LearnPlan, twin: int, voice: Authority) -> None:
         plan.undone += view.beliefs.graph.out(twin, Relation.PROPOSED)
 
 
-def _reinforce(plan: LearnPlan, new: Side, twin: int, reason: Reason, justified: bool) -> None:
-    beliefs = plan.view.beliefs
-    plan.link(new.row, Relation.REINFORCES, twin, reason)
-    plan.note(twin, Outcome.REINFORCED)
-    plan.row = twin
+def _confirm(plan: LearnPlan, new: Side, justified: bool) -> None:
+    """Said again without premises, a memory no longer needs those that it had."""
+    beliefs, twin = plan.view.beliefs, new.row
     if justified and not beliefs.graph.out(twin, Relation.DEPENDS_ON, Relation.OUTRIGHT):
         plan.mark(twin, Relation.OUTRIGHT)  # it stood without premises, and still does
     elif not justified and beliefs.derived.doubts(twin):

@@ -3,7 +3,8 @@
 import numpy as np
 
 from doxa.beliefs.rules.candidate import keys_of
-from doxa.core.enums import RECALLED, Reason, Relation, Status
+from doxa.beliefs.rules.disputes import distant_rivals
+from doxa.core.enums import RECALLED, Kind, Reason, Relation, Role, Status
 from doxa.core.errors import InputError
 from doxa.engine.rules import expiry
 from doxa.engine.rules.authority import Authority
@@ -53,7 +54,10 @@ def restore(view: View, row: int, voice: Authority) -> LinkChanges:
         _reinstate(plan, row, voice)
     elif status is Status.EXPIRED:
         if not expiry.may_revive(view, row, voice):
-            raise InputError("Only the operator can restore an axiom. Propose it again instead.")
+            raise InputError(
+                "Only the operator can restore an axiom, or the operator's own memory, once it has "
+                "expired. Learn it again instead."
+            )
         expiry.keep(plan, row)
     elif status is Status.UNSUPPORTED:
         memory = view.memory(row)
@@ -87,6 +91,7 @@ def settle(view: View, row: int, rival: int | None, voice: Authority) -> LinkCha
     line = _heirs(view, row)
     rivals = [*beliefs.rivals(row), *line[-1:]] if rival is None else [beliefs.original(rival)]
     if rival is None:
+        rivals += distant_rivals(view, row)
         _answer_objections(plan, row, voice)
     if line and not set(line) & set(rivals):
         raise InputError(
@@ -95,6 +100,8 @@ def settle(view: View, row: int, rival: int | None, voice: Authority) -> LinkCha
     plan.undone += beliefs.graph.into(row, Relation.SUPERSEDES)
     for loser in dict.fromkeys(line[-1] if each in line else each for each in rivals):
         _overrule(plan, row, loser, voice)
+    if any(edge[:2] == (row, Relation.SUPERSEDES) for edge in plan.made):
+        expiry.graduate(plan, row)  # or it would expire, and leave no answer
     return plan
 
 
@@ -259,6 +266,10 @@ def _reconcile(plan: LinkChanges, one: int, other: int, voice: Authority) -> Non
     if _against_operator(view, edges, voice):
         _relink(plan, one, other, Relation.CONTRADICTS, Reason.APPEAL)
         plan.notices.append(_OPERATOR_DECIDED)
+    elif any(e.relation is Relation.CONTRADICTS for e in edges) and not all(
+        _may_overrule(voice, Authority.of(view, each)) for each in (one, other)
+    ):
+        plan.notices.append("Only the operator can close a dispute over the operator's memory.")
     else:
         _relink(plan, one, other, Relation.COMPATIBLE)
 
@@ -322,6 +333,9 @@ def _split(plan: LinkChanges, reinforcement: int) -> None:
                 plan.link(reinforcement, edge.relation, edge.target, edge.reason, edge.claim)
     plan.link(reinforcement, Relation.COMPATIBLE, original)
     plan.mark(reinforcement, Relation.UNJUDGED)
+    added = view.added(reinforcement)
+    if added.kind is Kind.AXIOM and (added.captured or added.stamp.role is not Role.OPERATOR):
+        plan.mark(reinforcement, Relation.PROPOSED)
     # It has shared its original's fate so far, and splitting it off is no way round that.
     if graph.out(original, Relation.REFUTED):
         plan.link(reinforcement, Relation.REVIVES, original)

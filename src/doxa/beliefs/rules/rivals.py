@@ -1,19 +1,19 @@
 """Find the memories that a statement may repeat or contradict."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from doxa.beliefs.rules.candidate import Candidate
 from doxa.beliefs.rules.judge.shortlist import Passage, Rarity, rarity
-from doxa.core.enums import CLAIMS, RECALLED, Space, Status
+from doxa.core.enums import CLAIMS, RECALLED, UNLISTED, VERBATIM, Space, Status
 from doxa.core.events import Content
 from doxa.core.settings import Settings
-from doxa.engine.rules.expiry import lapsed
 from doxa.engine.rules.filters import marked
 from doxa.memoric.hashes import simhash
 from doxa.text.passages import SIZE
+from doxa.text.subjects import PAGE
 from doxa.text.terms import term_id
 from doxa.view import vectors
 from doxa.view.graph import touching
@@ -47,7 +47,10 @@ def nominate(
     """What has its key or its text, and what lies near the passages in `window`."""
     index, columns = view.index, view.index.memories
     keyed, pool = set(_key_holders(view, statement)), _pool(view, statement)
-    pool &= ~marked(np.array([row for row in passed_over if row not in keyed], int), len(columns))
+    passed = marked(np.fromiter(passed_over, int), len(columns))
+    passed |= about_other_subjects(view, statement.about)
+    passed[list(keyed)] = False
+    pool &= ~passed
     own = columns.project == statement.project
     scopes = [index.spread(mask) for mask in (pool & own, pool & ~own) if mask.any()]
     heard = dict(enumerate(statement.passages[window.start : window.stop or 1], window.start))
@@ -70,11 +73,42 @@ def nominate(
     return Nominees(list(dict.fromkeys(rows)), keyed, near, rare)
 
 
+def about_other_subjects(view: View, about: Mapping[str, str]) -> Array:
+    """A mask of the memories whose attributes give another customer, place or the like."""
+    size = len(view.index.memories)
+    found = np.zeros(size, bool)
+    for name in about.keys() - {PAGE}:
+        any_value, same = view.index.holders(
+            [label("subject", name), label("subject", name, about[name])]
+        )
+        found |= marked(any_value, size) & ~marked(same, size)
+    return found
+
+
+def unrivalled(
+    view: View, statements: Sequence[Candidate], own: Collection[int], least: float
+) -> list[bool]:
+    """For each statement of one source: whether all else in scope lies below this cosine."""
+    index, size = view.index, len(view.index.memories)
+    pool = _in_scope(view, statements[0]) & ~among(index.memories.kind, VERBATIM | UNLISTED)
+    passages = np.flatnonzero(index.spread(pool & ~marked(np.fromiter(own, int), size)))
+    embedded = [each.vectors for each in statements if each.vectors is not None]
+    if len(embedded) < len(statements) or not index.passages.scale[passages].all():
+        return [not len(passages)] * len(statements)
+    units = np.concatenate(embedded).astype(np.float32)
+    nearest = np.full(len(units), -np.inf)
+    for start in range(0, len(passages), WINDOW):
+        cosines = units @ vectors.unit(index.passages, passages[start : start + WINDOW]).T
+        nearest = np.maximum(nearest, cosines.max(axis=1))
+    starts = np.cumsum([0, *map(len, embedded)])[:-1]
+    return list((np.maximum.reduceat(nearest, starts) < least).tolist())
+
+
 def similar(view: View, row: int, heard: Collection[int], settings: Settings) -> list[int]:
     """The closest live claims of a claim's own scope, among those heard and not linked to it."""
     index, beliefs = view.index, view.beliefs
     columns, linked = index.memories, set(touching(beliefs.graph, row).values())
-    passed = {row, *linked, *lapsed(view, view.added(row).stamp.time, traces=False)}
+    passed = {row, *linked}
     rows = np.array([row, *(each for each in heard if each not in passed)])
     fit = among(columns.kind[rows], CLAIMS) & among(columns.status[rows], RECALLED)
     rows = rows[fit & (columns.project[rows] == columns.project[row])]
@@ -118,7 +152,7 @@ def is_claim(view: View) -> Array:
     return np.asarray(live & among(columns.kind, CLAIMS) & (columns.passages > 0))
 
 
-def _pool(view: View, statement: Candidate) -> Array:
+def _in_scope(view: View, statement: Candidate) -> Array:
     """Its own scope, and the scopes that it could override or that could override it.
 
     What is refuted, unsupported or expired is among them, since it may be said again, or restored.
@@ -128,6 +162,12 @@ def _pool(view: View, statement: Candidate) -> Array:
     pool &= ~among(columns.status, _GONE) & (columns.passages > 0)
     if statement.project != GLOBAL:
         pool &= (columns.project == statement.project) | (columns.project == GLOBAL)
+    return np.asarray(pool)
+
+
+def _pool(view: View, statement: Candidate) -> Array:
+    """Those in scope that are of its sort, or hold its key."""
+    columns, pool = view.index.memories, _in_scope(view, statement)
     kinds = CLAIMS if statement.kind in CLAIMS else {statement.kind}
     alike = among(columns.kind, kinds)
     alike[_key_holders(view, statement)] = True
@@ -145,7 +185,9 @@ def _key_holders(view: View, statement: Candidate) -> list[int]:
 
 def _holders(view: View, statement: Candidate, pool: Array) -> list[int]:
     [twins] = view.index.holders([label("wording", wording(statement.content.text))])
-    rows = [*map(view.beliefs.original, twins.tolist()), *_key_holders(view, statement)]
+    states = view.beliefs.table
+    originals = np.unique(np.where(states.reinforcement[twins], states.heir[twins], twins))
+    rows = [*originals.tolist(), *_key_holders(view, statement)]
     return [row for row in rows if pool[row]]
 
 

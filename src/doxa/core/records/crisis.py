@@ -1,11 +1,12 @@
 """What the crisis space and backups give back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 
 from doxa.core.enums import Status
+from doxa.core.records.memory import Damaged
 
 
 class Trouble(StrEnum):
@@ -119,6 +120,8 @@ class Backup:
     """How many events were copied."""
     notices: list[str]
     """What the caller should be told, such as that a model was missing."""
+    damaged: list[Damaged] = field(default_factory=list, kw_only=True)
+    """The personas that were left out, since their ledgers are bad or gone."""
 
 
 @dataclass(frozen=True)

@@ -172,6 +172,10 @@ class Memory:
     """The git commit at which it was learned."""
     outdated: list[Outdated] = field(default_factory=list)
     """Its claims that no longer hold, in the order of the text."""
+    subject: str | None = None
+    """What it is about, where its heading and attributes say more than its text."""
+    said_by: Literal["operator", "agent", "import", "capture"] = "operator"
+    """Who stands behind it. If the operator has said it too, it is the operator's."""
 
     def marked_text(self) -> str:
         """Return the text with each outdated claim shown as `[outdated: …]`."""
@@ -270,7 +274,7 @@ class Dispute:
     """One open disagreement."""
 
     memories: list[Memory]
-    """Two rivals, the newer first, or one memory that somebody has objected to."""
+    """The rivals, the newest first, or one memory that somebody has objected to."""
     reason: str
     """What they disagree on, in words."""
 
@@ -442,6 +446,8 @@ class LearnedFile:
     """The result for each line that was learned."""
     problems: list[Skipped]
     """The lines that were skipped."""
+    notices: list[str] = field(default_factory=list)
+    """What the caller should be told, such as that the file's encoding was guessed."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -469,7 +475,7 @@ class Imported:
     skipped: int
     """How many lines or files could not be used."""
     ignored: int
-    """Files in a folder or an archive that are of other kinds."""
+    """Files in a folder or an archive that are excluded, or of other kinds."""
     problems: list[Skipped]
     """The first of those that were skipped or left out."""
     notices: list[str]
@@ -478,6 +484,8 @@ class Imported:
     """Whether this is only a preview, and nothing was changed."""
     outdated: int = 0
     """Of those added, how many outdated a claim of another memory."""
+    stale: int = 0
+    """Of those known, how many have since been corrected, refuted or withdrawn. They stay so."""
 
 
 @dataclass(frozen=True)
@@ -575,6 +583,24 @@ class Stale:
 
 
 @dataclass(frozen=True)
+class Damaged:
+    """A persona whose ledger is bad or gone."""
+
+    persona: str | None
+    """Its name, if that can still be read. A user's tells nothing of their id."""
+    folder: str
+    """The name of its folder under `personas`."""
+    position: int | None
+    """The first event that is bad."""
+    problem: str
+    """What is wrong."""
+
+    def __str__(self) -> str:
+        named = f"the persona {self.persona!r}" if self.persona else "a persona"
+        return f"the ledger of {named}, in personas/{self.folder}: {self.problem}"
+
+
+@dataclass(frozen=True)
 class Verification:
     """The result of checking a ledger."""
 
@@ -592,3 +618,5 @@ class Verification:
     """What went wrong, if anything did."""
     ignored: tuple[Ignored, ...] = ()
     """Events that their signers had no right to write. They changed nothing."""
+    damaged: tuple[Damaged, ...] = ()
+    """The store's other personas that are not whole. With any, `ok` is false."""

@@ -63,6 +63,7 @@ def learn(
     space: InSpace = "personal",
     classification: Annotated[str | None, Option(help="Its tier. [default: its space's]")] = None,
     ref: Annotated[str | None, Option(help="Where it came from: a file, a URL.")] = None,
+    encoding: options.Encoding = None,
 ) -> Reply:
     """Store a statement, and say what it reinforced, outdated or disputes."""
     if file is not None:
@@ -85,7 +86,13 @@ def learn(
             )
         ):
             raise InputError("With --file, a statement and its options go on a line of the file.")
-        return _learn_file(store, file, project, is_global, space)
+        return _learn_file(
+            store,
+            file,
+            options.workspace(project, is_global, writing=True).project,
+            space,
+            encoding,
+        )
     if text is None:
         raise InputError("Give a statement, or --file PATH. Add --help to see the options.")
     text = checks.text(read_small(Path("-"), checks.MAX_TEXT).rstrip() if text == "-" else text)
@@ -216,11 +223,13 @@ def audit(
 
 
 def _learn_file(
-    store: StoreOptions, file: Path, project: str | None, is_global: bool, space: str
+    store: StoreOptions, file: Path, into: str | None, space: str, encoding: str | None
 ) -> Reply:
-    into, memory = options.workspace(project, is_global, writing=True).project, store.open()
+    memory = store.open()
     with bar(f"Learning {render.printable(file.name)}") as report:
-        done = memory.learn_file(file, project=into, space=space, progress=report)
+        done = memory.learn_file(
+            file, project=into, space=space, progress=report, encoding=encoding
+        )
     counts = Counter(each.outcome for each in done.learned)
     lines = [f"Skipped line {problem.line}: {problem.reason}" for problem in done.problems]
     replaced = [old for new in done.learned for old in new.related if old.status == "superseded"]
@@ -232,7 +241,7 @@ def _learn_file(
     masked = dict.fromkeys(
         n for each in done.learned for n in each.notices if n.startswith("Masked")
     )
-    return Reply({**vars(done), "project": into}, [*lines, *masked])
+    return Reply({**vars(done), "project": into}, [*lines, *masked, *done.notices])
 
 
 def _revised(revision: "Revision") -> Reply:

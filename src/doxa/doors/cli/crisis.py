@@ -8,8 +8,9 @@ from typer import Argument, Option
 
 import doxa
 from doxa.core.enums import Status
+from doxa.core.errors import IntegrityError
 from doxa.doors.cli import render
-from doxa.doors.cli.frame import Reply, StoreOptions, command, confirm, group
+from doxa.doors.cli.frame import EXIT_CODES, Reply, StoreOptions, command, confirm, group
 from doxa.doors.cli.options import DryRun, Yes
 
 if TYPE_CHECKING:
@@ -63,7 +64,8 @@ def create(
     """Copy every persona, and check the copy. Other processes may go on writing."""
     store.check_operator()
     made = doxa.create_backup(destination, store.home)
-    return Reply(made, [f"Backed up {_size(made)} to {made.path}.", *made.notices])
+    lines = [f"Backed up {_size(made)} to {made.path}.", *made.notices]
+    return Reply(made, lines, EXIT_CODES[IntegrityError] if made.damaged else 0)
 
 
 @command(backup)

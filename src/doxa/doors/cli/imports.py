@@ -12,6 +12,7 @@ from doxa.doors.cli.frame import Reply, StoreOptions, command, confirm, group
 from doxa.doors.cli.options import (
     ApprovedBy,
     DryRun,
+    Encoding,
     Global,
     InSpace,
     Mask,
@@ -42,6 +43,11 @@ def import_files(
     day_first: Annotated[
         bool | None, Option("--day-first/--month-first", help="How to read 03/04/2025.")
     ] = None,
+    encoding: Encoding = None,
+    exclude: Annotated[
+        list[str] | None,
+        Option("--exclude", metavar="PATTERN", help="Leave out of folders, as in .gitignore."),
+    ] = None,
     form: Annotated[bool, Option("--form", help="Also stage the beliefs in the turns.")] = False,
     revive: Annotated[
         bool, Option("--revive", help="Also take what was forgotten before.")
@@ -58,6 +64,8 @@ def import_files(
             space=space,
             format=named_format,
             day_first=day_first,
+            encoding=encoding,
+            exclude=exclude or (),
             form=form,
             mask=mask,
             revive=revive,
@@ -103,10 +111,11 @@ def _imported(done: "Imported", where: str) -> Iterator[str]:
     if "doxa" in done.formats:  # an export names its own projects
         where = "the exported projects" + f" and {where}" * (len(done.formats) > 1)
     read = ", ".join(f"{count:,} {name}" for name, count in done.formats.items())
-    others = f", and passed over {done.ignored:,} of other kinds" if done.ignored else ""
+    others = f", and passed over {done.ignored:,} ignored or of other kinds" if done.ignored else ""
     yield f"Read {render.count(sum(done.formats.values()), 'file')} ({read}){others}."
     rare = {"superseded": done.superseded, "retired": done.retired, "staged": done.staged}
     rare["outdating another"] = done.outdated
+    rare["out of date"] = done.stale
     yield (
         f"{'Would add' if done.dry_run else 'Added'} {done.added:,} to {where}; "
         f"{done.known:,} already known, {done.contested:,} in conflict, "

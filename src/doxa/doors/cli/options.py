@@ -31,6 +31,9 @@ Until = Annotated[str | None, Option(metavar="DATE", help="Only up to and includ
 Budget = Annotated[int | None, Option(help="The most characters of text in all the hits.")]
 Now = Annotated[str | None, Option(metavar="TIME", help='The time that "yesterday" counts from.')]
 Explain = Annotated[bool, Option("--explain", help="Show the signals behind the result.")]
+Encoding = Annotated[
+    str | None, Option("--encoding", help="Of the file, such as cp1251. [default: detected]")
+]
 DryRun = Annotated[bool, Option("--dry-run", help="Show what would change, and change nothing.")]
 Override = Annotated[bool, Option("--override", help="With --reason, for the crisis space.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask first.")]

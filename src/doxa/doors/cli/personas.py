@@ -14,7 +14,7 @@ from doxa.core.errors import DoxaError, InputError
 from doxa.core.progress import bar
 from doxa.doors.cli import forgetting, options, render
 from doxa.doors.cli.frame import Reply, StoreOptions, command, confirm, group
-from doxa.doors.cli.options import Global, Id, Project
+from doxa.doors.cli.options import Encoding, Global, Id, Project
 
 if TYPE_CHECKING:
     from doxa.core.records.sessions import Capturing, Charter, Check
@@ -56,9 +56,10 @@ def export(
 def load(
     store: StoreOptions,
     file: Annotated[Path, Argument(help="A persona.yaml, or - for standard input.")],
+    encoding: Encoding = None,
 ) -> Reply:
     """Make a file the constitution."""
-    return _version(store.open().constitution.load(file))
+    return _version(store.open().constitution.load(file, encoding=encoding))
 
 
 @command(persona)

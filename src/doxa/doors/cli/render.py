@@ -48,8 +48,7 @@ def withheld(number: int) -> list[str]:
 
 def line(memory: "Memory", width: int | None = None) -> str:
     """Who said what, on one line."""
-    titled = memory.text.startswith(memory.heading or "")
-    lead = memory.speaker or (None if titled else memory.heading)
+    lead = memory.speaker or memory.subject
     text = " ".join(f"{lead + ':' if lead else ''} {memory.marked_text()}".split())
     return text if width is None or len(text) <= width else text[: width - 1] + "…"
 

@@ -68,7 +68,7 @@ def verify(
         bool, Option("--without-key", help="Check the hashes only, and open no event.")
     ] = False,
 ) -> Reply:
-    """Check that the ledger is whole and unchanged."""
+    """Check that every persona's ledger is whole and unchanged."""
     from doxa import verify_without_key
 
     if without_key and accept:
@@ -77,7 +77,7 @@ def verify(
         result = verify_without_key(store.home, store.persona_name)
     else:
         memory = store.open(create=False)
-        result = memory.ledger.accept() if accept else memory.verify()
+        result = memory.ledger.accept(all_personas=True) if accept else memory.verify()
     return Reply(result, _verdict(result), 0 if result.ok else EXIT_CODES[IntegrityError])
 
 
@@ -231,7 +231,9 @@ def pull(
 
 def _verdict(result: "Verification") -> list[str]:
     if not result.ok:
-        return [f"The ledger is bad at position {result.position}: {result.problem}."]
+        others = [str(each) for each in result.damaged]
+        own = f"The ledger is bad at position {result.position}: {result.problem}."
+        return [own] * (result.problem not in others) + [f"Damaged: {each}." for each in others]
     if result.events is None:
         return ["The ledger is whole."]
     if not result.events:

@@ -35,6 +35,7 @@ from doxa.core.events import (
 )
 from doxa.core.records.memory import Caller
 from doxa.core.settings import Settings
+from doxa.engine.rules.operator_standing import overruling
 from doxa.view.access_mask import AccessMask
 from doxa.view.view import View
 
@@ -139,6 +140,8 @@ class Access:
             self.check_writing(space, project)
         if places and self.rights.level is Level.A0:
             self.need_operator("At level A0, a change", (space for space, _ in places))
+        if places and (offence := overruling(self.view, events)):
+            self.need_operator(offence, (space for space, _ in places), afresh=True)
 
     def need_operator(self, what: str, spaces: Iterable[Space], *, afresh: bool = False) -> None:
         """A remembered approval will do, unless the operator must decide `afresh`."""

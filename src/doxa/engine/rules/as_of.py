@@ -6,6 +6,7 @@ from datetime import datetime
 import numpy as np
 
 from doxa.core.enums import Relation
+from doxa.engine.rules.expiry import lapsed_in
 from doxa.view.beliefs import Beliefs
 from doxa.view.graph import Edge
 from doxa.view.table import Array
@@ -14,14 +15,20 @@ from doxa.view.view import View
 
 def beliefs_at(view: View, true_at: datetime | None, believed_at: datetime | None) -> Beliefs:
     """`believed_at` goes back in the ledger. `true_at` goes back in the world, as then known."""
-    if true_at is None and believed_at is None:
+    if (then := true_at or believed_at) is None:
         return view.beliefs
     position = view.position if believed_at is None else view.position_at(believed_at)
     known = view.index.memories.position <= position
-    edges = view.links(position).all()
+    edges, columns = view.links(position).all(), view.index.memories
     if true_at is None:
-        return Beliefs.supposing(edges, known)
-    return _true_at(edges, known, view.index.memories.at, true_at.timestamp())
+        beliefs = Beliefs.supposing(edges, known)
+    else:
+        ends, time = columns.expires, true_at.timestamp()
+        edges = [e for e in edges if e.relation is not Relation.EXPIRED or ends[e.source] <= time]
+        beliefs = _true_at(edges, known, columns.at, time)
+    beliefs = beliefs.with_expired(lapsed_in(view, beliefs, then.timestamp()))
+    beliefs.projects = view.projects_at(min(position, view.position_at(then)))
+    return beliefs
 
 
 def _true_at(edges: list[Edge], known: Array, at: Array, time: float) -> Beliefs:

@@ -8,7 +8,9 @@ from doxa.core.enums import RECALLED, Kind, Relation, Space, Status
 from doxa.core.settings import Settings
 from doxa.engine.rules.authority import Authority
 from doxa.engine.rules.link_changes import LinkChanges
+from doxa.view.beliefs import Beliefs
 from doxa.view.index_entry import among, code
+from doxa.view.table import Array
 from doxa.view.view import View
 
 
@@ -23,9 +25,10 @@ def graduate(plan: LinkChanges, row: int) -> None:
 
 
 def may_revive(view: View, row: int, voice: Authority) -> bool:
-    """What the operator took out of the constitution, only the operator puts back."""
-    dropped = view.beliefs.status(row) is Status.EXPIRED and view.added(row).kind is Kind.AXIOM
-    return not dropped or (voice.operator and voice.explicit)
+    """An axiom, or what the operator said, comes back from expiry only by the operator's word."""
+    if view.beliefs.status(row) is not Status.EXPIRED or (voice.operator and voice.explicit):
+        return True
+    return not (view.added(row).kind is Kind.AXIOM or Authority.of(view, row).operator)
 
 
 def keep(plan: LinkChanges, row: int) -> None:
@@ -38,28 +41,38 @@ def keep(plan: LinkChanges, row: int) -> None:
         plan.mark(row, Relation.KEPT)
 
 
-def lapsed(view: View, now: datetime, *, traces: bool = True) -> list[int]:
-    """The memories whose time is up. Without `traces`, only those that were given an expiry."""
-    columns, beliefs, time = view.index.memories, view.beliefs, now.timestamp()
-    if not (traces or given_expiries(view)):
-        return []
-    mortal = ~columns.captured | (columns.staged & traces)
-    past = (columns.expires != 0) & (columns.expires <= time) & mortal
-    past &= among(columns.status, RECALLED)
-    rows = dict.fromkeys(map(beliefs.original, np.flatnonzero(past).tolist()))
-    return [row for row in rows if _may_lapse(view, row, time)]
-
-
-def given_expiries(view: View) -> bool:
-    """Whether any memory was given one by its author."""
-    columns = view.index.memories
-    return view.index.cached(
-        "mortal", lambda: bool(((columns.expires != 0) & ~columns.captured).any())
+def lapsed(view: View, now: datetime) -> tuple[int, ...]:
+    """The memories whose time is up, and which the ledger still has as current."""
+    time, beliefs = now.timestamp(), view.beliefs
+    deadlines = view.index.cached(
+        ("deadlines", view.sight.lapsed),
+        lambda: np.sort(view.index.memories.expires[_mortal(view, beliefs)]),
     )
+    if not (passed := int(deadlines.searchsorted(time, "right"))):
+        return ()
+    key = "lapsed", view.position, view.sight.lapsed, passed
+    return view.index.cached(key, lambda: lapsed_in(view, beliefs, time))
 
 
-def _may_lapse(view: View, row: int, time: float) -> bool:
-    beliefs, columns = view.beliefs, view.index.memories
+def lapsed_in(view: View, beliefs: Beliefs, time: float) -> tuple[int, ...]:
+    """The same among any beliefs. A trace that was used enough is about to graduate."""
+    past = _mortal(view, beliefs) & (view.index.memories.expires <= time)
+    rows = set(map(beliefs.original, np.flatnonzero(past).tolist()))
+    used = view.tallies.used(view.settings.graduation_retrievals) if rows else []
+    rows -= {row for row in rows.intersection(used) if beliefs.graph.out(row, Relation.STAGED)}
+    return tuple(row for row in sorted(rows) if _may_lapse(view, beliefs, row, time))
+
+
+def _mortal(view: View, beliefs: Beliefs) -> Array:
+    columns, states = view.index.memories, beliefs.table
+    if not (timed := columns.expires != 0).any():
+        return np.asarray(timed)
+    timed &= True if beliefs.known is None else beliefs.known
+    return np.asarray(timed & (~columns.captured | states.staged) & among(states.status, RECALLED))
+
+
+def _may_lapse(view: View, beliefs: Beliefs, row: int, time: float) -> bool:
+    columns = view.index.memories
     if beliefs.status(row) not in RECALLED or columns.space[row] == code(Space.CRISIS):
         return False
     stated = [each for each in beliefs.wordings(row) if not columns.captured[each]]

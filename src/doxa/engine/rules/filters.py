@@ -8,7 +8,6 @@ import numpy as np
 
 from doxa.core.enums import RECALLED, UNLISTED, Kind, Space, Status
 from doxa.engine.rules.as_of import beliefs_at
-from doxa.engine.rules.expiry import lapsed
 from doxa.view.beliefs import Beliefs
 from doxa.view.cascade import NO_HEIR
 from doxa.view.index_entry import among, code, label
@@ -33,8 +32,6 @@ class Selection:
     believed_at: datetime | None = None
     statuses: tuple[Status, ...] = ()
     include_expired: bool = False
-    now: datetime | None = None
-    """With it, a memory is hidden as soon as its expiry has passed, before that is recorded."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +79,8 @@ def visible(view: View, selection: Selection) -> Visible:
         in_sight &= ~among(columns.kind, UNLISTED)
         in_sight &= view.in_sight if crisis else ordinary(view)
         if project is not None:
-            in_sight &= (columns.project == project) | (columns.project == GLOBAL)
+            projects = columns.project if beliefs.projects is None else beliefs.projects
+            in_sight &= (projects == project) | (projects == GLOBAL)
         statuses, reinforcements = beliefs.table.status, beliefs.table.reinforcement
         current = in_sight & among(statuses, shown) & ~reinforcements
         proxies = np.flatnonzero(in_sight & (beliefs.table.heir != NO_HEIR) & ~current)
@@ -114,8 +112,6 @@ def wanted(view: View, selection: Selection) -> Array:
     mask = (mask | marked(seen.beliefs.table.heir[reinforcements], len(mask))) & seen.current
     if selection.statuses:
         mask &= among(seen.beliefs.table.status, selection.statuses)
-    if selection.now and not selection.include_expired and seen.beliefs.known is None:
-        mask[lapsed(view, selection.now, traces=False)] = False
     return np.asarray(mask)
 
 

@@ -1,6 +1,7 @@
 """Where else the words of a memory live."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -17,13 +18,15 @@ from doxa.core.records.memory import Copy
 from doxa.engine.rules.access import Access
 from doxa.engine.rules.note_visibility import is_hidden, written_in
 from doxa.text.passages import passages
-from doxa.text.terms import term_id, terms
+from doxa.text.terms import fold, term_id, terms
 from doxa.view.graph import touching
 from doxa.view.index_entry import label
 from doxa.view.view import View
 
 TRACED = 1000  # memories of one forget whose words are sought elsewhere
 SHORTEST, FEWEST_TERMS = 7, 3
+_MARKS = str.maketrans("‘’‚ʼ“”„‐‑‒–—−", "''''\"\"\"------", "\u00ad\u200b\u200c\u200d\u2060\ufeff")
+_COPYING = Relation.FORMED_FROM, Relation.PROMOTED_TO, Relation.REINFORCES
 _EDGE = re.compile(r"[A-Za-z0-9]")
 
 
@@ -40,7 +43,7 @@ class Copies:
 
 @dataclass(frozen=True)
 class Phrase:
-    """Text to look for, whatever its case and spacing. `whole`: not as part of a longer word."""
+    """Text to look for, however it is typed. `whole`: not as part of a longer word."""
 
     text: str
     whole: bool
@@ -70,10 +73,9 @@ def find(access: Access, rows: Sequence[int], matching: str | None) -> Copies:
     linked = {
         other: edge.relation
         for row in rows
-        for edge, other in touching(
-            view.beliefs.graph, row, Relation.FORMED_FROM, Relation.PROMOTED_TO
-        ).items()
+        for edge, other in touching(view.beliefs.graph, row, *_COPYING).items()
     }
+    linked |= dict.fromkeys(_versions(view, rows), Relation.SUPERSEDES)
     traced = (row for row in rows[:TRACED] if _is_telling(view, row, alone=len(rows) == 1))
     texts = [each.text for each in map(view.content, traced) if each]
     phrases = [phrase(text, whole=True) for text in dict.fromkeys(texts)]
@@ -108,6 +110,17 @@ def find(access: Access, rows: Sequence[int], matching: str | None) -> Copies:
             request = isinstance(event.structure, RequestFiled)
             copies.positions[position] = Copy(subject, "request" if request else "reason")
     return copies
+
+
+def _versions(view: View, rows: Sequence[int]) -> set[int]:
+    """What they repeat, all that they replaced, and the repeats of those."""
+    graph, found = view.beliefs.graph, set[int]()
+    waiting = [view.beliefs.original(row) for row in rows]
+    while waiting:
+        if (row := waiting.pop()) not in found:
+            found.add(row)
+            waiting += (edge.target for edge in graph.out(row, Relation.SUPERSEDES))
+    return {each for row in found for each in view.beliefs.wordings(row)}
 
 
 def _is_open(access: Access, subject: str, event: Structure) -> bool:
@@ -172,4 +185,7 @@ def _texts(content: Content | None) -> Iterator[str]:
 
 
 def _plain(text: str) -> str:
-    return " ".join(text.casefold().split())
+    """Without the differences that recall ignores: case, accents, spacing and kinds of quote."""
+    if not text.isascii():  # composed again, or one syllable would match the start of another
+        text = unicodedata.normalize("NFC", fold(text)).translate(_MARKS)
+    return " ".join(text.lower().split())

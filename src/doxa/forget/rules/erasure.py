@@ -16,8 +16,11 @@ from doxa.engine.rules.access import Access
 from doxa.engine.rules.filters import marked
 from doxa.engine.rules.note_visibility import is_private
 from doxa.forget.rules.copies import holds, phrase
-from doxa.view.index_entry import among, code, label
+from doxa.text.subjects import row_cells
+from doxa.view.index_entry import among, code, label, wording
 from doxa.view.view import View
+
+CHECK_DIGITS = 5  # hexadecimal: one other line in a million, of the same length, shares them
 
 
 @dataclass(frozen=True)
@@ -120,19 +123,30 @@ def events(
 
 
 def sources(content: Content, project: str | None, at: datetime | None) -> list[str]:
-    """Digests of the place that a turn or an imported claim has in its source."""
+    """Digests by which a turn or an imported statement is known if it is imported again."""
     when = at and at.replace(tzinfo=None)
     places: list[tuple[object, ...]] = []
     if content.place:
-        places.append(("place", content.place))
-        if content.document:  # the lines above it may come and go
-            places.append(("piece", content.document, content.heading, len(content.text)))
+        places += [_text_check(content, project), ("named", content.place)]
     elif content.ref is not None:  # a ref such as "3" means little outside its project or its time
         places.append(("ref", content.conversation, content.ref, project))
         places += [("dated ref", content.conversation, content.ref, when)] if when else []
     elif content.fingerprint and when and when.time() != time.min:  # a file's line, with no ref
         places.append(("said", content.conversation, content.speaker, when, project))
     return list(map(_digest, places))
+
+
+def graves(content: Content, project: str | None, *, by_line: bool) -> list[str]:
+    """The digests that would show an imported statement to have been forgotten.
+
+    `by_line`: its place is only a position in its file, which another statement may take.
+    """
+    check, named = sources(content, project, None)
+    format_1 = [  # these tombstones have no check of the text
+        ("place", content.place),
+        ("piece", content.document, content.heading, len(content.text)),
+    ]
+    return [check, *([] if by_line else [named]), *map(_digest, format_1)]
 
 
 def overheard(content: Content) -> str:
@@ -145,6 +159,12 @@ def _origins(added: MemoryAdded, content: Content) -> list[str]:
     if added.kind is Kind.TURN or content.place:
         found += sources(content, added.project, None if added.at == added.stamp.time else added.at)
     return [*found, overheard(content)] if added.kind is Kind.TURN and added.captured else found
+
+
+def _text_check(content: Content, project: str | None) -> tuple[object, ...]:
+    """Enough to tell a line from its neighbours, and too little to give its words."""
+    said, cells = wording(content.text), row_cells(content)
+    return "text", project, len(said), _digest((said, sorted(cells.items())))[:CHECK_DIGITS]
 
 
 def _digest(place: tuple[object, ...]) -> str:

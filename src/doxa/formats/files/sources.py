@@ -4,16 +4,19 @@ import hashlib
 import os
 import stat
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
+from pathspec import GitIgnoreSpec
+
 from doxa.core.errors import InputError
 from doxa.core.files import open_source
 from doxa.formats.base import Source
+from doxa.formats.files.ignore_rules import IgnoreRules, exclusions
 from doxa.formats.files.spool import Spool
 from doxa.formats.files.zip_gzip import Expanded, is_clutter, unpack
 
@@ -23,6 +26,12 @@ _MARKS_OF_CLUTTER = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
 class _Repository(NamedTuple):
     root: Path
     name: str
+
+
+class Ignored(NamedTuple):
+    """Files that the ignore rules leave out."""
+
+    files: int
 
 
 Naming: TypeAlias = Callable[[Path], str]
@@ -42,7 +51,9 @@ def source_of(path: Path) -> Source:
         return _file(real, real.parent, _repository(real, str), named=True)
 
 
-def expand(paths: Iterable[Path], naming: Naming = str) -> Iterator[Expanded]:
+def expand(
+    paths: Iterable[Path], naming: Naming = str, exclude: Sequence[str] = ()
+) -> Iterator[Expanded | Ignored]:
     """Each file once, or its name and why it cannot be read. A wrong path raises at once."""
     pipes, places = [], []
     for path in dict.fromkeys(paths):
@@ -51,19 +62,36 @@ def expand(paths: Iterable[Path], naming: Naming = str) -> Iterator[Expanded]:
                 pipes.append(path)
             else:
                 places.append(path.resolve())
-    return _expand(pipes, places, cache(partial(_repository, naming=naming)))
+    return _expand(pipes, places, cache(partial(_repository, naming=naming)), exclusions(exclude))
+
+
+def missing_under(folder: Path, name: str, naming: Naming) -> Iterator[str]:
+    """The identities that a file of this name could have had in the folder, where none is now."""
+    for base in (folder, *folder.parents):
+        path = base / name
+        if path.is_relative_to(folder) and not os.path.lexists(path):
+            root = _repository(path.parent, naming)
+            yield f"{root.name}:{_spelt(path.relative_to(root.root))}" if root else _spelt(path)
 
 
 def _expand(
-    pipes: list[Path], places: list[Path], repository: Callable[[Path], _Repository | None]
-) -> Iterator[Expanded]:
+    pipes: list[Path],
+    places: list[Path],
+    repository: Callable[[Path], _Repository | None],
+    excluded: GitIgnoreSpec,
+) -> Iterator[Expanded | Ignored]:
     for pipe in pipes:
         yield from unpack(source_of(pipe))
     seen, named = set(), set(places)
     for place in places:
         base = place if place.is_dir() else place.parent
-        for path, problem in _walk(place):
-            if path not in seen:
+        root = repository(base)
+        with _reading(place):
+            rules = IgnoreRules.above(base, root.root if root else None, excluded)
+        for path, problem in _walk(place, rules):
+            if isinstance(problem, Ignored):
+                yield from [] if path in named else [problem]
+            elif path not in seen:
                 seen.add(path)
                 yield from _found(path, problem, base, repository(path.parent), named=path in named)
 
@@ -83,14 +111,17 @@ def _found(
         yield from unpack(source)
 
 
-def _walk(top: Path) -> Iterator[tuple[Path, str | None]]:
+def _walk(top: Path, rules: IgnoreRules) -> Iterator[tuple[Path, str | Ignored | None]]:
     """Files in order of name. A link is never followed: what it means is read where it lies."""
-    waiting = [top]
+    waiting = [(top, rules)]
     while waiting:
-        path = waiting.pop()
+        path, rules = waiting.pop()
         try:
             mode = path.lstat().st_mode
-            if stat.S_ISREG(mode):
+            if path != top and rules.leave_out(path):
+                inside = (len(files) for *_, files in os.walk(path))
+                yield path, Ignored(sum(inside) if stat.S_ISDIR(mode) else 1)
+            elif stat.S_ISREG(mode):
                 yield path, None
             elif (real := Path(os.path.realpath(path))) != path:  # Windows' junctions too
                 if not real.is_relative_to(top):
@@ -98,7 +129,8 @@ def _walk(top: Path) -> Iterator[tuple[Path, str | None]]:
             elif stat.S_ISDIR(mode):
                 names = sorted((each.name for each in path.iterdir()), reverse=True)
                 if path == top or not any(mark in names for mark in _MARKS_OF_CLUTTER):
-                    waiting += (path / name for name in names if not is_clutter(name))
+                    rules = rules.within(path)
+                    waiting += ((path / name, rules) for name in names if not is_clutter(name))
         except OSError as error:
             yield path, error.strerror
 
@@ -112,7 +144,9 @@ def _file(path: Path, base: Path, root: _Repository | None, *, named: bool) -> S
     name = _spelt(path.relative_to(root.root if root else base))
     identity = f"{root.name}:{name}" if root else _spelt(path)
     size, sibling = status.st_size, partial(_sibling, path)
-    return Source(name, identity, size, lambda: path.open("rb"), modified, named, sibling)
+    return Source(
+        name, identity, size, lambda: path.open("rb"), modified, named, sibling, path=path
+    )
 
 
 def _sibling(path: Path, relative: str) -> Source | None:

@@ -34,6 +34,8 @@ _CLUTTER = frozenset({
     "__pycache__", ".cache", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis",
     "__MACOSX", ".DS_Store", "Thumbs.db",
 })  # fmt: skip
+NOT_NOTES = frozenset({".trash", ".Trash", ".obsidian", ".stversions", ".logseq", ".recycle"})
+"""Where editors and sync tools keep their settings, and notes that were deleted or replaced."""
 _OFFICE = ("[Content_Types].xml", "META-INF/manifest.xml")
 _DAMAGE = (
     zipfile.BadZipFile, zlib.error, struct.error, EOFError, OSError, ValueError, OverflowError,
@@ -109,7 +111,8 @@ def _gunzipped(source: Source, allowance: _Allowance) -> Source:
     return replace(source, name=source.name.removesuffix(".gz"), size=size, open=opened)
 
 
-def _members(source: Source, allowance: _Allowance, *, nested: bool) -> list[Expanded]:
+def _members(source: Source, allowance: _Allowance, *, nested: bool) -> list[Expanded] | None:
+    """None for an Office document, which is read whole."""
     with _reading(source.name), ExitStack() as stack:
         stream = stack.enter_context(source.open())
         if nested:  # each step back in a packed stream would unpack it from its start
@@ -118,11 +121,9 @@ def _members(source: Source, allowance: _Allowance, *, nested: bool) -> list[Exp
         # It stays open while a member is held: opening it for each would reread the whole list.
         weakref.finalize(archive, stack.pop_all().close)
     listed = archive.infolist()
-    if any(info.filename in _OFFICE for info in listed):
-        raise InputError(
-            f"{source.name} is an Office document. Save it as Markdown, text or CSV first."
-        )
     allowance.take(source.name, sum(info.file_size for info in listed), len(listed))
+    if any(info.filename in _OFFICE for info in listed):
+        return None
     paths = {info.filename.replace("\\", "/"): info for info in listed}
     return [
         _member(source, archive, info, "/".join(parts))
@@ -130,6 +131,7 @@ def _members(source: Source, allowance: _Allowance, *, nested: bool) -> list[Exp
         if (parts := [part for part in path.split("/") if part not in ("", ".", "..")])
         and not path.endswith("/")
         and not any(map(is_clutter, parts))
+        and NOT_NOTES.isdisjoint(parts)
         and info.external_attr >> 28 != 0o12  # a symbolic link
     ]
 

@@ -7,6 +7,7 @@ import numpy as np
 from doxa.search.rules.results import Search
 from doxa.text.cues import Cue
 from doxa.text.passages import searched
+from doxa.view.index_entry import searched_in
 from doxa.view.sittings import NOBODY
 from doxa.view.table import best
 
@@ -41,7 +42,7 @@ def _reading(search: Search, which: int) -> str:
     if (content := view.content(row)) is None:
         return ""
     place = search.found.passages[which] - view.index.memories.first_passage[row]
-    text = searched(content.text, content.speaker or content.heading)[place]
+    text = searched_in(content)[place]
     before = int(view.index.sittings.links.before[row])
     if place or before in (NOBODY, row) or not search.visible.memories[before]:
         return str(text)

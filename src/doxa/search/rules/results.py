@@ -9,7 +9,6 @@ from doxa.core.enums import Status
 from doxa.core.records.memory import Hit, Hits, Memory
 from doxa.core.settings import Settings
 from doxa.engine.rules import excerpts
-from doxa.engine.rules.expiry import given_expiries
 from doxa.engine.rules.filters import Selection, Visible, visible, wanted
 from doxa.search.rules import candidates
 from doxa.search.rules.corrections import Corrections
@@ -160,7 +159,7 @@ def expired_matches(view: View, query: Query, selection: Selection) -> int:
     """How many expired memories hold half of the query's words, or more."""
     statuses = view.index.memories.status
     some = view.index.cached("expired", lambda: bool((statuses == code(Status.EXPIRED)).any()))
-    if selection.include_expired or not query.terms or not (some or given_expiries(view)):
+    if selection.include_expired or not query.terms or not (some or view.sight.lapsed):
         return 0
     hidden = wanted(view, replace(selection, include_expired=True)) & ~wanted(view, selection)
     return len(_holding_half(view, query, hidden))

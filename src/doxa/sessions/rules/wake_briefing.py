@@ -30,10 +30,10 @@ def sections(
     view: View, session: SessionRow, news: list[MemoryDelta], now: datetime
 ) -> list[Section]:
     """In order of need."""
-    shelf, columns = _Unshown(view, session, now), view.index.memories
+    shelf, columns = _Unshown(view, session), view.index.memories
     axioms = shelf.of(Kind.AXIOM) & ~columns.staged
     constitution = shelf.take("Constitution", axioms, 4, ARTICLE, newest=False)
-    disputed = among(columns.status, (Status.CONTESTED, Status.DOUBTED))
+    disputed = among(view.beliefs.table.status, (Status.CONTESTED, Status.DOUBTED))
     disputes = shelf.take("Disputed or in doubt", disputed, 2)
     standing = shelf.of(Kind.RULE, Kind.DECISION, Kind.PREFERENCE)
     rules = shelf.take("Rules, decisions and preferences", standing, 3)
@@ -58,9 +58,9 @@ def sections(
 class _Unshown:
     """The project's beliefs. Each is taken for one section only."""
 
-    def __init__(self, view: View, session: SessionRow, now: datetime) -> None:
+    def __init__(self, view: View, session: SessionRow) -> None:
         self._view = view
-        self._live = wanted(view, Selection(session.project, now=now))
+        self._live = wanted(view, Selection(session.project))
         self._left = self._live & ~self.of(*VERBATIM)
 
     def of(self, *kinds: Kind) -> Array:

@@ -1,7 +1,7 @@
 """Decide what a later memory does to an earlier one, from what becomes of each of its claims."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from doxa.beliefs.rules.judge.verdicts import (
@@ -81,6 +81,12 @@ class Comparison:
     """The later memory has more claims, which could narrow what the rules take it to say."""
     alone: bool = False
     """The two differ in a single claim, or are just that."""
+
+    def marking_only(self) -> "Comparison":
+        """The same, but that it can neither replace nor dispute, unless by a key."""
+        return replace(
+            self, complete=False, questions=tuple(replace(q, flat=False) for q in self.questions)
+        )
 
     def requests(self, stances: Stances) -> Iterator[ModelRequest]:
         """What the model has yet to read. Its answers may call for more."""
