@@ -186,7 +186,8 @@ def test_a_graph_keeps_its_authors_and_links(plain):
 def test_a_list_of_facts_is_masked_and_only_its_keys_replace_each_other(plain):
     line = '{"text": "The API runs on port %d", "key": "port"}\n'
     ports = "".join(line % port for port in (8080, 9090, 8080))
-    done = plain.import_files(write("facts.txt", "Use DB_PASSWORD=hunter2hunter2\n" + ports))
+    secret = '{"text": "Use DB_PASSWORD=hunter2hunter2"}\n'
+    done = plain.import_files(write("facts.txt", secret + ports))
     assert (counts(done), "Masked" in str(done.notices)) == ({"added": 4, "superseded": 2}, True)
     assert current(plain) == {"The API runs on port 8080", "Use DB_PASSWORD=[secret]"}
     assert counts(plain.import_files(Path("facts.txt").rename("moved.txt"))) == {"known": 4}

@@ -60,7 +60,7 @@ class Overview(Verbs):
         With `prefix`, a last word that no memory holds is taken as the start of a word.
         """
         context, query = self._context, checks.text(query, "query", checks.MAX_QUERY)
-        selection = replace(get_and_list.select(filters), now=context.now())
+        selection = get_and_list.select(filters)
 
         def search_for(text: str) -> Hits:
             return recall(
