@@ -27,7 +27,7 @@ def test_the_verbs_in_any_order_agree_with_the_model_and_a_rebuilt_view():
     assert done.returncode == 0, done.stderr
     figures = json.loads(done.stdout)
     assert figures["rebuilds"] >= figures["histories"] > 0
-    assert figures.keys() >= {"forgets", "refuted", "unsupported"}
+    assert figures.keys() >= {"forgets", "refuted", "unsupported", "steps by agents"}
 
 
 @pytest.mark.skipif(os.name != "posix", reason="it needs POSIX's limits on time and memory")

@@ -21,6 +21,7 @@ from doxa import (
     Hits,
     InputError,
     Memory,
+    PendingError,
     Revision,
     Settings,
     Status,
@@ -50,6 +51,7 @@ class Promises(RuleBasedStateMachine):
         self.now = datetime(2025, 1, 1, 12, tzinfo=UTC)
         self.marks: dict[str, str | None] = {}
         """Every id that was acknowledged, with a word that only it and its copies hold."""
+        self.undoable: list[int] = []
         self._numbers = count()
         self.memory, self.other = self._open(), self._open()
         """One is written through, and the other is checked."""
@@ -87,10 +89,18 @@ class Promises(RuleBasedStateMachine):
     def statuses(self) -> dict[str, Status]:
         return {each: memory.status for each, memory in self.stored().items()}
 
+    def root(self) -> str | None:
+        """Of the ledger, once it has the expiries that any write would record first."""
+        while self.other._context.record_expiries():
+            pass
+        return self.other.verify().root
+
     def refused(self, verb: Callable[..., object], *arguments: Any, **options: Any) -> None:
-        before = self.other.verify().root
+        before = self.root()
         try:
             verb(*arguments, **options)
+        except PendingError:
+            self.counts["requests"] += 1
         except REFUSALS:
             assert self.other.verify().root == before, "A call was refused, and wrote something."
             self.counts["refusals"] += 1
@@ -106,7 +116,11 @@ class Promises(RuleBasedStateMachine):
             self.refused(verb, *arguments, **options)
             return False
         assert self.statuses() == before, "A dry run changed a status."
-        done = verb(*arguments, **options)
+        try:
+            done = verb(*arguments, **options)
+        except PendingError:  # the dry run showed what the operator would be asked to approve
+            assert self.statuses() == before, "A request changed a status."
+            return False
         said, did = ((r.status, {m.id: m.status for m in r.affected}) for r in (foreseen, done))
         assert said == did, f"The dry run said {said}, and the real one did {did}."
         stored = self.stored()
@@ -114,6 +128,7 @@ class Promises(RuleBasedStateMachine):
         for each, memory in stored.items():
             unsaid = each not in told and not memory.reinforces and memory.status != before[each]
             assert not unsaid, f"{memory.text!r} became {memory.status}, and was not reported."
+        self.undoable += [] if done.undo is None else [done.undo]
         self.counts["revisions"] += 1
         return True
 
@@ -197,11 +212,12 @@ class Promises(RuleBasedStateMachine):
                 assert held.status in CURRENT, f"Recall shows {hit.text!r}, which is {held.status}."
                 assert hit.status == held.status, f"{hit.text!r} is {held.status}, and not marked."
                 assert held.project in (project, None), f"{hit.text!r} crossed into {project}."
-        slots = Counter(
-            (each.key, each.project, each.space)
+        values = {
+            (each.key, each.project, each.space, each.text)
             for each in stored.values()
             if each.key and each.status in ("active", "doubted") and not each.reinforces
-        )
+        }
+        slots = Counter(each[:3] for each in values)
         assert max(slots.values(), default=1) == 1, f"A key has two undisputed values: {slots}"
 
     def _portrait(self, memory: Doxa) -> dict[str, Any]:

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from datetime import timedelta
+from operator import attrgetter
 from typing import Any
 
 from hypothesis import assume
 from hypothesis import strategies as st
 from hypothesis.stateful import initialize, rule
 
-from doxa import Turn
+from doxa import Doxa, Hits, Learned, Memory, PendingError, Turn
+from drills.stateful.authority import Standing, check_not_overruled
 from drills.stateful.model import OPERATOR
 from drills.stateful.promises import REFUSALS, Promises, authors, keys, picks, projects
 
@@ -37,11 +39,25 @@ _statements = st.fixed_dictionaries(
 
 
 class Unruly(Promises):
+    _actors: frozenset[str] = frozenset()
+    """Those whose names the last step acted under."""
+    _before: Standing
+
+    def acting(self, author: str) -> Doxa:
+        self._actors |= {author}
+        return super().acting(author)
+
+    def check(self, stored: dict[str, Memory], recalled: dict[str | None, Hits]) -> None:
+        after = Standing.of(self.other, stored)
+        if self._actors and OPERATOR not in self._actors:
+            check_not_overruled(self._before, after, self.now)
+            self.counts["steps by agents"] += 1
+        self._before, self._actors = after, frozenset()
+
     def query(self) -> str:
         return " ".join(_TEXTS)
 
     def catch_up(self) -> None:
-        self.memory.maintain()  # until then, what has run out is hidden but not yet `expired`
         for memory in self.memory.memories(1000, all_projects=True).memories:
             self.marks.setdefault(memory.id, None)
 
@@ -64,13 +80,33 @@ class Unruly(Promises):
     def learn_many(self, texts: list[str], project: str | None, author: str) -> None:
         self.acting(author).learn_many(texts, project=project)
 
-    @rule(axioms=st.lists(_texts, max_size=2))
-    def set_constitution(self, axioms: list[str]) -> None:
-        self.memory.constitution.set(f"name: Ada\naxioms: {axioms}")
+    @rule(axioms=st.lists(_texts, max_size=2), author=authors)
+    def set_constitution(self, axioms: list[str], author: str) -> None:
+        self._attempt(self.acting(author).constitution.set, f"name: Ada\naxioms: {axioms}")
 
-    @rule(text=_texts, project=projects)
-    def observe(self, text: str, project: str | None) -> None:
-        self.memory.observations.record("seen", {"text": text}, project=project)
+    @rule(text=_texts, project=projects, author=authors)
+    def observe(self, text: str, project: str | None, author: str) -> None:
+        self.acting(author).observations.record("seen", {"text": text}, project=project)
+
+    @rule(text=_texts, project=projects, author=st.sampled_from(("ana", "bo")))
+    def capture(self, text: str, project: str | None, author: str) -> None:
+        agent = self._waking(author, project)
+        agent.capture.turn("user", text)
+        agent.sleep()
+
+    @rule(text=_texts, kind=st.sampled_from(("fact", "axiom")), project=projects, author=authors)
+    def import_table(self, text: str, kind: str, project: str | None, author: str) -> None:
+        (file := self.folder / "table.csv").write_text(f"text,kind\n{text},{kind}\n")
+        self._attempt(self.acting(author).import_files, file, project=project)
+
+    @rule(pick=picks, text=_texts, author=authors)
+    def correct(self, pick: int, text: str, author: str) -> None:
+        self._carry_on(self.acting(author).correct, self._id(pick), text)
+
+    @rule(pick=picks, text=_texts, author=authors)
+    def amend(self, pick: int, text: str, author: str) -> None:
+        old = self.memory.get(self._id(pick))
+        self._carry_on(self.acting(author).amend, old.id, old.text or text, text)
 
     @rule(name=st.sampled_from("ab"), text=st.none() | _texts)
     def put_item(self, name: str, text: str | None) -> None:
@@ -92,21 +128,37 @@ class Unruly(Promises):
         else:
             archives.retrieve("attic")
 
-    @rule(text=_texts, project=projects, conversation=st.sampled_from("ab"))
-    def ingest(self, text: str, project: str | None, conversation: str) -> None:
+    @rule(text=_texts, project=projects, conversation=st.sampled_from("ab"), author=authors)
+    def ingest(self, text: str, project: str | None, conversation: str, author: str) -> None:
         turn = Turn("Bo", text, conversation=conversation)
-        self.memory.ingest([turn], project=project, form=True)
+        self.acting(author).ingest([turn], project=project, form=True)
 
-    @rule(texts=st.lists(_texts, max_size=3), project=projects, name=st.sampled_from("ab"))
-    def import_edited_file(self, texts: list[str], project: str | None, name: str) -> None:
+    @rule(
+        texts=st.lists(_texts, max_size=3),
+        project=projects,
+        name=st.sampled_from("ab"),
+        author=authors,
+    )
+    def import_edited_file(
+        self, texts: list[str], project: str | None, name: str, author: str
+    ) -> None:
         file = self.folder / f"{name}.md"
         file.write_text(f"---\ndate: {self.now:%F}\n---\n" + "".join(f"- {t}\n" for t in texts))
-        self._attempt(self.memory.import_files, file, project=project)
+        self._attempt(self.acting(author).import_files, file, project=project)
 
-    @rule(pick=picks)
-    def undo_import(self, pick: int) -> None:
+    @rule(pick=picks, author=authors)
+    def undo_import(self, pick: int, author: str) -> None:
         if standing := [each for each in self.memory.imports.all() if each.state != "undone"]:
-            self.erase(self.memory.imports.undo, standing[pick % len(standing)].id)
+            self._erase_as(author, "imports.undo", standing[pick % len(standing)].id)
+
+    @rule(pick=picks, author=authors)
+    def undo_revision(self, pick: int, author: str) -> None:
+        if self.undoable:
+            self._attempt(self.acting(author).undo, self.undoable[-1 - pick % len(self.undoable)])
+
+    @rule(pick=picks, author=authors)
+    def adopt(self, pick: int, author: str) -> None:
+        self._carry_on(self.acting(author).constitution.adopt, self._id(pick))
 
     @rule(verb=st.sampled_from(("refute", "restore", "confirm")), pick=picks, author=authors)
     def revise_one(self, verb: str, pick: int, author: str) -> None:
@@ -125,28 +177,29 @@ class Unruly(Promises):
     def move(self, pick: int, project: str | None, author: str) -> None:
         self._attempt(self.acting(author).move, self._id(pick), project)
 
-    @rule(pick=picks, space=st.sampled_from(("community", "public")))
-    def promote(self, pick: int, space: str) -> None:
+    @rule(pick=picks, space=st.sampled_from(("community", "public")), author=authors)
+    def promote(self, pick: int, space: str, author: str) -> None:
         source = self.memory.get(self._id(pick))
-        if copy := self._attempt(self.memory.spaces.promote, source.id, space):
+        if copy := self._attempt(self.acting(author).spaces.promote, source.id, space):
             mark = self.marks.get(source.reinforces or source.id)
             self.marks.setdefault(copy.reinforcement or copy.id, mark)
 
-    @rule(pick=picks, copies=st.booleans())
-    def forget(self, pick: int, copies: bool) -> None:
-        self.erase(self.memory.forget, self._id(pick), copies=copies, approved_by="ana")
+    @rule(pick=picks, copies=st.booleans(), author=authors)
+    def forget(self, pick: int, copies: bool, author: str) -> None:
+        self._erase_as(author, "forget", self._id(pick), copies=copies, approved_by="ana")
 
-    @rule(matching=st.sampled_from(("8080", "caching", "Ana")), project=projects)
-    def forget_where(self, matching: str, project: str | None) -> None:
+    @rule(matching=st.sampled_from(("8080", "caching", "Ana")), project=projects, author=authors)
+    def forget_where(self, matching: str, project: str | None, author: str) -> None:
         others = {m.id: m.text for m in self.stored().values() if m.project != project}
-        self.erase(self.memory.forget_where, matching=matching, project=project, approved_by="ana")
+        self._erase_as(
+            author, "forget_where", matching=matching, project=project, approved_by="ana"
+        )
         for each, text in others.items():
             assert self.other.get(each).text == text, "A forget crossed into another project."
 
     @rule(text=_texts, project=projects, author=st.sampled_from(("ana", "bo")), sleep=st.booleans())
     def work_a_session(self, text: str, project: str | None, author: str, sleep: bool) -> None:
-        agent = self.acting(author)
-        agent.wake(project)
+        agent = self._waking(author, project)
         agent.note(text, broadcast=True)
         if sleep:
             agent.sleep()
@@ -156,10 +209,30 @@ class Unruly(Promises):
         self.now += timedelta(days=days)
         self.memory.audit(everything=everything)
 
+    def _waking(self, author: str, project: str | None) -> Doxa:
+        """Waking does upkeep, which must not overrule the operator either."""
+        (agent := self.acting(author)).wake(project)
+        return agent
+
+    def _erase_as(self, author: str, name: str, *arguments: Any, **options: Any) -> None:
+        verb = attrgetter(name)(self.acting(author))
+        if author == OPERATOR:
+            self.erase(verb, *arguments, **options)
+        else:
+            self._attempt(verb, *arguments, **options)
+
+    def _carry_on(self, verb: Callable[..., Learned], old: str, *arguments: str) -> None:
+        if learned := self._attempt(verb, old, *arguments):
+            mark = self.marks.get(self.memory.get(old).reinforces or old)  # its reason carries over
+            self.marks.setdefault(learned.reinforcement or learned.id, mark)
+
     def _attempt(self, verb: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
-        before = self.other.verify().root
+        before = self.root()
         try:
             return verb(*arguments, **options)
+        except PendingError:
+            self.counts["requests"] += 1
+            return None
         except REFUSALS:
             assert self.other.verify().root == before, "A call was refused, and wrote something."
             self.counts["refusals"] += 1

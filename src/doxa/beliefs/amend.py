@@ -65,7 +65,8 @@ def _draft(
     draft = _next_version(view, row, _replaced(memory, _locate(memory, old), new), {}, mask)
     kept = {claim.text for claim in claims(memory.text)}
     keeps_claims = any(claim.text in kept for claim in claims(draft.content.text))
-    links = carried_links(view, row, keeps_claims=keeps_claims)
+    # With its key, it goes on competing with whatever else claims that key.
+    links = carried_links(view, row, keeps_claims=keeps_claims or memory.key is not None)
     return memory, replace(draft, links=links, amended=changes(memory, draft.content))
 
 

@@ -132,6 +132,14 @@ def _is_live(view: View, row: int) -> bool:
     return view.beliefs.original(row) == row and view.beliefs.status(row) in RECALLED
 
 
+def _from_same_files(view: View, row: int) -> list[int]:
+    """The memories that a file states beside this one, also as a repeat of another's words."""
+    said = filter(None, map(view.content, view.beliefs.wordings(row)))
+    files = [label("document", each.document) for each in said if each.document]
+    rows = {int(each) for held in view.index.holders(files) for each in held}
+    return list(rows | set(map(view.beliefs.original, rows)))
+
+
 def _judge_in_full(
     context: Context, stance_loop: StanceLoop, row: int, ahead: list[int]
 ) -> list[range]:
@@ -162,8 +170,7 @@ def _judge(
         linked = touching(graph, row, *outcome.REVISABLE).values() if whole else ()
         passed, required = [*options.passed_over, *settled], [*options.required, *linked]
         statement = Candidate.stored(view, row)
-        if document := statement.content.document:  # a file is never judged against itself
-            passed += view.index.holders([label("document", document)])[0].tolist()
+        passed += _from_same_files(view, row)  # a file is never judged against itself
         return compare(view, statement, replace(options, passed_over=passed, required=required))
 
     def decide(view: View, judgements: dict[int, Judgement], provisional: bool) -> Change:

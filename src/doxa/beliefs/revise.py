@@ -17,6 +17,7 @@ from doxa.engine.context import Context
 from doxa.engine.get_and_list import find
 from doxa.engine.mask_secrets import masked
 from doxa.engine.rules.authority import Authority
+from doxa.engine.rules.expiry import lapsed_in
 from doxa.engine.rules.link_changes import LinkChanges
 from doxa.engine.rules.space_policy import copies_left_standing
 from doxa.view.view import View
@@ -91,7 +92,10 @@ def _revise(
 
     def foresee(view: View) -> Revision:
         row, plan = plan_for(view)
-        reach, beliefs = plan.reach(), view.beliefs
+        beliefs, time = view.beliefs, context.now().timestamp()
+        for each in lapsed_in(view, beliefs.changed(plan.made, plan.undone), time):
+            plan.mark(each, Relation.EXPIRED)  # only what the plan undoes had kept it current
+        reach = plan.reach()
         split = any(edge[:2] == (row, Relation.REINFORCES) for edge in plan.undone)
         # A repeat shares its original's status, and the original is listed among the affected.
         status = (

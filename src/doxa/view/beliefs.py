@@ -47,12 +47,13 @@ class Beliefs:
 
     def with_expired(self, rows: Sequence[int]) -> "Beliefs":
         """As they would be if these memories had expired."""
-        if not rows:
-            return self
-        marks = [mark(row, Relation.EXPIRED) for row in rows]
-        graph, table = HypotheticalGraph(self.graph, marks), StateColumns()
+        return self.changed([mark(row, Relation.EXPIRED) for row in rows]) if rows else self
+
+    def changed(self, made: Sequence[Edge], undone: Sequence[Edge] = ()) -> "Beliefs":
+        """As they would be with these links made and undone."""
+        graph, table = HypotheticalGraph(self.graph, made, undone), StateColumns()
         table.append(len(self.table), **{name: self.table[name] for name in State._fields})
-        _write(table, settle(graph, marks, self.state))
+        _write(table, settle(graph, [*made, *undone], self.state))
         return Beliefs(graph, table, self.known)
 
     @cached_property

@@ -10,12 +10,12 @@ from typing import Protocol, TypeVar
 import numpy as np
 
 from doxa.beliefs.rules.judge.shortlist import Passage
-from doxa.core.enums import Kind, Space
+from doxa.core.enums import Kind, Role, Space
 from doxa.core.events import Content
 from doxa.text.claims import Claim, claims_by_passage
 from doxa.text.subjects import lead, subject_attributes
 from doxa.view import vectors
-from doxa.view.index_entry import wording
+from doxa.view.index_entry import code, wording
 from doxa.view.table import Array
 from doxa.view.view import View
 
@@ -34,8 +34,11 @@ class StatedAt:
 
     @classmethod
     def of(cls, view: View, row: int) -> "StatedAt":
-        wordings = np.array(view.beliefs.wordings(row))[::-1]
-        added = view.added(wordings[view.index.memories.at[wordings].argmax()])
+        """An agent's repeat cannot move the operator's word to another place in the order."""
+        wordings, columns = np.array(view.beliefs.wordings(row))[::-1], view.index.memories
+        ruled = (columns.role[wordings] == code(Role.OPERATOR)) & ~columns.captured[wordings]
+        wordings = wordings[ruled] if ruled.any() else wordings
+        added = view.added(wordings[columns.at[wordings].argmax()])
         # What an import brought keeps its own time: arriving later is not being newer.
         dated = added.at != added.stamp.time or added.stamp.batch is not None
         return cls(added.at, dated, int(wordings.max()))
