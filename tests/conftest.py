@@ -144,6 +144,12 @@ def real(english):
         yield opened
 
 
+@pytest.fixture(params=["plain", "real"])
+def either(request):
+    """Runs a test without models, and with the default ones."""
+    return request.getfixturevalue(request.param)
+
+
 @pytest.fixture
 def local_zone():
     """Set this machine's time zone."""

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from doxa import AccessError, Doxa, InputError
+from tests.imports.importing import counts, current, write
 from tests.support import FakeEmbedder, doxa, doxa_json, repository, statuses, texts
 
 NOTES = """\
@@ -21,21 +22,6 @@ NOTES = """\
 
 - Ana leads the design team
 """
-
-
-def write(name, text):
-    Path(name).parent.mkdir(parents=True, exist_ok=True)
-    Path(name).write_text(text, encoding="utf-8")
-    return name
-
-
-def current(memory, **filters):
-    return set(texts(memory.memories(1000, **filters).memories))
-
-
-def counts(done):
-    names = "added", "known", "superseded", "contested", "retired", "forgotten", "skipped"
-    return {name: getattr(done, name) for name in names if getattr(done, name)}
 
 
 def record(number, title, status):
@@ -356,7 +342,7 @@ def test_what_is_piped_gives_the_same_as_from_a_file():
         archive.write(record(2, "delegated zones", "Accepted"))
         archive.writestr("a.md", "- The API runs on port 8080\n- The API runs on port 9090\n")
     done = doxa_json("import", "-", stdin=Path("all.zip").read_bytes())
-    assert (done["added"], done["superseded"], done["contested"]) == (4, 1, 1)
+    assert (done["added"], done["superseded"], done["contested"]) == (4, 1, 0)
     with Doxa() as memory:
         [standing] = memory.memories(kind="decision").memories
         [old] = memory.why(standing.id).predecessors

@@ -1,6 +1,6 @@
 """Store the statements of imported files: each once, and none against its own file."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -26,8 +26,8 @@ from doxa.imports.pending import ImportedFile, PendingStatement, Scope
 from doxa.imports.report import ImportCounts
 from doxa.imports.rules import rereading
 from doxa.imports.rules.rereading import Reading, Reread, Rereader
+from doxa.imports.rules.table_keys import false_keys
 from doxa.text.claims import claims
-from doxa.text.subjects import row_cells
 from doxa.view.index_entry import label
 from doxa.view.view import View
 
@@ -69,7 +69,7 @@ class StatementWriter:
         if not whole:
             self.found |= removed.keys() - self.moved
         ready = [_dated(file, *each) for each in readings if _is_to_store(*each)]
-        self._write(file, _without_shared_keys(ready))
+        self._write(file, self.context.read(partial(_without_false_keys, ready)))
 
     @property
     def learner(self) -> Learner:
@@ -263,18 +263,11 @@ def _is_second(draft: Draft) -> bool:
     return not (draft.content.fingerprint or "").endswith("-1")
 
 
-def _without_shared_keys(ready: list[_Ready]) -> list[_Ready]:
-    """A column of keys, such as "plan", is no key where several customers' rows have it."""
-    subjects = defaultdict[str | None, set[object]](set)
-    for content in (each.draft.content for each in ready if each.draft.content.key):
-        subjects[content.key].add(frozenset(row_cells(content).items()))
-
-    def keyless(draft: Draft) -> Draft:
-        return replace(draft, content=structs.replace(draft.content, key=None))
-
+def _without_false_keys(ready: list[_Ready], view: View) -> list[_Ready]:
+    contents = [each.draft.content for each in ready]
     return [
-        each._replace(draft=keyless(each.draft))
-        if len(subjects[each.draft.content.key]) > 1
+        each._replace(draft=replace(each.draft, content=structs.replace(content, key=None)))
+        if is_false
         else each
-        for each in ready
+        for each, content, is_false in zip(ready, contents, false_keys(view, contents), strict=True)
     ]

@@ -64,6 +64,11 @@ def differ(one: Mapping[str, str], other: Mapping[str, str]) -> bool:
     )
 
 
+def on_other_pages(one: Content, other: Content) -> bool:
+    """Whether both come from files whose names say that they are about different things."""
+    return bool(one.page and other.page and not _is_same_page(one.page, other.page))
+
+
 def is_named(value: str, text: str) -> bool:
     """Whether a text speaks of this subject."""
     return set(terms(value)) <= set(terms(text))

@@ -71,15 +71,19 @@ class Rereader:
         return Reread(Reading.NEW, None, max(map(self._said_at, kept), default=None), apart)
 
     def originals_of(self, contents: Sequence[Content]) -> set[str]:
-        """The documents that hold nearly all of these statements."""
+        """The documents that hold nearly all of these statements, or hold little else."""
         held = Counter(
             document
             for new in contents
             for document in {old.document for old in self._twins(new).values()}
             if document
         )
-        least = max(COPY_LEAST, COPY_SHARE * len(contents))
-        return {document for document, count in held.items() if count >= least}
+        sizes = map(len, self.view.index.holders([label("document", each) for each in held]))
+        return {
+            document
+            for (document, count), size in zip(held.items(), sizes, strict=True)
+            if count >= max(COPY_LEAST, COPY_SHARE * min(len(contents), size))
+        }
 
     def _twins(self, new: Content) -> dict[int, Content]:
         """The memories in scope that have its text and the same cells beside it."""
@@ -102,9 +106,7 @@ class Rereader:
         """ "Birthday is 3 May" is one statement in Marta's note, and another in Tobias's."""
         if self._has_moved(row):
             return True
-        if subjects.differ(
-            *({subjects.PAGE: each.page} if each.page else {} for each in (old, new))
-        ):
+        if subjects.on_other_pages(old, new):
             return False
         headings = {_heading(old), _heading(new)}
         if (len(headings) == 1 or None in headings) and bool(old.page) == bool(new.page):
