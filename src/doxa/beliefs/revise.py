@@ -116,7 +116,9 @@ def _revise(
 
     def report(view: View) -> Revision:
         (row, plan), positions = written.result, written.positions
-        others = [each for each in view.changed_in(positions) if each != row]
+        # Expiries are recorded before every write, so any that has lapsed since is its doing.
+        changed = dict.fromkeys([*view.changed_in(positions), *view.sight.lapsed])
+        others = [each for each in changed if each != row]
         notices = plan.notices + copies_left_standing(view, positions)
         affected = list(view.memories(others).values())
         for_operator = context.caller.role is Role.OPERATOR or context.approved
