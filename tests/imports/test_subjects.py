@@ -109,3 +109,12 @@ def test_doxas_own_export_keeps_projects_apart(either, tmp_path, ending):
             ["The API runs on port 8080"],
             ["The API runs on port 9090"],
         ]
+
+
+def test_no_imported_file_crowds_out_the_others_or_what_was_said_in_wake(plain):
+    plain.learn("Ask before you deploy", kind="rule")
+    for name in ("AGENTS.md", "CLAUDE.md"):
+        orders = "".join(f"- Always water plant {n} in {name[:-3]}\n" for n in range(100))
+        plain.import_files(write(name, orders))
+    shown = plain.wake(budget=1500).text
+    assert all(words in shown for words in ("deploy", "plant 0 in AGENTS", "plant 0 in CLAUDE"))

@@ -1,6 +1,7 @@
 """What an agent is told when it wakes."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from itertools import chain
 
@@ -23,6 +24,7 @@ NOTE = 1200  # characters of the spark, and of a handover
 ARTICLE = 500  # of a principle or an axiom
 BRIEF = 120  # of a line in the index of the rest
 FALLEN_NAMED = 5
+DEALT = 500  # of the latest imported rules, among which files take turns
 _FALSE = Status.SUPERSEDED, Status.REFUTED, Status.UNSUPPORTED
 
 
@@ -32,11 +34,11 @@ def sections(
     """In order of need."""
     shelf, columns = _Unshown(view, session), view.index.memories
     axioms = shelf.of(Kind.AXIOM) & ~columns.staged
-    constitution = shelf.take("Constitution", axioms, 4, ARTICLE, newest=False)
+    constitution = shelf.take("Constitution", axioms, 4, ARTICLE, order=_oldest_first)
     disputed = among(view.beliefs.table.status, (Status.CONTESTED, Status.DOUBTED))
     disputes = shelf.take("Disputed or in doubt", disputed, 2)
     standing = shelf.of(Kind.RULE, Kind.DECISION, Kind.PREFERENCE)
-    rules = shelf.take("Rules, decisions and preferences", standing, 3)
+    rules = shelf.take("Rules, decisions and preferences", standing, 3, order=_by_source)
     questions = shelf.questions()
     added = shelf.rows([shift.row for shift in news if shift.delta is Delta.ADDED])
     fresh = shelf.take("New since the last session", added, 2)
@@ -53,6 +55,33 @@ def sections(
         questions,
         rest,
     ]
+
+
+Order = Callable[[View, Array], Array]
+
+
+def _oldest_first(_view: View, rows: Array) -> Array:
+    return rows
+
+
+def _newest_first(_view: View, rows: Array) -> Array:
+    return rows[::-1]
+
+
+def _by_source(view: View, rows: Array) -> Array:
+    """What somebody said, newest first. Then files take turns, each from its top."""
+    imported = view.index.memories.imported[rows]
+    said, older, dealt = rows[~imported], rows[imported][:-DEALT], rows[imported][-DEALT:]
+    files = [each.document if each else None for each in map(view.content, dealt.tolist())]
+    sizes, seen, turns = Counter(files), Counter[str | None](), []
+    for file in files:
+        # Files of one piece, such as decision records, share one turn, and the latest lead.
+        alone = file is None or sizes[file] == 1
+        seen[None if alone else file] += 1
+        turns.append(-seen[None] if alone else seen[file])
+    turn = np.array(turns, int)
+    turn[turn < 0] += seen[None] + 1
+    return np.concatenate([said[::-1], dealt[np.argsort(turn, kind="stable")], older[::-1]])
 
 
 class _Unshown:
@@ -83,10 +112,10 @@ class _Unshown:
         return Section("Open questions", lines, len(heat))
 
     def take(
-        self, title: str, mask: Array, share: int, size: int = LINE, *, newest: bool = True
+        self, title: str, mask: Array, share: int, size: int = LINE, *, order: Order = _newest_first
     ) -> Section:
         """What is staged comes last."""
-        view, rows = self._view, np.flatnonzero(self._left & mask)[:: -1 if newest else 1]
+        view, rows = self._view, order(self._view, np.flatnonzero(self._left & mask))
         self._left[rows] = False
         rows = rows[np.argsort(view.index.memories.staged[rows], kind="stable")]
         return Section(title, self._entries(rows.tolist(), size), len(rows), share)
