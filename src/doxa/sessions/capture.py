@@ -11,6 +11,7 @@ from doxa.engine.guards import Verbs, check_operator, needs
 from doxa.engine.mask_secrets import masked
 from doxa.engine.rules.expiry import lifetime
 from doxa.sessions import notes
+from doxa.sessions.rules.gate import prompts
 from doxa.sessions.rules.gate.injected_text import is_injected
 from doxa.text.frames import own_words
 from doxa.view.index_entry import heard
@@ -63,6 +64,13 @@ class Capture(Verbs):
             return Change([Event(added, content)], result=memory_id)
 
         return context.write(decide).result
+
+    def is_task(self, prompt: str) -> bool:
+        """Return whether a prompt sets a task or asks something, so that memories could help.
+
+        It is False for chatter, such as "thanks" or "commit it". Nothing is read or stored.
+        """
+        return prompts.is_task(prompt)
 
     def state(self) -> Capturing:
         """Return where capture is switched off."""
