@@ -21,7 +21,7 @@ from benchmarks import (
     recall,
     sharing,
 )
-from benchmarks.speed import notes
+from benchmarks.speed import notes, table
 from benchmarks.speed import scoring as speed
 from benchmarks.stores import CachedEmbedder, CachedReranker, CachedStance, Stores
 from doxa import load_embedder
@@ -34,6 +34,7 @@ PARTS = (
     "hops",
     "histories",
     "notes",
+    "table",
     "beliefs",
     "cascades",
     "gate",
@@ -73,6 +74,7 @@ def main() -> None:
             "hops": lambda: hops.score(stores, data),
             "histories": lambda: histories.score(stores, data),
             "notes": lambda: notes.score(stores),
+            "table": lambda: table.score(Path(scratch)),
             "beliefs": lambda: beliefs.score(stores, data),
             "cascades": lambda: beliefs.time_cascades(stores),
             "contention": lambda: contention.score(stores, data),
