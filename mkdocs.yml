@@ -47,6 +47,7 @@ nav:
           - guides/sessions.md
           - guides/traces.md
           - guides/inspector.md
+          - guides/repository.md
           - guides/import.md
           - guides/forgetting.md
       - Applications:

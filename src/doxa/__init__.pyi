@@ -77,6 +77,7 @@ from .core.records.memory import Memory as Memory
 from .core.records.memory import Outdated as Outdated
 from .core.records.memory import Page as Page
 from .core.records.memory import Project as Project
+from .core.records.memory import Review as Review
 from .core.records.memory import Revision as Revision
 from .core.records.memory import Sifted as Sifted
 from .core.records.memory import Signal as Signal

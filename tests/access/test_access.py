@@ -95,7 +95,7 @@ def test_every_verb_refuses_an_agent_that_has_no_capability(plain):
         },
         "Approvals": {"waiting", "get"},
         "Spaces": {"policies"},
-        "Capture": {"state", "pause", "resume", "off", "on"},
+        "Capture": {"state", "pause", "resume", "off", "on", "is_task"},
         "Lineage": {"get", "of_host", "for_host", "of_process", "end"},
     }
     groups = "spaces passports approvals entries observations quarantine "

@@ -68,3 +68,11 @@ def test_look_alikes_both_stand(real, both):
 )
 def test_another_comparison_is_never_merged(real, both):
     assert real.learn_many(both)[1].reinforcement is None
+
+
+def test_two_fillings_of_one_form_both_stand(real):
+    form = "Worker: {}\nRole: builder\nStopped because: the process ended\nNoticed by: the watchdog"
+    learned = real.learn_many([form.format("invoice-export"), form.format("search-index")])
+    assert [(real.get(each.id).status, real.get(each.id).outdated) for each in learned] == [
+        ("active", [])
+    ] * 2

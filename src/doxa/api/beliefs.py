@@ -5,7 +5,7 @@ from __future__ import annotations
 from doxa.core.enums import Capability
 from doxa.core.progress import Report, silent
 from doxa.core.records.contention import Brief, Contended, TrackRecord
-from doxa.core.records.memory import Audited, Dispute, Revision, Why
+from doxa.core.records.memory import Audited, Dispute, Review, Revision, Why
 from doxa.engine import common_persona
 from doxa.engine.guards import Verbs, needs, operator_only
 
@@ -28,6 +28,28 @@ class BeliefVerbs(Verbs):
 
         selection = select({"project": project, "all_projects": all_projects})
         return disputes(self._context, selection)
+
+    @needs(Capability.READ)
+    def review(self, project: str | None = None, *, limit: int = 20) -> Review:
+        """List the memories that have outdated claims and the open disputes, up to `limit` each."""
+        from doxa.beliefs.explain import review
+        from doxa.engine.get_and_list import select
+
+        return review(self._context, select({"project": project}), limit)
+
+    @needs(Capability.WRITE)
+    def pin(self, memory_id: str) -> Revision:
+        """Have every `wake` show a memory, or what replaces it, right after the constitution."""
+        from doxa.beliefs.revise import pin
+
+        return pin(self._context, memory_id)
+
+    @needs(Capability.WRITE)
+    def unpin(self, memory_id: str) -> Revision:
+        """Take out a pin. Only the operator can take out the operator's."""
+        from doxa.beliefs.revise import unpin
+
+        return unpin(self._context, memory_id)
 
     @needs(Capability.WRITE, "refute")
     def refute(

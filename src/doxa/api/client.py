@@ -44,6 +44,7 @@ from doxa.core.settings import Settings
 from doxa.engine import common_persona, embed
 from doxa.engine.context import Context
 from doxa.engine.get_and_list import Filters
+from doxa.engine.git_project import checkout_at
 from doxa.engine.guards import check_operator, needs, operator_only, store_wide
 from doxa.engine.open_persona import Persona
 from doxa.engine.persona_pool import PersonaPool, is_user
@@ -74,6 +75,8 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
         reranker: The same, for the `Reranker`.
         clock: Returns the current time.
         create: Whether to create the store if there is none.
+        checkout: A folder in a git repository. Its project's memories get its branch and commit,
+            and are checked against its files and its merged branches.
 
     Example:
         ```python
@@ -99,6 +102,7 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
         reranker: Reranker | str | None = None,
         clock: Callable[[], datetime] = datetime.now,
         create: bool = True,
+        checkout: Place | None = None,
     ) -> None:
         name, caller = checks.name(persona, "persona"), _caller(author)
         settings = Settings.load(settings)
@@ -121,7 +125,10 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
         )
         opened = shared.open(name)
         models = embedder, stance, reranker
-        super().__init__(Context(store, opened, caller, settings, *models, clock, shared))
+        context = Context(store, opened, caller, settings, *models, clock, shared)
+        super().__init__(
+            replace(context, checkout=None if checkout is None else checkout_at(checkout))
+        )
         self._root = weakref.ref(self)
         self._observers: WeakSet[doxa.Observer] = WeakSet()  # shared by every handle
         self.notices = [store.notice] if store.notice else []

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import doxa
 from doxa.engine.guards import Verbs, operator_only, store_wide
 
@@ -87,7 +89,7 @@ class Groups(Verbs):
         """Sealed packages in a folder or a bucket."""
         from doxa.sharing.archives import Archives
 
-        return Archives(self._context)
+        return Archives(replace(self._context, checkout=None))
 
     @property
     def overview(self) -> doxa.Overview:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Self, Unpack
 
 import doxa
 from doxa.core import checks
 from doxa.core.enums import Capability
-from doxa.core.records.memory import Moment, Statement
+from doxa.core.records.memory import Memory, Moment, Statement
 from doxa.core.records.sessions import Block, Diff, Note, Notes, Session, Slept, Woken
 from doxa.engine.get_and_list import Filters
 from doxa.engine.guards import Verbs, needs
@@ -32,6 +32,7 @@ class SessionVerbs(Verbs):
         session: str | None = None,
         parent: str | None = None,
         budget: int | None = None,
+        loaded: Sequence[str] = (),
     ) -> Woken:
         """Start or resume a session, and return a briefing that is ready for a prompt.
 
@@ -40,6 +41,8 @@ class SessionVerbs(Verbs):
             session: A session to resume.
             parent: The session to follow on from. By default, this author's latest.
             budget: The most characters in the briefing.
+            loaded: Files that the agent is shown anyway, from the checkout's root. What was
+                imported from them is left out, unless it is marked.
 
         Example:
             ```python
@@ -51,9 +54,26 @@ class SessionVerbs(Verbs):
         notices = step(self._context)
         from doxa.sessions.wake import wake
 
-        woken = wake(self._context, project, session, parent, budget)
+        woken = wake(self._context, project, session, parent, budget, loaded)
         self._context = replace(self._context, session=woken.session or None)
         return replace(woken, notices=notices)
+
+    @needs(Capability.READ)
+    def anchored_to(
+        self,
+        *,
+        paths: Sequence[str] = (),
+        command: str | None = None,
+        project: str | None = None,
+        limit: int = 5,
+    ) -> list[Memory]:
+        """Return the current notes that name these files, this command or a file in it.
+
+        The latest come first. It needs no model.
+        """
+        from doxa.search.anchored import anchored_to
+
+        return anchored_to(self._context, paths, command, project, limit)
 
     @needs(Capability.WRITE)
     def start_session(self, project: str | None = None, *, parent: str | None = None) -> Session:

@@ -50,7 +50,9 @@ def correct(context: Context, memory_id: str, text: str) -> Learned:
             )
             links[relation] = [view.id(e) for e in heirs if not view.beliefs.derived.fall(int(e))]
         links = {relation: ids for relation, ids in links.items() if ids}
-        draft = _next_version(view, row, text, links | {Relation.SUPERSEDES: [memory.id]}, True)
+        draft = _next_version(
+            context, view, row, text, links | {Relation.SUPERSEDES: [memory.id]}, True
+        )
         return memory, draft if memory.at != memory.recorded_at else replace(draft, at=None)
 
     memory, draft = context.read(drafted)
@@ -62,7 +64,9 @@ def _draft(
     context: Context, memory_id: str, old: str, new: str, mask: bool, view: View
 ) -> tuple[Memory, Draft]:
     row, memory = _revisable(context, view, memory_id, "amend")
-    draft = _next_version(view, row, _replaced(memory, _locate(memory, old), new), {}, mask)
+    draft = _next_version(
+        context, view, row, _replaced(memory, _locate(memory, old), new), {}, mask
+    )
     kept = {claim.text for claim in claims(memory.text)}
     keeps_claims = any(claim.text in kept for claim in claims(draft.content.text))
     # With its key, it goes on competing with whatever else claims that key.
@@ -89,12 +93,15 @@ def _revisable(context: Context, view: View, memory_id: str, verb: str) -> tuple
 
 
 def _next_version(
-    view: View, row: int, text: str, links: dict[Relation, list[str]], mask: bool
+    context: Context, view: View, row: int, text: str, links: dict[Relation, list[str]], mask: bool
 ) -> Draft:
     memory = view.memory(row)
     # It is no longer what a file or an archive said, so neither may take it for its own.
     unfiled = dict.fromkeys(("fingerprint", "document", "place", "archived"))
     content = structs.replace(view.content(row) or Content(""), text=text, **unfiled)
+    if checkout := context.checkout_of(memory.project):  # it is learned here, whatever its origin
+        anchors = checkout.carried_anchors(view, row, text)
+        content = structs.replace(content, branch=None, commit=None, fork=None, anchors=anchors)
     content, notices = masked(content) if mask else (content, [])
     expires = None if memory.status is Status.STAGED else memory.expires
     kept = memory.kind, memory.confidence, memory.at, links, expires

@@ -1,14 +1,18 @@
 """The verbs that say why things stand as they do."""
 
+import math
 from typing import TypeVar
 
+import numpy as np
+
 from doxa.beliefs.rules.disputes import dispute, open_disputes
+from doxa.core import checks
 from doxa.core.enums import Act, Relation, Status
 from doxa.core.events import MemoryAdded, MemoryEvent, MemoryForgotten, MemoryMoved, MemoryRevised
-from doxa.core.records.memory import Caller, Dispute, Memory, Step, Why
+from doxa.core.records.memory import Caller, Dispute, Memory, Review, Step, Why
 from doxa.engine.context import Context
 from doxa.engine.get_and_list import find
-from doxa.engine.rules.filters import Selection
+from doxa.engine.rules.filters import Selection, wanted
 from doxa.engine.rules.note_visibility import is_hidden
 from doxa.view.cascade import justifications
 from doxa.view.view import View
@@ -38,6 +42,24 @@ def why(context: Context, memory_id: str) -> Why:
 def disputes(context: Context, selection: Selection) -> list[Dispute]:
     def look(view: View) -> list[Dispute]:
         return [dispute(view, view.beliefs, edges) for edges in open_disputes(view, selection)]
+
+    return context.read(look)
+
+
+def review(context: Context, selection: Selection, limit: int) -> Review:
+    limit = checks.count(limit, "limit", most=checks.MAX_HITS)
+
+    def look(view: View) -> Review:
+        live = wanted(view, selection)
+        marked = set(np.flatnonzero(live & view.beliefs.table.outdated).tolist())
+        if view.checkout:
+            marked.update(view.checkout.sweep(view, np.flatnonzero(live).tolist(), math.inf))
+        rows, groups = sorted(marked, reverse=True), open_disputes(view, selection)
+        return Review(
+            list(view.memories(rows[:limit]).values()),
+            [dispute(view, view.beliefs, edges) for edges in groups[:limit]],
+            len(rows[limit:]) + len(groups[limit:]),
+        )
 
     return context.read(look)
 

@@ -75,7 +75,7 @@ class Learner:
     def embedded(self, drafts: Sequence[Draft]) -> Iterator[tuple[Draft, list[str]]]:
         """Each with its vectors, or else with a notice."""
         for start in range(0, len(drafts), BATCH):
-            batch = list(drafts[start : start + BATCH])
+            batch = [self._placed(each) for each in drafts[start : start + BATCH]]
             contents = [draft.content for draft in batch if batch[0].kind not in UNLISTED]
             vectors, notices = embed.embed_new(self._context.embedder, contents)
             for place, packed in enumerate(vectors):
@@ -104,6 +104,15 @@ class Learner:
 
         ids = self._context.write(decide).result
         return self._context.read(lambda view: [view.row(each) if each else None for each in ids])
+
+    def _placed(self, draft: Draft) -> Draft:
+        """With the caller's branch and commit. Searching the code can wait, for a file's pieces."""
+        checkout = self._context.checkout_of(self._project)
+        if checkout is None or draft.kind in UNLISTED or draft.origin or draft.content.archived:
+            return draft
+        return replace(
+            draft, content=checkout.placed(draft.content, anchored=not draft.content.place)
+        )
 
     def _with_vectors(self, draft: Draft, packed: bytes) -> Draft:
         if (amended := draft.amended) and amended.changed:

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeAlias
 
-from doxa.beliefs.rules import revise
+from msgspec import structs
+
+from doxa.beliefs.rules import pins, revise
 from doxa.beliefs.undo import can_undo
 from doxa.beliefs.versions import check_unchanged
 from doxa.core import checks
@@ -37,7 +39,15 @@ def restore(context: Context, memory_id: str, dry_run: bool, seen: str | None = 
 
 
 def confirm(context: Context, memory_id: str, dry_run: bool, seen: str | None = None) -> Revision:
-    return _revise(context, Act.CONFIRM, memory_id, revise.confirm, dry_run, seen)
+    return _revise(context, Act.CONFIRM, memory_id, _confirm_here, dry_run, seen)
+
+
+def pin(context: Context, memory_id: str) -> Revision:
+    return _revise(context, Act.PIN, memory_id, pins.pin, False, None)
+
+
+def unpin(context: Context, memory_id: str) -> Revision:
+    return _revise(context, Act.UNPIN, memory_id, pins.unpin, False, None)
 
 
 def settle(
@@ -62,6 +72,22 @@ def supersede(context: Context, memory_id: str, by: str, dry_run: bool) -> Revis
         return revise.settle(view, find(view, by, context.caller), row, voice)
 
     return _revise(context, Act.SETTLE, memory_id, plan, dry_run, None)
+
+
+def _confirm_here(view: View, row: int, voice: Authority) -> LinkChanges:
+    """It also holds in the caller's checkout, whatever its code or its branch."""
+    plan, here, row = revise.confirm(view, row, voice), view.checkout, view.beliefs.original(row)
+    if here and (here.lost_anchors(view, [row]) or here.is_unmerged(view, row)):
+        plan.mark(row, Relation.ANCHORED)
+    return plan
+
+
+def _new_place(context: Context, view: View, plan: LinkChanges) -> Content | None:
+    for edge in plan.made:
+        if edge.relation is Relation.ANCHORED and context.checkout:
+            said = Content((view.content(edge.source) or Content("")).text)
+            return structs.replace(context.checkout.placed(said), text="")
+    return None
 
 
 def _revise(
@@ -111,7 +137,7 @@ def _revise(
         row, plan = plan_for(view)
         subject = view.id(view.beliefs.original(row))
         event = MemoryRevised(subject, act, context.stamp(), *plan.links())
-        content = masked(Content(note))[0] if note else None
+        content = masked(Content(note))[0] if note else _new_place(context, view, plan)
         return Change([Event(event, content)] if plan else [], result=(row, plan))
 
     def report(view: View) -> Revision:

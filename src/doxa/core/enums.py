@@ -249,6 +249,10 @@ class Relation(StrEnum):
     """Its expiry no longer applies."""
     RETIRED = auto()
     """The file that it came from has stopped saying it."""
+    PINNED = auto()
+    """Every wake shows it."""
+    ANCHORED = auto()
+    """It was confirmed in a checkout, whose branch and anchors it has from then on."""
     QUARANTINED = auto()
     """It waits for the operator to accept it."""
     FORGOTTEN = auto()
@@ -260,6 +264,10 @@ class Act(StrEnum):
 
     LEARN = auto()
     """A memory was stored."""
+    PIN = auto()
+    """It was pinned into `wake`."""
+    UNPIN = auto()
+    """Its pin was taken out."""
     REFUTE = auto()
     """It was marked false."""
     RESTORE = auto()

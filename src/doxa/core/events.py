@@ -285,6 +285,18 @@ class Payload(Struct, frozen=True):
     """Whatever the caller needs to open what it sealed."""
 
 
+class Anchor(Struct, frozen=True, array_like=True):
+    """A path or an identifier that a memory names, and that a checkout held."""
+
+    name: str
+    """As the memory spells it."""
+    file: str
+    """From the repository's root: that file or folder, or a file that has the identifier."""
+    commit: str
+    """The checkout's."""
+    is_path: bool
+
+
 class Content(Struct, frozen=True, omit_defaults=True):
     text: str
     tags: tuple[str, ...] = ()
@@ -313,6 +325,10 @@ class Content(Struct, frozen=True, omit_defaults=True):
     """If it came from an archive, its id in the store where it was first written."""
     page: str | None = None
     """The name of the file that it was imported from, if that names a subject."""
+    fork: str | None = None
+    """The commit at which `branch` had left the trunk."""
+    anchors: tuple[Anchor, ...] | None = None
+    """None if nobody looked: they are then whatever it names that `commit` holds."""
 
 
 class Event(Struct, frozen=True):

@@ -187,6 +187,8 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """A session that is silent for this long is taken to have crashed, and put to sleep."""
     wake_budget: Annotated[int, Meta(ge=400, le=10**6)] = 6000
     """Characters in the briefing of `wake`."""
+    refresh_imports: bool = True
+    """Whether files that were imported from the checkout are read again when they change."""
     context_min_score: Share = 0.4
     """`context` leaves out weaker hits, since nobody asked for them."""
     replay_limit: Count = 10**9

@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
+from doxa.checkout.checkout import Checkout
 from doxa.core import checks
 from doxa.core.enums import Act, Classification, Relation
 from doxa.core.events import Event, ImportStarted, Link, MemoryRevised, Stamp
@@ -47,6 +48,8 @@ class Context:
     batch: Event | None = None
     """The start of the import under way. It is appended with the first change, if there is one."""
     guarded: bool = True
+    checkout: Checkout | None = None
+    """Where the caller works, if anchors and branches are to be checked."""
 
     def read(self, look: Callable[[View], Result]) -> Result:
         """Call `look` on a view that shows only what the caller may see, as it stands now."""
@@ -143,5 +146,15 @@ class Context:
             return look(view)
         access = self.access(view)
         sight = access.sight(self.settings)
-        with view.seen_with(sight._replace(lapsed=lapsed(view, access.now)) if reading else sight):
+        sight = sight._replace(lapsed=lapsed(view, access.now) if reading else ())
+        sight = sight._replace(withheld=self.checkout.withheld(view) if self.checkout else ())
+        with view.seen_with(sight, self.checkout):
             return look(view)
+
+    def checkout_of(self, project: str | None) -> Checkout | None:
+        """The caller's, if that project's memories are about it."""
+        return (
+            self.checkout
+            if self.checkout and project and project == self.checkout.project
+            else None
+        )

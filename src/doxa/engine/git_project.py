@@ -7,7 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from doxa.core import checks
+from doxa.checkout.checkout import Checkout
+from doxa.core import checks, paths
 from doxa.core.errors import InputError, StorageError
 from doxa.core.files import disk_errors, read_small, write_private
 from doxa.core.git import git
@@ -56,6 +57,17 @@ class Workspace:
                 name_repository(folder, name)
         branch = git(folder, "symbolic-ref", "--quiet", "--short", "HEAD")
         return cls(name, branch, git(folder, "rev-parse", "--quiet", "--verify", "HEAD"))
+
+
+def checkout_at(place: paths.Place) -> Checkout:
+    folder = paths.path(place).absolute()
+
+    def find_project() -> str | None:
+        with suppress(InputError, StorageError):
+            return Workspace.find(folder).project
+        return None
+
+    return Checkout(folder, find_project)
 
 
 def repository_name(root: Path) -> str:

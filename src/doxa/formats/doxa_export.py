@@ -15,7 +15,7 @@ from msgspec import Struct
 from doxa.core import checks
 from doxa.core.enums import Act, Classification, Kind, Phase, Reason, Relation, Role, Space, Status
 from doxa.core.errors import InputError, VersionError
-from doxa.core.events import ID_ALPHABET, ID_LENGTH, Offset, Payload
+from doxa.core.events import ID_ALPHABET, ID_LENGTH, Anchor, Offset, Payload
 from doxa.core.parse_errors import BAD_JSON
 from doxa.core.progress import Report
 from doxa.formats.base import Source
@@ -101,6 +101,8 @@ class Stored(Deed, frozen=True, kw_only=True, tag="memory"):
     place: str | None = None
     archived: str | None = None
     page: str | None = None
+    fork: str | None = None
+    anchors: tuple[Anchor, ...] | None = None
     links: tuple[MadeLink, ...] = ()
     undone: tuple[UndoneLink, ...] = ()
 

@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from doxa.beliefs.rules import file_edits, revise
+from doxa.beliefs.rules.documents import filed_documents, said_here
 from doxa.core.enums import Act, Relation
 from doxa.core.events import Event, MemoryRevised
 from doxa.engine.change import Change
@@ -16,29 +15,16 @@ from doxa.formats.base import Tie
 from doxa.formats.files.sources import Naming, missing_under
 from doxa.imports.pending import Scope
 from doxa.imports.write_statements import StatementWriter
-from doxa.view.index_entry import label
 from doxa.view.view import View
 
 
 def of_deleted_files(view: View, scope: Scope, folders: Sequence[Path], naming: Naming) -> set[int]:
     """The wordings from files that were in these folders, and no longer are."""
-    [filed] = view.index.holders([label("filed")])
-    waiting = filed[view.index.memories.project[filed] == view.number(scope.project)]
     found: set[int] = set()
-    while folders and len(waiting):
-        content = view.content(waiting[0])
-        if not (content and content.document):
-            waiting = waiting[1:]
-            continue
-        name = (content.ref or "").rpartition(":")[0]
+    for name, document, _ in filed_documents(view, scope.project) if folders else ():
         identities = (each for folder in folders for each in missing_under(folder, name, naming))
-        documents = {scope.document(each, edited=e) for each in identities for e in (True, False)}
-        if content.document in documents:
-            found.update(
-                filter(view.sees, file_edits.unretired(view, "document", content.document))
-            )
-        [rows] = view.index.holders([label("document", content.document)])
-        waiting = np.setdiff1d(waiting[1:], rows)
+        if document in {scope.document(i, edited=e) for i in identities for e in (True, False)}:
+            found.update(said_here(view, document))
     return found
 
 
@@ -60,7 +46,11 @@ class Closing:
 
         if writer.fates:
             self._revise(Act.RETIRE, fell)
-        if gone:
+        checkout = self._context.checkout_of(self._scope.project)
+        if gone and checkout and checkout.is_on_side_branch():
+            if set(gone) - writer.moved:
+                self._tally.tell(["What this branch has deleted is retired once it is merged."])
+        elif gone:
             self._tally.counts["retired"] += len(set(gone) - writer.moved)
             self._revise(Act.RETIRE, lambda view: file_edits.retire(view, gone, self._voice))
 

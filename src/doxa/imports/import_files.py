@@ -86,6 +86,15 @@ def import_files(
         return importer.finish()
 
 
+def import_again(context: Context, files: list[Path], gone: set[int], scope: Scope) -> Imported:
+    """Read these files, and retire the wordings `gone` unless one of them now says them."""
+    importer = _Importer(context, files, {"project": scope.project, "space": scope.space})
+    importer.give_up(gone)
+    for source in expand(files, cache(repository_name), []):
+        importer.take(source)
+    return importer.finish()
+
+
 class _Importer:
     def __init__(self, context: Context, files: list[Path], options: ImportOptions) -> None:
         self._options, self._format = options, catalog.known(options.get("format"))
@@ -103,6 +112,9 @@ class _Importer:
     def find_deleted(self, folders: list[Path], naming: Naming) -> None:
         """Before any file is read, so that one that was renamed is followed."""
         gone = self._context.read(lambda view: of_deleted_files(view, self._scope, folders, naming))
+        self.give_up(gone)
+
+    def give_up(self, gone: set[int]) -> None:
         self._writer(self._scope).gone |= gone
 
     def take(self, found: Expanded | Ignored) -> None:
@@ -180,7 +192,9 @@ class _Importer:
         started = ImportStarted(
             context.read(unfinished) or new_id(), subject, context.stamp_in(None), *self._scope
         )
-        named, _ = masked(Content(checks.text("\n".join(names)[: checks.MAX_QUERY])))
+        named, _ = masked(
+            Content(checks.text("\n".join(names)[: checks.MAX_QUERY] or "deleted files"))
+        )
         return replace(context, batch=Event(started, named))
 
     def _choose(self, start: str, source: Source) -> Format:

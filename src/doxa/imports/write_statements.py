@@ -15,6 +15,7 @@ from doxa.beliefs import amend
 from doxa.beliefs.draft import Draft, Edition
 from doxa.beliefs.learner import BATCH, Learner
 from doxa.beliefs.rules import file_edits, rivals
+from doxa.beliefs.rules.documents import said_here
 from doxa.core.enums import RECALLED, Outcome, Relation, Status
 from doxa.core.events import Content
 from doxa.core.progress import Report
@@ -92,8 +93,8 @@ class StatementWriter:
                 self.tally.skip_forgotten(piece.line)
             else:
                 new.append(piece)
-        filed = file_edits.unretired(view, "document", file.document) if file.format.edited else []
-        before = ((row, view.content(row)) for row in filed if view.sees(row))
+        filed = said_here(view, file.document) if file.format.edited else []
+        before = ((row, view.content(row)) for row in filed)
         return new, {row: old for row, old in before if old and row not in self.found}
 
     def _here(self, view: View, row: int) -> list[int]:

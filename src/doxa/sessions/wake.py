@@ -1,5 +1,6 @@
 """The verbs that give an agent its bearings: `wake`, `context` and `diff`."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from doxa.core import checks
@@ -26,7 +27,11 @@ def wake(
     session: str | None,
     parent: str | None,
     budget: int | None,
+    loaded: Sequence[str] = (),
 ) -> Woken:
+    files = {
+        checks.text(each, "file") for each in checks.several(loaded, "loaded", checks.MAX_LABELS)
+    }
     budget = _budget(context.settings.wake_budget if budget is None else budget)
     if session and parent:
         raise InputError("Give a session to resume, or a parent for a new one, not both.")
@@ -41,14 +46,18 @@ def wake(
     resumed = context.read(resumable)
     if context.persona.stale:
         row = resumed or context.read(lambda view: _unrecorded(context, view, project))
-        return context.read(lambda view: _woken(context, view, row, budget, resumed=bool(resumed)))
+        return context.read(
+            lambda view: _woken(context, view, row, budget, files, resumed=bool(resumed))
+        )
     chosen = resumed.id if resumed else notes.start(context, project, parent)
     if resumed and not resumed.open:
         notes.change(context, chosen, Phase.WOKE)
     if resumed and resumed.material > resumed.distilled:  # a compaction may have lost these
         sleep.distil(context, chosen, None, sleep.SOURCES)
     return context.read(
-        lambda view: _woken(context, view, notes.find(view, chosen), budget, resumed=bool(resumed))
+        lambda view: _woken(
+            context, view, notes.find(view, chosen), budget, files, resumed=bool(resumed)
+        )
     )
 
 
@@ -67,10 +76,18 @@ def preview(context: Context, project: str | None, after: str | None, budget: in
     return context.read(look)
 
 
-def _woken(context: Context, view: View, row: SessionRow, budget: int, *, resumed: bool) -> Woken:
+def _woken(
+    context: Context,
+    view: View,
+    row: SessionRow,
+    budget: int,
+    loaded: Collection[str] = (),
+    *,
+    resumed: bool,
+) -> Woken:
     where = f"project {prompt_block.quote(row.project, 60)}" if row.project else "global memory"
     heading = f"Session {row.id or 'not recorded'}, in {where}. {_guidance(context)}"
-    parts = wake_briefing.sections(view, row, _news(view, row), context.now())
+    parts = wake_briefing.sections(view, row, _news(view, row), context.now(), loaded)
     text, omitted = prompt_block.compose(heading, parts, budget)
     spark = notes.describe(view, row, context.caller).spark if row.id else None
     return Woken(row.id, row.project, row.parent, resumed, spark, text, omitted, [])

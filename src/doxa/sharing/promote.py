@@ -34,7 +34,7 @@ from doxa.view.policies import Filed
 from doxa.view.view import View
 
 _RECOGNITION = "fingerprint", "archived", "document", "place"
-_ORIGIN = "speaker", "conversation", "ref", "branch", "commit", "correlation"
+_ORIGIN = "speaker", "conversation", "ref", "branch", "commit", "fork", "anchors", "correlation"
 
 
 def promote(context: Context, memory_id: str, to: str, reason: str | None) -> Learned:

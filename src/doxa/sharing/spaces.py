@@ -1,6 +1,7 @@
 """`Doxa.spaces`: each space's policy, and the ways across and out."""
 
 from collections import Counter
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import BinaryIO, Unpack
 
@@ -109,7 +110,8 @@ class Spaces(Verbs):
         from doxa.sharing.export import ExportRequest, export
 
         order = ExportRequest(ids, filters, checks.word(audience, Classification), topic)
-        return export(self._context, path, format, order, progress)
+        # What leaves is the ledger's own state, whatever branch the caller is on.
+        return export(replace(self._context, checkout=None), path, format, order, progress)
 
     @operator_only
     def publish(

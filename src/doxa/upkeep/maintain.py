@@ -1,8 +1,9 @@
 """Age, forget, distil, re-embed, audit and compact: all at once, or a small step on the way."""
 
 import logging
+import math
 from contextlib import closing
-from dataclasses import fields
+from dataclasses import fields, replace
 
 from doxa.beliefs.audit import audit, judge_again, unjudged
 from doxa.core.enums import Act, Phase, Relation
@@ -16,6 +17,7 @@ from doxa.engine.persona_pool import is_user
 from doxa.engine.rules import expiry
 from doxa.engine.rules.link_changes import LinkChanges
 from doxa.forget import forget
+from doxa.imports.refresh import refresh
 from doxa.sessions import sleep
 from doxa.view.file import delete
 from doxa.view.sessions import SessionRow
@@ -37,7 +39,9 @@ def maintain(context: Context, report: Report) -> Maintained:
                 done.append(_maintain_persona(context.in_persona(name), report))
         except DoxaError as error:
             notices.append(f"The persona in {folder} was not maintained. {error}")
+    notices += refresh(context, whole=True)
     done.append(_maintain_persona(context, report))
+    replace(context, guarded=True).read(_ask_git_ahead)
     if context.store.server and not is_user(context.persona.name):
         _follow_forgets(context)
     notices += dict.fromkeys(notice for each in done for notice in each.notices)
@@ -60,6 +64,11 @@ def _maintain_persona(context: Context, report: Report) -> Maintained:
     )
 
 
+def _ask_git_ahead(view: View) -> None:
+    if view.checkout:
+        view.checkout.sweep(view, range(len(view.index.memories)), math.inf)
+
+
 def _follow_forgets(context: Context) -> None:
     """Drop the views that hold what was forgotten elsewhere. An erased user's is never read."""
     store = context.store
@@ -72,7 +81,7 @@ def _follow_forgets(context: Context) -> None:
 
 def step(context: Context) -> list[str]:
     """A failure here must not fail the call that it rides on, and must not go unseen."""
-    context = context.unguarded()
+    context, notices = context.unguarded(), []
     try:
         context.read(lambda view: None)
         if context.store.writable and not context.persona.stale:
@@ -82,10 +91,11 @@ def step(context: Context) -> list[str]:
             if context.settings.judge_model_pairs:
                 rows = context.read(_short_unjudged)[-AUDITED:]
                 judge_again(context, rows, silent)
+            notices = refresh(context, whole=False)
     except DoxaError as error:
         log.warning("Maintenance will try again later. %s", error)
         return [f"Maintenance failed, and will try again later. {error}"]
-    return []
+    return notices
 
 
 def _short_unjudged(view: View) -> list[int]:

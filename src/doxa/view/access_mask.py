@@ -7,6 +7,7 @@ import numpy as np
 
 from doxa.core.enums import Kind, Space, Status
 from doxa.view.columns import MemoryColumns
+from doxa.view.graph import Edge
 from doxa.view.index_entry import among, code
 from doxa.view.table import Array
 
@@ -22,6 +23,8 @@ class AccessMask(NamedTuple):
     retained_since: tuple[tuple[Space, float], ...] = ()
     lapsed: tuple[int, ...] = ()
     """Rows that are seen as expired, though the ledger does not say so yet."""
+    withheld: tuple[Edge, ...] = ()
+    """Corrections that were learned on a branch that the caller's checkout has not merged."""
 
     def mask(self, columns: MemoryColumns, number: Callable[[str | None], int]) -> Array:
         seen = among(columns.space, self.spaces)

@@ -49,6 +49,32 @@ class Beliefs:
         """As they would be if these memories had expired."""
         return self.changed([mark(row, Relation.EXPIRED) for row in rows]) if rows else self
 
+    def without(self, withheld: Sequence[Edge]) -> "Beliefs":
+        """As they would be without these links. What replaced a replacement takes its place."""
+        if not withheld:
+            return self
+        skipped = set(withheld)
+        bridges = [
+            later._replace(target=edge.target)
+            for edge in withheld
+            if edge.relation is Relation.SUPERSEDES
+            for heir in self._line(edge.source, skipped)
+            for later in self.graph.into(heir, Relation.SUPERSEDES)
+            if later not in skipped and later.source != edge.target
+        ]
+        return self.changed(bridges, withheld)
+
+    def _line(self, row: int, links: set[Edge]) -> set[int]:
+        """The memory, and all that replaced it through these links."""
+        found, waiting = set[int](), [row]
+        while waiting:
+            if (each := waiting.pop()) not in found:
+                found.add(each)
+                waiting += (
+                    e.source for e in self.graph.into(each, Relation.SUPERSEDES) if e in links
+                )
+        return found
+
     def changed(self, made: Sequence[Edge], undone: Sequence[Edge] = ()) -> "Beliefs":
         """As they would be with these links made and undone."""
         graph, table = HypotheticalGraph(self.graph, made, undone), StateColumns()

@@ -74,9 +74,12 @@ def memory(view: "View", row: int, beliefs: Beliefs) -> Memory:
         ref=content.ref,
         branch=content.branch,
         commit=content.commit,
-        outdated=_outdated(view, original, beliefs) if content.text else [],
+        outdated=_with_lost(view, original, beliefs) if content.text else [],
         subject=None if added.kind in VERBATIM else _subject(content),
         said_by=_said_by(view, row, added, beliefs),
+        unmerged=bool(
+            content.branch and view.checkout and view.checkout.is_unmerged(view, original)
+        ),
     )
 
 
@@ -123,6 +126,19 @@ def refutation(view: "View", row: int, beliefs: Beliefs) -> str:
     if not view.sees(row):
         return "That was refuted."
     return _declared(view, beliefs.graph.out(row, Relation.REFUTED)[-1], "Refuted")
+
+
+def _with_lost(view: "View", row: int, beliefs: Beliefs) -> list[Outdated]:
+    """A claim that has a correction needs no word of its lost anchors."""
+    corrected = _outdated(view, row, beliefs)
+    if view.checkout is None or beliefs.known is not None:
+        return corrected
+    lost = [
+        each
+        for each in view.checkout.lost_anchors(view, [row]).get(row, ())
+        if all(not c.start <= each.start < c.start + len(c.text) for c in corrected)
+    ]
+    return sorted([*corrected, *lost], key=lambda each: each.start)
 
 
 def _outdated(view: "View", row: int, beliefs: Beliefs) -> list[Outdated]:

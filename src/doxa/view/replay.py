@@ -219,6 +219,7 @@ class LiveView(View):
         if (row := self._row_at(erased)) is not None:
             self._db.zero("memories", "content", row)
             self.index.erase(row)
+            self.git_cache.erase(row)
 
     def _edges(self, links: Iterable[Link]) -> list[Edge]:
         return [

@@ -1,21 +1,22 @@
 """One persona's current state, as the rest of Doxa reads it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import msgspec
 
 from doxa.core.enums import Status
 from doxa.core.events import Content, Event, MemoryAdded
-from doxa.core.records.memory import Memory
+from doxa.core.records.memory import Memory, Outdated
 from doxa.core.settings import Settings
 from doxa.view import records
 from doxa.view.access_mask import EVERYTHING, AccessMask
 from doxa.view.beliefs import Beliefs
 from doxa.view.file import ViewDamagedError, ViewFile
+from doxa.view.git_cache import GitCache
 from doxa.view.graph import Links
 from doxa.view.index import Index
 from doxa.view.journal import Journal, content_in
@@ -32,6 +33,16 @@ Value = TypeVar("Value")
 _ADDED = msgspec.json.Decoder(MemoryAdded)
 
 
+class CheckoutFacts(Protocol):
+    """What is true of a memory in one checkout of a repository. None of it is in the ledger."""
+
+    def lost_anchors(self, view: "View", rows: Sequence[int]) -> dict[int, list[Outdated]]: ...
+
+    def sweep(self, view: "View", rows: Sequence[int], seconds: float) -> list[int]: ...
+
+    def is_unmerged(self, view: "View", row: int) -> bool: ...
+
+
 class View(ABC):
     def __init__(self, file: ViewFile, index: Index, settings: Settings) -> None:
         self.settings = settings
@@ -42,6 +53,9 @@ class View(ABC):
         self.team, self._journal = TeamState(file.db), Journal(file.db)
         self.sight = EVERYTHING
         """What the present caller may see."""
+        self.checkout: CheckoutFacts | None = None
+        """Where the present caller works."""
+        self.git_cache = GitCache(file.db)
         self._db = file.db
         self._lasting: dict[str, tuple[object, Any]] = {}
         self._names: list[str | None] = [None]
@@ -55,19 +69,24 @@ class View(ABC):
     @property
     def beliefs(self) -> Beliefs:
         """As the present caller sees them."""
-        lapsed = self.sight.lapsed
-        return self.index.cached(
-            ("beliefs", self.position, lapsed),
-            lambda: Beliefs(self.links(self.position), self.index.memories).with_expired(lapsed),
-        )
+        lapsed, withheld = self.sight.lapsed, self.sight.withheld
+
+        def compute() -> Beliefs:
+            recorded = Beliefs(self.links(self.position), self.index.memories)
+            return recorded.without(withheld).with_expired(lapsed)
+
+        return self.index.cached(("beliefs", self.position, lapsed, withheld), compute)
 
     @contextmanager
-    def seen_with(self, sight: AccessMask) -> Iterator[None]:
-        before, self.sight = self.sight, sight
+    def seen_with(
+        self, sight: AccessMask, checkout: "CheckoutFacts | None" = None
+    ) -> Iterator[None]:
+        before = self.sight, self.checkout
+        self.sight, self.checkout = sight, checkout or self.checkout
         try:
             yield
         finally:
-            self.sight = before
+            self.sight, self.checkout = before
 
     @property
     def in_sight(self) -> Array:
@@ -135,12 +154,24 @@ class View(ABC):
         query = "SELECT row FROM memories WHERE row < ? AND CAST(content AS TEXT) GLOB ?"
         return [row for (row,) in self._db.run(query, len(self.index.memories), pattern)]
 
+    def branches_of(self, rows: Sequence[int]) -> dict[int, str]:
+        """For those of these rows that were learned on a branch, its name."""
+        text = "CAST(content AS TEXT)"
+        query = (
+            f"SELECT row, iif(json_valid({text}), json_extract({text}, '$.branch'), NULL) AS branch"
+            " FROM memories WHERE row IN (SELECT value FROM json_each(?)) AND branch IS NOT NULL"
+        )
+        return dict(self._db.run(query, msgspec.json.encode(rows).decode()))
+
     def memory(self, row: int, beliefs: Beliefs | None = None) -> Memory:
         return records.memory(self, int(row), beliefs or self.beliefs)
 
     def memories(self, rows: Iterable[int], beliefs: Beliefs | None = None) -> dict[int, Memory]:
         """By row, in the order given, without any that is forgotten or out of sight."""
-        read = ((int(row), self.memory(row, beliefs)) for row in rows if self.sees(row))
+        seen = [int(row) for row in rows if self.sees(row)]
+        if self.checkout:  # one question to git for all of them
+            self.checkout.lost_anchors(self, seen)
+        read = ((row, self.memory(row, beliefs)) for row in seen)
         return {row: memory for row, memory in read if memory.status is not Status.FORGOTTEN}
 
     def event(self, position: int) -> Event:

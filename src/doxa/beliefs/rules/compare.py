@@ -78,6 +78,7 @@ def compare(view: View, statement: Candidate, options: CompareOptions) -> dict[i
     nominees = rivals.nominate(view, statement, window, options.passed_over, options.required)
     stored = (Candidate.stored(view, row) for row in nominees.rows)
     others = {each.row: each for each in stored if not _spans(view, *in_order(statement, each))}
+    others = {row: each for row, each in others.items() if not _is_elsewhere(view, statement, each)}
     others = _without_namesakes(statement, others, nominees.keyed)
     cases, listed = {}, Ranks()
     for row, other in others.items():
@@ -139,6 +140,13 @@ def _rule_whole(view: View, one: Candidate, other: Candidate, *, same_slot: bool
     if _other_headings(old, new) or _asks(texts[0]) != _asks(texts[1]):
         return DISTINCT
     return judge(*texts, likeness, least).only(Verdict.SAME)
+
+
+def _is_elsewhere(view: View, statement: Candidate, other: Candidate) -> bool:
+    """What holds only on another branch can be repeated here, and not corrected."""
+    if not (other.content.branch and view.checkout and view.checkout.is_unmerged(view, other.row)):
+        return False
+    return wording(statement.content.text) != wording(other.content.text)
 
 
 def _spans(view: View, earlier: Candidate, later: Candidate) -> bool:
@@ -228,8 +236,7 @@ def _comparison(
         view.settings.outdated_chance,
         complete=len(questions) + restated == len(earlier.claims),
         added=len(later.claims) > len(earlier.claims),
-        alone=len(news) == len(earlier.claims) - restated == 1
-        and not _other_headings(earlier, later),
+        alone=len(later.claims) == len(earlier.claims) == 1 and not _other_headings(earlier, later),
     )
 
 

@@ -110,7 +110,7 @@ def similar(view: View, row: int, heard: Collection[int], settings: Settings) ->
     columns, linked = index.memories, set(touching(beliefs.graph, row).values())
     passed = {row, *linked}
     rows = np.array([row, *(each for each in heard if each not in passed)])
-    fit = among(columns.kind[rows], CLAIMS) & among(columns.status[rows], RECALLED)
+    fit = among(columns.kind[rows], CLAIMS) & among(view.beliefs.table.status[rows], RECALLED)
     rows = rows[fit & (columns.project[rows] == columns.project[row])]
     if not fit[0]:
         return []
@@ -148,7 +148,7 @@ def lookalikes(view: View, rows: Sequence[int], settings: Settings) -> dict[int,
 def is_claim(view: View) -> Array:
     """A mask of the live claims."""
     columns = view.index.memories
-    live = among(columns.status, RECALLED) & ~columns.reinforcement
+    live = among(view.beliefs.table.status, RECALLED) & ~columns.reinforcement
     return np.asarray(live & among(columns.kind, CLAIMS) & (columns.passages > 0))
 
 
@@ -159,7 +159,7 @@ def _in_scope(view: View, statement: Candidate) -> Array:
     """
     columns = view.index.memories
     pool = view.in_sight & (columns.space == code(statement.space)) & ~columns.reinforcement
-    pool &= ~among(columns.status, _GONE) & (columns.passages > 0)
+    pool &= ~among(view.beliefs.table.status, _GONE) & (columns.passages > 0)
     if statement.project != GLOBAL:
         pool &= (columns.project == statement.project) | (columns.project == GLOBAL)
     return np.asarray(pool)

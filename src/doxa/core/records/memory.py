@@ -107,7 +107,7 @@ class Outdated:
     text: str
     """The claim, exactly as it stands in the memory."""
     by: str | None
-    """The id of its correction. None if that is forgotten, or out of the caller's sight."""
+    """The id of its correction. None if that is forgotten or unseen, or the code changed."""
     reason: str
     """Why it is taken to be outdated, in words."""
     start: int = 0
@@ -176,6 +176,8 @@ class Memory:
     """What it is about, where its heading and attributes say more than its text."""
     said_by: Literal["operator", "agent", "import", "capture"] = "operator"
     """Who stands behind it. If the operator has said it too, it is the operator's."""
+    unmerged: bool = False
+    """It was learned on a `branch` that the caller's checkout has not merged."""
 
     def marked_text(self) -> str:
         """Return the text with each outdated claim shown as `[outdated: …]`."""
@@ -277,6 +279,18 @@ class Dispute:
     """The rivals, the newest first, or one memory that somebody has objected to."""
     reason: str
     """What they disagree on, in words."""
+
+
+@dataclass(frozen=True)
+class Review:
+    """What waits to be confirmed, amended or settled."""
+
+    marked: list[Memory]
+    """The current memories that have outdated claims, the latest first."""
+    disputes: list[Dispute]
+    """The open disputes, the latest first."""
+    omitted: int
+    """How many more there are, of both."""
 
 
 @dataclass(frozen=True)

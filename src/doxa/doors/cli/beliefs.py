@@ -20,6 +20,7 @@ from doxa.doors.cli.options import (
     Global,
     Id,
     InSpace,
+    Limit,
     Mask,
     Project,
     Tags,
@@ -159,6 +160,36 @@ def disputes(
     if found:
         lines.append("`doxa settle ID` keeps that one. Add --both if both are true.")
     return Reply({"disputes": found, **scope}, lines)
+
+
+@command(app)
+def review(
+    store: StoreOptions, project: Project = None, is_global: Global = False, limit: Limit = 20
+) -> Reply:
+    """List the memories that have outdated claims, and the open disputes."""
+    found = store.open().review(options.workspace(project, is_global).project, limit=limit)
+    lines = [line for memory in found.marked for line in render.summary(memory)]
+    lines += (line for dispute in found.disputes for line in render.dispute(dispute))
+    counts = render.count(len(found.marked), "marked memory", "marked memories")
+    more = f", and {found.omitted} more" * bool(found.omitted)
+    lines.append(f"{counts}, {render.count(len(found.disputes), 'open dispute')}{more}.")
+    if found.marked:
+        lines.append("`doxa amend` fixes a claim, and `doxa confirm ID` says that it holds.")
+    return Reply(found, lines)
+
+
+@command(app)
+def pin(store: StoreOptions, memory_id: Id) -> Reply:
+    """Have every wake show a memory."""
+    done = store.open().pin(memory_id)
+    return Reply(done, [f"{done.id} is pinned."])
+
+
+@command(app)
+def unpin(store: StoreOptions, memory_id: Id) -> Reply:
+    """Take out a pin."""
+    done = store.open().unpin(memory_id)
+    return Reply(done, [f"{done.id} is not pinned."])
 
 
 @command(app)

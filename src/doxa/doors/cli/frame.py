@@ -50,7 +50,9 @@ class StoreOptions:
     def open(self, *, create: bool = True) -> "Doxa":
         from doxa import Doxa
 
-        memory = self.opened.enter_context(Doxa(self.home, self._persona_name(), create=create))
+        memory = self.opened.enter_context(
+            Doxa(self.home, self._persona_name(), create=create, checkout=".")
+        )
         if token := os.environ.get("DOXA_PASSPORT"):
             memory = memory.with_passport(token)
         if self.user is not None:

@@ -6,7 +6,7 @@ from typer.core import TyperGroup
 
 SECTIONS = {
     "Everyday": "learn recall ask amend forget list get why import ui install doctor",
-    "What is true": "disputes settle confirm refute restore supersede audit diff",
+    "What is true": "review disputes settle confirm refute restore supersede pin unpin audit diff",
     "Sessions": "wake context note read-notes sleep session capture",
     "Projects, personas and users": "project projects move persona personas erase-user",
     "Agents": "passport approvals approve reject contention brief authors observations",

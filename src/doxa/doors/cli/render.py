@@ -69,6 +69,7 @@ def summary(memory: "Memory", width: int | None = None) -> Iterator[str]:
         memory.project or "global",
         None if memory.space is Space.PERSONAL else memory.space,
         "common" if isinstance(memory, Hit) and memory.common else None,
+        f"only on branch {memory.branch}" if memory.unmerged else None,
         memory.ref and f"ref {memory.ref}",
         " ".join(f"#{tag}" for tag in memory.tags),
     ]

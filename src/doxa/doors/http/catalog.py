@@ -30,6 +30,9 @@ _VERBS = {
     },
     "Beliefs": {
         "disputes": _reads("disputes", "List the open disputes.", under="disputes", paged=True),
+        "review": _reads("review", "List the marked memories and the open disputes."),
+        "pin": _writes("pin", "Have every wake show a memory."),
+        "unpin": _writes("unpin", "Take out a pin."),
         "refute": _writes("refute", "Mark a memory false. What rests on it falls."),
         "restore": _writes("restore", "Undo a refutation, a supersession or a merge."),
         "confirm": _writes("confirm", "Say that a doubted or marked memory still holds."),

@@ -78,6 +78,7 @@ class Server(MCPServer[None]):
             (Tools, "why", reads),
             (Tools, "amend", adds),
             (Tools, "revise", adds),
+            (Tools, "review", adds),
             (Tools, "forget", erases),
             (SessionTools, "note", adds),
             (SessionTools, "read_notes", reads),

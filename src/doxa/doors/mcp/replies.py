@@ -3,7 +3,7 @@
 from typing import Any
 
 from doxa.core.enums import Kind, Space
-from doxa.core.records.memory import Forgotten, Hit, Learned, Memory, Sifted, Why
+from doxa.core.records.memory import Forgotten, Hit, Learned, Memory, Review, Sifted, Why
 from doxa.core.records.sessions import Difference
 
 TAGS_SHOWN = 10
@@ -28,6 +28,7 @@ def brief(hit: Hit) -> dict[str, Any]:
     )
     fields = {name: getattr(hit, name) for name in (*shown, "truncated", "common")}
     fields["outdated"] = outdated(hit)
+    fields["only_on_branch"] = hit.branch if hit.unmerged else None
     if hit.kind is Kind.REJECTED:  # "active" beside its text would read as advice
         fields["hint"] = "This idea was turned down."
     fields["space"] = None if hit.space is Space.PERSONAL else hit.space
@@ -61,6 +62,15 @@ def bearing(account: Why) -> dict[str, Any]:
     premises = [_listed(each) for each in account.premises[-LISTED:]]
     listed = lists({name: getattr(account, name) for name in names} | account.links)
     return present({"premises": premises}) | listed | {"history": history}
+
+
+def review(found: Review) -> dict[str, Any]:
+    disputes = [
+        {"reason": each.reason, "memories": _listed(each.memories)} for each in found.disputes
+    ]
+    return {"marked": _listed(found.marked), "disputes": disputes} | present(
+        {"omitted": found.omitted}
+    )
 
 
 def lists(named: dict[str, list[Memory]]) -> dict[str, Any]:

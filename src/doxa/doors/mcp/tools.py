@@ -1,12 +1,13 @@
 """The tools that store, find and revise. Their text costs every user context, so it is short."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from mcp.server.mcpserver import Context
 from pydantic import BeforeValidator, Field
 
-from doxa.core.errors import InputError
+from doxa.core.errors import AccessError, InputError, NotFoundError
 from doxa.doors.mcp import replies
 from doxa.doors.mcp.connection import Connection
 
@@ -162,7 +163,15 @@ class Tools:
         self,
         context: Context,
         action: Literal[
-            "refute", "restore", "supersede", "settle", "keep_both", "confirm", "promote"
+            "refute",
+            "restore",
+            "supersede",
+            "settle",
+            "keep_both",
+            "confirm",
+            "promote",
+            "pin",
+            "unpin",
         ],
         id: Text,
         other: Annotated[Text, Field(description="The second memory's id, or a space")] = "",
@@ -172,7 +181,7 @@ class Tools:
         """refute: id is false, and what rests on it falls. restore: undo a refutation, replacement
         or reinforcement. supersede: other replaces all of id. settle: id wins its dispute.
         keep_both: id and its rival are both true. confirm: a doubted or outdated id still holds.
-        promote: ask to copy id to the other space."""
+        promote: ask to copy id to the other space. pin: show id at every wake."""
         memory, rival = self._memory(context), other or None
         if action == "supersede" and not other:
             raise InputError("Give other, the id of its successor, or call learn with supersedes.")
@@ -181,6 +190,11 @@ class Tools:
                 raise InputError("A promotion has no dry run. It waits for the operator.")
             copy = memory.spaces.promote(id, other, reason)
             return replies.present({"id": copy.id, "space": copy.space, "notices": copy.notices})
+        if action in ("pin", "unpin"):
+            if dry_run:
+                raise InputError("A pin has no dry run.")
+            done = memory.pin(id) if action == "pin" else memory.unpin(id)
+            return {"id": done.id, "pinned": action == "pin"}
         revision = {
             "refute": partial(memory.refute, id, reason),
             "restore": partial(memory.restore, id),
@@ -192,6 +206,33 @@ class Tools:
         reply = replies.present({"id": revision.id, "status": revision.status, "dry_run": dry_run})
         reply |= replies.lists({"affected": revision.affected})
         return reply | replies.present({"notices": revision.notices})
+
+    def review(
+        self,
+        context: Context,
+        confirm: Annotated[Words, Field(description="Ids that still hold")] = [],
+        refute: Annotated[Words, Field(description="Ids that are false")] = [],
+        settle: Annotated[Words, Field(description="Ids that win their disputes")] = [],
+        amend: Annotated[list[list[str]], Field(description="Each is [id, old, new]")] = [],
+        project: Project = "",
+    ) -> dict[str, Any]:
+        """List the memories with outdated claims and the disputes. Check them against the code,
+        and call again with your decisions on all of them."""
+        memory, failed = self._memory(context), {}
+        if any(len(each) != 3 for each in amend):
+            raise InputError("Give each amendment as [id, old, new]. Nothing was changed.")
+        verbs = (memory.confirm, confirm), (memory.refute, refute), (memory.settle, settle)
+        steps: list[tuple[Callable[..., object], list[str]]] = [(memory.amend, e) for e in amend]
+        steps += [(verb, [each]) for verb, ids in verbs for each in ids]
+        if len(steps) > MAX_HITS:
+            raise InputError(f"Give at most {MAX_HITS} decisions at once. Nothing was changed.")
+        for verb, arguments in steps:
+            try:
+                verb(*arguments)
+            except (InputError, NotFoundError, AccessError) as error:
+                failed[arguments[0]] = str(error)
+        found = memory.review(self._workspace("project", project).project, limit=replies.LISTED)
+        return replies.review(found) | replies.present({"failed": failed})
 
     def forget(
         self,

@@ -45,12 +45,12 @@ def lapsed(view: View, now: datetime) -> tuple[int, ...]:
     """The memories whose time is up, and which the ledger still has as current."""
     time, beliefs = now.timestamp(), view.beliefs
     deadlines = view.index.cached(
-        ("deadlines", view.sight.lapsed),
+        ("deadlines", view.sight),
         lambda: np.sort(view.index.memories.expires[_mortal(view, beliefs)]),
     )
     if not (passed := int(deadlines.searchsorted(time, "right"))):
         return ()
-    key = "lapsed", view.position, view.sight.lapsed, passed
+    key = "lapsed", view.position, view.sight, passed
     return view.index.cached(key, lambda: lapsed_in(view, beliefs, time))
 
 

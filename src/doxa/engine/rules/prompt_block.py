@@ -57,6 +57,7 @@ def entry(memory: Memory, size: int = LINE) -> str:
     marks: list[str] = [] if memory.status is Status.ACTIVE else [memory.status]
     marks += [f"against {', '.join(memory.rivals[:3])}"] if memory.rivals else []
     marks += [outdated_note(memory)] if memory.outdated else []
+    marks += [f"only on branch {quote(memory.branch or '', 60)}"] if memory.unmerged else []
     # Without its kind, each of these would read as a fact.
     proposed = memory.kind is Kind.AXIOM and memory.status is Status.STAGED
     marks += {Kind.REJECTED: ["a rejected idea"], Kind.QUESTION: ["a question"]}.get(
@@ -85,7 +86,9 @@ def _source(memory: Memory) -> str | None:
 def outdated_note(memory: Memory) -> str:
     by = list(dict.fromkeys(claim.by for claim in memory.outdated if claim.by))
     what = "a claim" if len(memory.outdated) == 1 else f"{len(memory.outdated)} claims"
-    return f"{what} outdated by {', '.join(by[-3:])}" if by else f"{what} outdated"
+    if by:
+        return f"{what} outdated by {', '.join(by[-3:])}"
+    return f"{what} outdated: {quote(memory.outdated[0].reason.removesuffix('.'), 160)}"
 
 
 def age(then: datetime, now: datetime) -> str:

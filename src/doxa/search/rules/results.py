@@ -1,5 +1,6 @@
 """One search, from query to hits."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -66,8 +67,8 @@ class Search:
         """Each beside its rivals and after its corrections, which may add to the candidates."""
         rows = self.found.rows[self._beside_rivals(chosen, limit)].tolist()
         search = self
-        if rows and self.beliefs.table.outdated.any():
-            rows = self.corrections.arrange(rows, limit)
+        if rows and (self.beliefs.table.outdated.any() or self.view.sight.withheld):
+            rows = self._before_unmerged(self.corrections.arrange(rows, limit))[:limit]
             if not within(np.array(rows), self.found.rows).all():
                 found = self.found.including(self.view.index, np.array(rows))
                 ranking = rank(self.view, self.beliefs, found, self.query, self.settings)
@@ -77,6 +78,19 @@ class Search:
     @property
     def corrections(self) -> Corrections:
         return Corrections(self.view, self.beliefs, self.wanted, self.query.terms)
+
+    def _before_unmerged(self, rows: list[int]) -> list[int]:
+        """Where a correction is not merged yet, what it would correct leads."""
+        older = defaultdict[int, list[int]](list)
+        for edge in self.view.sight.withheld:
+            older[edge.source].append(edge.target)
+        arranged: dict[int, None] = {}
+        for row in rows:
+            line = [row]
+            for each in line:
+                line += [other for other in older[each] if other not in line]
+            arranged |= dict.fromkeys(each for each in reversed(line) if self.wanted[each])
+        return list(arranged)
 
     def _beside_rivals(self, chosen: list[int], limit: int) -> list[int]:
         """Each with its rivals: a project's memory before a global one, the newer first."""

@@ -1,13 +1,15 @@
 """What an agent is told when it wakes."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from datetime import datetime
 from itertools import chain
 
 import numpy as np
 
 from doxa.beliefs.rules.contention_score import Coder, open_questions
+from doxa.beliefs.rules.documents import filed_documents, said_here
+from doxa.beliefs.rules.pins import pinned_rows
 from doxa.core.enums import RECALLED, VERBATIM, Delta, Kind, Relation, Status
 from doxa.engine.rules import note_visibility
 from doxa.engine.rules.filters import Selection, marked, wanted
@@ -24,17 +26,25 @@ NOTE = 1200  # characters of the spark, and of a handover
 ARTICLE = 500  # of a principle or an axiom
 BRIEF = 120  # of a line in the index of the rest
 FALLEN_NAMED = 5
+SWEPT, SECONDS = 2000, 3.0  # the latest memories whose anchors are checked, and the time for it
 DEALT = 500  # of the latest imported rules, among which files take turns
 _FALSE = Status.SUPERSEDED, Status.REFUTED, Status.UNSUPPORTED
 
 
 def sections(
-    view: View, session: SessionRow, news: list[MemoryDelta], now: datetime
+    view: View,
+    session: SessionRow,
+    news: list[MemoryDelta],
+    now: datetime,
+    loaded: Collection[str] = (),
 ) -> list[Section]:
     """In order of need."""
     shelf, columns = _Unshown(view, session), view.index.memories
     axioms = shelf.of(Kind.AXIOM) & ~columns.staged
     constitution = shelf.take("Constitution", axioms, 4, ARTICLE, order=_oldest_first)
+    pinned = shelf.take("Pinned", shelf.rows(pinned_rows(view)), 4, ARTICLE, order=_oldest_first)
+    lost = shelf.take("The code has changed: confirm or amend each", shelf.with_lost_anchors(), 2)
+    shelf.leave_out(loaded)
     disputed = among(view.beliefs.table.status, (Status.CONTESTED, Status.DOUBTED))
     disputes = shelf.take("Disputed or in doubt", disputed, 2)
     standing = shelf.of(Kind.RULE, Kind.DECISION, Kind.PREFERENCE)
@@ -47,8 +57,10 @@ def sections(
     rest = shelf.take("Also known", shelf.of(*Kind), 2, BRIEF)
     return [
         constitution,
+        pinned,
         *_notes(view, session, now),
         fallen,
+        lost,
         fresh,
         rules,
         disputes,
@@ -88,7 +100,7 @@ class _Unshown:
     """The project's beliefs. Each is taken for one section only."""
 
     def __init__(self, view: View, session: SessionRow) -> None:
-        self._view = view
+        self._view, self._project = view, session.project
         self._live = wanted(view, Selection(session.project))
         self._left = self._live & ~self.of(*VERBATIM)
 
@@ -97,6 +109,18 @@ class _Unshown:
 
     def rows(self, rows: list[int]) -> Array:
         return marked(np.array(rows, int), len(self._left))
+
+    def with_lost_anchors(self) -> Array:
+        view, rows = self._view, np.flatnonzero(self._left)[-SWEPT:].tolist()
+        return self.rows(view.checkout.sweep(view, rows, SECONDS) if view.checkout else [])
+
+    def leave_out(self, files: Collection[str]) -> None:
+        """What these files say, unless Doxa knows better than they do."""
+        view, beliefs = self._view, self._view.beliefs
+        for name, document, _ in filed_documents(view, self._project) if files else ():
+            for row in map(beliefs.original, said_here(view, document) if name in files else ()):
+                if beliefs.status(row) is Status.ACTIVE and not beliefs.table.outdated[row]:
+                    self._left[row] = False
 
     def questions(self) -> Section:
         """The hottest first."""

@@ -51,7 +51,7 @@ class ClaimCheck:
         return frozenset([self.pair] if self.pair else self.ruling.pairs)
 
     def judgement(self, stances: Stances, least: float, alone: bool) -> Judgement:
-        """`alone`: the two differ in this claim only. Otherwise the rules are often wrong."""
+        """`alone`: each memory is this one claim. Inside a note, the rules are often wrong."""
         if self.pair is None or self.pair not in stances:
             found = self.ruling.judgement({} if self.pair else stances)
             return found if alone or found.verdict is SURE else NOTHING
@@ -80,7 +80,7 @@ class Comparison:
     added: bool = False
     """The later memory has more claims, which could narrow what the rules take it to say."""
     alone: bool = False
-    """The two differ in a single claim, or are just that."""
+    """Each is a single claim. Notes that differ in only one are often two fillings of a form."""
 
     def marking_only(self) -> "Comparison":
         """The same, but that it can neither replace nor dispute, unless by a key."""
