@@ -26,6 +26,7 @@ DRILLS = (
     "load",
     "postgres",
     "install",
+    "hosts",
 )
 
 
@@ -34,17 +35,23 @@ def main() -> None:
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(DRILLS)}")
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
     parser.add_argument("--short", action="store_true", help="seconds each, in place of minutes")
+    parser.add_argument(
+        "--may-skip", action="store_true", help="do not fail if this machine cannot run a drill"
+    )
     options = parser.parse_args()
     if unknown := [name for name in options.names if name not in DRILLS]:
         parser.error(f"{unknown[0]} is not a drill. They are: {', '.join(DRILLS)}.")
     if not __debug__:
         parser.error("the drills check with assert, which Python's -O removes")
     logging.getLogger("doxa").setLevel(logging.CRITICAL)  # it would warn of each fault
-    passed = [drill(name, options.seed, options.short) for name in options.names or DRILLS]
+    passed = [
+        drill(name, options.seed, options.short, options.may_skip)
+        for name in options.names or DRILLS
+    ]
     sys.exit(not all(passed))
 
 
-def drill(name: str, seed: int, short: bool) -> bool:
+def drill(name: str, seed: int, short: bool, may_skip: bool = False) -> bool:
     print(f"{name}, with seed {seed}", flush=True)
     began = time.monotonic()
     try:
@@ -52,7 +59,7 @@ def drill(name: str, seed: int, short: bool) -> bool:
             figures = import_module(f"drills.{name}").run(Path(folder).resolve(), seed, short)
     except UnavailableError as error:
         print(f"  NOT RUN: {error}", flush=True)
-        return False
+        return may_skip
     except Exception:  # noqa: BLE001 - the other drills go on
         print(f"{traceback.format_exc()}  FAILED", flush=True)
         return False

@@ -83,13 +83,15 @@ def backend(request):
 def _private_machine(tmp_path, monkeypatch):
     """No test sees the user's home, keys, settings or repository."""
     for name in list(os.environ):
-        if name.startswith(("DOXA_", "XDG_", "GIT_", "CLAUDE_", "PG")):
+        hosts = "CLAUDE_", "CODEX_", "COPILOT_", "GEMINI_"
+        if name.startswith(("DOXA_", "XDG_", "GIT_", "PG", *hosts)):
             monkeypatch.delenv(name)
     for name in ("user", "work"):
         (tmp_path / name).mkdir()
     places = {
         "HOME": tmp_path / "user",
         "USERPROFILE": tmp_path / "user",
+        "LOCALAPPDATA": tmp_path / "user",
         "DOXA_HOME": tmp_path / "home",
         "DOXA_KEY_FILE": tmp_path / "keys" / "keyring",
         "DOXA_CHECKPOINTS": tmp_path / "checkpoints",

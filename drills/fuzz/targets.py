@@ -29,9 +29,9 @@ from doxa.core import checks
 from doxa.core.encoding import decode
 from doxa.core.progress import silent
 from doxa.doors.hosts import catalog as hosts
-from doxa.doors.hosts import hook_entries, instructions, launch
+from doxa.doors.hosts import hook_entries, hook_formats, instructions, launch
 from doxa.doors.hosts.documents import SettingsFile
-from doxa.doors.hosts.installing import Edit
+from doxa.doors.hosts.plans import Edit
 from doxa.doors.hosts.servers import ServerEntry
 from doxa.formats import catalog, doxa_export
 from doxa.formats.base import Hints, Source
@@ -214,8 +214,9 @@ def _hosts(file: Path, _: Random) -> None:
     add: Edit = partial(entry.add, command=["doxa", "mcp"], variables={"DOXA_HOME": "a"})
     remove: Edit = entry.remove
     if file.name == "settings.json":
-        add = partial(hook_entries.add, command=launch.hook_command({}))
-        remove = hook_entries.remove
+        hooks = hook_entries.HookEntries(hook_formats.CLAUDE_CODE)
+        add = partial(hooks.add, command=launch.hook_command("claude-code", {}))
+        remove = hooks.remove
     elif file.name == "instructions.txt":
         add = partial(instructions.add, host="codex")
         remove = partial(instructions.remove, host="codex")

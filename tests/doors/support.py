@@ -21,11 +21,12 @@ HOOK = [sys.executable, "-m", "doxa.doors.hooks"]
 HOST = "host/capabilities/memarium."
 
 
-def connect(*options, mode="auto", **environment):
+def connect(*options, mode="auto", name="tester", roots=None, **environment):
     server = StdioServerParameters(
         command=DOXA[0], args=[*DOXA[1:], "mcp", *options], env=os.environ | environment
     )
-    return Client(server, mode=mode, client_info=Implementation(name="tester", version="1"))
+    info = Implementation(name=name, version="1")
+    return Client(server, mode=mode, client_info=info, list_roots_callback=roots)
 
 
 async def call(client, tool, **arguments):

@@ -35,16 +35,16 @@ def test_after_one_install_a_restarted_agent_knows_what_was_decided(english, sho
         assert ([each.kind for each in held], "otter" in repr(held)) == (["turn", "turn"], False)
 
     woken = added(fire("SessionStart", session="s2", source="startup"))
-    assert "(staged) We decided to use Postgres for billing" in woken
+    assert "(staged, captured) We decided to use Postgres for billing" in woken
     assert "I've created the schema" in woken  # where it stopped, since it left no note
     assert (
         added(fire("SessionStart", session="s2", source="compact")).splitlines()[2]
         == woken.splitlines()[2]
     )
-    assert "Postgres" in added(
-        fire("UserPromptSubmit", session="s2", prompt="Which database does billing use?")
-    )
-    assert fire("UserPromptSubmit", session="s2", prompt="Write a poem about the sea") == {}
+    question = "Which database does billing use?"
+    assert fire("UserPromptSubmit", session="s2", prompt=question) == {}  # the briefing had it
+    assert "Postgres" in added(fire("UserPromptSubmit", session="s3", prompt=question))
+    assert fire("UserPromptSubmit", session="s4", prompt="Write a poem about the sea") == {}
 
 
 @pytest.mark.parametrize(

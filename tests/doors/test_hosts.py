@@ -27,8 +27,6 @@ def user(_private_machine, tmp_path, monkeypatch):
     folder.mkdir()
     for name in ("HOME", "USERPROFILE", "APPDATA"):
         monkeypatch.setenv(name, str(folder))
-    for name in ("CODEX_HOME", "GEMINI_CLI_HOME"):
-        monkeypatch.delenv(name, raising=False)
     return folder
 
 
@@ -53,6 +51,12 @@ def write(path, content):
     return path
 
 
+def faults():
+    """Besides the trust that only the user can give."""
+    problems = (each.problem for each in installations(Path()))
+    return [problem for problem in problems if problem and "trust" not in problem]
+
+
 def entry(path):
     return json_edits.get(path.read_text(), ("mcpServers", "doxa"))
 
@@ -64,7 +68,8 @@ async def test_only_our_entry_is_added_in_a_home_with_a_space_and_it_runs(user):
     write(Path("doxa/__init__.py"), "raise SystemExit('shadowed')")
     doxa("install", "gemini", "--user", "--home", user / "s", "--persona", "work", cwd=user)
     server = entry(file)
-    assert json.loads(file.read_text()) == {"theme": "dark", "mcpServers": {"doxa": server}}
+    written = json.loads(file.read_text())
+    assert written == {"theme": "dark", "mcpServers": {"doxa": server}, "hooks": written["hooks"]}
     async with Client(StdioServerParameters(**server)) as client:
         assert not (await client.call_tool("learn", {"text": "Ships on Tuesdays"})).is_error
     with Doxa(user / "s", "work") as memory:
@@ -79,11 +84,10 @@ def test_every_host_installs_once_and_leaves_no_file_behind(host, for_user, tmp_
     before = {path for path in tmp_path.rglob("*") if path.is_file()}
     plan = install(host, user=for_user)
     assert not install(host, user=for_user).changes
-    assert plan.files.hooks or "`wake`" in (
+    assert plan.host.hooks_suffice or "`wake`" in (
         plan.instructions or plan.files.instructions.read_text()
     )
-    found = {(each.host, each.command_exists, each.problem) for each in installations(Path())}
-    assert found == {(host, True, None)}
+    assert ({each.host for each in installations(Path())}, faults()) == ({host}, [])
     in_folder = not for_user and host in ("codex", "cursor")
     assert ("--folder" in plan.files.servers.read_text()) == in_folder
     uninstall(host, user=for_user)
@@ -117,7 +121,7 @@ def test_uninstalling_gives_back_every_byte(file, content):
     before = write(file, content).read_bytes()
     install(host, persona="one")
     install(host, project="two")
-    assert [each.problem for each in installations(Path())] == [None]
+    assert (len(installations(Path())), faults()) == (2, [])
     after = file.read_bytes()
     assert b"persona" not in after.lower()
     assert (
@@ -151,7 +155,7 @@ def test_what_the_user_adds_later_stays():
     install("codex")
     later = "\n# About b\n[b]\nx = 1\n"
     own = CODEX.read_text().replace("command =", "tool_timeout_sec = 5\ncommand =")
-    write(CODEX, f'a = 1\n\n{own}DOXA_STANCE = "none"\n{later}')
+    write(CODEX, f'a = 1\n{own}DOXA_STANCE = "none"\n{later}')
     install("codex", persona="work")
     server = tomllib.loads(CODEX.read_text())["mcp_servers"]["doxa"]
     assert (server["tool_timeout_sec"], server["env"]["DOXA_STANCE"]) == (5, "none")
@@ -258,7 +262,14 @@ def test_hooks_join_the_users_own_and_no_hooks_swaps_them_for_instructions():
     install("claude-code", persona="work")
     hooks = json.loads(HOOKS.read_text())["hooks"]
     assert hooks["Stop"].pop(0) == own
-    assert set(hooks) == {"SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"}
+    assert set(hooks) == {
+        "SessionStart",
+        "UserPromptSubmit",
+        "PreToolUse",
+        "SubagentStart",
+        "Stop",
+        "SessionEnd",
+    }
     assert len({group["hooks"][0]["command"] for [group] in hooks.values()}) == 1
     install("claude-code", hooks=False)
     assert (HOOKS.read_text(), Path("CLAUDE.md").exists()) == (before, True)
@@ -288,6 +299,6 @@ def test_a_moved_project_and_a_broken_file_are_reported(tmp_path):
     plan_install("cursor", tmp_path / "old").apply()
     moved = (tmp_path / "old").rename(tmp_path / "new")
     write(moved / ".mcp.json", '{"mcpServers": {"doxa": ')
-    broken, stale = installations(moved)
+    broken, stale, _ = installations(moved)
     assert "line 1" in broken.problem
     assert "old, which is gone" in stale.problem

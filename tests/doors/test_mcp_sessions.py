@@ -4,9 +4,11 @@ import sys
 
 import pytest
 from mcp import Client, StdioServerParameters
+from mcp.types import ListRootsResult, Root
 
+from doxa.engine.git_project import Workspace
 from tests.doors.support import added, call, connect, hook
-from tests.support import doxa, repository
+from tests.support import doxa, git, repository
 
 pytestmark = pytest.mark.anyio
 
@@ -91,3 +93,42 @@ async def test_the_constitution_is_a_resource():
         [resource] = (await client.list_resources()).resources
         [content] = (await client.read_resource(resource.uri)).contents
     assert "Be candid" in content.text
+
+
+@pytest.mark.slow
+async def test_two_sessions_of_one_process_are_told_apart_by_the_hosts_ids(tmp_path):
+    shop = repository(tmp_path / "shop")
+    started = {name: added(hook(shop, "SessionStart", name)) for name in ("old", "new")}
+    async with connect("--folder", str(shop)) as client:
+        for name, briefing in started.items():
+            noted = await client.call_tool("note", {"text": name}, meta={"sessionId": name})
+            assert f"Session {noted.structured_content['session']}," in briefing
+    async with connect(name="claude-code", CLAUDE_CODE_SESSION_ID="old") as client:
+        assert f"Session {(await call(client, 'note', text='Hi'))['session']}," in started["old"]
+
+
+@pytest.mark.slow
+async def test_the_server_follows_the_agent_into_a_worktree(tmp_path, plain, monkeypatch):
+    shop, fix = repository(tmp_path / "shop"), tmp_path / "fix"
+    git(shop, "worktree", "add", str(fix))
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(shop))
+    async with connect() as client:
+        for folder, branch in ((shop, "main"), (fix, "fix"), (tmp_path, "main")):
+            hook(folder, "UserPromptSubmit", prompt="Go on")
+            learned = await call(client, "learn", text=f"Visited {folder.name}")
+            assert plain.get(learned["id"]).branch == branch
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:.*roots.*deprecated")
+@pytest.mark.parametrize("fixed", [False, True])
+async def test_the_clients_roots_give_the_project_unless_a_folder_was_fixed(tmp_path, fixed):
+    shop, blog = repository(tmp_path / "my shop"), repository(tmp_path / "blog")
+
+    async def roots(context):
+        return ListRootsResult(roots=[Root(uri=shop.as_uri())])
+
+    options = ["--folder", str(blog)] if fixed else []
+    async with connect(*options, mode="legacy", roots=roots) as client:
+        learned = await call(client, "learn", text="Caching is on")
+    assert learned["project"] == Workspace.find(blog if fixed else shop).project

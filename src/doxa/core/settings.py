@@ -191,6 +191,8 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Whether files that were imported from the checkout are read again when they change."""
     context_min_score: Share = 0.4
     """`context` leaves out weaker hits, since nobody asked for them."""
+    ask_to_save_after: Annotated[int, Meta(ge=0, le=10**9)] = 8
+    """Unsaved edits and commands after which a hook asks the model what it learned. 0: never."""
     replay_limit: Count = 10**9
     """A view that is more events behind than this is an error, not rebuilt. Hooks lower it."""
 

@@ -6,15 +6,16 @@ from collections.abc import Iterator
 from doxa.text.english import ASSISTANTS
 
 OWN_FRAME = "doxa-memory"
+REQUEST_FRAME = "doxa-request"  # around what a hook asks of the model, which may return as a prompt
 
-HOST_FRAMES = """
+HOST_FRAMES = f"""
     system system-reminder system_prompt instructions user_instructions environment_context
     environment_details additional_data attached_files user_info user_rules turn_aborted
     user_shell_command user-prompt-submit-hook session-start-hook task-notification
     command-name command-message command-args command-contents local-command-caveat
     local-command-stdout local-command-stderr bash-input bash-stdout bash-stderr
     ide_opened_file ide_selection ide_diagnostics tool_result tool_use_error function_results
-    permissions collaboration_mode
+    permissions collaboration_mode hook_context hook_prompt system_reminder {REQUEST_FRAME}
 """
 # A bare tag between backticks is being talked about, and opens nothing.
 _OPENING = re.compile(

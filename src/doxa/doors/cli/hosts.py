@@ -12,7 +12,10 @@ if TYPE_CHECKING:
 
 HostName = Annotated[
     str,
-    Argument(metavar="HOST", help="claude-code, claude-desktop, codex, cursor, gemini or vscode."),
+    Argument(
+        metavar="HOST",
+        help="claude-code, claude-desktop, codex, copilot, cursor, gemini or vscode.",
+    ),
 ]
 User = Annotated[bool, Option("--user", help="The user's own settings, not this project's.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Show the changes, and make none.")]
@@ -29,13 +32,14 @@ def install(
     project: Annotated[
         str | None, Option(help="Always use this project. [default: the host's git repository]")
     ] = None,
-    no_hooks: Annotated[
-        bool, Option("--no-hooks", help="For Claude Code: instructions in place of hooks.")
-    ] = False,
+    no_hooks: Annotated[bool, Option("--no-hooks", help="Instructions in place of hooks.")] = False,
     observe: Annotated[
         bool | None,
         Option("--observe/--no-observe", help="For Claude Code: record which tools it runs."),
     ] = None,
+    trust: Annotated[
+        bool, Option("--trust", help="For Gemini CLI: call Doxa's tools without asking.")
+    ] = False,
 ) -> Reply:
     """Add Doxa to a host's settings."""
     from doxa.doors.hosts import plan_install
@@ -46,6 +50,7 @@ def install(
         user=user,
         hooks=not no_hooks,
         observe=observe,
+        trust=trust,
         home=store.home,
         persona=store.persona,
         project=project,

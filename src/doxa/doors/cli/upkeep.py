@@ -136,7 +136,6 @@ def mcp(
     """Serve MCP on standard input and output, as the agent that --as or else the client names."""
     from doxa.doors.mcp import serve
 
-    folder = folder or Path(os.environ.get("CLAUDE_PROJECT_DIR") or ".")
     serve(store.home, store.persona_name, folder, project, store.agent)
 
 

@@ -21,7 +21,7 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16-be",
     b"": "utf-8",
 }
-_HOST_FOLDERS = {".claude", ".codex", ".cursor", ".gemini", ".github", ".vscode"}
+_HOST_FOLDERS = {".claude", ".codex", ".copilot", ".cursor", ".gemini", ".github", ".vscode"}
 
 
 @dataclass(frozen=True)
@@ -134,6 +134,9 @@ def _replace(target: Path, scratch: Path | None) -> None:
         move_over(scratch, target)
         return
     target.unlink()
-    if target.parent.name in _HOST_FOLDERS:
-        with suppress(OSError):  # it holds something else
+    with suppress(OSError):  # a folder holds something else
+        if target.parent.name == "hooks" and target.parents[1].name in _HOST_FOLDERS:
+            target = target.parent
+            target.rmdir()
+        if target.parent.name in _HOST_FOLDERS:
             target.parent.rmdir()

@@ -1,4 +1,4 @@
-"""The block that tells a model when to use Doxa, for hosts without hooks.
+"""The block that tells a model when to use Doxa, where hooks may not run.
 
 Several hosts can read one file, so the opening marker lists those that want the block.
 """
@@ -12,7 +12,7 @@ TEXT = """\
 
 The `doxa` MCP server keeps memory between sessions.
 
-- Call `wake` first, in every session.
+- Call `wake` first, unless a <doxa-memory> block has already named your session.
 - Before starting on a task, call `recall` or `ask` for what is already known.
 - Call `learn` for each lasting fact, decision, rule or preference.
 - Call `note` to record progress and the next step.

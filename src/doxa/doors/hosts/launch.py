@@ -9,6 +9,7 @@ from pathlib import Path
 from doxa.core import checks, paths
 
 HOOK_MODULE = "doxa.doors.hooks"
+WINDOWS = os.name == "nt"
 
 # Each place, and the variable that moves its default. Hosts pass on neither.
 _PLACES: dict[str, tuple[Callable[[], Path], str]] = {
@@ -44,10 +45,28 @@ def server_command(folder: Path | None) -> list[str]:
     return [*_python("doxa"), "mcp", *(["--folder", str(folder)] if folder else [])]
 
 
-def hook_command(variables: dict[str, str]) -> str:
-    """A line for a POSIX shell. It cannot fail, since exit status 2 would block the prompt."""
-    arguments = [f"{name}={value}" for name, value in variables.items()]
-    return f"{shlex.join([*_python(HOOK_MODULE), *arguments])} || true"
+def is_installed(arguments: object) -> bool:
+    """Whether these are a server's arguments as `doxa install` writes them."""
+    return isinstance(arguments, list) and arguments[:4] == server_command(None)[1:]
+
+
+def hook_command(host: str, variables: dict[str, str]) -> dict[str, object]:
+    """A handler's command. It must not fail, since that could block a prompt or a tool."""
+    arguments = [f"--host={host}", *(f"{name}={value}" for name, value in variables.items())]
+    if not WINDOWS:
+        return {"command": shell_line(HOOK_MODULE, *arguments)}
+    python, *words = *_python(HOOK_MODULE), *arguments
+    if host == "claude-code":
+        # With args it needs no POSIX shell. Copilot CLI and VS Code read its settings too, and
+        # would run a bare Python, so each is given a command of its own that does nothing.
+        return {"command": python, "args": words, "powershell": "exit 0", "windows": "exit 0"}
+    quoted = " ".join("'" + word.replace("'", "''") + "'" for word in (python, *words))
+    return {"command": f"& {quoted} ; exit 0"}  # for PowerShell
+
+
+def shell_line(module: str, *arguments: str) -> str:
+    """A line for a POSIX shell, which succeeds even if this Python is gone."""
+    return f"{shlex.join([*_python(module), *arguments])} || true"
 
 
 def _python(module: str) -> list[str]:

@@ -42,7 +42,7 @@ Connect = Callable[[Context[Any, Any]], Connection]
 
 
 def serve(
-    home: Path | None, persona: str, folder: Path, project: str | None, agent: str | None
+    home: Path | None, persona: str, folder: Path | None, project: str | None, agent: str | None
 ) -> None:
     connection = LocalConnection(home, persona, folder, project, agent)
     server = Server(lambda context: connection)

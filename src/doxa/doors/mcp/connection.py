@@ -13,7 +13,9 @@ from mcp.server.mcpserver import Context
 from doxa.core import checks, paths
 from doxa.core.errors import AccessError, InputError
 from doxa.core.records.sessions import Session
-from doxa.doors.mcp import replies
+from doxa.doors.checkouts import working_checkout
+from doxa.doors.host_events.state import checkout_of
+from doxa.doors.mcp import host_hints, replies
 from doxa.engine.git_project import Workspace
 
 if TYPE_CHECKING:
@@ -112,11 +114,20 @@ class LocalConnection(Connection):
     project_by = "folder"
 
     def __init__(
-        self, home: Path | None, persona: str, folder: Path, project: str | None, agent: str | None
+        self,
+        home: Path | None,
+        persona: str,
+        folder: Path | None,
+        project: str | None,
+        agent: str | None,
     ) -> None:
         super().__init__()
         self._home, self._persona = home, persona
-        self._folder, self._project = folder, checks.project(project)
+        self._started_in = paths.path(folder or os.environ.get("CLAUDE_PROJECT_DIR") or ".")
+        # With a folder given, only another worktree of its repository can take its place.
+        self._fixed, self._project = folder is not None, checks.project(project)
+        self._folder = self._started_in
+        self._roots: list[Path] | None = None
         self._agent = agent
         self._store: Doxa | None = None
         self._hooked: str | None = None
@@ -144,12 +155,33 @@ class LocalConnection(Connection):
     def memory(self, context: Context) -> "Doxa":
         """The host's hooks may have started its session."""
         with self._lock:
-            hooked = self.store().sessions.of_process(os.getppid())
+            hooked = self._hooked_session(context)
+            self._folder = self._working_folder(context, hooked)
             if hooked and self._vouched() in (None, hooked.author):
                 if not self._chosen or hooked.id != self._hooked:
                     self._session, self._chosen = hooked, False
                 self._hooked = hooked.id
             return super().memory(context)
+
+    def _hooked_session(self, context: Context) -> Session | None:
+        """By the host's own id if it gives one, since one process may hold several sessions."""
+        sessions = self.store().sessions
+        if name := host_hints.session_of_call(context):
+            return sessions.of_host(name)
+        first = (name := host_hints.session_at_start(context)) and sessions.of_host(name)
+        return first if first and first.open else sessions.of_process(os.getppid())
+
+    def _working_folder(self, context: Context, hooked: Session | None) -> Path:
+        """Where the hooks last saw the agent, or else a folder that the client has open."""
+        if self._roots is None:
+            self._roots = host_hints.roots(context)
+        seen = hooked and checkout_of(paths.home(self._home), hooked.id)
+        inside = any(map(self._started_in.is_relative_to, self._roots))
+        places = [*([seen] if seen and seen.is_dir() else []), *([] if inside else self._roots)]
+        if not self._fixed:
+            return places[0] if places else self._started_in
+        checkout = working_checkout(self._started_in, *places, Path())
+        return self._started_in if self._started_in.is_relative_to(checkout) else checkout
 
     def as_agent(self, claimed: str | None) -> "Doxa":
         """A passport or `--as` names the agent. Otherwise it is who it claims to be."""
