@@ -12,6 +12,7 @@ from pathlib import Path
 from benchmarks import (
     ablation,
     abstention,
+    anchors,
     beliefs,
     contention,
     datasets,
@@ -35,6 +36,7 @@ PARTS = (
     "histories",
     "notes",
     "table",
+    "anchors",
     "beliefs",
     "cascades",
     "gate",
@@ -75,6 +77,7 @@ def main() -> None:
             "histories": lambda: histories.score(stores, data),
             "notes": lambda: notes.score(stores),
             "table": lambda: table.score(Path(scratch)),
+            "anchors": lambda: anchors.score(ROOT, Path(scratch)),
             "beliefs": lambda: beliefs.score(stores, data),
             "cascades": lambda: beliefs.time_cascades(stores),
             "contention": lambda: contention.score(stores, data),

@@ -150,3 +150,17 @@ def test_an_amendment_and_a_dispute_wait_for_their_branch_too(shop):
     shop.git("switch", "main")
     assert [shop.memory.get(each.id).status for each in (note, ruled)] == ["active", "active"]
     assert shop.memory.disputes(shop.project) == []
+
+
+def test_a_trace_belongs_to_the_branch_and_commit_where_it_was_said(shop):
+    agent = shop.memory.as_agent("ana")
+    shop.git("switch", "--create", "trial")
+    commit = shop.commit(WORK)
+    agent.start_session(shop.project)
+    agent.capture.turn("user", "We decided to keep all rounding in tax.py from now on.")
+    shop.git("switch", "main")
+    [formed] = agent.sleep().staged
+    trace = shop.memory.get(formed.id)
+    assert (trace.branch, trace.commit, trace.unmerged) == ("trial", commit, True)
+    shop.commit({"src/billing/tax.py": None})
+    assert shop.marks(trace)

@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import partial
 
 import numpy as np
+from msgspec import structs
 
 from doxa.beliefs import audit
 from doxa.beliefs.draft import Draft, Edition, drafted
@@ -107,6 +108,8 @@ class Learner:
 
     def _placed(self, draft: Draft) -> Draft:
         """With the caller's branch and commit. Searching the code can wait, for a file's pieces."""
+        if draft.source:
+            return self._context.read(partial(_placed_as, draft.source.memory.id, draft))
         checkout = self._context.checkout_of(self._project)
         if checkout is None or draft.kind in UNLISTED or draft.origin or draft.content.archived:
             return draft
@@ -283,6 +286,15 @@ class Learner:
             for row in rows:
                 check_sight(view, view.number(self._project), self._space, row)
         return stated
+
+
+def _placed_as(source: str, trace: Draft, view: View) -> Draft:
+    """A trace is formed later, and perhaps elsewhere, than it was said."""
+    said = None if (row := view.row(source)) is None else view.content(row)
+    if said is None or trace.content.commit:
+        return trace
+    place = {name: getattr(said, name) for name in ("branch", "commit", "fork")}
+    return replace(trace, content=structs.replace(trace.content, **place))
 
 
 def _lost_its_source(view: View, draft: Draft) -> bool:

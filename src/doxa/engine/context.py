@@ -9,7 +9,7 @@ from typing import TypeVar
 from doxa.checkout.checkout import Checkout
 from doxa.core import checks
 from doxa.core.enums import Act, Classification, Relation
-from doxa.core.events import Event, ImportStarted, Link, MemoryRevised, Stamp
+from doxa.core.events import Content, Event, ImportStarted, Link, MemoryRevised, Stamp
 from doxa.core.records.memory import Caller
 from doxa.core.settings import Settings
 from doxa.engine.change import Change, Written
@@ -150,6 +150,10 @@ class Context:
         sight = sight._replace(withheld=self.checkout.withheld(view) if self.checkout else ())
         with view.seen_with(sight, self.checkout):
             return look(view)
+
+    def placed(self, said: Content) -> Content:
+        """A note or a turn, with the branch and the commit that its traces will have."""
+        return self.checkout.placed(said, anchored=False) if self.checkout else said
 
     def checkout_of(self, project: str | None) -> Checkout | None:
         """The caller's, if that project's memories are about it."""

@@ -44,7 +44,7 @@ class Capture(Verbs):
         name = checks.optional(conversation, "conversation") or chosen
         content, _ = masked(Content(said, speaker=speaker, conversation=name))
         content = replace(content, text=content.text[:LONGEST].strip())
-        memory_id = new_id()
+        content, memory_id = context.placed(content), new_id()
 
         def decide(view: View) -> Change[str | None]:
             row, stamp = notes.own(view, context, chosen), context.stamp_in(chosen)

@@ -106,6 +106,7 @@ def note(
 ) -> Note:
     content = Content(checks.text(text, "note"))
     content, notices = masked(content) if mask else (content, [])
+    content = context.placed(content)
 
     def decide(view: View) -> Change[int]:
         stamp = context.stamp()
