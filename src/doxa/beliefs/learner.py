@@ -49,6 +49,7 @@ from doxa.view.table import Array
 from doxa.view.view import View
 
 _INPUTS = Relation.DEPENDS_ON, Relation.REFINES, Relation.FORMED_FROM
+FEW = 8  # statements whose anchors are sought as they are learned
 BATCH = 64  # statements that are embedded together
 
 
@@ -76,7 +77,9 @@ class Learner:
     def embedded(self, drafts: Sequence[Draft]) -> Iterator[tuple[Draft, list[str]]]:
         """Each with its vectors, or else with a notice."""
         for start in range(0, len(drafts), BATCH):
-            batch = [self._placed(each) for each in drafts[start : start + BATCH]]
+            batch = [
+                self._placed(each, len(drafts) <= FEW) for each in drafts[start : start + BATCH]
+            ]
             contents = [draft.content for draft in batch if batch[0].kind not in UNLISTED]
             vectors, notices = embed.embed_new(self._context.embedder, contents)
             for place, packed in enumerate(vectors):
@@ -106,15 +109,18 @@ class Learner:
         ids = self._context.write(decide).result
         return self._context.read(lambda view: [view.row(each) if each else None for each in ids])
 
-    def _placed(self, draft: Draft) -> Draft:
-        """With the caller's branch and commit. Searching the code can wait, for a file's pieces."""
+    def _placed(self, draft: Draft, is_one_of_few: bool) -> Draft:
+        """With the caller's branch and commit. For many at once, searching the code can wait."""
         if draft.source:
             return self._context.read(partial(_placed_as, draft.source.memory.id, draft))
         checkout = self._context.checkout_of(self._project)
         if checkout is None or draft.kind in UNLISTED or draft.origin or draft.content.archived:
             return draft
         return replace(
-            draft, content=checkout.placed(draft.content, anchored=not draft.content.place)
+            draft,
+            content=checkout.placed(
+                draft.content, anchored=is_one_of_few and not draft.content.place
+            ),
         )
 
     def _with_vectors(self, draft: Draft, packed: bytes) -> Draft:

@@ -30,6 +30,7 @@ class Repository:
         self.root = root
         self._own, self._common = own, common
         self._last: tuple[object, Head | None] = None, None
+        self._fork: tuple[object, str | None] = None, None
 
     @classmethod
     def around(cls, folder: Path) -> "Repository | None":
@@ -58,7 +59,10 @@ class Repository:
         """Where the head left the trunk."""
         if head.branch is None or head.is_trunk(head.branch) or not head.trunks:
             return None
-        return self.git("merge-base", head.commit, *head.trunks.values())
+        commits = head.commit, *head.trunks.values()
+        if self._fork[0] != commits:
+            self._fork = commits, self.git("merge-base", *commits)
+        return self._fork[1]
 
     def tips(self) -> dict[str, str]:
         """Each branch's commit. For a deleted one, that at which this worktree last left it."""

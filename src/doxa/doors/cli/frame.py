@@ -47,11 +47,11 @@ class StoreOptions:
         self._check_no_user()
         return self._persona_name()
 
-    def open(self, *, create: bool = True) -> "Doxa":
+    def open(self, *, create: bool = True, checkout: str | None = ".") -> "Doxa":
         from doxa import Doxa
 
         memory = self.opened.enter_context(
-            Doxa(self.home, self._persona_name(), create=create, checkout=".")
+            Doxa(self.home, self._persona_name(), create=create, checkout=checkout)
         )
         if token := os.environ.get("DOXA_PASSPORT"):
             memory = memory.with_passport(token)

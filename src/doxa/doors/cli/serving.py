@@ -49,7 +49,12 @@ def serve(
     with server.listen(host, port) as listener:
         from doxa.doors.http.app import application  # slow, so a taken port is told first
 
-        memory, address, url = store.open(), listener.getsockname()[0], server.url(listener)
+        # Its callers work elsewhere than in the folder where it was started.
+        memory, address, url = (
+            store.open(checkout=None),
+            listener.getsockname()[0],
+            server.url(listener),
+        )
         if warning := server.warning(address):
             log.warning("%s", warning)
         if all(each.state != "valid" for each in memory.passports.all()):
