@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -29,11 +29,16 @@ class MockModel:
     script: list[Step] = field(default_factory=list)
     requests: list[Json] = field(default_factory=list)
     """Those that offered tools. Hosts also ask for titles and the like."""
+    before_answering: Callable[[], object] | None = None
+    """Called once, at the next of those."""
 
     def next_step(self, request: Json) -> Step:
         if not request.get("tools"):
             return "{}"
         self.requests.append(request)
+        if action := self.before_answering:
+            self.before_answering = None
+            action()
         return self.script.pop(0) if self.script else "Done."
 
 

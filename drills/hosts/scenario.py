@@ -46,6 +46,7 @@ class Project:
         self.git("commit", "--message=Start")
         self.doxa("learn", RULE, "--kind", "rule")
         for host in self.hosts:
+            self.doxa("import", host.instructions)
             self.doxa("install", host.name, *host.install_options)
             host.trust_hooks(self.main, os.environ | self.variables[host.name])
         self.git("worktree", "add", "-b", "fix", str(self.worktree))
@@ -97,6 +98,8 @@ def _wakes_and_learns(project: Project, host: Program, known: list[str]) -> int:
 
 def _works_in_a_worktree(project: Project, host: Program, known: list[str]) -> int:
     """It edits a file, hands out a task, and saves nothing until it is asked to."""
+    note = f"Keep {host.name}.txt free of tabs"
+    project.model.before_answering = lambda: project.doxa("learn", note)  # so after the briefing
     script: list[Step] = [host.create(project.worktree / f"{host.name}.txt")]
     if delegation := host.delegate("Count the lanterns"):
         script += [delegation, "There are four."]
@@ -104,6 +107,7 @@ def _works_in_a_worktree(project: Project, host: Program, known: list[str]) -> i
     requests = project.session(host, project.worktree, "Add a file for the fix", *script)
     _check_first_request(host, requests[0], known)
     texts = list(map(json.dumps, requests))
+    assert [text.count(note) for text in texts[:2]] == [0, 1], "The file's note did not come once."
     asked = [ASKED in text for text in texts]
     assert asked == [False] * (len(script) - 2) + [True, True], f"It was asked to save in {asked}."
     if delegation:
@@ -115,6 +119,7 @@ def _works_in_a_worktree(project: Project, host: Program, known: list[str]) -> i
 def _check_first_request(host: Program, request: Json, known: list[str]) -> None:
     text = json.dumps(request)
     assert host.offers_learn(request), "The first request has no tool to learn with."
+    assert text.count(f"greet {host.name} with") == 1, "Its instruction file was repeated."
     assert text.count("in project my-shop-") == 1, "It does not hold one briefing."
     for memory in known:
         assert text.count(memory) == 1, f"It holds {memory!r} {text.count(memory)} times."

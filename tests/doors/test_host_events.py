@@ -9,8 +9,8 @@ import pytest
 
 from doxa.engine.git_project import Workspace
 from doxa.text.frames import own_words
-from tests.doors.support import HOOK, added, hook
-from tests.support import doxa_json, repository, texts
+from tests.doors.support import HOOK, added, call, connect, hook
+from tests.support import doxa_json, git, repository, texts
 
 pytestmark = pytest.mark.slow
 
@@ -93,6 +93,16 @@ def test_copilot_is_told_from_claude_code_and_its_answer_read_from_the_transcrip
     assert copilot("SessionStart", f"--host={host}", source="new") == {}
     copilot("Stop", transcript_path=str(transcript))
     assert held(plain, project) == {"It is the orange one.": host}
+
+
+def test_copilots_first_prompt_may_overtake_the_start_and_the_briefing_comes_once(
+    shop, plain, project, monkeypatch
+):
+    monkeypatch.setenv("COPILOT_CLI", "1")
+    plain.learn(RULE, project=project)
+    first = added(hook(shop, "UserPromptSubmit", prompt=QUESTION, timestamp="2"))
+    assert (first.count("Session "), first.count(RULE)) == (1, 1)
+    assert hook(shop, "SessionStart", source="new", timestamp="1") == {}
 
 
 def test_a_line_copied_into_codex_writes_as_codex(shop, plain, project):
@@ -208,3 +218,77 @@ def test_the_project_stays_that_of_claude_codes_start(shop, plain, project, tmp_
 def test_an_unknown_host_is_named_and_fails_nothing():
     done = subprocess.run([*HOOK, "--host=emacs"], input=b"{}", capture_output=True)
     assert (done.returncode, done.stdout, b"one of: claude-code" in done.stderr) == (0, b"", True)
+
+
+def commit(folder, **files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text)
+    git(folder, "add", ".")
+    git(folder, "commit", "--message=More")
+
+
+TRAP = "Cents in src/billing.py are rounded down on purpose"
+PATCH = "*** Begin Patch\n*** Update File: billing.py\n@@\n-a\n+b\n*** End Patch"
+
+
+@pytest.mark.parametrize(
+    ("tool", "given"),
+    [
+        ("Edit", {"file_path": "billing.py"}),
+        ("Bash", {"command": "python src/billing.py --all"}),
+        ("apply_patch", {"command": PATCH}),
+        ("multi_replace_string_in_file", {"replacements": [{"filePath": "../src/billing.py"}]}),
+    ],
+)
+def test_the_notes_on_a_file_come_once_when_a_tool_touches_it(shop, plain, project, tool, given):
+    def use(tool, given):
+        return hook(shop / "src", "PreToolUse", command=CLAUDE, tool_name=tool, tool_input=given)
+
+    commit(shop, **{"src/billing.py": ""})
+    plain.learn(TRAP, project=project)
+    assert use("Read", {"file_path": "billing.py"}) == {}
+    assert use("Edit", {"file_path": str(shop.parent / "src/billing.py")}) == {}
+    reply = use(tool, given)
+    assert (TRAP in added(reply), "ecision" in json.dumps(reply)) == (True, False)
+    assert use(tool, given) == {}
+
+
+def test_notes_that_do_not_fit_come_with_the_next_call(fire, plain, project):
+    for word in ("bison", "crane", "dingo", "eagle", "ferret", "gecko"):
+        plain.learn(f"The {word} fixture breaks under make check", project=project, key=word)
+    run = {"tool_name": "Bash", "tool_input": {"command": "make check"}}
+    assert [added(fire("PreToolUse", **run)).count("fixture") for _ in range(3)] == [4, 2, 0]
+
+
+def test_chatter_gets_no_memories_and_is_still_captured(fire, plain, project):
+    plain.learn("Commit and push only on Tuesdays", project=project)
+    assert fire("UserPromptSubmit", prompt="ok, commit and push") == {}
+    assert "ok, commit and push" in held(plain, project)
+    assert added(fire("UserPromptSubmit", prompt="On which days may I commit and push the parser?"))
+
+
+def test_the_briefing_leaves_out_what_this_host_loads_by_itself(shop):
+    def briefing(host, session):
+        return added(hook(shop, "SessionStart", session, [*HOOK, f"--host={host}"]))
+
+    commit(shop, **{"AGENTS.md": f"- {RULE}.\n"})
+    assert doxa_json("import", "AGENTS.md", cwd=shop)["added"] == 1
+    assert (RULE in briefing("codex", "a"), RULE in briefing("claude-code", "b")) == (False, True)
+    commit(shop, **{"CLAUDE.md": "@AGENTS.md\n", "AGENTS.override.md": "Be kind\n"})
+    assert (RULE in briefing("codex", "c"), RULE in briefing("claude-code", "d")) == (True, False)
+
+
+@pytest.mark.anyio
+async def test_hooks_and_server_check_notes_against_the_agents_worktree(shop, monkeypatch):
+    commit(shop, **{"src/billing.py": "cents = 1\n"})
+    doxa_json("learn", TRAP, cwd=shop)
+    git(shop, "worktree", "add", str(fix := shop.parent / "fix"))
+    git(fix, "rm", "src/billing.py")
+    git(fix, "commit", "--message=Less")
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(shop))
+    async with connect() as client:
+        for folder, gone in ((shop, False), (fix, True), (shop, False)):
+            briefing = added(hook(folder, "SessionStart", source="compact"))
+            [hit] = (await call(client, "recall", query="cents rounded"))["hits"]
+            assert ("[outdated:" in briefing, "outdated" in hit) == (gone, gone)

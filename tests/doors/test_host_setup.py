@@ -142,6 +142,15 @@ def test_the_doctor_names_each_thing_that_keeps_codex_from_doxa(shop, user):
     assert (done.returncode, "MEND codex" in done.out) == (1, True)
 
 
+def test_the_instructions_that_doxa_wrote_are_not_imported(shop, plain):
+    file = write(shop / "AGENTS.md", "- Ship on Tuesdays.\n")
+    install("codex", shop)
+    write(file, f"{file.read_text()}\n- Sign every release.\n")
+    doxa("import", file, cwd=shop)
+    held = plain.memories(all_projects=True).memories
+    assert sorted(each.text for each in held) == ["Ship on Tuesdays.", "Sign every release."]
+
+
 def test_a_wait_that_the_user_chose_for_codex_stays(shop):
     config = write(shop / ".codex/config.toml", "mcp_optional_startup_grace_ms = 9000\n")
     install("codex", shop)

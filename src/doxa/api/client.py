@@ -486,6 +486,10 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
         caller = Caller(name, Role.AGENT, claimed=claimed)
         return self._with(replace(self._context, caller=caller, session=None))
 
+    def in_checkout(self, folder: Place) -> Self:
+        """Return a handle on the same open store that has this folder as its `checkout`."""
+        return self._with(replace(self._context, checkout=checkout_at(folder)))
+
     def with_passport(self, token: str) -> Self:
         """Return a handle on the same open store that acts as the holder of this token."""
         from doxa.access.passports import holder

@@ -22,3 +22,9 @@ def working_checkout(project_folder: Path, *places: Path) -> Path:
         if checkout == home or repository_name(checkout) == repository_name(home):
             return checkout
     return home
+
+
+def from_top(checkout: Path, path: Path) -> str | None:
+    """A path from the top of the checkout, through any links. None if it lies outside."""
+    real = Path(os.path.realpath(path))
+    return real.relative_to(checkout).as_posix() if real.is_relative_to(checkout) else None

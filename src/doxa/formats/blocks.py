@@ -49,7 +49,7 @@ def parse(lines: Sequence[str]) -> list[MarkdownBlock]:
         raise InputError(f"It has more than {MAX_LINES:,} lines, which is the limit. Split it.")
     budget = {"steps": 1000 + _STEPS_A_LINE * len(lines)}
     path = [MarkdownBlock("document", 0)]
-    for token in _parser().parse("\n".join(_tidied(lines)) + "\n", budget):
+    for token in _parser().parse("\n".join(_tidied(_without_own_block(lines))) + "\n", budget):
         if token.type.startswith(("thead", "tbody", "hr")):
             continue
         if token.type == "inline":
@@ -104,6 +104,15 @@ def _block(token: Token) -> MarkdownBlock:
     marks = {"heading": "#" * int(token.tag[1:]) if kind == "heading" else ""}
     marks["list_item"] = f"{token.info}." if token.info else "-"
     return MarkdownBlock(_KINDS.get(kind, kind), line, mark=marks.get(kind, ""))
+
+
+def _without_own_block(lines: Sequence[str]) -> Sequence[str]:
+    """What `doxa install` wrote is not the user's. Blank lines keep the numbering."""
+    marked = [place for place, line in enumerate(lines) if line.startswith("<!-- doxa:")]
+    if [lines[place].split()[1] for place in marked] != ["doxa:begin", "doxa:end"]:
+        return lines
+    start, end = marked
+    return [*lines[:start], *[""] * (end - start), *lines[end:]]
 
 
 def _tidied(lines: Sequence[str]) -> Iterator[str]:

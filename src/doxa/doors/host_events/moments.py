@@ -1,6 +1,8 @@
 """What Doxa does at each moment of an agent's session."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,14 +10,18 @@ from typing import TYPE_CHECKING
 from doxa.core import paths
 from doxa.core.checks import MAX_QUERY
 from doxa.core.enums import UNLISTED, VERBATIM, Kind
-from doxa.core.errors import StorageError
+from doxa.core.errors import AccessError, NotFoundError, StorageError
+from doxa.core.records.memory import Memory
+from doxa.doors.checkouts import from_top
 from doxa.doors.host_events import replies
 from doxa.doors.host_events.answers import last_answer
 from doxa.doors.host_events.events import Event, Moment
+from doxa.doors.host_events.loaded_files import loaded_files
 from doxa.doors.host_events.repeats import without_repeats
 from doxa.doors.host_events.replies import Reply
 from doxa.doors.host_events.state import HookState, delete_old
-from doxa.doors.host_events.tool_calls import tool_call
+from doxa.doors.host_events.tool_calls import ToolCall, tool_call
+from doxa.sessions.anchored_block import anchored_block
 from doxa.text.frames import REQUEST_FRAME, own_words
 
 if TYPE_CHECKING:
@@ -24,6 +30,7 @@ if TYPE_CHECKING:
 MAX_CONTEXT = 9000  # characters; hosts take 10,000
 SUBAGENT_BUDGET = 3000  # characters: its task is narrow, and there may be many of them
 HITS, HITS_BUDGET = 4, 1500  # memories and characters, for a prompt or a tool call
+ANCHORED = 20  # the latest notes on a file or command, of which the unshown ones are given
 SAVE_REQUEST = (
     f"<{REQUEST_FRAME}>Nothing from this work is in Doxa yet. Call its learn tool once for each "
     "finding that a later session would otherwise have to find again: a root cause, a trap, an "
@@ -55,6 +62,8 @@ class HookCall:
 
     def _start(self) -> Reply:
         delete_old(paths.home())
+        if self.event.text("source") == "new" and self.state.briefed:
+            return {}  # Copilot CLI runs this hook beside that of the first prompt, which won
         # A resumed session still has its context, but Gemini CLI may have dropped the briefing.
         if self.event.text("source") != "resume" or self.event.host == "gemini":
             self._shown.clear()
@@ -77,9 +86,11 @@ class HookCall:
         prompt, blocks = self.event.text("prompt"), []
         if not (words := own_words("user", prompt).strip()):
             return {}
-        if self.state.compacted and not self.event.subagent:
+        before_start = self.event.host == "copilot" and not self.state.briefed
+        if (self.state.compacted or before_start) and not self.event.subagent:
             blocks.append(self._briefing(MAX_CONTEXT - HITS_BUDGET)[0])
-        blocks.append(self._relevant_to(words))
+        if self.memory.capture.is_task(words[:MAX_QUERY]):
+            blocks.append(self._relevant_to(words))
         if not self.event.subagent:  # a subagent's prompt is not the user's
             self.state.answering_request = False
             self._capture("user", prompt)
@@ -89,7 +100,7 @@ class HookCall:
         if (call := tool_call(self.event)) is None:
             return {}
         self.state.unsaved_work = 0 if call.saves else self.state.unsaved_work + 1
-        return {}
+        return {} if call.saves else replies.add_context(self.event, self._anchored_to(call))
 
     def _answer(self) -> Reply:
         if not (self.event.subagent or self.state.answering_request):
@@ -120,9 +131,10 @@ class HookCall:
     def _briefing(self, most: int) -> tuple[str, list[str]]:
         memory = self.memory
         budget = min(memory.settings.wake_budget, most)
-        woken = memory.wake(self.project, session=memory.session, budget=budget)
+        loaded = loaded_files(self.event.host, self.checkout, self.event.project_folder)
+        woken = memory.wake(self.project, session=memory.session, budget=budget, loaded=loaded)
         if not self.event.subagent:
-            self.state.compacted = False
+            self.state.briefed, self.state.compacted = True, False
         return without_repeats(woken.text, self._shown)[0], [*memory.notices, *woken.notices]
 
     def _relevant_to(self, prompt: str) -> str:
@@ -137,6 +149,24 @@ class HookCall:
         )
         text, new = without_repeats(block.text, self._shown)
         return text if new else ""
+
+    def _anchored_to(self, call: ToolCall) -> str:
+        inside = (from_top(self.checkout, self.event.cwd / path) for path in call.paths)
+        notes = self.memory.anchored_to(
+            paths=list(filter(None, inside)),
+            command=call.command[:MAX_QUERY],
+            project=self.project,
+            limit=ANCHORED,
+        )
+        listed = {each.id: each for note in notes for each in (*self._corrections(note), note)}
+        block = anchored_block(list(listed.values()), HITS_BUDGET // HITS)
+        text, new = without_repeats(block, self._shown, HITS)
+        return text if new else ""
+
+    def _corrections(self, note: Memory) -> Iterator[Memory]:
+        for correction in filter(None, (claim.by for claim in note.outdated)):
+            with suppress(AccessError, NotFoundError):  # it is out of this agent's sight
+                yield self.memory.get(correction)
 
     def _capture(self, speaker: str, text: str) -> None:
         if self.memory.stale or not text.strip():

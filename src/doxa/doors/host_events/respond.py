@@ -35,7 +35,7 @@ def respond(event: Event) -> Reply:
     persona = os.environ.get("DOXA_PERSONA") or "default"
     observed = event.moment is Moment.OTHER
     settings = SETTINGS | ({"lock_timeout": OBSERVER_PATIENCE} if observed else {})
-    with Doxa(persona=persona, author=event.host, settings=settings) as memory:
+    with Doxa(persona=persona, author=event.host, settings=settings, checkout=checkout) as memory:
         session = memory.sessions.of_host(event.session)
         if event.moment is Moment.END:
             if session:

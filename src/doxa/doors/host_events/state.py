@@ -21,6 +21,7 @@ KEPT_DAYS = 30  # so long after its last event, a session is unlikely to be resu
 class HookState(msgspec.Struct):
     shown: dict[str, set[str]] = {}
     """The memories in each stretch of context: a subagent's by its id, the main one's by ""."""
+    briefed: bool = False
     compacted: bool = False
     """Whether the briefing was lost to a compaction, and has not been given again."""
     unsaved_work: int = 0

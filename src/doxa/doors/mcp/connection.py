@@ -130,6 +130,7 @@ class LocalConnection(Connection):
         self._roots: list[Path] | None = None
         self._agent = agent
         self._store: Doxa | None = None
+        self._checked: tuple[Path, Doxa] | None = None
         self._hooked: str | None = None
 
     def store(self) -> "Doxa":
@@ -185,11 +186,18 @@ class LocalConnection(Connection):
 
     def as_agent(self, claimed: str | None) -> "Doxa":
         """A passport or `--as` names the agent. Otherwise it is who it claims to be."""
-        store = self.store()
+        store = self._in_checkout()
         if token := os.environ.get("DOXA_PASSPORT"):
             holder = store.with_passport(token)
             return holder.as_agent(self._agent or holder.caller.name)
         return store.as_agent(self._agent or claimed or "agent", claimed=not self._agent)
+
+    def _in_checkout(self) -> "Doxa":
+        """The handle is kept, since it remembers what it has found in the checkout."""
+        with self._lock:
+            if self._checked is None or self._checked[0] != self._folder:
+                self._checked = self._folder, self.store().in_checkout(self._folder)
+            return self._checked[1]
 
     def _vouched(self) -> str | None:
         return self.as_agent(None).caller.name if os.environ.get("DOXA_PASSPORT") else self._agent
