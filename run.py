@@ -1,14 +1,15 @@
 """Set up a private environment in .venv, then run one chore. Needs only Python 3.11+.
 
-python3 run.py demo          the main job, on a small example, in a scratch store
-python3 run.py test [ARGS]   the tests
-python3 run.py quick [ARGS]  the tests that take about a minute
-python3 run.py docs          build the manual into .cache/site
-python3 run.py check         ruff, mypy and the layering check
-python3 run.py bench DATA    the benchmarks
-python3 run.py drill [NAME]  the drills: kills, a full disk, tampering, load and more
-python3 run.py train [DATA]  train the judge again, in an environment of its own
-python3 run.py lock          pin the development versions again
+python3 run.py demo               the main job, on a small example, in a scratch store
+python3 run.py test [ARGS]        the tests
+python3 run.py quick [ARGS]       the tests that take about a minute
+python3 run.py docs               build the manual into .cache/site
+python3 run.py check              ruff, mypy and the layering check
+python3 run.py bench DATA         the benchmarks
+python3 run.py drill [NAME]       the drills: kills, a full disk, tampering, load and more
+python3 run.py train [DATA]       train the judge again, in an environment of its own
+python3 run.py train-gate [DATA]  train the gate again, which needs no torch
+python3 run.py lock               pin the development versions again
 """
 
 import os
@@ -35,6 +36,7 @@ CHORES = {
         ["-c", "from importlinter.cli import lint_imports_command as main; main()"],
     ],
     "drill": [["-m", "drills"]],
+    "train-gate": [["-m", "training.gate"]],
     "bench": [["-m", "benchmarks"]],
 }
 

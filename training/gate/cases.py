@@ -9,9 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks import datasets
-from doxa.sessions.rules.gate.features import Source
-from doxa.sessions.rules.gate.scoring import candidates
-from doxa.sessions.rules.gate.sentences import Sentence
+from doxa.sessions.rules.gate.candidates import Candidate, Source, candidates
 
 CASES = Path(__file__).with_name("cases")
 JUDGE_CASES = Path(__file__).parents[1] / "cases"
@@ -30,6 +28,8 @@ SOURCES: dict[str, Source] = {
     "assistant": "assistant",
     "note": "note",
 }
+SMALL_TALK = "chat", "people"  # files in which chatter is not marked
+RUN = 10  # written messages that are held back together, as neighbours share a subject
 ADVICE = 60  # answers of a chat's assistant, which hold nothing lasting
 STATEMENTS = 250  # from each file of the judge's one-line statements
 
@@ -38,14 +38,17 @@ _MARKED = re.compile(r"\[\[(\w) (.+?)\]\](?!\])")
 
 
 class Piece(NamedTuple):
-    sentence: Sentence
-    before: Sentence | None
+    candidate: Candidate
     source: Source
     label: str
     origin: str
     """The file or the data set."""
     group: str
     """What lies in one group is held back together."""
+
+    @property
+    def text(self) -> str:
+        return self.candidate.sentence.text
 
 
 class Prompt(NamedTuple):
@@ -65,7 +68,7 @@ def prompts(data: Path | None) -> list[Prompt]:
     found = [
         Prompt(_MARKED.sub(r"\2", text), speaker == "user", origin)
         for origin, _, speaker, text in _written()
-        if speaker in ("user", "chatter")
+        if speaker in ("user", "chatter") and origin not in SMALL_TALK
     ]
     for row, text in _real_prompts(data) if data else ():
         if row["prompt"] != UNSURE:
@@ -87,12 +90,10 @@ def _written() -> Iterator[tuple[str, int, str, str]]:
 def _written_pieces() -> Iterator[Piece]:
     for origin, number, speaker, text in _written():
         marked = [(MARKS[mark], _words(span)) for mark, span in _MARKED.findall(text)]
-        for sentence, before in candidates(_MARKED.sub(r"\2", text), SOURCES[speaker]):
-            words = _words(sentence.text)
+        for piece in _whole(_MARKED.sub(r"\2", text), SOURCES[speaker], NOTHING, origin):
+            words = _words(piece.text)
             label = next((kind for kind, span in marked if words in span or span in words), NOTHING)
-            yield Piece(
-                sentence, before, SOURCES[speaker], label, origin, f"{origin} {number // 10}"
-            )
+            yield piece._replace(label=label, group=f"{origin} {number // RUN}")
 
 
 def _words(text: str) -> str:
@@ -121,7 +122,7 @@ def _real_prompt_pieces(data: Path) -> Iterator[Piece]:
     """What a prompt holds that lasts is taken to be in its longest piece."""
     for row, text in _real_prompts(data):
         found = list(_whole(text, "person", row["label"], "prompts"))
-        found.sort(key=lambda piece: -len(piece.sentence.text))
+        found.sort(key=lambda piece: -len(piece.text))
         yield from found if row["label"] == NOTHING else found[:1]
 
 
@@ -138,7 +139,7 @@ def _chats(data: Path) -> Iterator[Piece]:
     labels = {row["digest"]: row["label"] for row in _rows("chats.tsv")}
     for text in sorted(said, key=digest):
         for piece in _whole(text, "person", UNSURE, "chats"):
-            yield piece._replace(label=labels.pop(digest(piece.sentence.text), UNSURE))
+            yield piece._replace(label=labels.pop(digest(piece.text), UNSURE))
     answers = sorted({turn.text for turn in turns if turn.speaker == "assistant"}, key=digest)
     for text in answers[:ADVICE]:
         yield from _whole(text, "assistant", NOTHING, "advice")
@@ -153,8 +154,9 @@ def _notes(data: Path) -> Iterator[Piece]:
 
 
 def _whole(text: str, source: Source, label: str, origin: str) -> Iterator[Piece]:
-    for sentence, before in candidates(text, source):
-        yield Piece(sentence, before, source, label, origin, digest(text))
+    for candidate in candidates(text, source):
+        if not candidate.barred:
+            yield Piece(candidate, source, label, origin, digest(text))
 
 
 def _rows(name: str) -> list[dict[str, str]]:

@@ -1,5 +1,7 @@
 """`Doxa.capture`: keep what is said in a session for a while, unless the user has said not to."""
 
+from functools import partial
+
 from msgspec.structs import replace
 
 from doxa.core import checks
@@ -11,7 +13,7 @@ from doxa.engine.guards import Verbs, check_operator, needs
 from doxa.engine.mask_secrets import masked
 from doxa.engine.rules.expiry import lifetime
 from doxa.sessions import notes
-from doxa.sessions.rules.gate import prompts
+from doxa.sessions.gate_vectors import gate_vectors
 from doxa.sessions.rules.gate.injected_text import is_injected
 from doxa.text.frames import own_words
 from doxa.view.index_entry import heard
@@ -35,7 +37,7 @@ class Capture(Verbs):
     ) -> str | None:
         """Keep a message until the session sleeps. Return its id, or None if it was not kept."""
         context = self._context
-        whole = checks.text(text[: checks.MAX_TEXT] if isinstance(text, str) else text)
+        whole = _start_of(text)
         speaker = checks.name(speaker, "speaker")
         said = own_words(speaker, whole)
         if not said.strip() or is_injected(said):
@@ -70,7 +72,12 @@ class Capture(Verbs):
 
         It is False for chatter, such as "thanks" or "commit it". Nothing is read or stored.
         """
-        return prompts.is_task(prompt)
+        from doxa.sessions.rules.gate.prompts import is_task  # its patterns are slow to compile
+
+        if isinstance(prompt, str) and not prompt.strip():
+            return False
+        embed = partial(gate_vectors, self._context.embedder)
+        return is_task(own_words("user", _start_of(prompt)), embed)
 
     def state(self) -> Capturing:
         """Return where capture is switched off."""
@@ -106,6 +113,10 @@ class Capture(Verbs):
         event = CaptureSwitched(checks.project(project), everywhere, capturing, context.stamp())
         context.write(lambda view: Change([Event(event)]))
         return self.state()
+
+
+def _start_of(text: str) -> str:
+    return checks.text(text[: checks.MAX_TEXT] if isinstance(text, str) else text)
 
 
 def is_on(view: View, project: str | None) -> bool:

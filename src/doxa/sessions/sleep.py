@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -18,6 +19,7 @@ from doxa.core.records.sessions import Slept
 from doxa.engine.change import Change
 from doxa.engine.context import Context
 from doxa.sessions import notes
+from doxa.sessions.gate_vectors import gate_vectors
 from doxa.text import secrets
 from doxa.text.english import ASSISTANTS, ROLES
 from doxa.text.speakers import attribute
@@ -125,7 +127,8 @@ def _sift(context: Context, source: TraceSource) -> Iterator[tuple[Statement | N
         return
     from doxa.sessions.rules.gate.scoring import sift  # its patterns are slow to compile
 
-    candidates = sift(memory.text, "note" if memory.kind is Kind.NOTE else voice)
+    embed = partial(gate_vectors, context.embedder)
+    candidates = sift(memory.text, "note" if memory.kind is Kind.NOTE else voice, embed)
     scores = sorted((each.score for each in candidates), reverse=True)[MOST_PER_SOURCE - 1 :][:1]
     least, count = max([context.settings.formation_min_score, *scores]), 0
     name = f"the {speaker.lower()}" if speaker.casefold() in ROLES else speaker

@@ -1,13 +1,18 @@
 """Tell a prompt that sets a task from chatter."""
 
-import re
+from doxa.sessions.rules.gate import features, heads
+from doxa.sessions.rules.gate.heads import Embed
 
-_CHATTER = frozenset(
-    """a again ahead all and that this commit continue cool do done fine for go good great it let
-    lgtm looks makes me nice no now ok okay on perfect please proceed push s sense sounds sure
-    thank thanks the them then to try up work works yeah yep yes you""".split()  # noqa: SIM905
-)
+LONGEST_CHATTER = 400  # characters
 
 
-def is_task(prompt: str) -> bool:
-    return not _CHATTER.issuperset(re.findall(r"\w+", prompt.lower()))
+def is_task(prompt: str, embed: Embed | None = None) -> bool:
+    if not any(map(str.isalnum, prompt)):
+        return False
+    if len(prompt) > LONGEST_CHATTER:
+        return True
+    trained = heads.load()
+    seen = features.of_prompt(prompt, trained.chatter_words)
+    if embed and (vectors := embed(trained.embedder, [prompt])) is not None:
+        return bool(heads.logits(trained.task, seen, vectors[0]) >= 0)
+    return bool(heads.logits(trained.task_by_words, seen) >= 0)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from doxa.sessions.rules.gate.injected_text import stretches
@@ -26,6 +27,7 @@ _NOT_PROSE = {
 _LINE_KINDS = {what: re.compile(pattern, re.VERBOSE) for what, pattern in _NOT_PROSE.items()}
 _MARKER = re.compile(r"(?:(?:[-*+•–]|\d{1,3}[.)]|\[[ xX]\]) +){1,3}")
 _LINK = re.compile(r"\[([^\[\]]{1,200})\]\([^()\s]{1,500}\)")
+_INLINE_CODE = re.compile(r"`[^`]{1,200}`")
 _EMPHASIS = re.compile(
     r"""(`[^`]{,500}`)
     |(?<![\w*/])(?:\*{1,3}(?!\s)([^*]{1,400}+)(?<!\s)\*{1,3}
@@ -66,9 +68,14 @@ class Sentence(NamedTuple):
     text: str
     unfit: str = ""
     """What it is, if it is not the speaker's own prose."""
+    listed: bool = False
+    """It is in a list item."""
+    place: int = 0
+    """How many pieces of its paragraph or list item come before it."""
 
 
-def pieces(message: str) -> Iterator[Sentence]:
+def pieces(message: str, *, clauses: bool = True) -> Iterator[Sentence]:
+    """With `clauses`, a sentence that runs on is cut into its speaker's separate statements."""
     for stretch, origin in stretches(message):
         if origin:
             yield Sentence(stretch, origin)
@@ -76,7 +83,7 @@ def pieces(message: str) -> Iterator[Sentence]:
         for text, is_code in _fenced(stretch):
             if not is_code:
                 for line in _unwrapped(text):
-                    yield from _of_line(line)
+                    yield from _of_line(line, clauses)
             elif text.strip():
                 yield Sentence(text.strip(), "code")
 
@@ -105,17 +112,27 @@ def _unwrapped(text: str) -> Iterator[str]:
         yield " ".join(held)
 
 
-def _of_line(line: str) -> Iterator[Sentence]:
+def _of_line(line: str, clauses: bool) -> Iterator[Sentence]:
     marker = _MARKER.match(line)
     line = line[marker.end() :] if marker else line
     if what := next((what for what, kind in _LINE_KINDS.items() if kind.match(line)), ""):
         yield Sentence(line, what)
         return
     line = _EMPHASIS.sub(lambda found: found[1] or found[2] or found[3], _LINK.sub(r"\1", line))
-    for sentence in _SENTENCE_END.split(line):
-        for clause in _clauses(_without_opener(sentence)):
-            if text := _without_opener(clause).strip(" ,;"):
-                yield Sentence(text)
+    parts = map(_without_opener, _sentences(line))
+    if clauses:
+        parts = map(_without_opener, chain.from_iterable(map(_clauses, parts)))
+    for place, text in enumerate(filter(None, (part.strip(" ,;") for part in parts))):
+        yield Sentence(text, listed=bool(marker), place=place)
+
+
+def _sentences(line: str) -> Iterator[str]:
+    """No sentence ends between backticks, as in `SELECT ... FOR UPDATE`."""
+    start, masked = 0, _INLINE_CODE.sub(lambda found: "`" * len(found[0]), line)
+    for end in _SENTENCE_END.finditer(masked):
+        yield line[start : end.start()]
+        start = end.end()
+    yield line[start:]
 
 
 def _clauses(sentence: str) -> list[str]:
