@@ -20,6 +20,7 @@ from benchmarks import (
     histories,
     hops,
     recall,
+    sessions,
     sharing,
 )
 from benchmarks.speed import notes, table
@@ -40,6 +41,7 @@ PARTS = (
     "beliefs",
     "cascades",
     "gate",
+    "sessions",
     "contention",
     "postgres",
     "speed",
@@ -81,7 +83,8 @@ def main() -> None:
             "beliefs": lambda: beliefs.score(stores, data),
             "cascades": lambda: beliefs.time_cascades(stores),
             "contention": lambda: contention.score(stores, data),
-            "gate": lambda: gate.score(data),
+            "gate": lambda: gate.score(data, embedder),
+            "sessions": lambda: sessions.score(data, options.embedder),
             "postgres": lambda: sharing.score(data, embedder),
             "speed": lambda: speed.score(data, embedder, ROOT),
         }

@@ -9,6 +9,7 @@ import csv
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,14 +17,16 @@ import numpy as np
 from scipy.stats import binomtest
 
 from benchmarks import datasets, report
-from doxa import Settings, Turn
+from doxa import Embedder, Settings, Turn
 from doxa.formats.base import Hints
 from doxa.formats.conversations.transcripts import CLAUDE_CODE, CODEX
 from doxa.formats.files.sources import source_of
-from doxa.sessions.rules.gate.scoring import Source, sift
+from doxa.sessions.gate_vectors import gate_vectors
+from doxa.sessions.rules.gate.candidates import Source
+from doxa.sessions.rules.gate.scoring import sift
 
 LABELS = Path(__file__).with_name("cases") / "gate.tsv"
-SCORED_CHATS = ("beam-1", "beam-2", "beam-3")  # the gate was tuned on the others
+SCORED_CHATS = ("beam-1", "beam-2", "beam-3")
 SAMPLE = 150  # pieces of each stratum
 DRAWS = 20_000
 
@@ -40,12 +43,12 @@ class Count(NamedTuple):
     wanted: int
 
 
-def strata(data: Path) -> dict[Stratum, dict[str, str]]:
+def strata(data: Path, embedder: Embedder) -> dict[Stratum, dict[str, str]]:
     """The distinct pieces of each stratum, by hash."""
     found: dict[Stratum, dict[str, str]] = defaultdict(dict)
     for name, turn in _turns(data):
         source: Source = "assistant" if turn.speaker == "assistant" else "person"
-        for piece in sift(turn.text, source):
+        for piece in sift(turn.text, source, partial(gate_vectors, embedder)):
             key = hashlib.sha256(f"{source}\n{piece.text}".encode()).hexdigest()[:16]
             found[Stratum(name, source, piece.score >= Settings().formation_min_score)][key] = (
                 piece.text
@@ -57,11 +60,11 @@ def sample(pieces: Mapping[str, str]) -> list[str]:
     return sorted(pieces)[:SAMPLE]
 
 
-def score(data: Path) -> None:
+def score(data: Path, embedder: Embedder) -> None:
     with LABELS.open(encoding="utf-8", newline="") as file:
         labels = {row["piece"]: int(row["wanted"]) for row in csv.DictReader(file, delimiter="\t")}
     counts, unlabelled = {}, 0
-    for stratum, pieces in strata(data).items():
+    for stratum, pieces in strata(data, embedder).items():
         known = [labels[key] for key in sample(pieces) if key in labels]
         unlabelled += len(sample(pieces)) - len(known)
         counts[stratum] = Count(len(pieces), len(known), sum(known))

@@ -4,7 +4,7 @@ import pytest
 
 from doxa import Settings
 from doxa.sessions.rules.gate.injected_text import is_injected
-from doxa.sessions.rules.gate.scoring import sift
+from doxa.sessions.rules.gate.scoring import MOST_EMBEDDED, sift
 
 BAR = Settings().formation_min_score
 
@@ -159,3 +159,26 @@ def test_a_statement_is_parted_from_the_question_after_it():
 def test_a_wrapped_sentence_is_one_piece():
     start = "We decided to use Postgres for billing and for every other service"
     assert kept(f"{start}\nthat holds money.") == [f"{start} that holds money."]
+
+
+def test_a_sentence_does_not_end_between_backticks():
+    rule = "Never run `UPDATE ... SET` without a where clause."
+    assert kept(rule) == [rule]
+
+
+def test_a_finding_that_points_back_takes_in_the_sentence_before_it():
+    finding = (
+        "I tried a read-through cache for the tariff lookup. It made no difference, because every "
+        "request asks for another postcode."
+    )
+    answer = f"Here is where things stand.\n\n{finding} All 31 tests pass."
+    assert kept(answer, "assistant") == [finding]
+
+
+def test_only_the_likeliest_pieces_of_a_long_message_are_embedded():
+    asked = []
+    rules = [f"Never deploy service {n} on Fridays." for n in range(100)]
+    found = sift("\n".join(["Thanks for all the help!", *rules]), "person", lambda _, texts: asked.extend(texts))
+    assert len(asked) == MOST_EMBEDDED
+    assert set(asked) < set(rules)
+    assert [each.text for each in found if each.score >= BAR] == rules
