@@ -60,7 +60,9 @@ def play_project(store: HookedStore, sessions: Sequence[Any]) -> Outcomes:
     store.send("SessionStart", "after", source="startup")
     quotes = [item["quote"] for each in sessions for item in each["lasting"] + each["acceptable"]]
     with store.open() as memory:
-        traces = _traces(memory.memories(all_projects=True, status=list(Status), limit=MAX_HITS).memories)
+        traces = _traces(
+            memory.memories(all_projects=True, status=list(Status), limit=MAX_HITS).memories
+        )
     outcomes[DESERVED] = [any(_same(each.text, quote) for quote in quotes) for each in traces]
     return outcomes
 

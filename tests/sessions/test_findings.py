@@ -64,7 +64,9 @@ def test_the_benchmark_counts_what_reaches_the_next_session_through_the_hooks(tm
     said = [("user", "Why are the labels blank?"), ("assistant", ANSWER)]
     said += [("user", "thanks"), ("assistant", "You're welcome.")]
     session = {
-        "turns": [{"speaker": who, "text": text, "chatter": text == "thanks"} for who, text in said],
+        "turns": [
+            {"speaker": who, "text": text, "chatter": text == "thanks"} for who, text in said
+        ],
         "lasting": [item(CAUSE, "is never read again"), item("All 48 tests pass.", "48 tests")],
         "acceptable": [{"quote": DECISION}],
     }

@@ -85,6 +85,7 @@ def test_what_lasts_is_kept_with_its_kind(text, kind, source):
         ("ValueError: port must be an integer", "a log"),
         ("```python\n# We always ship on Tuesdays\n```", "code"),
         ("```\nWe always ship on Tuesdays", "code"),
+        (r"We always use \( n = 12 \) here.", "a formula"),
         ("const port = 8080;", "code"),
         ("> We always ship on Tuesdays", "a quotation"),
     ],
@@ -178,7 +179,11 @@ def test_a_finding_that_points_back_takes_in_the_sentence_before_it():
 def test_only_the_likeliest_pieces_of_a_long_message_are_embedded():
     asked = []
     rules = [f"Never deploy service {n} on Fridays." for n in range(100)]
-    found = sift("\n".join(["Thanks for all the help!", *rules]), "person", lambda _, texts: asked.extend(texts))
+    found = sift(
+        "\n".join(["Thanks for all the help!", *rules]),
+        "person",
+        lambda _, texts: asked.extend(texts),
+    )
     assert len(asked) == MOST_EMBEDDED
     assert set(asked) < set(rules)
     assert [each.text for each in found if each.score >= BAR] == rules

@@ -30,10 +30,13 @@ SOURCES: dict[str, Source] = {
 }
 SMALL_TALK = "chat", "people"  # files in which chatter is not marked
 RUN = 10  # written messages that are held back together, as neighbours share a subject
-ADVICE = 60  # answers of a chat's assistant, which hold nothing lasting
+ADVICE = (
+    60  # whole answers of a chat's assistant, with nothing lasting. Of the rest, only explanations.
+)
 STATEMENTS = 250  # from each file of the judge's one-line statements
 
 _SPEAKER = re.compile(rf"^@({'|'.join(SOURCES)})\n", re.MULTILINE)
+_EXPLAINS = re.compile(r"\b(?:because|since|due to|caus(?:es?|ed)|fails?|cannot|doesn't|never)\b")
 _MARKED = re.compile(r"\[\[(\w) (.+?)\]\](?!\])")
 
 
@@ -141,8 +144,10 @@ def _chats(data: Path) -> Iterator[Piece]:
         for piece in _whole(text, "person", UNSURE, "chats"):
             yield piece._replace(label=labels.pop(digest(piece.text), UNSURE))
     answers = sorted({turn.text for turn in turns if turn.speaker == "assistant"}, key=digest)
-    for text in answers[:ADVICE]:
-        yield from _whole(text, "assistant", NOTHING, "advice")
+    for number, text in enumerate(answers):
+        for piece in _whole(text, "assistant", NOTHING, "advice"):
+            if number < ADVICE or _EXPLAINS.search(piece.text):
+                yield piece
 
 
 def _notes(data: Path) -> Iterator[Piece]:

@@ -18,6 +18,7 @@ _QUESTION = re.compile(
         |(?:do|have)\ (?:you|i|we))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
+_FORMULA = re.compile(r"(?:^| )\\[(\[]")  # as LaTeX opens one
 _POINTS_BACK = re.compile(
     r"""(?!it\ (?:turn(?:s|ed)\ out|comes\ down)|i\ \w+\ it\ when)
     (?:(?:it|its|they|their|he|she|his|her|these|those|that|which|both|neither|otherwise
@@ -57,6 +58,8 @@ def _barred(piece: Sentence) -> str:
         return piece.unfit
     if len(piece.text) > LONGEST:
         return "too long to be one claim"
+    if _FORMULA.search(piece.text):
+        return "a formula"
     if _QUESTION.match(piece.text):
         return "a question"
     if piece.text.endswith(":"):

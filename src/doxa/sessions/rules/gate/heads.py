@@ -71,7 +71,9 @@ def hashed(features: Features) -> tuple[list[int], Floats]:
 
 def by_voice(vector: Floats, source: Source) -> Floats:
     """The vector for any speaker, and again for an assistant or for anyone else."""
-    return np.concatenate([vector, vector * (source == "assistant"), vector * (source != "assistant")])
+    return np.concatenate(
+        [vector, vector * (source == "assistant"), vector * (source != "assistant")]
+    )
 
 
 def logits(head: Floats, features: Features, vector: Floats | None = None) -> Floats:

@@ -37,7 +37,9 @@ def sift(text: str, source: Source, embed: Embed | None = None) -> list[ScoredSe
         for each in dict.fromkeys(found)
         if not each.barred
     }
-    chances = {each: heads.chance(heads.logits(trained.lasting_by_words, seen[each])) for each in seen}
+    chances = {
+        each: heads.chance(heads.logits(trained.lasting_by_words, seen[each])) for each in seen
+    }
     hopeful = [each for each in seen if chances[each] >= HOPELESS]
     hopeful = sorted(hopeful, key=lambda each: -chances[each])[:MOST_EMBEDDED]
     texts = [each.sentence.text for each in hopeful]
