@@ -16,7 +16,7 @@ COMMON_WORDS = 400  # kept as they are in an outline
 CHATTER_USES = 3  # prompts that make a word one of chatter. Rarer ones teach that it has new words.
 PENALTY, KIND_PENALTY, TASK_PENALTY = 4.0, 2.0, 4.0  # on the weights' squares
 PIECE_SCALE, PROMPT_SCALE = 2.5, 6.0  # of a vector against the words: its weights are freer
-LASTING_WEIGHT = 1.2  # few pieces last
+LASTING_WEIGHT = 1.3  # few pieces last
 CHATTER_WEIGHT = 3.0  # an agent that got no memories can ask for them, but cannot refuse any
 ORIGIN_WEIGHTS = {"statements": 0.1, "notes": 0.05, "advice": 0.3, "prompts": 3.0}
 """The first three are labelled in bulk. The last is what hooks really see."""
