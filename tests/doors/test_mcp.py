@@ -10,7 +10,7 @@ import pytest
 
 from doxa import Doxa
 from tests.doors.support import call, connect, refusal
-from tests.support import DOXA, repository
+from tests.support import DOXA, git, repository
 
 pytestmark = pytest.mark.anyio
 
@@ -44,10 +44,10 @@ async def test_the_tool_list_is_small_flat_and_honest():
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
     assert (
         " ".join(tools)
-        == "wake learn recall ask why amend revise forget note read_notes diff sleep"
+        == "wake learn recall ask why amend revise review forget note read_notes diff sleep"
     )
     listed = json.dumps([t.model_dump(by_alias=True, exclude_none=True) for t in tools.values()])
-    assert len(listed) < 9000
+    assert len(listed) < 10_000
     assert not [word for word in ("anyOf", "oneOf", "allOf", "$ref") if word in listed]
     assert {tool.output_schema["type"] for tool in tools.values()} == {"object"}
     read_only = {name for name, tool in tools.items() if tool.annotations.read_only_hint}
@@ -255,3 +255,24 @@ async def test_replies_leave_a_model_nothing_to_misread(english):
 
         slept = await call(client, "sleep", handover="Decisions recorded.")
         assert (slept["handover"], slept["not_staged_total"]) == ("saved", 1)
+
+
+@pytest.mark.slow
+async def test_an_agent_reviews_the_notes_that_lost_their_code_in_one_call(tmp_path):
+    folder = repository(tmp_path / "shop")
+    for name in ("tax.py", "cart.py"):
+        (folder / name).write_text("x = 1\n")
+    git(folder, "add", ".")
+    git(folder, "commit", "--message=add")
+    async with connect("--folder", str(folder)) as client:
+        tax = await call(client, "learn", text="Rounding is done in tax.py")
+        cart = await call(client, "learn", text="Never cache what cart.py returns")
+        git(folder, "rm", "tax.py", "cart.py")
+        git(folder, "commit", "--message=remove")
+        marked = (await call(client, "review"))["marked"]
+        assert [each["id"] for each in marked] == [cart["id"], tax["id"]]
+        decisions = {"confirm": [cart["id"], "nothing"], "amend": [[tax["id"], "tax.py", "SQL"]]}
+        left = await call(client, "review", **decisions)
+        assert (left["marked"], list(left["failed"])) == ([], ["nothing"])
+        assert (await call(client, "revise", action="pin", id=cart["id"]))["pinned"]
+        assert "## Pinned" in str(await call(client, "wake"))
