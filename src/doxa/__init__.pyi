@@ -48,6 +48,8 @@ from .core.records.contention import BriefItem as BriefItem
 from .core.records.contention import Contended as Contended
 from .core.records.contention import Experiment as Experiment
 from .core.records.contention import TrackRecord as TrackRecord
+from .core.records.conversations import Added as Added
+from .core.records.conversations import Profile as Profile
 from .core.records.crisis import Backup as Backup
 from .core.records.crisis import Finding as Finding
 from .core.records.crisis import Findings as Findings

@@ -92,6 +92,7 @@ def test_every_verb_refuses_an_agent_that_has_no_capability(plain):
             "verify",
             "observer",
             "in_session",
+            "in_checkout",
         },
         "Approvals": {"waiting", "get"},
         "Spaces": {"policies"},

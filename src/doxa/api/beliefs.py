@@ -39,7 +39,7 @@ class BeliefVerbs(Verbs):
 
     @needs(Capability.WRITE)
     def pin(self, memory_id: str) -> Revision:
-        """Have every `wake` show a memory, or what replaces it, right after the constitution."""
+        """Have every `wake` and every `profile` show a memory, or what replaces it."""
         from doxa.beliefs.revise import pin
 
         return pin(self._context, memory_id)

@@ -13,9 +13,11 @@ from weakref import WeakSet
 
 import doxa
 from doxa.api.beliefs import BeliefVerbs
+from doxa.api.conversations import ConversationVerbs
 from doxa.api.groups import Groups
 from doxa.api.sessions import SessionVerbs
 from doxa.api.users import UserVerbs
+from doxa.conversations.background import Background
 from doxa.core import checks
 from doxa.core.enums import Capability, Role
 from doxa.core.paths import Place, source
@@ -56,7 +58,7 @@ from doxa.models.stance import StanceModel, load_stance
 log = logging.getLogger("doxa")
 
 
-class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
+class Doxa(BeliefVerbs, ConversationVerbs, SessionVerbs, UserVerbs, Groups):
     """A memory store, opened on one persona.
 
     An instance is safe to share between threads, and survives a fork.
@@ -130,6 +132,7 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
             replace(context, checkout=None if checkout is None else checkout_at(checkout))
         )
         self._root = weakref.ref(self)
+        self._background = Background()
         self._observers: WeakSet[doxa.Observer] = WeakSet()  # shared by every handle
         self.notices = [store.notice] if store.notice else []
         """What the user should be told about opening the store."""
@@ -548,6 +551,7 @@ class Doxa(BeliefVerbs, SessionVerbs, UserVerbs, Groups):
             return
         for observer in list(self._observers):
             observer.close()
+        self._background.close()
         self._context.personas.close()
 
     def _keep_up(self) -> None:

@@ -13,6 +13,7 @@ from doxa.core.records.memory import Memory, Moment, Statement
 from doxa.core.records.sessions import Block, Diff, Note, Notes, Session, Slept, Woken
 from doxa.engine.get_and_list import Filters
 from doxa.engine.guards import Verbs, needs
+from doxa.engine.persona_pool import is_user
 
 
 class SessionVerbs(Verbs):
@@ -187,17 +188,21 @@ class SessionVerbs(Verbs):
         now: Moment | None = None,
         counted: bool = True,
         rerank: bool | None = None,
+        profile: bool = False,
+        tools: bool | None = None,
         **filters: Unpack[Filters],
     ) -> Block:
         """Return the memories that bear on a query, as a block of text for a prompt.
 
         Args:
-            query: What the prompt is about, such as the user's message.
+            query: What the prompt is about, such as the user's whole message, however long.
             budget: The most characters in the block.
             limit: The most memories in it.
             now: The caller's time, whose offset decides which day "yesterday" is.
             counted: Pass False if nobody asked for it, so that it makes no trace durable.
             rerank: Have a slower model reorder the best hits. By default, as the setting says.
+            profile: Put the user's `profile` before the hits, within the same budget.
+            tools: Whether the block may name Doxa's tools. By default, not on a user's handle.
             **filters: Where to look and what to keep. See `Filters`.
 
         Example:
@@ -207,7 +212,14 @@ class SessionVerbs(Verbs):
         """
         from doxa.sessions.wake import context_for
 
-        return context_for(self._context, query, filters, budget, limit, now, counted, rerank)
+        context = self._context
+        tools = not is_user(context.persona.name) if tools is None else tools
+        arguments = context, query, filters, budget, limit, now, counted, rerank, tools
+        if profile:
+            from doxa.conversations.profile import context_with_profile
+
+            return context_with_profile(*arguments)
+        return context_for(*arguments)
 
     def in_session(self, session: str) -> Self:
         """Return a handle on the same open store that acts in this session."""

@@ -28,6 +28,8 @@ class TraceSource:
 
     memory: Memory
     trusted: bool
+    own: str
+    """Its text without what a person pasted, quoted or role-played."""
 
 
 @dataclass(frozen=True)

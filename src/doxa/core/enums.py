@@ -250,13 +250,15 @@ class Relation(StrEnum):
     RETIRED = auto()
     """The file that it came from has stopped saying it."""
     PINNED = auto()
-    """Every wake shows it."""
+    """Every wake and every profile shows it."""
     ANCHORED = auto()
     """It was confirmed in a checkout, whose branch and anchors it has from then on."""
     QUARANTINED = auto()
     """It waits for the operator to accept it."""
     FORGOTTEN = auto()
     """Its content was erased."""
+    UNFORMED = auto()
+    """It is a turn that has yet to be read for facts."""
 
 
 class Act(StrEnum):
@@ -296,6 +298,8 @@ class Act(StrEnum):
     """Its file stopped saying it."""
     UNDO = auto()
     """Its import, or a decision about it, was undone."""
+    FORM = auto()
+    """It was read for facts."""
 
 
 class Phase(StrEnum):

@@ -175,6 +175,14 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     formation_min_score: Share = 0.5
     """What a sentence must score at the gate to become a trace."""
+    llm_url: Annotated[str, Meta(pattern=r"^(https?://\S+)?$")] = ""
+    """An OpenAI-compatible base address, whose LLM forms the facts of `add`. By default, none."""
+    llm_model: str = ""
+    """The model to ask for there."""
+    llm_timeout: Span = 60.0
+    """Seconds to wait for its reply."""
+    llm_options: dict[str, Any] = field(default_factory=dict)
+    """More fields for each request to it, such as `temperature`."""
     graduation_retrievals: Count = 2
     """Retrievals by other sessions that make a trace durable."""
     graduation_reinforcements: Count = 1
@@ -225,9 +233,9 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         file = paths.config_file()
         values = _read(file)
         cls._checked(values, str(file))
-        for model in ("embedder", "stance", "reranker"):
-            if chosen := os.environ.get(f"DOXA_{model.upper()}"):
-                values[model] = chosen
+        for name in ("embedder", "stance", "reranker", "llm_url", "llm_model"):
+            if chosen := os.environ.get(f"DOXA_{name.upper()}"):
+                values[name] = chosen
         return cls._checked(deep_merge(values, given or {}), "the settings")
 
     @classmethod

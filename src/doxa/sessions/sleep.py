@@ -18,6 +18,7 @@ from doxa.core.records.memory import Caller, Formed, Sifted, Statement, Turn
 from doxa.core.records.sessions import Slept
 from doxa.engine.change import Change
 from doxa.engine.context import Context
+from doxa.engine.rules.earlier_turns import own_text
 from doxa.sessions import notes
 from doxa.sessions.gate_vectors import gate_vectors
 from doxa.text import secrets
@@ -116,7 +117,9 @@ def _source(view: View, row: int) -> TraceSource | None:
     if is_spent(view, row):
         return None
     memory = view.memory(row)
-    return TraceSource(memory, trusted=(memory.speaker or "").casefold() not in ASSISTANTS)
+    trusted = (memory.speaker or "").casefold() not in ASSISTANTS
+    own = own_text(view, row) if trusted and memory.kind is Kind.TURN else memory.text
+    return TraceSource(memory, trusted, own)
 
 
 def _sift(context: Context, source: TraceSource) -> Iterator[tuple[Statement | None, Sifted]]:
@@ -128,7 +131,7 @@ def _sift(context: Context, source: TraceSource) -> Iterator[tuple[Statement | N
     from doxa.sessions.rules.gate.scoring import sift  # its patterns are slow to compile
 
     embed = partial(gate_vectors, context.embedder)
-    candidates = sift(memory.text, "note" if memory.kind is Kind.NOTE else voice, embed)
+    candidates = sift(source.own, "note" if memory.kind is Kind.NOTE else voice, embed)
     scores = sorted((each.score for each in candidates), reverse=True)[MOST_PER_SOURCE - 1 :][:1]
     least, count = max([context.settings.formation_min_score, *scores]), 0
     name = f"the {speaker.lower()}" if speaker.casefold() in ROLES else speaker

@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import fields, replace
 
 from doxa.beliefs.audit import audit, judge_again, unjudged
+from doxa.conversations import unread
 from doxa.core.enums import Act, Phase, Relation
 from doxa.core.errors import DoxaError
 from doxa.core.events import Event, MemoryRevised, SessionChanged
@@ -53,15 +54,24 @@ def maintain(context: Context, report: Report) -> Maintained:
 def _maintain_persona(context: Context, report: Report) -> Maintained:
     forgotten = forget.enforce_retention(context, None)
     slept = _sleep_overdue(context, None, None)
+    notices = _form_facts(context, None)
     graduated, expired = _age(context, None)
     waiting = context.read(lambda view: len(view.index.unembedded()))
     audited = audit(context, False, report)
     embedded = waiting - context.read(lambda view: len(view.index.unembedded()))
     freed = context.persona.compact()
+    notices += audited.notices
     counts = audited.judged, len(audited.changed)
-    return Maintained(
-        slept, graduated, expired, forgotten, embedded, *counts, freed, audited.notices
-    )
+    return Maintained(slept, graduated, expired, forgotten, embedded, *counts, freed, notices)
+
+
+def _form_facts(context: Context, most: int | None) -> list[str]:
+    """From the turns that `add` left unread."""
+    if not context.read(lambda view: unread.waiting(view, context)):
+        return []
+    from doxa.conversations.form_facts import form_waiting  # slow to import
+
+    return form_waiting(context, most)[1]
 
 
 def _ask_git_ahead(view: View) -> None:
@@ -87,6 +97,8 @@ def step(context: Context) -> list[str]:
         if context.store.writable and not context.persona.stale:
             forget.enforce_retention(context, AGED)
             _sleep_overdue(context, SESSIONS, sleep.SOURCES)
+            if not context.settings.llm_url:  # which may be slow, and has `add` to ride on
+                _form_facts(context, unread.BACKLOG)
             _age(context, AGED)
             if context.settings.judge_model_pairs:
                 rows = context.read(_short_unjudged)[-AUDITED:]
@@ -126,10 +138,10 @@ def _sleep_overdue(context: Context, sessions: int | None, sources: int | None) 
 
     if any(row.open for row in due):
         context.write(end)
-    unread = [row for row in due if row.material > row.distilled][:sessions]
-    for row in unread:
+    behind = [row for row in due if row.material > row.distilled][:sessions]
+    for row in behind:
         sleep.distil(context, row.id, None, sources)
-    return len(unread)
+    return len(behind)
 
 
 def _age(context: Context, most: int | None) -> tuple[int, int]:

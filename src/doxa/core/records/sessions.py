@@ -93,6 +93,8 @@ class Block:
     """How many more did not fit."""
     notices: list[str]
     """What the caller should be told, such as that a model was missing."""
+    profile: list[Memory] = field(default_factory=list)
+    """The memories of the profile that come before the hits, if that was asked for."""
 
 
 @dataclass(frozen=True)

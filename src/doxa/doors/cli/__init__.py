@@ -16,6 +16,7 @@ from doxa.doors.cli import (
     archives,
     beliefs,
     contention,
+    conversations,
     crisis,
     forgetting,
     hosts,
@@ -41,6 +42,7 @@ app.add_typer(memories.app)
 app.add_typer(imports.app)
 app.add_typer(forgetting.app)
 app.add_typer(sessions.app)
+app.add_typer(conversations.app)
 app.add_typer(contention.app)
 app.add_typer(personas.app)
 app.add_typer(spaces.app)

@@ -8,7 +8,7 @@ SECTIONS = {
     "Everyday": "learn recall ask amend forget list get why import ui install doctor",
     "What is true": "review disputes settle confirm refute restore supersede pin unpin audit diff",
     "Sessions": "wake context note read-notes sleep session capture",
-    "Projects, personas and users": "project projects move persona personas erase-user",
+    "Projects, personas and users": "project projects move persona personas add profile erase-user",
     "Agents": "passport approvals approve reject contention brief authors observations",
     "Sharing": "export publish promote spaces declassify declassifications quarantine team archive",
     "Servers and hosts": "mcp serve uninstall",

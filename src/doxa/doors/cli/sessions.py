@@ -54,10 +54,11 @@ def context(
     is_global: Global = False,
     all_projects: AllProjects = False,
     now: Now = None,
+    profile: Annotated[bool, Option("--profile", help="Put the profile first.")] = False,
 ) -> Reply:
     """Print the memories that bear on a query, ready for a prompt."""
     scope = options.scope(project, is_global, all_projects)
-    block = store.open().context(query, budget, now=now, **scope)
+    block = store.open().context(query, budget, now=now, profile=profile, **scope)
     return Reply({**vars(block), **scope}, [block.text] if block.text else [])
 
 

@@ -103,6 +103,8 @@ _VERBS = {
         "overview/wake": _reads("overview.wake", "Say what wake would, and start no session."),
     },
     "Users": {
+        "add": _writes("add", "Store chat messages once, and form facts from them."),
+        "profile": _reads("profile", "Give the facts and preferences that hold now, as a block."),
         "erase_user": _writes("erase_user", "Erase all of one user's memory.", store_wide=True),
     },
 }

@@ -20,6 +20,7 @@ from doxa.text.subjects import row_cells
 from doxa.view.index_entry import among, code, label, wording
 from doxa.view.view import View
 
+MESSAGE = "message-"  # starts the fingerprint of a turn that came as a chat message
 CHECK_DIGITS = 5  # hexadecimal: one other line in a million, of the same length, shares them
 
 
@@ -154,9 +155,16 @@ def overheard(content: Content) -> str:
     return _digest(("heard", content.conversation, content.speaker, len(content.text.strip())))
 
 
+def message_source(content: Content, project: str | None) -> str:
+    """A chat message has no ref, yet its history may be sent again."""
+    return _digest((MESSAGE, content.conversation, content.speaker, _text_check(content, project)))
+
+
 def _origins(added: MemoryAdded, content: Content) -> list[str]:
     found = [content.archived] if content.archived else []
-    if added.kind is Kind.TURN or content.place:
+    if added.kind is Kind.TURN and (content.fingerprint or "").startswith(MESSAGE):
+        found.append(message_source(content, added.project))
+    elif added.kind is Kind.TURN or content.place:
         found += sources(content, added.project, None if added.at == added.stamp.time else added.at)
     return [*found, overheard(content)] if added.kind is Kind.TURN and added.captured else found
 

@@ -22,6 +22,7 @@ const DEEDS = {
   move: "moved",
   forget: "erased",
   graduate: "kept",
+  form: "read for facts",
   expire: "expired",
   promote: "promoted",
   accept: "accepted",

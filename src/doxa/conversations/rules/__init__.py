@@ -1,0 +1,1 @@
+"""Decisions about chats, over plain data and the view."""
