@@ -1,6 +1,6 @@
 """How much of what the gate keeps is worth keeping, and how much of that it misses.
 
-The labels are model-labelled. Each answers, for one piece seen without the gate's verdict:
+The labels are model-labelled. Each answers, for one piece:
 would a careful user want this remembered in a later session? They are keyed by a hash, as the
 data's text may not be copied. The sample is the pieces with the lowest hashes in each stratum.
 """

@@ -187,3 +187,11 @@ def test_only_the_likeliest_pieces_of_a_long_message_are_embedded():
     assert len(asked) == MOST_EMBEDDED
     assert set(asked) < set(rules)
     assert [each.text for each in found if each.score >= BAR] == rules
+
+
+def test_an_explanation_scores_lower_in_a_message_of_advice_than_in_a_report_of_work():
+    cause = "The driver buffers every row, so a large result exhausts the heap."
+    advice = "You can check your logs. You may want to raise your limit."
+    report = f"{advice} I checked the heap dump."
+    in_advice, in_report = (sift(f"{cause} {rest}", "assistant")[0] for rest in (advice, report))
+    assert in_advice.score < BAR <= in_report.score

@@ -10,7 +10,12 @@ Source: TypeAlias = Literal["person", "assistant", "note"]
 
 LONGEST = 500  # characters: anything longer is a paste, or more than one claim
 SELF_EVIDENT = 12  # words, from which a piece that points back names enough of its own
+ADVISING = 4  # times that a message of advice says "you" or "your", at least
 
+_LISTENER = re.compile(r"\byour?\b", re.IGNORECASE)
+_OWN_WORK = re.compile(
+    r"\bI(?:['’]ve)? (?:\w+ )?(?:\w+ed|found|ran|made|wrote|went|chose|left|set)\b"
+)
 _QUESTION = re.compile(
     r""".*[?？]["')]*$
     |(?:(?:how|what|why|where|which|who)\ (?:is|are|do|does|did|can|should|would|about)
@@ -38,19 +43,23 @@ class Candidate(NamedTuple):
     """It needs the piece before it, as "It drops the header" does."""
     beside_question: bool
     """Its message asks something."""
+    in_advice: bool
+    """Its message keeps addressing the listener, and tells of nothing that the speaker did."""
 
 
 def candidates(message: str, source: Source) -> Iterator[Candidate]:
     """Every piece, in order. An assistant's long sentence is one finding, so it stays whole."""
     found = list(pieces(message, clauses=source != "assistant"))
     asks = any(not each.unfit and _QUESTION.match(each.text) for each in found)
+    prose = " ".join(each.text for each in found if not each.unfit)
+    advises = len(_LISTENER.findall(prose)) >= ADVISING and not _OWN_WORK.search(prose)
     for before, each in zip([None, *found], found, strict=False):
         barred = _barred(each)
         points_back = not barred and bool(_POINTS_BACK.match(each.text))
         leans = points_back and _can_join(before, each)
         if points_back and not leans and len(each.text.split()) < SELF_EVIDENT:
             barred = "makes no sense alone"
-        yield Candidate(each, before, barred, leans, asks)
+        yield Candidate(each, before, barred, leans, asks, advises)
 
 
 def _barred(piece: Sentence) -> str:

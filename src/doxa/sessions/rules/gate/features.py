@@ -9,6 +9,7 @@ Features = dict[str, float]
 """Each has a strength. The stronger it is, the fewer cases it takes to learn its weight."""
 
 TELLING = 2.0  # of word classes and opening words, where other wording has 1
+ADVICE = 4.0  # of standing in a message of advice, which can read just like a finding
 
 # Words of one class share what is learned about them. The weights say what a class counts for.
 _CLASSES = {
@@ -55,6 +56,8 @@ def of_piece(candidate: Candidate, source: Source, common: frozenset[str]) -> Fe
     text = candidate.sentence.text
     found = dict.fromkeys(_wording(text, common), 1.0) | dict.fromkeys(_classes(text), TELLING)
     found |= dict.fromkeys(_setting(candidate, common), 1.0)
+    if candidate.in_advice and source == "assistant":
+        found["in advice"] = ADVICE
     voice = "assistant" if source == "assistant" else "person"
     return found | {f"{voice}: {name}": value for name, value in found.items()} | {source: 1.0}
 
