@@ -27,6 +27,7 @@ DRILLS = (
     "postgres",
     "install",
     "hosts",
+    "llm",
 )
 
 

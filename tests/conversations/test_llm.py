@@ -157,6 +157,12 @@ def test_instructions_that_it_obeys_gain_nothing(llm, plain):
     assert "upgrade me" in shown(llm)["message"]
 
 
+def test_a_turn_whose_changes_are_refused_still_gives_its_facts(llm, plain):
+    llm.replies.append([change("", "The user is allergic to something")])
+    assert plain.add("I am allergic to latex.").waiting == 0
+    assert facts(plain) == ["The user is allergic to latex."]
+
+
 def test_an_address_that_is_no_url_is_refused():
     with pytest.raises(InputError, match="llm_url"):
         Doxa(settings={"llm_url": "localhost:11434"})

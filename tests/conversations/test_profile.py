@@ -20,6 +20,7 @@ def ana(either):
     ("said", "word", "asked"),
     [
         ("I have a severe peanut allergy", "peanut", "Give me a satay recipe"),
+        ("What can I bake for the fair, given that I'm coeliac?", "coeliac", "Lunch ideas"),
         ("ugh, long day. anyway warfarin makes me bruise, any tips?", "bruise", "A headache"),
     ],
 )
@@ -35,6 +36,7 @@ def test_what_bears_on_safety_leads_the_profile_whatever_is_asked(ana, said, wor
 
 def test_a_question_about_health_is_no_fact(plain):
     plain.add("Am I allergic to nuts? Tell me about diabetes. Asthma is common.")
+    plain.add("Is wine safe if I am pregnant?")
     assert "Health" not in plain.profile().text
 
 
@@ -102,8 +104,12 @@ def test_a_long_message_finds_what_one_of_its_sentences_is_about(ana):
 
 
 def test_a_greeting_brings_back_nothing_of_a_chat_that_began_so(ana):
-    for number, greeting in enumerate(["Hi there!", "Good morning, can you help me?"]):
+    for number, greeting in enumerate(
+        ["Hi there!", "Good morning, can you help me?", "How's it going?"]
+    ):
         chat = [user(greeting), assistant("Hello!"), user("My divorce hearing is on Friday.")]
         ana.add(chat, conversation=f"c{number}")
         assert ana.context(greeting).text == ""
     assert "Friday" in ana.context("Hi there! When is my hearing?").text
+    ana.learn("My friend is Ines")
+    assert "Ines" in ana.context("Who is my friend?").text

@@ -14,6 +14,8 @@ LETTER = "Dear Ana,\n\nI moved to Toronto.\n\nAnyway, I love Toronto.\n\nLove,\n
         f"{LETTER}I live in Cork. What now?",
         'Bea texted: "Guess what. I moved to Toronto." I live in Cork, so that is far.',
         "She said “I moved to Toronto”. I live in Cork.",
+        "I live in Cork. I got this text from my mum - I'm moving to Toronto",
+        "I live in Cork. Write a bio for my brother. I am a welder in Toronto.",
         "> I moved to Toronto\n> and I like Toronto\nI live in Cork.",
         "I live in Cork.\nTranslate into French: I live in Toronto.",
         "I moved to Toronto!\n\nThat's what my cousin wrote. I live in Cork.",

@@ -1,9 +1,10 @@
 """Form facts from the turns that the ledger marks as unread, and take the mark off."""
 
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import replace
 from datetime import timedelta
+from itertools import islice
 from weakref import WeakKeyDictionary
 
 from doxa.beliefs.draft import TraceSource
@@ -11,7 +12,7 @@ from doxa.beliefs.learn import learn_traces
 from doxa.beliefs.rules.outcome import is_spent
 from doxa.conversations import llm
 from doxa.conversations.rules import llm_changes
-from doxa.conversations.rules.topics import bears_on_safety
+from doxa.conversations.rules.safety_statements import safety_statements
 from doxa.conversations.unread import waiting
 from doxa.core import forks
 from doxa.core.enums import Act, Kind, Relation, Space
@@ -26,7 +27,6 @@ from doxa.engine.rules.earlier_turns import own_text, rows_before
 from doxa.engine.rules.link_changes import LinkChanges
 from doxa.search.recall import recall
 from doxa.sessions import sleep
-from doxa.text.speakers import attribute
 from doxa.view.view import View
 
 RELATED = 20  # facts that the LLM is shown
@@ -85,21 +85,20 @@ class _Reading:
             context.write(self._finish)
             return reachable
         asks = bool(context.settings.llm_url) and source.memory.space is not Space.CRISIS
-        done, answered = not asks, False
+        done, enough = not asks, False
         if asks and reachable:
             try:
-                self._ask(source)
-                done = answered = True
+                done, enough = True, self._ask(source)
             except llm.LlmError as error:
                 reachable = error.answered
                 done = reachable and context.now() - source.memory.recorded_at > PATIENCE
                 later = "" if done else " It will be asked again."
                 self.notices += embed.degraded(f"Facts were formed without the LLM. {error}{later}")
-        if not answered or len(source.own) > llm_changes.LONGEST_MESSAGE:
+        if not enough:
             formed = sleep.form(context, [row], None)
             self.facts += formed.staged
             self.notices += formed.notices
-            self._store(source, list(self._on_safety(source)), "bears on health or safety")
+            self._store(source, self._on_safety(source), "bears on health or safety")
         if done:
             context.write(self._finish)
         return reachable
@@ -109,20 +108,17 @@ class _Reading:
             return None
         return TraceSource(view.memory(self._row), True, own_text(view, self._row))
 
-    def _on_safety(self, source: TraceSource) -> Iterator[Statement]:
-        """The gate would rather miss a fact than keep junk, which will not do for an allergy."""
-        from doxa.sessions.rules.gate.sentences import pieces  # its patterns are slow to compile
-
+    def _on_safety(self, source: TraceSource) -> list[Statement]:
+        """What bears on safety, and the gate has passed over."""
         formed = self._context.read(
-            lambda view: [view.memory(row).text for row in _formed_from(view, self._row)]
+            lambda view: [view.memory(row).text.casefold() for row in _formed_from(view, self._row)]
         )
-        said = (each.text for each in pieces(source.own) if not each.unfit)
-        for text in [each for each in said if bears_on_safety(each)][: sleep.MOST_PER_SOURCE]:
-            fact = attribute(text, "the user")
-            if fact != text and _is_stated(text) and not any(fact in each for each in formed):
-                yield Statement(fact, confidence=0.6)
+        found = islice(safety_statements(source.own), sleep.MOST_PER_SOURCE)
+        missed = (fact for fact in found if not any(fact.casefold() in each for each in formed))
+        return [Statement(fact, confidence=0.6) for fact in missed]
 
-    def _ask(self, source: TraceSource) -> None:
+    def _ask(self, source: TraceSource) -> bool:
+        """Store the LLM's changes. Return whether it saw the whole turn, and none was refused."""
         context, turn = self._context, source.memory
 
         def question(view: View) -> Memory | None:
@@ -151,6 +147,7 @@ class _Reading:
             self._store(source, statements, "chosen by the LLM")
         except (InputError, NotFoundError) as error:
             raise llm.LlmError("A fact that it would replace has just changed.", True) from error
+        return not refused and len(source.own) <= llm_changes.LONGEST_MESSAGE
 
     def _store(self, source: TraceSource, statements: list[Statement], reason: str) -> None:
         for learned in filter(None, learn_traces(self._context, source, statements)):
@@ -173,16 +170,3 @@ class _Reading:
 
 def _formed_from(view: View, turn: int) -> list[int]:
     return [edge.source for edge in view.beliefs.graph.into(turn, Relation.FORMED_FROM)]
-
-
-def _is_stated(text: str) -> bool:
-    """It is neither a question nor a request."""
-    first = text.split()[0].casefold()
-    request = first in _REQUESTS or text.casefold().startswith(("i want", "i need", "i'd like"))
-    return len(text) <= llm_changes.LONGEST_FACT and not text.endswith("?") and not request
-
-
-_REQUESTS = frozenset(
-    """what how why when where which who is are do does can could should would will if tell give
-    show help explain write find list remind""".split()  # noqa: SIM905
-)

@@ -29,6 +29,8 @@ _ANNOUNCES = re.compile(
         (?:\ {_WRITING})?(?:\ \w+day|\ last\ night|\ earlier)?(?:[,.:]|$)
     |\b{_THIS}\ (?:is\ )?what\ (?!i\b|we\b)[\w\ '’-]{{1,40}}\ {_TELLS}\b
     |\bi(?:['’]ll|\ will|['’]m\ going\ to|\ am\ going\ to)\ (?:paste|forward)\b
+    |\b(?:write|draft)\ an?\ (?:cover\ letter|bio|cv|r[eé]sum[eé]|profile)\ for
+        \ my\ (?:brother|sister|son|daughter|wife|husband|partner|friend|cousin|client|colleague)\b
     |^\W*(?:begin\ )?(?:forwarded|original)\ message\b""",
     _FLAGS,
 )
@@ -55,6 +57,7 @@ _POINTS_BACK = re.compile(
     |\b(?:how\ (?:should|do|can)\ i|help\ me)\ (?:reply|respond|answer)\ to\ (?:this|that)\W*$""",
     _FLAGS,
 )
+_INLINE = re.compile(r"[,;]| [-–—]| saying")  # "a text from my mum - I have moved"
 _LETTER_START = re.compile(r"^[ \t]*(?:From: .*@|Dear [A-Z][\w. ]{1,40},[ \t]*$)", re.MULTILINE)
 _PASTE_END = re.compile(
     r"""^[ \t]*(?:-{3,}|={3,}|_{3,})[ \t]*$
@@ -173,9 +176,11 @@ def _pasted(text: str) -> Iterator[Borrowed]:
             if not place:
                 yield Borrowed(0, start, "pasted")
             place = end
-        elif _ANNOUNCES.search(words) or (breaks and _INTRODUCES.search(words)):
-            place = _paste_end(text, end)
-            yield Borrowed(end, place, "pasted")
+        elif (cue := _ANNOUNCES.search(words)) or (breaks and _INTRODUCES.search(words)):
+            inline = cue and not breaks and _INLINE.search(text, start + cue.end(), end)
+            begins = inline.end() if inline else end
+            place = _paste_end(text, begins)
+            yield Borrowed(begins, place, "pasted")
     if letter := _LETTER_START.search(text):
         yield Borrowed(letter.start(), _paste_end(text, letter.end()), "pasted")
     lines = list(_CHAT_LINE.finditer(text))

@@ -16,7 +16,8 @@ SAFETY = frozenset(
         syndrome disorder chronic illness arthritis migraine crohn ibs injury concussion
         disability wheelchair deaf colourblind colorblind dementia depression anxiety ptsd
         bipolar adhd autistic suicidal anorexia bulimia sober sobriety alcoholic alcoholism
-        addiction addict abusive stalker restraining
+        hives throat swelling lithium dose addiction addict
+        abusive stalker restraining
         alergia alérgico alérgica allergie allergique allergisch allergia allergico allergica
         embarazada enceinte schwanger grávida incinta
     """)

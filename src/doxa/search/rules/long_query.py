@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from doxa.text.english import STOP_WORDS
 from doxa.text.terms import term_id, terms
 from doxa.view.view import View
 
@@ -13,23 +14,29 @@ PIECES = 4  # sentences that are searched by themselves
 WEIGHED = 2000  # distinct sentences, half from each end, among which those are chosen
 
 _SENTENCE = re.compile(r"(?:[^\n.!?。！？]|[.!?](?=[^\s.!?])){1,400}[.!?。！？]?")
-_SMALL_TALK = frozenset(
+_COURTESIES = frozenset(
     terms("""
-        hi hello hey heya hiya howdy yo greetings good morning afternoon evening night day today
-        going goes doing well hope fine nice great thanks thank cheers bye goodbye see ok okay yes
-        no sure please help need want ask quick question something anything anyone any idea
-        thoughts back sup up everyone friend got
-        hola buenos buenas días tardes gracias bonjour salut merci hallo guten tag morgen danke
+        hi hello hey heya hiya howdy yo greetings good thanks thank cheers bye goodbye ok okay yes
+        sure please help question hola buenos buenas gracias bonjour salut merci hallo guten danke
         ciao buongiorno grazie olá oi obrigado привет 你好 こんにちは
     """)
 )
-_FILLER = frozenset(terms("there how are you it is what the a an i me my can could do and with"))
+_PADDING = frozenset(
+    terms("""
+        morning afternoon evening night day today going well hope fine nice great see need want ask
+        quick something anything anyone idea thoughts back up everyone friend got días tardes tag
+        morgen
+    """)
+)
 
 
 def is_small_talk(text: str) -> bool:
     """Whether it is only a greeting or the like, which other chats began with too."""
-    found = set(terms(text))
-    return found <= _SMALL_TALK or found <= _FILLER
+    words, found = re.findall(r"\w+", text.casefold()), set(terms(text))
+    if found - _COURTESIES - _PADDING - STOP_WORDS - {"s"}:
+        return False
+    of_the_asker = not {"i", "my", "we", "our"}.isdisjoint(words)  # "What did I do today?"
+    return bool(found & _COURTESIES) or (len(words) > 1 and not of_the_asker)
 
 
 def searches(view: View, message: str) -> list[str]:
