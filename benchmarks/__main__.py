@@ -5,9 +5,10 @@ import json
 import logging
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from benchmarks import (
     ablation,
@@ -22,19 +23,22 @@ from benchmarks import (
     recall,
     sessions,
     sharing,
+    talk,
 )
 from benchmarks.speed import notes, table
 from benchmarks.speed import scoring as speed
-from benchmarks.stores import CachedEmbedder, CachedReranker, CachedStance, Stores
-from doxa import load_embedder
+from benchmarks.stores import CachedEmbedder, CachedReader, CachedReranker, CachedStance, Stores
+from doxa import Settings, load_embedder
 
 ROOT = Path(__file__).parent.parent
 WEIGHTS = ROOT / "src" / "doxa" / "core" / "weights.json"
 PARTS = (
     "recall",
+    "ask",
     "ablation",
     "hops",
     "histories",
+    "talk",
     "notes",
     "table",
     "anchors",
@@ -63,23 +67,26 @@ def main() -> None:
 
     cache, parts = ROOT / ".cache" / "embeddings", [options.only] if options.only else PARTS
     embedder, stance = CachedEmbedder(load_embedder(options.embedder), cache), CachedStance(cache)
-    reranker = CachedReranker(cache)
+    reranker, reader = CachedReranker(cache), CachedReader(cache)
     with (
         tempfile.TemporaryDirectory() as scratch,
         closing(embedder),
         closing(stance),
         closing(reranker),
+        closing(reader),
     ):
-        stores = Stores(Path(scratch), embedder, stance, reranker)
+        stores = Stores(Path(scratch), embedder, stance, reranker, reader)
         data = options.data
         runs: dict[str, Callable[[], None]] = {
-            "recall": lambda: _recall_and_ask(stores, data, ship=options.fit),
+            "recall": lambda: _recall(stores, data, ship=options.fit),
+            "ask": lambda: _ask(stores, data, ship=options.fit),
             "ablation": lambda: ablation.score(stores, _sets(data), list(datasets.facts())),
             "hops": lambda: hops.score(stores, data),
             "histories": lambda: histories.score(stores, data),
             "notes": lambda: notes.score(stores),
             "table": lambda: table.score(Path(scratch)),
             "anchors": lambda: anchors.score(ROOT, Path(scratch)),
+            "talk": lambda: talk.score(stores, data),
             "beliefs": lambda: beliefs.score(stores, data),
             "cascades": lambda: beliefs.time_cascades(stores),
             "contention": lambda: contention.score(stores, data),
@@ -105,21 +112,34 @@ def _sets(data: Path) -> recall.Sets:
     return sets
 
 
-def _recall_and_ask(stores: Stores, data: Path, *, ship: bool) -> None:
+def _recall(stores: Stores, data: Path, *, ship: bool) -> None:
     sets, facts = _sets(data), list(datasets.facts())
     ranking = recall.fit(stores, {**sets, "facts": facts})
     reranking = recall.fit_reranking(stores, sets, ranking)
     recall.score(stores, sets, ranking, reranking)
-    trials = list(abstention.trials(sets["LoCoMo"], facts))
-    asking = {
-        table: abstention.fit(stores, trials, ranking, keywords_only)
-        for table, keywords_only in abstention.TABLES.items()
-    }
+    if ship:
+        _ship({"rank_weights": ranking, "rerank_weights": reranking})
+
+
+def _ask(stores: Stores, data: Path, *, ship: bool) -> None:
+    """Under the ranking that ships, so fit that first."""
+    sets, ranking = (
+        _sets(data),
+        dict.fromkeys([*range(datasets.FOLDS), None], Settings.load().rank_weights),
+    )
+    trials = list(abstention.trials(sets["LoCoMo"], list(datasets.facts())))
+    for name, folder in zip(abstention.LONG_CHATS, ("beam", "beam_user_turns"), strict=True):
+        trials += abstention.long_chats(name, datasets.beam(data / folder))
+    asking = {table: abstention.fit(stores, trials, ranking, table) for table in abstention.TABLES}
     abstention.score(stores, trials, ranking, asking)
     if ship:
-        fitted = {"rank_weights": ranking, "rerank_weights": reranking, **asking}
-        tables = {name: fits[None] for name, fits in fitted.items()}
-        WEIGHTS.write_text(json.dumps(tables, indent=2) + "\n")
+        _ship(asking)
+    abstention.score_text(stores, {name: sets[name] for name in ("LoCoMo", "LongMemEval")})
+
+
+def _ship(fitted: Mapping[str, Mapping[int | None, Any]]) -> None:
+    tables = json.loads(WEIGHTS.read_text()) | {name: fits[None] for name, fits in fitted.items()}
+    WEIGHTS.write_text(json.dumps(tables, indent=2) + "\n")
 
 
 main()

@@ -5,7 +5,7 @@ without the sittings that hold its evidence.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,10 +16,21 @@ from benchmarks.datasets import FOLDS, Case, Question
 from benchmarks.fitting import Weights, fit_classifier
 from benchmarks.stores import Stores
 from doxa import Answer
+from doxa.text.terms import terms
 
 # The share of answerable questions in a fit that its threshold lets through.
 ANSWER_RATES = {"turn": 0.89, "fact": 0.96}
-TABLES = {"ask_weights": False, "ask_keyword_weights": True}  # whether each is for keywords only
+# Each table of weights, with the options under which it is used.
+TABLES: dict[str, dict[str, Any]] = {
+    "ask_reader_weights": {},
+    "ask_weights": {"reader": "none"},
+    "ask_keyword_weights": {"keywords_only": True},
+}
+LONG_CHATS = (
+    "BEAM",
+    "BEAM, users' turns",
+)  # only the reader can tell these apart, so only it is fitted on them
+
 
 RankWeights = Mapping[int | None, Weights]
 
@@ -50,12 +61,38 @@ def trials(conversations: Sequence[Case], facts: Sequence[Case]) -> Iterator[Tri
         yield Trial("Ten facts, near misses", case, case.near_misses, False)
 
 
+def long_chats(data: str, chats: Iterable[Case]) -> Iterator[Trial]:
+    for case in chats:
+        kinds = "information_extraction", "knowledge_update"
+        yield Trial(data, case, [each for each in case.questions if each.kind in kinds], True)
+        yield Trial(data, case, case.near_misses, False)
+
+
+def score_text(stores: Stores, sets: Mapping[str, Iterable[Case]]) -> None:
+    """`text` is right if it has half of the terms of the expected answer, or is a part of it."""
+    rows = []
+    for data, cases in sets.items():
+        found = []
+        for case in cases:
+            with stores.open(case) as memory:
+                for asked in (q for q in case.questions if q.single_hop or data != "LoCoMo"):
+                    said = set(terms(memory.ask(asked.text, now=asked.now).text or ""))
+                    right = set(terms(asked.answer))
+                    holds = bool(said) and (2 * len(said & right) >= len(right) or said <= right)
+                    found.append((bool(said), holds))
+        given = [holds for answered, holds in found if answered]
+        rows.append([data, *report.share([holds for _, holds in found]), report.share(given)[1]])
+    header = ["Data", "Right", "Share", "95% interval", "Of those answered"]
+    report.table("The text of the answer", header, rows)
+
+
 def fit(
-    stores: Stores, tried: Sequence[Trial], ranking: RankWeights, keywords_only: bool
+    stores: Stores, tried: Sequence[Trial], ranking: RankWeights, table: str
 ) -> dict[int | None, Weights]:
     """Weights for each fold, fitted without it; and under None, weights fitted on everything."""
     settings = {fold: {"rank_weights": ranking[fold]} for fold in range(FOLDS)}
-    asked = list(_ask(stores, tried, settings, keywords_only))
+    fitting = [each for each in tried if not TABLES[table] or each.data not in LONG_CHATS]
+    asked = list(_ask(stores, fitting, settings, table))
     fitted = {}
     for fold in [*range(FOLDS), None]:
         others = [(trial, answer) for trial, its, answer in asked if its != fold]
@@ -67,10 +104,10 @@ def score(
     stores: Stores, tried: Sequence[Trial], ranking: RankWeights, fitted: Mapping[str, RankWeights]
 ) -> None:
     columns = []
-    for table, keywords_only in TABLES.items():
+    for table in TABLES:
         settings = {f: {"rank_weights": ranking[f], table: fitted[table][f]} for f in range(FOLDS)}
         answered = defaultdict(list)
-        for trial, _, answer in _ask(stores, tried, settings, keywords_only):
+        for trial, _, answer in _ask(stores, tried, settings, table):
             answered[trial.data, trial.answerable].append(not answer.abstained)
         columns.append(answered)
     rows = [
@@ -87,16 +124,16 @@ def score(
         ]
         for (data, answerable), outcomes in columns[0].items()
     ]
-    header = ["Data", "Rightly", "Questions", "Doxa", "Doxa, no embedder"]
+    header = ["Data", "Rightly", "Questions", "Doxa", "No reader", "No embedder"]
     report.table("Ask", header, rows)
 
 
 def _ask(
-    stores: Stores, tried: Sequence[Trial], settings: Mapping[int, Any], keywords_only: bool
+    stores: Stores, tried: Sequence[Trial], settings: Mapping[int, Any], table: str
 ) -> Iterator[tuple[Trial, int, Answer]]:
     for trial in (trial for trial in tried if trial.questions):
         fold = trial.questions[0].fold
-        with stores.open(trial.store, keywords_only=keywords_only, **settings[fold]) as memory:
+        with stores.open(trial.store, **TABLES[table], **settings[fold]) as memory:
             for question in trial.questions:
                 yield trial, fold, memory.ask(question.text, now=question.now, explain=True)
 

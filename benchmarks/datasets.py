@@ -24,6 +24,9 @@ class Question:
     """The fit that scores this question sees nothing from its fold, in any data set."""
     now: datetime | None = None
     single_hop: bool = False
+    kind: str = ""
+    """As its data set calls it."""
+    answer: str = ""
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,14 @@ def locomo(folder: Path) -> Iterator[Case]:
                     turns.append(Turn(turn["speaker"], text, at, name, turn["dia_id"]))
         refs = {turn.ref for turn in turns}
         questions = [
-            Question(qa["question"], evidence, number % FOLDS, at, qa["category"] == 4)
+            Question(
+                qa["question"],
+                evidence,
+                number % FOLDS,
+                at,
+                qa["category"] == 4,
+                answer=str(qa.get("answer")),
+            )
             for qa in sample["qa"]
             for evidence in [frozenset(re.findall(r"D\d+:\d+", " ".join(qa["evidence"]))) & refs]
             if evidence and qa["category"] != 5
@@ -72,13 +82,18 @@ def beam(folder: Path) -> Iterator[Case]:
                     sitting = f"batch {batch['batch_number']}"
                     turns.append(Turn(message["role"], text, at, sitting, str(message["id"])))
         refs = {turn.ref for turn in turns}
+        probes = _load(file.with_name("probing_questions.json"))
+        unanswered = [
+            Question(asked["question"], frozenset(), number % FOLDS, at)
+            for asked in probes.get("abstention", ())
+        ]
         questions = [
-            Question(asked["question"], evidence, number % FOLDS, at)
-            for group in _load(file.with_name("probing_questions.json")).values()
+            Question(asked["question"], evidence, number % FOLDS, at, kind=kind)
+            for kind, group in probes.items()
             for asked in group
             if (evidence := frozenset(_flatten(asked.get("source_chat_ids"))) & refs)
         ]
-        yield Case(f"beam-{file.parent.name}", questions, turns)
+        yield Case(f"{folder.name}-{file.parent.name}", questions, turns, near_misses=unanswered)
 
 
 def longmemeval(folder: Path) -> Iterator[Case]:
@@ -97,7 +112,10 @@ def longmemeval(folder: Path) -> Iterator[Case]:
                     evidence |= {ref} if message.get("has_answer") else set()
         if evidence:
             now = _time(item["question_date"], "%Y/%m/%d (%a) %H:%M")
-            questions.append(Question(item["question"], frozenset(evidence), number % FOLDS, now))
+            asked = item["question"], frozenset(evidence), number % FOLDS, now
+            questions.append(
+                Question(*asked, kind=item["question_type"], answer=str(item["answer"]))
+            )
     if questions:
         yield Case("longmemeval", questions, list(turns.values()))
 

@@ -11,8 +11,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.datasets import Case
-from doxa import Doxa, Embedder, Reranker, Settings, StanceModel, load_reranker, load_stance
-from doxa.models.catalog import RERANKER, STANCE
+from doxa import (
+    Doxa,
+    Embedder,
+    Reader,
+    Reranker,
+    Settings,
+    StanceModel,
+    load_reader,
+    load_reranker,
+    load_stance,
+)
+from doxa.models.catalog import READER, RERANKER, STANCE
 
 Floats = NDArray[np.float32]
 
@@ -62,6 +72,12 @@ class CachedStance(_Cache):
     def weigh(self, pairs: Sequence[tuple[str, str]]) -> Floats:
         return self._rows(pairs, self._model.weigh)
 
+    def weigh_turns(self, pairs: Sequence[tuple[str, str]]) -> Floats:
+        model: Any = self._model
+        return self._rows(
+            [(each,) for each in pairs], lambda new: model.weigh_turns([e[0] for e in new])
+        )
+
 
 class CachedReranker(_Cache):
     def __init__(self, folder: Path) -> None:
@@ -70,6 +86,15 @@ class CachedReranker(_Cache):
 
     def score(self, pairs: Sequence[tuple[str, str]]) -> Floats:
         return self._rows(pairs, self._model.score)[:, 0]
+
+
+class CachedReader(_Cache):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder / f"{READER.named['english'].id}.db")
+        self._model = load_reader()
+
+    def read(self, pairs: Sequence[tuple[str, str]]) -> Floats:
+        return self._rows(pairs, self._model.read)
 
 
 class Stores:
@@ -81,10 +106,11 @@ class Stores:
         embedder: Embedder,
         stance: StanceModel,
         reranker: Reranker | None = None,
+        reader: Reader | None = None,
     ) -> None:
         self.embedder = embedder
         self._stance = stance
-        self._reranker = reranker
+        self._reranker, self._reader = reranker, reader
         self._folder = folder
         self._key = secrets.token_hex(32)
         self._filled: set[str] = set()
@@ -120,4 +146,5 @@ class Stores:
             embedder="none" if keywords_only else embedder,
             stance=stance,
             reranker=self._reranker,
+            reader=None if settings.get("reader") else self._reader,
         )

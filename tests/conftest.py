@@ -98,7 +98,7 @@ def _private_machine(tmp_path, monkeypatch):
         "DOXA_CONFIG": tmp_path / "config.toml",
         "DOXA_MODELS": CACHE / "models",
     }
-    places["DOXA_CONFIG"].write_text('embedder = "none"\nstance = "none"\n')
+    places["DOXA_CONFIG"].write_text('embedder = "none"\nstance = "none"\nreader = "none"\n')
     for name, path in places.items():
         monkeypatch.setenv(name, str(path))
     monkeypatch.chdir(tmp_path / "work")

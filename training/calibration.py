@@ -32,7 +32,7 @@ def write_adapter(
         logits = runner.run([(example.new, example.old) for example in asked], lambda row: row)
     outdated = torch.tensor([float(example.labels == OUTDATED) for example in asked])
     priors = torch.tensor([prior(example.rank) for example in asked]).log()
-    scale, shift = _fitted(torch.from_numpy(logits), priors, outdated)
+    scale, shift = fitted(torch.from_numpy(logits), priors, outdated)
     print(f"Calibrated on {len(asked)} pairs: scale {scale:.2f}, shift {shift:.2f}")
     adapter["classifier.weight"] *= scale
     adapter["classifier.bias"] *= scale
@@ -40,7 +40,7 @@ def write_adapter(
     save_file(adapter, file)
 
 
-def _fitted(logits: Tensor, priors: Tensor, outdated: Tensor) -> tuple[float, float]:
+def fitted(logits: Tensor, priors: Tensor, outdated: Tensor) -> tuple[float, float]:
     values = torch.tensor([1.0, 0.0], requires_grad=True)
     optimiser = torch.optim.LBFGS([values], max_iter=100, line_search_fn="strong_wolfe")
 

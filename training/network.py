@@ -32,7 +32,10 @@ PARTS = (
 class Network:
     """`trained` holds the adapter, under the names that assembly looks for."""
 
-    def __init__(self, folder: Path, seed: int) -> None:
+    def __init__(
+        self, folder: Path, seed: int, base: Path | None = None, frozen: int = FROZEN_LAYERS
+    ) -> None:
+        """`base` is an adapter that is merged in, and stays as it is."""
         self._config = json.loads((folder / "config.json").read_bytes())
         arrays = {
             name.removeprefix("deberta."): weight.astype(np.float32)
@@ -51,7 +54,9 @@ class Network:
                 (f"{layer}.attention.self.query_proj", table[::-1]),
             )
         }
-        self.trained = self._new_adapter(torch.Generator().manual_seed(seed))
+        if base:
+            self._merge({name: torch.from_numpy(w).float() for name, w in load_file(base).items()})
+        self.trained = self._new_adapter(torch.Generator().manual_seed(seed), frozen)
         if HALVED:
             for name in (f"{layer}.{part}.weight" for layer in self._layers for part in PARTS):
                 self._fixed[name] = self._fixed[name].bfloat16()
@@ -125,11 +130,16 @@ class Network:
         table = functional.linear(table, self._fixed[f"{name}.weight"], self._fixed[f"{name}.bias"])
         return (self._scale * table).unflatten(1, (self._heads, -1)).permute(1, 2, 0).contiguous()
 
-    def _new_adapter(self, generator: torch.Generator) -> dict[str, Tensor]:
+    def _merge(self, adapter: dict[str, Tensor]) -> None:
+        for name in (each.removesuffix(".up") for each in adapter if each.endswith(".up")):
+            self._fixed[f"{name}.weight"] += adapter[f"{name}.up"] @ adapter[f"{name}.down"]
+        self._fixed |= {name: adapter[name] for name in ("classifier.weight", "classifier.bias")}
+
+    def _new_adapter(self, generator: torch.Generator, frozen: int) -> dict[str, Tensor]:
         adapter = {
             name: self._fixed[name].clone() for name in ("classifier.weight", "classifier.bias")
         }
-        for name in (f"{layer}.{part}" for layer in self._layers[FROZEN_LAYERS:] for part in PARTS):
+        for name in (f"{layer}.{part}" for layer in self._layers[frozen:] for part in PARTS):
             outputs, inputs = self._fixed[f"{name}.weight"].shape
             noise = 2 * torch.rand(RANK, inputs, generator=generator) - 1
             adapter[f"{name}.down"] = noise * inputs**-0.5

@@ -65,6 +65,7 @@ from .core.records.memory import Caller as Caller
 from .core.records.memory import Copy as Copy
 from .core.records.memory import Damaged as Damaged
 from .core.records.memory import Dispute as Dispute
+from .core.records.memory import EarlierAnswer as EarlierAnswer
 from .core.records.memory import Forgotten as Forgotten
 from .core.records.memory import Formed as Formed
 from .core.records.memory import Hit as Hit
@@ -144,6 +145,8 @@ from .memoric.code import NodeType as NodeType
 from .memoric.codes import MemoricCodes as MemoricCodes
 from .models.embedder import Embedder as Embedder
 from .models.embedder import load_embedder as load_embedder
+from .models.reader import Reader as Reader
+from .models.reader import load_reader as load_reader
 from .models.reranker import Reranker as Reranker
 from .models.reranker import load_reranker as load_reranker
 from .models.stance import StanceModel as StanceModel

@@ -52,6 +52,7 @@ from doxa.engine.open_persona import Persona
 from doxa.engine.persona_pool import PersonaPool, is_user
 from doxa.engine.store import StoreLocation
 from doxa.models.embedder import Embedder, load_embedder
+from doxa.models.reader import Reader, load_reader
 from doxa.models.reranker import Reranker, load_reranker
 from doxa.models.stance import StanceModel, load_stance
 
@@ -75,6 +76,7 @@ class Doxa(BeliefVerbs, ConversationVerbs, SessionVerbs, UserVerbs, Groups):
         embedder: A model's name or folder, or your own `Embedder`.
         stance: The same, for the judge's `StanceModel`.
         reranker: The same, for the `Reranker`.
+        reader: The same, for the `Reader` of `ask`.
         clock: Returns the current time.
         create: Whether to create the store if there is none.
         checkout: A folder in a git repository. Its project's memories get its branch and commit,
@@ -105,6 +107,7 @@ class Doxa(BeliefVerbs, ConversationVerbs, SessionVerbs, UserVerbs, Groups):
         clock: Callable[[], datetime] = datetime.now,
         create: bool = True,
         checkout: Place | None = None,
+        reader: Reader | str | None = None,
     ) -> None:
         name, caller = checks.name(persona, "persona"), _caller(author)
         settings = Settings.load(settings)
@@ -117,6 +120,9 @@ class Doxa(BeliefVerbs, ConversationVerbs, SessionVerbs, UserVerbs, Groups):
         if reranker is None or isinstance(reranker, str | Path):
             chosen = settings.reranker if reranker is None else str(reranker)
             reranker = load_reranker(chosen, download=settings.download_models)
+        if reader is None or isinstance(reader, str | Path):
+            chosen = settings.reader if reader is None else str(reader)
+            reader = load_reader(chosen, download=settings.download_models)
         store = StoreLocation.at(home, key, key_file, checkpoints, database_url).open(
             settings, create=create
         )
@@ -126,7 +132,7 @@ class Doxa(BeliefVerbs, ConversationVerbs, SessionVerbs, UserVerbs, Groups):
             store, lambda name: Persona(store, name, model, width, settings), settings
         )
         opened = shared.open(name)
-        models = embedder, stance, reranker
+        models = embedder, stance, reranker, reader
         context = Context(store, opened, caller, settings, *models, clock, shared)
         super().__init__(
             replace(context, checkout=None if checkout is None else checkout_at(checkout))

@@ -6,10 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from doxa.beliefs.judge_turns import can_judge_turns, judge_turns
 from doxa.beliefs.rules import outcome, rivals
 from doxa.beliefs.rules.candidate import Candidate
 from doxa.beliefs.rules.compare import WINDOW, CompareOptions, compare
 from doxa.beliefs.rules.judge import Comparison, Judgement
+from doxa.beliefs.rules.turn_claims import waiting_turns
 from doxa.beliefs.stance_loop import StanceLoop
 from doxa.core.enums import CLAIMS, DECLARED, RECALLED, VERBATIM, Act, Kind, Reason, Relation
 from doxa.core.events import Event, MemoryRevised
@@ -24,6 +26,7 @@ from doxa.view.graph import touching
 from doxa.view.index_entry import label
 from doxa.view.view import View
 
+TURNS = 500  # in one audit
 SWEPT = 2000  # claims in one audit
 _DECLARED = Relation.DEPENDS_ON, Relation.REFINES, Relation.SUPPORTS, Relation.ANSWERS
 
@@ -53,6 +56,8 @@ def audit(context: Context, everything: bool, report: Report) -> Audited:
         context.read(lambda view: view.tallies.set_swept(swept))
     left = context.read(lambda view: _claims_from(view, swept))
     notices += audited.notices
+    if can_judge_turns(context) and not notices:
+        audited, notices = _with_turns(context, audited, everything, report)
     if left:
         notices.append(
             f"One audit searches {SWEPT:,} claims for hidden disagreement, which leaves "
@@ -63,6 +68,20 @@ def audit(context: Context, everything: bool, report: Report) -> Audited:
         waiting=len({*left, *context.read(lambda view: waiting(view, context.stance))}),
         notices=notices,
     )
+
+
+def _with_turns(
+    context: Context, audited: Audited, everything: bool, report: Report
+) -> tuple[Audited, list[str]]:
+    waiting = context.read(waiting_turns)
+    rows = waiting if everything else waiting[:TURNS]
+    marked, notices = judge_turns(context, rows, report)
+    if left := len(waiting) - len(rows):
+        notices.append(
+            f"{left:,} turns still wait for the judge. Audit again, or audit everything."
+        )
+    changed = [*audited.changed, *context.read(lambda view: view.memories(marked)).values()]
+    return replace(audited, judged=audited.judged + len(rows), changed=changed), notices
 
 
 def _seen_without_models(view: View, *, embeds: bool) -> set[int]:

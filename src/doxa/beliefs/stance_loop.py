@@ -10,7 +10,8 @@ from doxa.core.errors import ModelError
 from doxa.engine.change import Change, Written
 from doxa.engine.context import Context
 from doxa.engine.embed import degraded
-from doxa.models.stance import judges_claims
+from doxa.models.stance import StanceModel, judges_claims
+from doxa.view.table import Array
 from doxa.view.view import View
 
 ROUNDS = 3  # times that a write goes back to the model because a new rival has appeared
@@ -78,10 +79,17 @@ class StanceLoop:
     def _weigh(self, pairs: list[Pair]) -> None:
         pairs = [pair for pair in pairs if pair not in self._stances]
         try:
-            chances = np.asarray(self._context.stance.weigh(pairs), np.float32)
-            if chances.shape != (len(pairs), 2) or not np.isfinite(chances).all():
-                raise ModelError("The stance model must return two chances for each pair.")
+            chances = weigh(self._context.stance, pairs)
         except ModelError as error:
             self.notices = degraded(f"Judged by rules only, until `doxa audit`. {error}")
         else:
             self._stances.update(zip(pairs, map(tuple, chances.tolist()), strict=True))
+
+
+def weigh(stance: StanceModel, pairs: list[Pair], *, turns: bool = False) -> Array:
+    """A model may have a way of its own for turns."""
+    ask = getattr(stance, "weigh_turns", stance.weigh) if turns else stance.weigh
+    chances = np.asarray(ask(pairs), np.float32)
+    if chances.shape != (len(pairs), 2) or not np.isfinite(chances).all():
+        raise ModelError("The stance model must return two chances for each pair.")
+    return chances

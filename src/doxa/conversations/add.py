@@ -5,6 +5,7 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
+from doxa.beliefs.judge_turns import judge_new_turns
 from doxa.conversations import form_facts
 from doxa.conversations.rules.messages import MAX_MESSAGES, turn_of
 from doxa.conversations.rules.resent import fingerprint, stored_rows
@@ -50,6 +51,8 @@ def add(
     if wait and form:
         facts, told = form_facts.form_waiting(context, BACKLOG, also=stored.ids)
         notices += told
+    elif wait:
+        notices += judge_new_turns(context, stored.ids)
     in_order = iter(stored.ids)
     return Added(
         [next(in_order) if each else "" for each in drafts],

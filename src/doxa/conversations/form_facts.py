@@ -8,6 +8,7 @@ from itertools import islice
 from weakref import WeakKeyDictionary
 
 from doxa.beliefs.draft import TraceSource
+from doxa.beliefs.judge_turns import judge_new_turns
 from doxa.beliefs.learn import learn_traces
 from doxa.beliefs.rules.outcome import is_spent
 from doxa.conversations import llm
@@ -62,8 +63,13 @@ def form_waiting(
             reading = _Reading(context, row)
             reachable = reading.run(reachable)
             facts += reading.facts
-            notices += reading.notices
+            notices += reading.notices + _judge(context, row)
     return facts, list(dict.fromkeys(notices))
+
+
+def _judge(context: Context, row: int) -> list[str]:
+    """If this is cut off, the turn still waits for the audit."""
+    return judge_new_turns(context, [context.read(lambda view: view.id(row))])
 
 
 class _Reading:

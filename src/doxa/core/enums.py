@@ -355,7 +355,7 @@ UNLISTED = frozenset({Kind.NOTE, Kind.CONSTITUTION, Kind.OBSERVATION})
 """Stored and forgotten as memories are, but never recalled or listed."""
 
 VERBATIM = frozenset({Kind.TURN, Kind.ENTRY})
-"""Recalled as they were given, and never judged."""
+"""Recalled as they were given, and never merged or replaced."""
 
 CLAIMS = frozenset({Kind.FACT, Kind.PREFERENCE, Kind.RULE, Kind.INSIGHT, Kind.DECISION, Kind.AXIOM})
 """The kinds that say how things are. The others are records, which one claim cannot replace."""

@@ -88,6 +88,8 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The judge's model: `english`, `small`, `none`, or a model's folder."""
     reranker: str = "english"
     """`english`, `none`, or a model's folder. It is loaded only when `rerank` asks for it."""
+    reader: str = "english"
+    """`english`, `none`, or the folder of a RoBERTa reader. It is loaded only by `ask`."""
     download_models: bool = True
     """Whether a missing model may be fetched from the Hugging Face hub."""
     embed_backlog: Count = 500
@@ -151,6 +153,8 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The same, for reranking."""
     ask_weights: dict[str, float] = field(default_factory=dict)
     """The same, for the confidence of `ask`."""
+    ask_reader_weights: dict[str, float] = field(default_factory=dict)
+    """The same, for `ask` with the reader."""
     ask_keyword_weights: dict[str, float] = field(default_factory=dict)
     """The same, for `ask` without an embedder."""
 
@@ -168,6 +172,8 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The nearest older claims that the model reads, for each passage of a new memory."""
     judge_model_pairs: Annotated[int, Meta(ge=0, le=1000)] = 24
     """Pairs for which one write may call the stance model. The rest wait for the audit."""
+    judge_turns: Annotated[int, Meta(ge=0, le=10**6)] = 20
+    """The most turns of people that one `ingest` judges. A longer one leaves them to `audit`."""
     outdated_chance: Share = 0.25
     """From this chance up a claim is marked. Higher marks fewer true ones, and misses more."""
     doubt_factor: Share = 0.5
@@ -233,7 +239,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         file = paths.config_file()
         values = _read(file)
         cls._checked(values, str(file))
-        for name in ("embedder", "stance", "reranker", "llm_url", "llm_model"):
+        for name in ("embedder", "stance", "reranker", "reader", "llm_url", "llm_model"):
             if chosen := os.environ.get(f"DOXA_{name.upper()}"):
                 values[name] = chosen
         return cls._checked(deep_merge(values, given or {}), "the settings")

@@ -21,6 +21,7 @@ from doxa.engine.rules.expiry import lapsed
 from doxa.engine.rules.space_policy import check_replicable
 from doxa.engine.store import Store
 from doxa.models.embedder import Embedder
+from doxa.models.reader import Reader
 from doxa.models.reranker import Reranker
 from doxa.models.stance import StanceModel
 from doxa.view.view import View
@@ -37,6 +38,7 @@ class Context:
     embedder: Embedder
     stance: StanceModel
     reranker: Reranker
+    reader: Reader
     clock: Callable[[], datetime]
     personas: PersonaPool
     common: str | None = None

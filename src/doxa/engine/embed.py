@@ -38,6 +38,12 @@ def embed_query(embedder: Embedder, text: str) -> tuple[Array | None, list[str]]
     return vector / max(np.linalg.norm(vector), 1e-12), []
 
 
+def units(embedder: Embedder, texts: Sequence[str]) -> Array:
+    """A vector of length one for each text."""
+    found = _embed(embedder, texts)
+    return np.asarray(found / np.maximum(np.linalg.norm(found, axis=1, keepdims=True), 1e-12))
+
+
 @contextmanager
 def embedding_meanwhile(
     embedder: Embedder, text: str

@@ -1,4 +1,4 @@
-"""Build an ONNX model from safetensors, without torch: BERT, or a DeBERTa classifier."""
+"""Build an ONNX model from safetensors, without torch: BERT, DeBERTa or RoBERTa."""
 
 import json
 from collections.abc import Mapping
@@ -11,13 +11,15 @@ from safetensors.numpy import load_file
 
 from doxa.core.errors import ModelError
 from doxa.models.catalog import MAX_TOKENS
-from doxa.models.graph import FUSED, IDS, TYPES, OnnxGraph, ints
+from doxa.models.graph import FUSED, IDS, TALK, TYPES, OnnxGraph, ints
 
 
-def assemble(folder: Path, adapter: Path | None = None) -> bytes:
-    """The graph of the model in `folder`, with an `adapter` of trained weights merged in."""
+def assemble(folder: Path, *adapters: Path) -> bytes:
+    """The graph of the model in `folder`, with `adapters` of trained weights."""
     config = json.loads((folder / "config.json").read_bytes())
     build = {"bert": _bert, "deberta-v2": _deberta}.get(config.get("model_type"))
+    if "RobertaForQuestionAnswering" in config.get("architectures", ()):
+        build = _roberta_reader
     if build is None or config.get("hidden_act") != "gelu":
         raise ModelError(
             f"{folder} is not a BERT encoder or a DeBERTa-v3 classifier. "
@@ -26,10 +28,12 @@ def assemble(folder: Path, adapter: Path | None = None) -> bytes:
     if "BertForSequenceClassification" in config.get("architectures", ()):
         build = _bert_classifier
     weights = {
-        name.removeprefix("bert.").removeprefix("deberta."): weight
+        name.removeprefix("bert.").removeprefix("deberta.").removeprefix("roberta."): weight
         for name, weight in load_file(folder / "model.safetensors").items()
     }
-    return build(OnnxGraph(weights | (load_file(adapter) if adapter else {}), config))
+    for adapter in adapters:
+        weights |= load_file(adapter)
+    return build(OnnxGraph(weights, config))
 
 
 def _bert(graph: OnnxGraph) -> bytes:
@@ -48,6 +52,16 @@ def _bert_classifier(graph: OnnxGraph) -> bytes:
     first = graph.node("Gather", hidden, np.array(0, np.int64), axis=1)
     logits = graph.dense(graph.node("Tanh", graph.dense(first, "pooler.dense")), "classifier")
     return graph.serialise(logits, [1, len(graph.weight("classifier.bias"))], TYPES)
+
+
+def _roberta_reader(graph: OnnxGraph) -> bytes:
+    """For each token, the logits that an answer starts and ends there."""
+    offsets = graph.weight("embeddings.position_embeddings.weight")[
+        graph.config["pad_token_id"] + 1 :
+    ]
+    offsets = offsets + graph.weight("embeddings.token_type_embeddings.weight")[0]
+    hidden = _bert_layers(graph, _positions(graph, offsets))
+    return graph.serialise(graph.exact_dense(hidden, "qa_outputs"), [1, "n", 2])
 
 
 def _positions(graph: OnnxGraph, table: NDArray[Any]) -> str:
@@ -89,8 +103,11 @@ def _deberta(graph: OnnxGraph) -> bytes:
         hidden = graph.after_attention(mixed, hidden, layer)
     first = graph.node("Gather", hidden, np.array(0, np.int64), axis=1)
     pooled = graph.node("Gelu", graph.exact_dense(first, "pooler.dense"), domain=FUSED)
-    logits = graph.exact_dense(pooled, "classifier")
-    return graph.serialise(logits, [1, len(graph.config["id2label"])])
+    logits, shape = graph.exact_dense(pooled, "classifier"), [1, len(graph.config["id2label"])]
+    if f"{TALK}.classifier.bias" not in graph.weights:
+        return graph.serialise(logits, shape)
+    for_talk = graph.exact_dense(pooled, f"{TALK}.classifier")
+    return graph.serialise(graph.node("Where", graph.is_talk, for_talk, logits), shape, TALK)
 
 
 class _Distances:

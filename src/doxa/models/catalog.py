@@ -27,10 +27,16 @@ class HubModel:
     labels: tuple[str, ...] = ()
     adapter: Path | None = None
     """Trained weights of Doxa's own, which are merged into it."""
+    talk_adapter: Path | None = None
+    """More of them, which are switched on only for the turns of a conversation."""
+
+    @property
+    def adapters(self) -> list[Path]:
+        return [each for each in (self.adapter, self.talk_adapter) if each]
 
     @cached_property
     def id(self) -> str:
-        trained = f"-{_sample(self.adapter)[:8]}" if self.adapter else ""
+        trained = "".join(f"-{_sample(each)[:8]}" for each in self.adapters)
         return f"{self.repository.split('/')[1]}-{self.revision[:12]}{trained}"
 
 
@@ -104,6 +110,7 @@ STANCE = ModelRole(
             megabytes=378,
             labels=("entailment", "neutral", "contradiction"),
             adapter=Path(__file__).with_name("judge.safetensors"),
+            talk_adapter=Path(__file__).with_name("judge_talk.safetensors"),
         ),
         "small": HubModel(
             "cross-encoder/nli-deberta-v3-xsmall",
@@ -126,6 +133,20 @@ RERANKER = ModelRole(
             width=384,
             megabytes=91,
             labels=("relevant",),
+        ),
+    },
+)
+
+READER = ModelRole(
+    "reader",
+    "reader",
+    {
+        "english": HubModel(
+            "deepset/tinyroberta-squad2",
+            "12b287c9df677e28b07f0a023850dba68c997dbf",
+            "39955cbf5f636762a2ef642b718c8c6e172d153c94a13de40b37efd00822cd80",
+            width=768,
+            megabytes=326,
         ),
     },
 )

@@ -6,6 +6,7 @@ cannot depend on what else was in its batch, as it does under batched dynamic qu
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from onnx import TensorProto, helper, numpy_helper
 FUSED = "com.microsoft"  # the domain of ONNX Runtime's own operators
 IDS = "input_ids"  # of shape (1, n)
 TYPES = "token_type_ids"  # which text of a pair each token is from
+TALK = "talk"  # all ones to switch on the adapter whose weights have this prefix
 BLOCK = 256  # values that share a scale. Smaller blocks are slower and little better.
 INT8 = 4  # ONNX Runtime's name for products that are worked out in bytes
 
@@ -33,6 +35,10 @@ class OnnxGraph:
         """
         self._nodes: list[Any] = []
         self._constants: list[TensorProto] = []
+
+    @cached_property
+    def is_talk(self) -> str:
+        return self.node("Cast", self.node("ReduceMax", TALK), to=TensorProto.BOOL)
 
     def words(self) -> str:
         table, scales = _quantise(self.weight("embeddings.word_embeddings.weight"))
@@ -99,7 +105,8 @@ class OnnxGraph:
         peaks = self.node("ReduceMax", self.node("Abs", source), axes=[-1])
         inputs = (self.node("Div", source, peaks), rows.T, scales)
         product = self.node("DynamicQuantizeMatMul", *inputs, domain=FUSED)
-        return self.node("Add", self.node("Mul", product, peaks), self.weight(f"{name}.bias"))
+        result = self.node("Add", self.node("Mul", product, peaks), self.weight(f"{name}.bias"))
+        return self._with_talk(result, source, name)
 
     def _dense_by_block(self, source: str, name: str) -> str:
         matrix, bias = self._merged(name), self.weight(f"{name}.bias")
@@ -108,7 +115,18 @@ class OnnxGraph:
         blocks, scales = _quantise(matrix.reshape(-1, size))
         inputs = (source, _unsigned(blocks).reshape(outputs, -1, size), scales, "", "", bias)
         shape = {"K": width, "N": outputs, "bits": 8, "block_size": size}
-        return self.node("MatMulNBits", *inputs, domain=FUSED, accuracy_level=INT8, **shape)
+        result = self.node("MatMulNBits", *inputs, domain=FUSED, accuracy_level=INT8, **shape)
+        return self._with_talk(result, source, name)
+
+    def _with_talk(self, result: str, source: str, name: str) -> str:
+        """This adapter stays beside the matrix, so that it adds exactly nothing while it is off."""
+        if f"{TALK}.{name}.up" not in self.weights:
+            return result
+        low = self.node("MatMul", source, self.weight(f"{TALK}.{name}.down").T)
+        low = self.node("Where", self.is_talk, low, np.array(0, np.float32))
+        return self.node(
+            "Add", result, self.node("MatMul", low, self.weight(f"{TALK}.{name}.up").T)
+        )
 
     def _merged(self, name: str) -> NDArray[np.float32]:
         """A layer's matrix, with what a low-rank adapter adds to it."""

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,13 +15,24 @@ if TYPE_CHECKING:
     from doxa.models.runner import Runner
 
 RETRY_SECONDS = 60.0  # after a failed load, so that each call does not wait for the network
+IDLE_SECONDS = 900.0  # after which a model that nobody has used is let go
 GRACE_SECONDS = 3.0  # a background load that is this quick is waited for after all
 
 # Shared by every store in the process. A model's lock is held for as long as its load takes.
 _runners: dict[str, "Runner"] = {}
 _locks: dict[str, threading.Lock] = {}
 
+_last_used: dict[str, float] = {}
+_watchers: dict[str, threading.Thread] = {}
 forks.in_child(_locks.clear)
+forks.in_child(_watchers.clear)
+
+
+def _release_when_idle(name: str) -> None:
+    while (left := _last_used[name] + IDLE_SECONDS - time.monotonic()) > 0:
+        time.sleep(left)
+    _runners.pop(name, None)
+    _watchers.pop(name, None)
 
 
 class LoadError(ModelError):
@@ -47,14 +59,20 @@ class Loader:
         self._fetcher: threading.Thread | None = None
 
     def runner(self) -> "Runner":
+        _last_used[self._model.id] = time.monotonic()
         if self._model.id not in _runners and time.monotonic() >= self._retry_at:
             if self._wait or not self._needs_fetching():
                 self._load()
             else:
                 self._load_in_background()
-        if self._model.id not in _runners:
+        if (runner := _runners.get(name := self._model.id)) is None:
             raise LoadError(self._problem, self._advice)
-        return _runners[self._model.id]
+        if name not in _watchers:
+            watcher = threading.Thread(target=_release_when_idle, args=[name], daemon=True)
+            _watchers[name] = watcher
+            with suppress(RuntimeError):  # Python is shutting down
+                watcher.start()
+        return runner
 
     def _needs_fetching(self) -> bool:
         from_hub = isinstance(self._model, HubModel) and self._download
@@ -97,13 +115,13 @@ class Loader:
 
     def _assemble(self, graph: Path, tokenizer: Path) -> None:
         if isinstance(self._model, FolderModel):
-            source, adapter = self._model.folder, None
+            source, adapters = self._model.folder, []
         else:
             from doxa.models.download import download
 
-            source, adapter = download(self._model, allowed=self._download), self._model.adapter
+            source, adapters = download(self._model, allowed=self._download), self._model.adapters
         from doxa.models.assemble import assemble
 
         with exclusively(graph):
             write_private(tokenizer, (source / "tokenizer.json").read_bytes())
-            write_private(graph, assemble(source, adapter))
+            write_private(graph, assemble(source, *adapters))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent import futures
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,7 @@ import onnxruntime
 MAX_THREADS = 8
 
 Floats = NDArray[np.float32]
+Given = TypeVar("Given", bound=str | tuple[str, str])
 
 
 class Runner:
@@ -39,12 +41,30 @@ class Runner:
         self._truncation = Truncation(max_length=MAX_TOKENS)
 
     def run(
-        self, inputs: Sequence[str | tuple[str, str]], finish: Callable[[Floats], Floats]
+        self,
+        inputs: Sequence[str | tuple[str, str]],
+        finish: Callable[[Floats], Floats],
+        *,
+        talk: bool = False,
     ) -> Floats:
         """A row for each input: what `finish` makes of the model's output."""
 
-        def row(given: str | tuple[str, str]) -> Floats:
-            return finish(self._run_one(given))
+        return self.run_with_tokens(inputs, lambda _given, _ids, output: finish(output), talk=talk)
+
+    def decode(self, ids: Sequence[int]) -> str:
+        return self._tokenizer.decode(list(ids))
+
+    def run_with_tokens(
+        self,
+        inputs: Sequence[Given],
+        finish: Callable[[Given, list[int], Floats], Floats],
+        *,
+        talk: bool = False,
+    ) -> Floats:
+        """The same, where `finish` also needs the input and its tokens."""
+
+        def row(given: Given) -> Floats:
+            return finish(given, *self._run_one(given, talk))
 
         if len(inputs) > 1:
             threads = min(os.cpu_count() or 1, MAX_THREADS)
@@ -53,7 +73,7 @@ class Runner:
                 return np.stack(list(pool.map(row, inputs)))
         return np.stack([row(given) for given in inputs])
 
-    def _run_one(self, given: str | tuple[str, str]) -> Floats:
+    def _run_one(self, given: str | tuple[str, str], talk: bool) -> tuple[list[int], Floats]:
         encoding = self._tokenizer.encode(
             given, encode_special_tokens=True, padding=None, truncation=self._truncation
         )
@@ -61,7 +81,8 @@ class Runner:
         feed = {
             "input_ids": ids,
             "attention_mask": np.ones_like(ids),
+            "talk": np.full_like(ids, talk),
             "token_type_ids": np.array([encoding.type_ids], np.int64),
         }
         output: Floats = self._session.run(None, {name: feed[name] for name in self._inputs})[0][0]
-        return output
+        return list(encoding.ids), output

@@ -68,6 +68,9 @@ class _Local:
         runner = self._loader.runner()
         return runner.run(pairs, self._chances) if pairs else np.empty((0, 2), np.float32)
 
+    def weigh_turns(self, pairs: Sequence[tuple[str, str]]) -> NDArray[np.float32]:
+        return self._loader.runner().run(pairs, self._chances, talk=True)
+
     def _chances(self, logits: NDArray[np.float32]) -> NDArray[np.float32]:
         odds = np.exp(logits - logits.max())
         return np.asarray(odds[self._columns] / odds.sum(), np.float32)

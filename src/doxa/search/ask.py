@@ -4,21 +4,60 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from doxa.core import checks
+from doxa.core.errors import ModelError
 from doxa.core.records.memory import Answer, Moment
+from doxa.engine import embed
 from doxa.engine.context import Context
 from doxa.engine.get_and_list import Filters
+from doxa.models.reader import Reader
 from doxa.search.pipeline import Prepared, checked_budget, count_uses, expiry_notices, prepare, run
-from doxa.search.rules.abstain import CONSIDERED, ground
+from doxa.search.rules.abstain import CONSIDERED, ground, to_read
+from doxa.search.rules.reading import Span, Spans
 from doxa.search.rules.results import withdrawn_matches
 from doxa.view.view import View
+
+QUESTION = 400  # characters of its end that the reader is shown
 
 
 def find_answer(
     context: Context, prepared: Prepared, budget: int | None, explain: bool
 ) -> tuple[Answer, int]:
     """Ask one persona. Also returns how many expired memories match."""
-    return run(context, prepared, lambda found: ground(found, budget, explain))
+    spans, notices = _read(context, prepared)
+    decide = partial(ground, budget=budget, explain=explain, spans=spans)
+    answer, expired = run(context, prepared, decide)
+    return replace(answer, notices=notices), expired
+
+
+def _read(context: Context, prepared: Prepared) -> tuple[Spans | None, list[str]]:
+    """Outside the view's lock, since it takes far longer than a search."""
+    if prepared.query.vector is None:
+        return None, []  # the notice about the embedder covers it
+    if not (texts := list({each.text: None for each in run(context, prepared, to_read)[0]})):
+        return None, []
+    try:
+        rows = _spans(context.reader, prepared.text[-QUESTION:], texts)
+    except ModelError as error:
+        return None, embed.degraded(f"The hits were cited, and not read. {error}")
+    return {
+        text: Span(margin, text[int(start) : int(end)].strip())
+        for text, (margin, start, end) in zip(texts, rows, strict=True)
+    }, []
+
+
+def _spans(reader: Reader, question: str, texts: list[str]) -> list[list[float]]:
+    try:
+        rows = np.asarray(reader.read([(question, each) for each in texts]), float)
+    except ModelError:
+        raise
+    except Exception as error:
+        raise ModelError(f"The reader failed with {type(error).__name__}.") from error
+    if rows.shape != (len(texts), 3) or not np.isfinite(rows).all():
+        raise ModelError("The reader must return three finite numbers for each pair.")
+    return list(rows.tolist())
 
 
 def ask(

@@ -44,7 +44,7 @@ def find_answer(
         answer = merge_common.answer(answer, shared[0], settings.ask_citations)
         expired += shared[1]
     cited = merge_common.within(answer.citations, budget, settings.hit_size, prepared.query.terms)
-    return replace(answer, citations=list(cited), notices=unread), expired
+    return replace(answer, citations=list(cited), notices=[*answer.notices, *unread]), expired
 
 
 recall_in_both = partial(recall.recall, find=find_hits)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import msgspec
 
 from doxa.beliefs.draft import optional_tier
+from doxa.beliefs.judge_turns import judge_new_turns
 from doxa.core import checks
 from doxa.core.enums import Act, Classification, Kind, Space
 from doxa.core.errors import InputError
@@ -95,6 +96,7 @@ def ingest(
         notices.append("Turns from a source that was forgotten were skipped.")
     extractor = None if isinstance(forming_with, bool) else forming_with
     formed = form(context, ids, extractor) if forming_with else None
+    notices += judge_new_turns(context, ids)
     if len(ids) < len(drafts):
         notices.append("Turns that held only an assistant's thinking were skipped.")
     known, in_order = len(ids) - added - forgotten, iter(ids)

@@ -69,14 +69,18 @@ def own_words(speaker: str, text: str) -> str:
     return "\n".join(filter(None, words))
 
 
+def is_assistant(speaker: str | None) -> bool:
+    who = (speaker or "").strip().casefold()
+    return who in ASSISTANTS or bool(_MODEL.match(who))
+
+
 def without_thinking(speaker: str | None, text: str) -> str:
     """An assistant's text without its `<think>` and `<thinking>` blocks. Anyone else's is kept.
 
     A tag in code stays. So does one that is never closed, unless it starts a line: that reply was
     cut short. A closing tag with no opening ends thinking that the model's prompt had opened.
     """
-    who = (speaker or "").strip().casefold()
-    if not (who in ASSISTANTS or _MODEL.match(who)):
+    if not is_assistant(speaker):
         return text
     kept: list[str] = []
     unclosed: set[str] = set()

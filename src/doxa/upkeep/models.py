@@ -11,6 +11,7 @@ from doxa.core.settings import Settings
 from doxa.models import catalog
 from doxa.models.embedder import load_embedder
 from doxa.models.loading import LoadError
+from doxa.models.reader import load_reader
 from doxa.models.reranker import load_reranker
 from doxa.models.stance import load_stance
 
@@ -27,7 +28,7 @@ class ModelInfo:
 def models(settings: Settings | None = None) -> list[ModelInfo]:
     """The models that have a name, and the user's folders if any are set."""
     settings, listed = settings or Settings.load(), []
-    for role in (catalog.EMBEDDER, catalog.STANCE, catalog.RERANKER):
+    for role in (catalog.EMBEDDER, catalog.STANCE, catalog.READER, catalog.RERANKER):
         chosen = getattr(settings, role.setting)
         selected = None if chosen == catalog.NONE else role.find(chosen)
         used = role is not catalog.RERANKER or settings.rerank
@@ -64,6 +65,9 @@ def _pull(embedder: str | None) -> dict[str, str]:
     if not embedder and settings.stance != catalog.NONE:
         load_stance(settings.stance).weigh([("ready", "ready")])
         ready["stance"] = catalog.STANCE.find(settings.stance).id
+    if not embedder and settings.reader != catalog.NONE and settings.embedder != catalog.NONE:
+        load_reader(settings.reader).read([("ready", "ready")])
+        ready["reader"] = catalog.READER.find(settings.reader).id
     if not embedder and settings.reranker != catalog.NONE:
         load_reranker(settings.reranker).score([("ready", "ready")])
         ready["reranker"] = catalog.RERANKER.find(settings.reranker).id

@@ -60,7 +60,7 @@ def nominate(
     called = index.passages_of(np.array([row for row in required if pool[row]], int)).tolist()
     near = {}
     for number, passage in heard.items():
-        searches = (_Search(view, scope, holders) for scope in (scopes if window else ()))
+        searches = (PassageSearch(view, scope, holders) for scope in (scopes if window else ()))
         places = [*called, *(each for search in searches for each in search.near(passage))]
         owners = {each: int(index.passages.owner[each]) for each in places}
         near[number] = [
@@ -191,10 +191,13 @@ def _holders(view: View, statement: Candidate, pool: Array) -> list[int]:
     return [row for row in rows if pool[row]]
 
 
-class _Search:
+class PassageSearch:
     """Among the `allowed` passages. `holders` are those that have each word of the statement."""
 
-    def __init__(self, view: View, allowed: Array, holders: dict[str, Array]) -> None:
+    def __init__(
+        self, view: View, allowed: Array, holders: dict[str, Array], least: float = LEAST_COSINE
+    ) -> None:
+        self._least = least
         self._view, self._table = view, view.index.passages
         self._allowed, self._holders = allowed, holders
         self._total = np.count_nonzero(allowed)
@@ -205,7 +208,7 @@ class _Search:
         if vector is not None:
             counts = settings.judge_nominees, settings.vector_shortlist
             found = np.append(found, vectors.nearest(table, self._allowed, vector, *counts))
-            close = vectors.cosines(table, found, vector) >= LEAST_COSINE
+            close = vectors.cosines(table, found, vector) >= self._least
             shorter = np.minimum(len(passage.all_words), table.length[found]).clip(1)
             found = found[close | (table.scale[found] == 0) | (2 * shared[found] >= shorter)]
         for words in passage.words:

@@ -347,6 +347,18 @@ class Hits(list[Hit]):
 
 
 @dataclass(frozen=True)
+class EarlierAnswer:
+    """What a memory once answered, before a later one said otherwise."""
+
+    text: str
+    """The answer, in that memory's own words."""
+    id: str
+    """That memory's id."""
+    at: datetime
+    """When it was said."""
+
+
+@dataclass(frozen=True)
 class Answer:
     """The memories that ground an answer, or an abstention with its reason."""
 
@@ -362,6 +374,12 @@ class Answer:
     """The reasons for the confidence, if `explain` was asked for."""
     notices: list[str]
     """What the caller should be told, such as that a model was missing."""
+    text: str | None = None
+    """The answer, in its source's own words. None without the reader, or if it finds none."""
+    source: str | None = None
+    """The id of the memory that has those words."""
+    history: list[EarlierAnswer] = field(default_factory=list)
+    """The earlier answers, the latest first."""
 
 
 @dataclass(frozen=True)

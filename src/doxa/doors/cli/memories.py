@@ -130,7 +130,9 @@ def ask(
     verdict = f"From {options.named(scope)}, with confidence {answer.confidence:.2f}."
     if answer.abstained:
         verdict = f"I don't know, from {options.named(scope)}. {answer.reason}"
-    lines = [*render.hits(answer.citations), verdict, *render.signals(answer.signals or {})]
+    earlier = (f"    before: {each.text}  {each.id}  {each.at:%Y-%m-%d}" for each in answer.history)
+    said = [f"Answer: {answer.text}", *earlier, ""] if answer.text else []
+    lines = [*said, *render.hits(answer.citations), verdict, *render.signals(answer.signals or {})]
     return Reply({**vars(answer), **scope}, lines)
 
 

@@ -136,7 +136,14 @@ class LocalConnection(Connection):
     def store(self) -> "Doxa":
         with self._lock:
             if self._store is None:
-                from doxa import Doxa, Settings, load_embedder, load_reranker, load_stance
+                from doxa import (
+                    Doxa,
+                    Settings,
+                    load_embedder,
+                    load_reader,
+                    load_reranker,
+                    load_stance,
+                )
 
                 settings = Settings.load()
                 download = settings.download_models
@@ -150,6 +157,7 @@ class LocalConnection(Connection):
                     embedder=embedder,
                     stance=stance,
                     reranker=reranker,
+                    reader=load_reader(settings.reader, download=download, wait=False),
                 )
             return self._store
 

@@ -139,7 +139,8 @@ class Tools:
         return {
             "abstained": answer.abstained,
             "citations": [replies.brief(hit) for hit in answer.citations],
-            **replies.present({"reason": answer.reason}),
+            **replies.present({"text": answer.text, "reason": answer.reason}),
+            **replies.present({"earlier": [each.text for each in answer.history]}),
             **self._connection.closing(within["project"], scope, answer.notices),
         }
 

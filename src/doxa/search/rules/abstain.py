@@ -1,10 +1,14 @@
 """Decide whether the hits are enough to answer a question."""
 
 import math
+from dataclasses import replace
+
+import numpy as np
 
 from doxa.beliefs.rules.contention_score import linked
 from doxa.core.enums import Kind, Relation
 from doxa.core.records.memory import Answer, Hits, Signal
+from doxa.search.rules import reading
 from doxa.search.rules.results import Search
 from doxa.text.english import STOP_WORDS
 from doxa.text.grammar import Part, read
@@ -14,12 +18,34 @@ from doxa.view.index_entry import code
 
 CONSIDERED = 10
 USUAL_STANDOUT = 0.2  # stands in when there is only one sitting, and so nothing to compare
+HOPELESS = -1.0  # log odds, by a fact's words and meaning alone, that the reader cannot overcome
+LEAST_MARGIN, MOST_MARGIN = -25.0, 10.0  # beyond which the reader is no surer
 
 
-def ground(search: Search | None, budget: int | None, explain: bool) -> Answer:
-    """Cite the hits that clear both floors, if together they pass the calibrated test."""
-    close = [i for i in search.top(CONSIDERED) if _clears_floors(search, i)] if search else []
-    if search is None or not close:
+def to_read(search: Search | None) -> list[reading.Passage]:
+    return reading.passages(search, _close(search)) if search else []
+
+
+def _close(search: Search) -> list[int]:
+    near = (which for which in search.top(CONSIDERED) if _clears_floors(search, which))
+    return [
+        which
+        for which in near
+        if _is(search, search.found.rows[which], Kind.QUESTION) or reading.may_answer(search, which)
+    ]
+
+
+def ground(
+    search: Search | None,
+    budget: int | None,
+    explain: bool,
+    spans: reading.Spans | None = None,
+) -> Answer:
+    """Cite the hits that clear both floors, if together they pass the calibrated test.
+
+    `spans` are the reader's, if there is one.
+    """
+    if search is None or not (close := _close(search)):
         return Answer(True, [], 0.0, "No memory is close to the question.", None, [])
     answers = {which: _answers(search, which) for which in close}
     if not (eligible := [which for which in close if answers[which]]):
@@ -27,19 +53,47 @@ def ground(search: Search | None, budget: int | None, explain: bool) -> Answer:
         return Answer(True, [], 0.0, f"It found the question {question}, and no answer.", None, [])
     settings = search.settings
     weights = settings.ask_keyword_weights if search.query.vector is None else settings.ask_weights
-    evidence = _evidence(search, eligible)
+    evidence, read = _evidence(search, eligible), to_read(search) if spans else []
+    unread = sum(weights[name] * value for name, value in evidence.items())
+    # The reader is not shown what answers a stored question only by its link.
+    if spans and answers[eligible[0]] == [search.found.rows[eligible[0]]]:
+        weights = settings.ask_reader_weights
+        evidence |= _margins(
+            "fact" if "fact_bias" in evidence else "turn", read, spans, search.query.asks_past
+        )
+    source, history = reading.choose(search, read, spans or {})
+    if source:
+        answers = dict(sorted(answers.items(), key=lambda each: source.row not in each[1]))
     signals = {
         name: Signal(round(value, 4), round(weights[name] * value, 4))
         for name, value in evidence.items()
     }
     odds = sum(signal.effect for signal in signals.values())
+    if "fact_read" in evidence and unread < HOPELESS:
+        odds = min(odds, unread)  # the reader takes any code for the code that was asked about
     confidence = round((1 + math.tanh(odds / 2)) / 2, 4)
     shown = signals if explain else None
     cited = _cite(search, answers, budget, explain)
     if confidence < settings.ask_min_confidence or not cited:
         reason = "Some memories are related, but none is enough to answer. `recall` shows them."
         return Answer(True, [], confidence, reason, shown, [])
-    return Answer(False, list(cited), confidence, None, shown, [])
+    answer = Answer(False, list(cited), confidence, None, shown, [])
+    if not (source and spans):
+        return answer
+    words = spans[source.text].words
+    return replace(answer, text=words, source=search.view.id(source.row), history=history)
+
+
+def _margins(
+    kind: str, read: list[reading.Passage], spans: reading.Spans, past: bool
+) -> dict[str, float]:
+    """The more that there is to read, the likelier is a span that only looks like an answer."""
+    shown = [each.text for each in read if (each.stands or past) and each.text in spans]
+    given = [spans[each].margin for each in shown] or [LEAST_MARGIN]
+    margins = [min(max(each, LEAST_MARGIN), MOST_MARGIN) / MOST_MARGIN for each in given]
+    found = {f"{kind}_read": max(margins), f"{kind}_read_first": margins[0]}
+    length = math.log(max(sum(map(len, shown)) / max(len(shown), 1), 1) / 100)
+    return found | {"turn_length": length} if kind == "turn" else found
 
 
 def _answers(search: Search, which: int) -> list[int]:
@@ -120,7 +174,10 @@ def _other_subject(search: Search, lead: int) -> float:
 def _standout(search: Search, lead: int) -> float:
     """How far the lead is ahead of every other sitting, from 0 to 1. A guess has close rivals."""
     sittings = search.view.index.sittings.links.sitting[search.found.rows]
-    rivals = search.ranking.relevance[sittings != sittings[lead]]
+    # A turn and its correction are no rivals: together they tell what changed.
+    row, corrections = int(search.found.rows[lead]), search.corrections
+    linked = np.isin(search.found.rows, [*corrections.of(row), *corrections.outdated_by(row)])
+    rivals = search.ranking.relevance[(sittings != sittings[lead]) & ~linked]
     if not len(rivals):
         return USUAL_STANDOUT
     return max(1 - float(rivals.max() / search.ranking.relevance[lead]), 0)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from doxa.text import cues
+from doxa.text.answering import asks_about_the_past
 from doxa.text.dates import Period, periods, without_periods
 from doxa.text.terms import terms
 from doxa.view.table import Array
@@ -21,6 +22,7 @@ class Query:
     asks_when: bool
     asks_who: bool
     about_self: bool
+    asks_past: bool = False
 
     @classmethod
     def read(cls, text: str, vector: Array | None, now: datetime) -> "Query":
@@ -34,4 +36,5 @@ class Query:
             asks_when=cues.asks_when(text),
             asks_who=cues.asks_who(text),
             about_self=cues.is_about_self(text),
+            asks_past=asks_about_the_past(text),
         )

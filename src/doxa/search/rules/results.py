@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from doxa.core.enums import Status
+from doxa.core.enums import Kind, Status
 from doxa.core.records.memory import Hit, Hits, Memory
 from doxa.core.settings import Settings
 from doxa.engine.rules import excerpts
@@ -69,6 +69,7 @@ class Search:
         search = self
         if rows and (self.beliefs.table.outdated.any() or self.view.sight.withheld):
             rows = self._before_unmerged(self.corrections.arrange(rows, limit))[:limit]
+            rows = self._past_first(rows) if self.query.asks_past else rows
             if not within(np.array(rows), self.found.rows).all():
                 found = self.found.including(self.view.index, np.array(rows))
                 ranking = rank(self.view, self.beliefs, found, self.query, self.settings)
@@ -78,6 +79,12 @@ class Search:
     @property
     def corrections(self) -> Corrections:
         return Corrections(self.view, self.beliefs, self.wanted, self.query.terms)
+
+    def _past_first(self, rows: list[int]) -> list[int]:
+        """For a question about the past, the turn that the leader outdates. It stays marked."""
+        is_turn = self.view.index.memories.kind[rows[0]] == code(Kind.TURN)
+        older = [row for row in self.corrections.outdated_by(rows[0]) if row in rows and is_turn]
+        return list(dict.fromkeys([*older[:1], *rows]))
 
     def _before_unmerged(self, rows: list[int]) -> list[int]:
         """Where a correction is not merged yet, what it would correct leads."""

@@ -1,0 +1,123 @@
+"""Which earlier words of a speaker a later turn could outdate, and the links if it does."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from doxa.beliefs.rules.candidate import Candidate
+from doxa.beliefs.rules.judge.shortlist import Passage, Rarity, closeness, rarity
+from doxa.beliefs.rules.rivals import PassageSearch
+from doxa.core.enums import RECALLED, Kind, Reason, Relation
+from doxa.core.events import Content
+from doxa.engine.rules.authority import Authority
+from doxa.engine.rules.earlier_turns import own_text
+from doxa.engine.rules.link_changes import LinkChanges
+from doxa.text import subjects
+from doxa.text.answering import only_asks
+from doxa.text.claims import Claim, claims
+from doxa.text.frames import is_assistant
+from doxa.text.terms import term_id, terms
+from doxa.view.graph import touching
+from doxa.view.index_entry import among, code
+from doxa.view.table import Array
+from doxa.view.view import View
+
+HEARD = 12  # claims of a turn that are compared
+NEAR = 40  # earlier claims that are embedded, to choose among them
+_OF_ONESELF = re.compile(r"\b(?:i|im|ive|my|our|we|me)\b", re.IGNORECASE)
+
+
+class EarlierClaim(NamedTuple):
+    row: int
+    claim: Claim
+
+
+def waiting_turns(view: View) -> list[int]:
+    """People's turns that the judge has not read. A captured turn is judged by its traces."""
+    columns = view.index.memories
+    turns = view.in_sight & (columns.kind == code(Kind.TURN)) & ~columns.captured
+    turns &= among(view.beliefs.table.status, RECALLED) & (columns.passages > 0)
+    turns[[edge.source for edge in view.links(view.position).all(Relation.JUDGED)]] = False
+    speakers, firsts = np.unique(columns.speaker[turns], return_index=True)
+    for speaker, row in zip(speakers, np.flatnonzero(turns)[firsts], strict=True):
+        if is_assistant((view.content(row) or Content("")).speaker):
+            turns &= columns.speaker != speaker
+    return list(np.flatnonzero(turns).tolist())
+
+
+def own_claims(view: View, row: int) -> list[Claim]:
+    """Without what was pasted or role-played. Of a long turn, those about its speaker first."""
+    found = _own(claims((view.content(row) or Content("")).text), own_text(view, row))
+    telling = sorted(found, key=lambda each: not _OF_ONESELF.search(each.text))
+    return sorted(each for each in telling[:HEARD] if terms(each.text))
+
+
+def earlier_claims(
+    view: View, row: int, said: Sequence[Passage]
+) -> tuple[list[EarlierClaim], Rarity]:
+    """Those that still stand near anything that is `said`, and how rare its words are."""
+    index, turn = view.index, Candidate.stored(view, row)
+    allowed = index.spread(_earlier_turns(view, row))
+    words = sorted(frozenset[str]().union(*(each.all_words for each in said)))
+    held = (rows[allowed[rows]] for rows, _ in index.find([term_id(word) for word in words]))
+    holders, total = dict(zip(words, held, strict=True)), int(np.count_nonzero(allowed))
+    rare = {word: rarity(len(rows), total) for word, rows in holders.items()}
+    search, scores = PassageSearch(view, allowed, holders, least=0), dict[EarlierClaim, float]()
+    for place in {place for each in said for place in search.near(each)} if total else ():
+        other = Candidate.stored(view, int(index.passages.owner[place]))
+        if subjects.differ(turn.about, other.about) or not _may_correct(view, row, other.row):
+            continue
+        passage = other.passages[place - int(index.memories.first_passage[other.row])]
+        best = np.max([closeness(each, passage, rare) for each in said], axis=0, initial=-1)
+        standing = set(_standing(view, other.row, passage.claims))
+        for claim, score in zip(passage.claims, best.tolist(), strict=False):
+            scores |= {EarlierClaim(other.row, claim): score} if claim in standing else {}
+    return sorted(scores, key=lambda each: (-scores[each], each))[:NEAR], rare
+
+
+def outdate(plan: LinkChanges, row: int, old: EarlierClaim) -> None:
+    """Mark the claim, and the same words in the facts that were formed from its turn."""
+    view, words = plan.view, set(terms(old.claim.text))
+    marked = [old]
+    formed = (edge.source for edge in view.beliefs.graph.into(old.row, Relation.FORMED_FROM))
+    for fact in dict.fromkeys(map(view.beliefs.original, formed)):
+        for claim in claims((view.content(fact) or Content("")).text):
+            shared = words.intersection(own := set(terms(claim.text)))
+            marked += [EarlierClaim(fact, claim)] if shared and 2 * len(shared) >= len(own) else []
+    for other, claim in marked:
+        stands = view.sees(other) and view.beliefs.status(other) in RECALLED
+        known = any(edge.claim == claim.span for edge in view.beliefs.outdated(other))
+        if stands and not known and _may_correct(view, row, other):
+            plan.link(row, Relation.OUTDATES, other, Reason.STANCE, claim.span)
+
+
+def _earlier_turns(view: View, row: int) -> Array:
+    columns = view.index.memories
+    alike = view.in_sight & among(view.beliefs.table.status, RECALLED) & (columns.passages > 0)
+    for name in ("kind", "speaker", "project", "space"):
+        alike &= columns[name] == columns[name][row]
+    before = np.arange(len(columns)) < row
+    return np.asarray(
+        alike & np.where(columns.at == columns.at[row], before, columns.at < columns.at[row])
+    )
+
+
+def _may_correct(view: View, row: int, other: int) -> bool:
+    confirmed = row in touching(view.beliefs.graph, other, Relation.COMPATIBLE).values()
+    return not confirmed and (
+        Authority.of(view, row).operator or not Authority.of(view, other).operator
+    )
+
+
+def _standing(view: View, row: int, cut: Sequence[Claim]) -> Iterator[Claim]:
+    marked = {edge.claim for edge in view.beliefs.outdated(row)}
+    for claim in _own(cut, own_text(view, row)):
+        tells = not only_asks(claim.text) or _OF_ONESELF.search(claim.text)
+        if tells and claim.span not in marked:
+            yield claim
+
+
+def _own(cut: Sequence[Claim], own: str) -> list[Claim]:
+    return [each for each in cut if own[each.start : each.end] == each.text]

@@ -1,0 +1,143 @@
+"""What the reader is shown of the hits, and which of its answers holds now."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from doxa.core.enums import Relation, Status
+from doxa.core.events import Content
+from doxa.core.records.memory import EarlierAnswer
+from doxa.search.rules.results import Search
+from doxa.text.answering import is_about_its_speaker, only_asks
+from doxa.text.claims import Claim, claims_by_passage
+from doxa.text.frames import is_assistant
+from doxa.text.subjects import lead
+from doxa.text.terms import terms
+
+READ, READ_PAST = 8, 3  # passages
+SIZE = 600  # characters of one
+SURE = -5.0  # the margin from which an answer can overtake a better one, or be history
+NEAR, RELEVANT = 3.0, 0.6  # how near the best in margin, and in relevance, a later answer must be
+RANKED = 8.0  # what full relevance is worth, in margin
+_NEVER = Status.REFUTED, Status.UNSUPPORTED, Status.FORGOTTEN, Status.QUARANTINED
+
+
+class Passage(NamedTuple):
+    row: int
+    text: str
+    """As the reader is shown it."""
+    stands: bool
+    relevance: float
+
+
+class Span(NamedTuple):
+    margin: float
+    words: str
+
+
+Spans = Mapping[str, Span]
+"""By the text of each passage."""
+
+
+def may_answer(search: Search, which: int) -> bool:
+    """Whether it says anything, other than to ask or to speak of an assistant."""
+    content = search.view.content(search.found.rows[which]) or Content("")
+    return any(_tells(content, c) for cut in claims_by_passage(content.text) for c in cut)
+
+
+def passages(search: Search, leaders: Sequence[int]) -> list[Passage]:
+    """What stands of the best passage of each, and then what they have corrected."""
+    current, past = list[Passage](), list[Passage]()
+    for which in leaders[:READ]:
+        row, relevance = int(search.found.rows[which]), float(search.ranking.relevance[which])
+        number = int(search.found.passages[which] - search.view.index.memories.first_passage[row])
+        current += _passage(search, row, number, relevance, stands=True)
+        past += _passage(search, row, None, relevance, stands=False)
+        for older in _corrected_by(search, row) if len(past) < READ_PAST else ():
+            past += _passage(search, older, None, relevance, stands=False)
+    return [*current, *list({each.text: each for each in past}.values())[:READ_PAST]]
+
+
+def choose(
+    search: Search, read: Sequence[Passage], spans: Spans
+) -> tuple[Passage | None, list[EarlierAnswer]]:
+    """The passage that answers, and the earlier answers. Of near rivals, the latest holds."""
+    past = search.query.asks_past
+    answered = [each for each in read if each.text in spans and spans[each.text].words]
+
+    def margin(each: Passage) -> float:
+        return spans[each.text].margin
+
+    def said(each: Passage) -> tuple[datetime, int]:
+        return search.view.added(each.row).at, each.row
+
+    # No text says that it is the previous one, so the reader is never sure of that.
+    least = -math.inf if past else SURE
+    fallen = [each for each in answered if not each.stands and margin(each) > least]
+    if not (standing := [each for each in answered if each.stands]):
+        return (max(fallen, key=said) if past and fallen else None), []
+    best = max(standing, key=lambda each: margin(each) + RANKED * each.relevance)
+    rivals = [
+        each
+        for each in standing
+        if margin(each) > max(margin(best) - NEAR, SURE)
+        and each.relevance >= RELEVANT * best.relevance
+        and _is_other_occasion(search, each.row, best.row)
+    ]
+    latest = max([best, *rivals], key=said)
+    earlier, seen = [], [set(terms(spans[latest.text].words))]
+    for each in sorted([best, *rivals, *fallen], key=said, reverse=True):
+        words = set(terms(spans[each.text].words))
+        if not any(words <= other or other <= words for other in seen):
+            earlier.append(each)
+            seen.append(words)
+    if past and earlier:
+        latest, *earlier = earlier
+    view = search.view
+    return latest, [EarlierAnswer(spans[e.text].words, view.id(e.row), said(e)[0]) for e in earlier]
+
+
+def _is_other_occasion(search: Search, one: int, other: int) -> bool:
+    """Two turns of one speaker in different conversations. Stated facts have links for this."""
+    first, second = (search.view.content(row) or Content("") for row in (one, other))
+    apart = first.conversation and second.conversation and first.conversation != second.conversation
+    return bool(apart) and first.speaker == second.speaker
+
+
+def _corrected_by(search: Search, row: int) -> list[int]:
+    edges = search.beliefs.graph.out(row, Relation.SUPERSEDES, Relation.OUTDATES)
+    once_true = (e.target for e in reversed(edges) if search.beliefs.status(e.target) not in _NEVER)
+    return [each for each in once_true if search.view.sees(each)][:READ_PAST]
+
+
+def _passage(
+    search: Search, row: int, number: int | None, relevance: float, *, stands: bool
+) -> Iterator[Passage]:
+    content, wanted = search.view.content(row) or Content(""), set(search.query.terms)
+    marked = {edge.claim for edge in search.beliefs.outdated(row)}
+    is_replaced = not search.wanted[row] and search.beliefs.status(row) is Status.SUPERSEDED
+    if not (stands or marked or is_replaced):
+        return
+    cuts = claims_by_passage(content.text)
+    kept = [
+        claim
+        for cut in (cuts if number is None else cuts[number : number + 1])
+        for claim in cut
+        if _tells(content, claim) and stands != (is_replaced or claim.span in marked)
+    ]
+    while len(kept) > 1 and sum(len(each.text) + 1 for each in kept) > SIZE:
+        del kept[-1 if _shared(kept[:2], wanted) >= _shared(kept[-2:], wanted) else 0]
+    if kept:
+        about = content.speaker or lead(content, content.heading)
+        text = " ".join(" ".join(each.text for each in kept).split())[: 2 * SIZE]
+        yield Passage(row, f"{about}: {text}" if about else text, stands, relevance)
+
+
+def _shared(claims: Sequence[Claim], wanted: set[str]) -> int:
+    return len(wanted.intersection(term for each in claims for term in terms(each.text)))
+
+
+def _tells(content: Content, claim: Claim) -> bool:
+    of_itself = is_assistant(content.speaker or "") and is_about_its_speaker(claim.text)
+    return not (only_asks(claim.text) or of_itself)

@@ -1,0 +1,42 @@
+"""Which sentences could be an answer: no question, and nothing that an assistant says of itself."""
+
+import re
+
+_OPENS_QUESTION = re.compile(
+    r"\W*(?:(?:and|but|so|ok|okay|hey|hi|also|btw)\W+)?"
+    r"(?:(?:what|when|where|which|who|whose|why|how)(?:['\u2019]s|\b)"
+    r"|(?:is|are|was|were|do|does|did|can|could|should|would|will|have|has)(?:n['\u2019]t)?\s)",
+    re.IGNORECASE,
+)
+_UNMARKED_QUESTION = re.compile(
+    r"\W*(?:what|when|where|which|who|why|how)(?:['\u2019]s|\s+(?:is|are|was|were|do|does|did))\s[^.!:]*",
+    re.IGNORECASE,
+)
+_ASIDE = re.compile(
+    r"[,;(\u2014]|\b(?:since|because|given|now that|considering|after)\b", re.IGNORECASE
+)
+_SELF = re.compile(r"\b(?:I|[Mm]y|[Mm]yself)\b")
+_LISTENER = re.compile(r"\byour?\b", re.IGNORECASE)
+_PAST = re.compile(
+    r"\b(?:previous(?:ly)?|former(?:ly)?|used? to|originally|at first|my (?:old|last|ex)"
+    r"|before(?=\W*$| that\b| (?:I|we) (?:moved|changed|switched)))\b",
+    re.IGNORECASE,
+)
+LONG_QUESTION = 20  # words, from which a question usually tells something on its way
+
+
+def only_asks(sentence: str) -> bool:
+    if not sentence.rstrip(" )\"'\u201d").endswith(("?", "\uff1f")):
+        return bool(_UNMARKED_QUESTION.fullmatch(sentence)) and not _ASIDE.search(sentence)
+    opening = _OPENS_QUESTION.match(sentence)
+    tells = _ASIDE.search(sentence, opening.end() if opening else 0)
+    return not tells and len(sentence.split()) < LONG_QUESTION
+
+
+def is_about_its_speaker(sentence: str) -> bool:
+    return bool(_SELF.search(sentence)) and not _LISTENER.search(sentence)
+
+
+def asks_about_the_past(question: str) -> bool:
+    """Such as "What was my previous job?", which a fact that has changed since may answer."""
+    return bool(_PAST.search(question))

@@ -1,0 +1,102 @@
+"""`ask` reads its hits, and gives the answer in their own words."""
+
+import numpy as np
+import pytest
+
+from doxa import Doxa, Turn, load_reader
+from doxa.models import loading
+from doxa.text.answering import only_asks
+from tests.support import doxa, texts
+
+
+@pytest.mark.parametrize(
+    ("fact", "question", "answer"),
+    [
+        (
+            "The staging API runs on port 8080 behind nginx",
+            "Which port is the staging API on?",
+            "8080",
+        ),
+        ("Zoë ☕ moved the café's backups to São Paulo", "Where are the backups?", "São Paulo"),
+    ],
+)
+def test_the_answer_is_in_its_sources_words(real, fact, question, answer):
+    real.learn("Lunch is free on Fridays")
+    source = real.learn(fact)
+    found = real.ask(question)
+    assert (found.text, found.source, found.citations[0].id) == (answer, source.id, source.id)
+    assert f"Answer: {answer}" in doxa("ask", question).out
+
+
+def test_a_near_miss_is_no_answer(real):
+    real.learn_many(["The billing service is written in Go", "Lunch is free on Fridays"])
+    found = real.ask("Who maintains the billing service?")
+    assert (found.abstained, found.text) == (True, None)
+
+
+def test_what_was_replaced_or_marked_is_history_and_what_was_refuted_is_not(real):
+    old = real.learn("The API runs on port 8080")
+    real.learn("The API runs on port 9090")
+    found = real.ask("Which port does the API run on?")
+    earlier = [(each.text[-4:], each.id) for each in found.history]
+    assert (found.text[-4:], earlier) == ("9090", [("8080", old.id)])
+    real.refute(old.id)
+    assert real.ask("Which port does the API run on?").history == []
+
+
+@pytest.mark.parametrize(
+    ("speaker", "said", "question"),
+    [
+        ("assistant", "I live in Kyoto", "Where do I live?"),
+        ("claude", "My favourite colour is teal.", "What is my favourite colour?"),
+        ("user", "What is our refund policy?", "What is our refund policy?"),
+        ("user", "when is the heron launch", "When is the Heron launch?"),
+    ],
+)
+def test_a_question_and_an_assistants_words_about_itself_are_no_answer(
+    either, speaker, said, question
+):
+    either.ingest([Turn(speaker, said, conversation="c")])
+    assert either.ask(question).abstained
+
+
+@pytest.mark.parametrize(
+    ("sentence", "asks"),
+    [
+        ("Ok, what is our refund policy?", True),
+        ("I adopted a beagle, what should I feed him?", False),
+        ("What we learned is that retries hide the fault.", False),
+        ("When the build fails, clear the cache", False),
+    ],
+)
+def test_a_question_that_tells_something_is_still_read(sentence, asks):
+    assert only_asks(sentence) == asks
+
+
+class Broken:
+    def __init__(self, rows):
+        self.rows = rows
+
+    def read(self, pairs):
+        return np.array(self.rows(pairs))
+
+
+@pytest.mark.parametrize("reader", ["none", Broken(lambda _: [[1.0]]), Broken(lambda _: 1 / 0)])
+def test_without_a_reader_it_cites_and_says_so(english, reader):
+    with Doxa(reader=reader) as memory:
+        fact = memory.learn("The API runs on port 8080")
+        found = memory.ask("Which port does the API run on?")
+    assert (texts(found.citations), found.text) == ([fact.text], None)
+    assert "not read" in str(found.notices)
+
+
+def test_a_model_that_lies_idle_is_let_go_and_comes_back(english, monkeypatch):
+    for name in ("_runners", "_watchers"):
+        monkeypatch.setattr(loading, name, {})
+    monkeypatch.setattr(loading, "IDLE_SECONDS", 0.0)
+    reader, pairs = load_reader(), [("Who?", "Ana did")]
+    first = reader.read(pairs)
+    for watcher in list(loading._watchers.values()):
+        watcher.join()
+    assert loading._runners == {}
+    assert (reader.read(pairs) == first).all()
