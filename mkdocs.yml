@@ -51,6 +51,7 @@ nav:
           - guides/import.md
           - guides/forgetting.md
       - Applications:
+          - guides/conversations.md
           - guides/users.md
           - guides/langgraph.md
           - guides/observations.md
