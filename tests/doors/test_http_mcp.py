@@ -29,7 +29,7 @@ async def test_the_tools_are_those_of_doxa_mcp(url, token):
     async with connect() as local, connect_over_http(url, token) as remote:
         tools = (await remote.list_tools()).tools
         assert tools == (await local.list_tools()).tools
-    assert len(tools) == 12
+    assert len(tools) == 13
 
 
 @MODES

@@ -165,7 +165,6 @@ def test_a_damaged_or_encrypted_member_costs_only_itself(tmp_path):
         (lambda: zipped({str(n): "" for n in range(20_001)}), "20,000 files"),
         (lambda: zipped({f"{n}" + "x" * 60_000: "" for n in range(101)}), "for their names"),
         (lambda: zipped({"a": zipped({"b": zipped({"c": zipped({"d": ""})})})}), "3 archives"),
-        (lambda: zipped({"[Content_Types].xml": "", "word/document.xml": ""}), "Office"),
         (lambda: zipped({"a": "text"})[:-30], "damaged"),
         (lambda: gzip.compress(b"text")[:-6], "damaged"),
     ],

@@ -187,3 +187,11 @@ def test_a_huge_line_or_config_file_is_refused(command):
         file.truncate(3 * 10**9)  # sparse, so it takes no room
     refused = doxa(*command, **({} if "huge" in command else {"DOXA_CONFIG": "huge"}))
     assert (refused.returncode != 0, "huge" in refused.err) == (True, True)
+
+
+def test_an_office_document_of_another_kind_is_refused_as_one(plain):
+    with zipfile.ZipFile("slides.pptx", "w") as file:
+        file.writestr("[Content_Types].xml", "<Types/>")
+        file.writestr("ppt/presentation.xml", "<p/>")
+    with pytest.raises(InputError, match="Office document of another kind"):
+        plain.import_files("slides.pptx")

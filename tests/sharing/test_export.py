@@ -31,6 +31,11 @@ class Ticking:
         return self.time
 
 
+def next_day():
+    """Before the old store's traces have run out."""
+    return START + timedelta(1)
+
+
 @pytest.fixture
 def opened(tmp_path):
     """Opens a store of its own for each name."""
@@ -165,13 +170,14 @@ SEEDS = range(3)
 
 
 @pytest.mark.slow
-def test_a_rich_store_comes_back_whole(old, new):
+def test_a_rich_store_comes_back_whole(old, opened):
+    new = opened("new", clock=next_day)
     furnish(old)
     file = exported(old)
-    foreseen = load(new, file, dry_run=True)
+    foreseen = new.import_files(file, dry_run=True)
     assert length(new) == 0
     done = load(new, file)
-    assert done == foreseen
+    assert done.added == foreseen.added > 0
     assert (done.problems, done.tombstones, done.sessions, done.known) == ([], 1, 2, 0)
     assert_same(old, new, file)
     assert texts(new.recall("which port", project="shop")) == texts(
@@ -286,7 +292,8 @@ def test_a_file_erases_nothing_and_brings_back_nothing_forgotten(old, new):
 
 
 @pytest.mark.slow
-def test_an_interrupted_load_resumes_and_a_cut_file_is_noticed(old, new, opened, monkeypatch):
+def test_an_interrupted_load_resumes_and_a_cut_file_is_noticed(old, opened, monkeypatch):
+    new = opened("new", clock=next_day)
     furnish(old)
     file = exported(old)
     monkeypatch.setattr(load_export, "BATCH", 4)

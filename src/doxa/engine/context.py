@@ -50,6 +50,8 @@ class Context:
     batch: Event | None = None
     """The start of the import under way. It is appended with the first change, if there is one."""
     guarded: bool = True
+    replaying: bool = False
+    """It writes another store's history, which says for itself what expired."""
     checkout: Checkout | None = None
     """Where the caller works, if anchors and branches are to be checked."""
 
@@ -72,7 +74,8 @@ class Context:
                 check_replicable(self.settings, change.events)
             return replace(change, events=addressed(view, change.events, divide=not change.placed))
 
-        if self.guarded:  # what reads already show must be so before anything is decided on it
+        # What reads already show must be so before anything is decided on it.
+        if self.guarded and not self.replaying:
             self.record_expiries()
         return self.persona.write(lambda view: self._within_sight(view, checked), self.stamp())
 

@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 
 from doxa.core.enums import CLAIMS, UNLISTED
@@ -53,7 +53,7 @@ class LoadedExport:
 def reload(context: Context, source: Source, *, report: Report = silent) -> LoadedExport:
     """Run again, after an interruption or with a later export, it adds only what is missing."""
     check_operator(context, "load an export")
-    return _Load(context).run(source, report)
+    return _Load(replace(context, replaying=True)).run(source, report)
 
 
 class _Load:

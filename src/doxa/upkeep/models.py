@@ -32,6 +32,7 @@ def models(settings: Settings | None = None) -> list[ModelInfo]:
         chosen = getattr(settings, role.setting)
         selected = None if chosen == catalog.NONE else role.find(chosen)
         used = role is not catalog.RERANKER or settings.rerank
+        used &= role is not catalog.READER or settings.embedder != catalog.NONE
         for name, model in role.named.items():
             source = f"{model.repository} ({model.megabytes} MB)"
             ready = (paths.models() / model.id / "model.onnx").exists()

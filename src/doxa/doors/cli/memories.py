@@ -131,8 +131,8 @@ def ask(
     if answer.abstained:
         verdict = f"I don't know, from {options.named(scope)}. {answer.reason}"
     earlier = (f"    before: {each.text}  {each.id}  {each.at:%Y-%m-%d}" for each in answer.history)
-    said = [f"Answer: {answer.text}", *earlier, ""] if answer.text else []
-    lines = [*said, *render.hits(answer.citations), verdict, *render.signals(answer.signals or {})]
+    said = [f"Answer: {answer.text}", *earlier] if answer.text else []
+    lines = [*render.hits(answer.citations), *said, verdict, *render.signals(answer.signals or {})]
     return Reply({**vars(answer), **scope}, lines)
 
 
