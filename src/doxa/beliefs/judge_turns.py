@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from doxa.beliefs.rules import turn_claims
+from doxa.beliefs.rules.judge.by_claim import is_likely
 from doxa.beliefs.rules.judge.shortlist import Passage, closeness, counterparts, premise, prior
 from doxa.beliefs.rules.judge.verdicts import CONTRADICTION
 from doxa.beliefs.rules.turn_claims import EarlierClaim
@@ -89,7 +90,7 @@ def _outdated_by(context: Context, row: int, vectors: dict[str, Array]) -> list[
     return [
         old
         for rank, (old, chance) in enumerate(zip(asked, chances[:, CONTRADICTION], strict=True))
-        if chance * prior(rank) ** FADING * (1 - least) >= least * (1 - chance)
+        if is_likely(chance, prior(rank) ** FADING, least)
     ]
 
 

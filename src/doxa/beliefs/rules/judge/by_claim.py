@@ -23,6 +23,11 @@ AGREES, ALLOWS = 0.05, 0.002
 FIRST = 100.0  # an urgency above any closeness
 
 
+def is_likely(chance: float, prior: float, least: float) -> bool:
+    """Whether the model's chance reaches `least`, once its odds are multiplied by `prior`."""
+    return chance * prior * (1 - least) >= least * (1 - chance)
+
+
 class ModelRequest(NamedTuple):
     """What the model must read to answer one question."""
 
@@ -56,7 +61,7 @@ class ClaimCheck:
             found = self.ruling.judgement({} if self.pair else stances)
             return found if alone or found.verdict is SURE else NOTHING
         chance, suspicion = stances[self.pair][CONTRADICTION], self.ruling.suspicion
-        likely = chance * self.prior * (1 - least) >= least * (1 - chance)
+        likely = is_likely(chance, self.prior, least)
         if suspicion != NOTHING and (likely or (alone and chance >= AGREES)):
             return suspicion
         if alone and suspicion.verdict is SURE and chance >= ALLOWS:
