@@ -129,6 +129,7 @@ from .core.records.spaces import Retrieval as Retrieval
 from .core.records.spaces import Sent as Sent
 from .core.records.spaces import SpaceIndex as SpaceIndex
 from .core.records.spaces import SpaceInfo as SpaceInfo
+from .core.records.spaces import UserExport as UserExport
 from .core.settings import Settings as Settings
 from .core.settings import SpacePolicies as SpacePolicies
 from .core.settings import SpacePolicy as SpacePolicy

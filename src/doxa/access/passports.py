@@ -17,6 +17,7 @@ from doxa.engine import policy_records
 from doxa.engine.change import Change
 from doxa.engine.context import Context
 from doxa.engine.guards import Verbs, operator_only
+from doxa.engine.rules.access import Access
 from doxa.view.policies import Filed
 from doxa.view.view import View
 
@@ -39,17 +40,23 @@ class Passports(Verbs):
         projects: Words = None,
         expires: Moment | None = None,
         budget: int | None = None,
+        application: bool = False,
     ) -> Passport:
         """Give an agent its rights, in place of any passport that the name holds.
 
         By default it has every capability, the personal space and every project. Its `token` is
         returned once, and stored only as a hash. The name "operator" gets the operator's role,
-        which only an expiry can limit.
+        which only an expiry can limit. With `application`, the holder may act for any user and do
+        nothing else, and only an expiry can limit that too.
         """
         context, name = self._context, checks.name(name, "name")
         limits = capabilities, spaces, read_only, projects, budget
         if name.casefold() == Role.OPERATOR and (name != Role.OPERATOR or limits != (None,) * 5):
             raise InputError('The "operator" may do everything. Give an agent\'s name to limit it.')
+        if application and (name == Role.OPERATOR or (level, *limits) != ("A1", *(None,) * 5)):
+            raise InputError(
+                "An application's passport takes a name of its own, and an expiry only."
+            )
         named = checks.several(projects, "projects", checks.MAX_LABELS)
         rights = Rights(
             checks.word(level, Level),
@@ -66,6 +73,8 @@ class Passports(Verbs):
             raise InputError(f"The {both.pop()} space cannot be both writable and read-only.")
         if name == Role.OPERATOR:
             rights = Rights(Level.A2, tuple(Capability), tuple(Space), expires=rights.expires)
+        if application:
+            rights = Rights(Level.A0, (), (), projects=(), expires=rights.expires, application=True)
         passport_id = new_id()
         token = f"{PREFIX}_{passport_id}_{secrets.token_hex(32)}"
         issued = PassportIssued(passport_id, name, context.stamp_in(None), _digest(token), rights)
@@ -112,11 +121,12 @@ def holder(context: Context, token: object) -> Caller:
                 "That is not a passport of this persona. `doxa passport issue NAME` makes one."
             )
         name = filed.policy.subject
-        return Caller(name, Role.OPERATOR if name == Role.OPERATOR else Role.AGENT, filed.policy.id)
+        role = Role.OPERATOR if name == Role.OPERATOR else Role.AGENT
+        caller = Caller(name, role, filed.policy.id, application=filed.policy.rights.application)
+        Access(view, caller, context.now()).check_passport()
+        return caller
 
-    caller = context.unguarded().read(look)
-    replace(context, caller=caller).read(lambda view: None)  # refuses one that has ended
-    return caller
+    return context.persona.read(look)
 
 
 def _digest(token: str) -> str:
@@ -138,4 +148,5 @@ def _described(filed: Filed[PassportIssued], now: datetime) -> Passport:
         budget=rights.budget,
         issued_at=issued.stamp.time,
         state=policy_records.state(filed, rights.expires, now),
+        application=rights.application,
     )

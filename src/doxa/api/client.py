@@ -50,6 +50,7 @@ from doxa.engine.git_project import checkout_at
 from doxa.engine.guards import check_operator, needs, operator_only, store_wide
 from doxa.engine.open_persona import Persona
 from doxa.engine.persona_pool import PersonaPool, is_user
+from doxa.engine.rules.access import refuse_application
 from doxa.engine.store import StoreLocation
 from doxa.models.embedder import Embedder, load_embedder
 from doxa.models.reader import Reader, load_reader
@@ -472,6 +473,7 @@ class Doxa(BeliefVerbs, ConversationVerbs, SessionVerbs, UserVerbs, Groups):
         """
         from doxa.recovery.verify import Integrity, with_other_personas
 
+        refuse_application(self.caller)
         if self.caller.role is Role.OPERATOR:
             return with_other_personas(self._context, self.ledger.verify())
         return replace(Integrity(self._context).verify(), events=None, root=None, ignored=())

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hmac
 from dataclasses import replace
+from io import BytesIO
 from typing import Self, TypeAlias
 from uuid import UUID
 
@@ -11,10 +12,12 @@ import msgspec
 
 import doxa
 from doxa.core import checks
-from doxa.core.errors import InputError
-from doxa.core.records.memory import Forgotten
+from doxa.core.enums import Role
+from doxa.core.errors import AccessError, InputError
+from doxa.core.records.memory import Caller, Forgotten
+from doxa.core.records.spaces import UserExport
 from doxa.engine.context import Context
-from doxa.engine.guards import Verbs, operator_only, store_wide
+from doxa.engine.guards import Verbs, operator_only, operator_or_application, store_wide
 from doxa.engine.persona_pool import USER_PREFIX, is_user
 
 UserId: TypeAlias = str | int | UUID
@@ -24,7 +27,7 @@ class UserVerbs(Verbs):
     """The methods of `Doxa` that reach other personas, above all an application's users."""
 
     @store_wide
-    @operator_only
+    @operator_or_application
     def for_user(self, user_id: UserId, common: str | None = None) -> Self:
         """Return a cheap handle on one user's own memory, which reaches nothing else of the store.
 
@@ -37,12 +40,15 @@ class UserVerbs(Verbs):
             memory.for_user("u1").learn("Allergic to peanuts")
             ```
         """
-        common = (self._context.settings.common_persona or None) if common is None else common
+        usual = self._context.settings.common_persona or None
+        if self._context.caller.application and common not in (None, usual):
+            raise AccessError("An application reads only the common persona of the settings.")
+        common = usual if common is None else common
         common = None if common is None else _named(common, "common persona")
-        return self._with(self._context.in_persona(_persona_of(self._context, user_id), common))
+        return self._with(_as_user(self._context, _persona_of(self._context, user_id), common))
 
     @store_wide
-    @operator_only
+    @operator_or_application
     def erase_user(self, user_id: UserId, *, dry_run: bool = False) -> Forgotten:
         """Forget all that this user's persona holds, in every space and project."""
         from doxa.forget.forget import forget_where
@@ -52,8 +58,32 @@ class UserVerbs(Verbs):
             return Forgotten([], {}, [], [], [], scrub_pending=False, dry_run=dry_run)
         everything: doxa.ForgetFilters = {"everything": True, "all_projects": True}
         grounds: doxa.ForgetFilters = {"override": True, "reason": "The user was erased."}
-        context = _without_quorum(self._context.in_persona(name))
+        context = _without_quorum(_as_user(self._context, name))
         return forget_where(context, {**everything, **grounds, "dry_run": dry_run})
+
+    @store_wide
+    @operator_or_application
+    def export_user(
+        self,
+        user_id: UserId,
+        *,
+        format: str = "jsonl",  # noqa: A002 - the word that users expect
+    ) -> UserExport:
+        """Return all that this user's persona holds, as text. The export is recorded there.
+
+        Args:
+            user_id: Your own id for the user.
+            format: `jsonl` has the history, and loads into another store. `markdown` and `csv`
+                list what is current.
+        """
+        from doxa.sharing.export import ExportFormat
+        from doxa.sharing.spaces import Spaces
+
+        name, chosen = _persona_of(self._context, user_id), checks.word(format, ExportFormat)
+        if not self._context.personas.exists(name):
+            return UserExport("", [], 0)
+        sent = Spaces(_as_user(self._context, name)).export(stream := BytesIO(), format=chosen)
+        return UserExport(stream.getvalue().decode(), sent.ids, sent.withheld)
 
     @store_wide
     @operator_only
@@ -97,6 +127,13 @@ def _persona_of(context: Context, user_id: object) -> str:
     checks.text(spelled, "user's id", checks.MAX_VALUE)  # its repairs would make two ids one
     secret = context.store.founding_key().derive(f"user names {context.store.manifest.id}")
     return USER_PREFIX + hmac.digest(secret, spelled.encode(errors="surrogatepass"), "sha256").hex()
+
+
+def _as_user(context: Context, persona: str, common: str | None = None) -> Context:
+    """In a user's own persona, an application has the operator's rights."""
+    return replace(
+        context.in_persona(persona, common), caller=Caller(Role.OPERATOR.value, Role.OPERATOR)
+    )
 
 
 def _named(name: str, what: str) -> str:

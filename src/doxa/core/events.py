@@ -158,6 +158,8 @@ class Rights(Struct, frozen=True, omit_defaults=True):
     expires: datetime | None = None
     budget: int | None = None
     """Calls an hour."""
+    application: bool = False
+    """Its holder may act for any user, and has no rights in the persona that issued it."""
 
 
 class Policy(Struct, frozen=True, omit_defaults=True):

@@ -104,6 +104,11 @@ class Context:
     def access(self, view: View) -> Access:
         return Access(view, self.caller, self.now(), self.verb, self.approved)
 
+    def check_passport(self) -> None:
+        """Refuse a caller whose passport has been revoked, replaced or left to expire."""
+        if self.caller.passport:  # without one no view is needed, and the store may be damaged
+            self.persona.read(lambda view: self.access(view).check_passport())
+
     def in_persona(self, name: str, common: str | None = None) -> "Context":
         """A passport and a session belong to one persona, so they stay behind."""
         if name == self.persona.name:

@@ -79,6 +79,22 @@ def operator_only(
     return verb
 
 
+def operator_or_application(
+    method: Callable[Concatenate[Holder, Arguments], Result],
+) -> Callable[Concatenate[Holder, Arguments], Result]:
+    """The method reaches a user's persona, and nothing else."""
+
+    @wraps(method)
+    def verb(holder: Holder, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        context = holder._context
+        if not (context.caller.application or context.caller.role is Role.OPERATOR):
+            raise AccessError(f"Only the operator or an application can use {_title(method)}.")
+        context.check_passport()
+        return method(holder, *args, **kwargs)
+
+    return verb
+
+
 def store_wide(
     method: Callable[Concatenate[Holder, Arguments], Result],
 ) -> Callable[Concatenate[Holder, Arguments], Result]:
@@ -98,8 +114,7 @@ def store_wide(
 def check_operator(context: Context, act: str) -> None:
     if context.caller.role is not Role.OPERATOR:
         raise AccessError(f"Only the operator can {act}.")
-    if context.caller.passport:  # without one no view is needed, and the store may be damaged
-        context.read(lambda view: None)
+    context.check_passport()
 
 
 def check_operator_offline(agent: str | None, passport: str | None) -> None:

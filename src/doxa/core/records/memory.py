@@ -31,6 +31,8 @@ class Caller:
     """The id of the passport that it showed."""
     claimed: bool = False
     """Whether it gave its name with no proof. A passport can then only narrow its rights."""
+    application: bool = False
+    """Whether it showed an application's passport, which only lets it act for users."""
 
 
 @dataclass(frozen=True)

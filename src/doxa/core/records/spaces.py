@@ -36,6 +36,8 @@ class Passport:
     """`valid`, `expired`, `revoked` or `replaced`."""
     token: str | None = field(default=None, repr=False)
     """The secret that proves it. It is given only when the passport is issued."""
+    application: bool = False
+    """Whether it is an application's, which may act for any user and do nothing else."""
 
 
 @dataclass(frozen=True)
@@ -172,6 +174,18 @@ class Sent:
     """How many forgotten memories were written without their content."""
     left_out: list[Space] = field(default_factory=list)
     """The spaces whose replication forbids an export, and that hold some of the withheld."""
+
+
+@dataclass(frozen=True)
+class UserExport:
+    """All that the store holds of one user."""
+
+    text: str
+    """The export, in the format that was asked for. It is empty for an unknown user."""
+    ids: list[str]
+    """The memories that it holds."""
+    withheld: int
+    """How many were kept back, because their space's policy forbids an export."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -38,6 +38,9 @@ def issue(
     projects: Annotated[Several, Option("--project", help="Repeatable. [default: all]")] = None,
     expires: Expires = None,
     budget: Annotated[int | None, Option(help="The most calls in an hour.")] = None,
+    application: Annotated[
+        bool, Option("--application", help="It may act for any user, and do nothing else.")
+    ] = False,
 ) -> Reply:
     """Give an agent a passport, in place of any that it holds."""
     issued = store.open().passports.issue(
@@ -49,6 +52,7 @@ def issue(
         projects=projects,
         expires=expires,
         budget=budget,
+        application=application,
     )
     return Reply(issued, [_passport(issued), "Its token is shown only now:", str(issued.token)])
 
@@ -124,15 +128,18 @@ def reject(store: StoreOptions, request: RequestId, reason: Reason = None) -> Re
 
 def _passport(held: "Passport") -> str:
     spaces = [*held.spaces, *(f"{space} (read-only)" for space in held.read_only)]
-    parts = [
-        f"{held.name}  [{held.state}] {held.level}",
+    rights = [
+        held.level,
         ", ".join(held.capabilities) or "no capability",
         ", ".join(spaces) or "no space",
         "every project" if held.projects is None else ", ".join(held.projects) or "no project",
+    ]
+    parts = [
+        *(["an application's, for any user"] if held.application else rights),
         held.expires and f"until {render.minute(held.expires)}",
         held.budget and f"{held.budget:,} calls an hour",
     ]
-    return "; ".join(str(part) for part in parts if part)
+    return f"{held.name}  [{held.state}] " + "; ".join(str(part) for part in parts if part)
 
 
 def _request(memory: "Doxa", request: "Request") -> list[str]:

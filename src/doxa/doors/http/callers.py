@@ -57,7 +57,7 @@ class Client:
         """Users are the whole store's, and one persona's operator may be a stranger to the rest."""
         if not self.at_home:
             raise AccessError(
-                f"Only the operator of the served persona reaches users. Leave {PERSONA} out."
+                f"Only passports of the served persona reach users. Leave {PERSONA} out."
             )
 
 

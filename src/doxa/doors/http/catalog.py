@@ -106,6 +106,7 @@ _VERBS = {
         "add": _writes("add", "Store chat messages once, and form facts from them."),
         "profile": _reads("profile", "Give the facts and preferences that hold now, as a block."),
         "erase_user": _writes("erase_user", "Erase all of one user's memory.", store_wide=True),
+        "export_user": _reads("export_user", "Give all of one user's memory.", store_wide=True),
     },
 }
 _named = {name: each for group in _VERBS.values() for name, each in group.items()}

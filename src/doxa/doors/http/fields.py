@@ -15,6 +15,7 @@ from msgspec import NODEFAULT, UNSET, Meta, Struct
 
 from doxa.core.enums import Classification, Encoding, Kind, Space, Status, Surface
 from doxa.core.errors import InputError
+from doxa.sharing.export import ExportFormat
 
 Fields = dict[str, tuple[Any, Any]]
 """By name, the library's type and its default."""
@@ -27,6 +28,7 @@ _VOCABULARIES = {
     "classification": Classification,
     "surface": Surface,
     "encoding": Encoding,
+    "format": ExportFormat,
 }
 _MEANINGS = {
     "project": "A project's name. Without one, global memory.",
@@ -64,6 +66,7 @@ _MEANINGS = {
     "remember": "Also approve that agent's later calls of this verb in these spaces.",
     "latest_by": "A field. Each of its values gives one result: the latest observation.",
     "user_id": "The user's id, exactly as in the header Doxa-User, but not percent-encoded.",
+    "format": "jsonl has the history, and loads into a store. The others list what is current.",
     "body": "Any JSON. Sealed bytes are in base64.",
     "encryption": "Whatever the caller needs to open what it sealed.",
 }

@@ -31,7 +31,8 @@ _KEY = {
 _WHOSE = {
     callers.PERSONA: "The persona, percent-encoded, whose own passport is sent. By default, the "
     "one that the server was started on.",
-    callers.USER: "With the operator's passport: act in this user's own persona. Percent-encoded.",
+    callers.USER: "With an application's passport or the operator's: act in this user's own "
+    "persona. Percent-encoded.",
 }
 _OK = {"type": "string", "const": "ok"}
 

@@ -85,8 +85,13 @@ class Access:
         rights = filed.policy.rights
         return None if self.is_operator else _within_default(rights) if caller.claimed else rights
 
+    def check_passport(self) -> None:
+        """Raise `PassportError` if the caller's passport has ended."""
+        _ = self.rights
+
     def sight(self, settings: Settings) -> AccessMask:
         rights, retained = self.rights, retained_since(settings, self.now)
+        refuse_application(self.caller)
         if rights is None:
             return AccessMask(retained_since=retained)
         projects = None if rights.projects is None else frozenset(rights.projects)
@@ -207,6 +212,15 @@ class Access:
     def _refusal(self, what: str) -> AccessError:
         return AccessError(
             f"{self.caller.name} {what}. The operator can allow it with `doxa passport issue`."
+        )
+
+
+def refuse_application(caller: Caller) -> None:
+    """An application neither sees nor changes anything in the persona that issued its passport."""
+    if caller.application:
+        raise AccessError(
+            f"{caller.name} has an application's passport, which only acts for users. "
+            "Name one, with `for_user` or the header Doxa-User."
         )
 
 
