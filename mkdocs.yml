@@ -53,6 +53,7 @@ nav:
       - Applications:
           - guides/conversations.md
           - guides/users.md
+          - guides/async.md
           - guides/langgraph.md
           - guides/observations.md
       - Several agents:

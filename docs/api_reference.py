@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 import doxa
+from doxa.api.awaited.layer import AsyncVerbs
 from doxa.engine.guards import Verbs
 
 
@@ -24,6 +25,8 @@ def _entries(page: str) -> str:
 def _page(thing: Any) -> str:
     if not inspect.isclass(thing) or issubclass(thing, doxa.DoxaError):
         return "functions"
+    if issubclass(thing, AsyncVerbs):
+        return "none"  # their methods are their namesakes'
     if thing is doxa.Doxa:
         return "doxa"
     return "groups" if issubclass(thing, Verbs | doxa.Observer) else "records"

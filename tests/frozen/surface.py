@@ -12,6 +12,7 @@ import msgspec
 import typer
 
 import doxa
+from doxa.api.awaited.layer import AsyncVerbs
 from doxa.doors.cli import app
 from doxa.doors.http.openapi import describe
 from doxa.doors.mcp import Server
@@ -43,7 +44,9 @@ def _class(name, kind, waiting):
     if _is_exported(kind) and inspect.isfunction(kind.__init__) and not made_by_doxa:
         yield from _function(name, kind.__init__, waiting)
     for member, value in inspect.getmembers(kind):
-        if not member.startswith("_") and isinstance(value, property):
+        if not member.startswith("_") and issubclass(kind, AsyncVerbs):
+            yield f"{name}.{member}"  # its arguments are its namesake's
+        elif not member.startswith("_") and isinstance(value, property):
             yield f"{name}.{member}"
             waiting += _ours(typing.get_type_hints(value.fget).get("return"))
         elif not member.startswith("_") and inspect.isroutine(value) and _is_ours(value):

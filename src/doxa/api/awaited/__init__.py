@@ -1,0 +1,1 @@
+"""`AsyncDoxa`: the library for asyncio, as a layer over `Doxa`."""
