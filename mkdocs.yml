@@ -54,6 +54,8 @@ nav:
           - guides/conversations.md
           - guides/users.md
           - guides/async.md
+          - guides/clients.md
+          - guides/frameworks.md
           - guides/langgraph.md
           - guides/observations.md
       - Several agents:
@@ -79,6 +81,7 @@ nav:
           - reference/library.md
       - Python API:
           - reference/api/doxa.md
+          - reference/api/clients.md
           - reference/api/groups.md
           - reference/api/records.md
           - reference/api/functions.md

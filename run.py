@@ -5,6 +5,8 @@ python3 run.py test [ARGS]        the tests
 python3 run.py quick [ARGS]       the tests that take about a minute
 python3 run.py docs               build the manual into .cache/site
 python3 run.py check              ruff, mypy and the layering check
+python3 run.py typescript         lint, type-check and test the TypeScript client, with npm
+python3 run.py generate           write the clients' verbs and types again, from the server's
 python3 run.py bench DATA         the benchmarks
 python3 run.py drill [NAME]       the drills: kills, a full disk, tampering, load and more
 python3 run.py train [DATA]       train the judge again, in an environment of its own
@@ -36,6 +38,7 @@ CHORES = {
         ["-m", "mypy"],
         ["-c", "from importlinter.cli import lint_imports_command as main; main()"],
     ],
+    "generate": [["-m", "clients.generate"]],
     "drill": [["-m", "drills"]],
     "train-gate": [["-m", "training.gate"]],
     "bench": [["-m", "benchmarks"]],
@@ -85,11 +88,21 @@ def set_up_training() -> Path:
     return python
 
 
+def check_typescript() -> None:
+    """Its tests start the `doxa` that is first on PATH."""
+    npm = shutil.which("npm") or sys.exit("This needs Node.js 20.19 or later, with npm.")
+    os.environ["PATH"] = f"{set_up().parent}{os.pathsep}{os.environ['PATH']}"
+    for command in ("ci", "--loglevel=error"), ("run", "lint"), ("test",):
+        run(npm, "--prefix", "clients/typescript", *command)
+
+
 def main(chore: str = "", *arguments: str) -> None:
     if chore == "lock":
         options = ("--universal", "--python-version=3.11", "--no-header", "--no-annotate", "-q")
         sources = ("pyproject.toml", "--group", "dev")
         run(find_uv(), "pip", "compile", *options, *sources, "-o", LOCK, *arguments)
+    elif chore == "typescript":
+        check_typescript()
     elif chore == "train":
         run(set_up_training(), "-m", "training", *arguments)
     elif chore == "train-talk":

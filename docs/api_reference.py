@@ -6,6 +6,7 @@ from typing import Any
 
 import doxa
 from doxa.api.awaited.layer import AsyncVerbs
+from doxa.client.route import Remote
 from doxa.engine.guards import Verbs
 
 
@@ -27,6 +28,8 @@ def _page(thing: Any) -> str:
         return "functions"
     if issubclass(thing, AsyncVerbs):
         return "none"  # their methods are their namesakes'
+    if issubclass(thing, Remote):
+        return "clients"
     if thing is doxa.Doxa:
         return "doxa"
     return "groups" if issubclass(thing, Verbs | doxa.Observer) else "records"

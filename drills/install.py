@@ -20,7 +20,8 @@ UNWANTED = {"torch", "pytest", "mypy", "ruff", "hypothesis", "playwright", "psyc
 IMPORT_ALL = """
 import importlib, pkgutil, doxa
 for module in pkgutil.walk_packages(doxa.__path__, "doxa."):
-    if not any(name in module.name for name in ("__main__", "postgres", "langgraph")):
+    extras = "postgres", "langgraph", "openai_agents", "pydantic_ai"
+    if not any(name in module.name for name in ("__main__", *extras)):
         importlib.import_module(module.name)
 print(doxa.__path__[0])
 """

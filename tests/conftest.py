@@ -14,6 +14,8 @@ CACHE = Path(__file__).parent.parent / ".cache"
 # huggingface_hub reads this once, when it is first imported.
 os.environ["HF_HOME"] = str(CACHE / "huggingface")
 os.environ.pop("HF_HUB_CACHE", None)
+# The agent frameworks call nobody.
+os.environ.update(OPENAI_AGENTS_DISABLE_TRACING="1", PYDANTIC_AI_NO_VERSION_CHECK="1")
 # The same examples on every run. `--hypothesis-profile=default` looks for new ones.
 settings.register_profile("repeatable", derandomize=True, database=None, deadline=None)
 settings.load_profile("repeatable")

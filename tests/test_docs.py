@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import doxa
+from tests.doors.support import served
 from tests.support import doxa as run
 from tests.support import repository
 
@@ -23,13 +24,24 @@ EXAMPLES = [
 ]
 
 
+@pytest.fixture
+def server(real, monkeypatch):
+    """A server, and an application's passport for it, where the clients look for them."""
+    with served(real) as url:
+        monkeypatch.setenv("DOXA_URL", url)
+        monkeypatch.setenv("DOXA_PASSPORT", real.passports.issue("shop", application=True).token)
+        yield
+
+
 def test_the_chat_tutorial_runs_from_top_to_bottom(english):
     text = PAGES[ROOT / "docs/tutorials/chat-application.md"]
     exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {})
 
 
 @pytest.mark.parametrize("code", EXAMPLES)
-def test_an_example_in_the_docs_runs(english, code):
+def test_an_example_in_the_docs_runs(english, code, request):
+    if "DoxaClient" in code:
+        request.getfixturevalue("server")
     exec(code, {})
 
 

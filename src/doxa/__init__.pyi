@@ -32,6 +32,8 @@ from .api.crisis_offline import crisis_status as crisis_status
 from .api.crisis_offline import read_crisis as read_crisis
 from .api.crisis_offline import resolve_finding as resolve_finding
 from .beliefs.constitution import Constitution as Constitution
+from .client.clients import AsyncDoxaClient as AsyncDoxaClient
+from .client.clients import DoxaClient as DoxaClient
 from .contention.codes import Memoric as Memoric
 from .core.enums import Act as Act
 from .core.enums import Capability as Capability
@@ -112,6 +114,8 @@ from .core.records.memory import Turn as Turn
 from .core.records.memory import Undone as Undone
 from .core.records.memory import Verification as Verification
 from .core.records.memory import Why as Why
+from .core.records.observers import Annotation as Annotation
+from .core.records.observers import Counts as Counts
 from .core.records.overview import Case as Case
 from .core.records.overview import Census as Census
 from .core.records.overview import Connection as Connection
@@ -172,10 +176,9 @@ from .models.reranker import Reranker as Reranker
 from .models.reranker import load_reranker as load_reranker
 from .models.stance import StanceModel as StanceModel
 from .models.stance import load_stance as load_stance
-from .observations.counters import Counts as Counts
 from .observations.dispatches import Dispatches as Dispatches
-from .observations.observer import Annotation as Annotation
 from .observations.observer import Observer as Observer
+from .observations.records import ObservationFilters as ObservationFilters
 from .observations.records import Observations as Observations
 from .overview.overview import Overview as Overview
 from .recovery.backup import create_backup as create_backup

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from clients import generate
 from doxa.doors.http import catalog
 from tests.doors.support import Api, served
 from tests.support import doxa
@@ -58,3 +59,9 @@ def test_generated_requests_meet_no_fault_and_get_the_replies_described(plain, t
     tested = report.read_text(encoding="utf-8")
     assert all(f'"POST {path}"' in tested for path in (*catalog.VERBS, *catalog.CAPABILITIES))
     assert plain.verify().ok
+
+
+def test_the_clients_were_generated_from_the_verbs_as_they_are_now():
+    texts = generate.generated()
+    stale = [file.name for file, text in texts.items() if file.read_text("utf-8") != text]
+    assert not stale, f"The server's verbs have changed. Run `{generate.COMMAND}`."

@@ -5,8 +5,7 @@ from __future__ import annotations
 import hmac
 from dataclasses import replace
 from io import BytesIO
-from typing import Self, TypeAlias
-from uuid import UUID
+from typing import Self
 
 import msgspec
 
@@ -14,13 +13,11 @@ import doxa
 from doxa.core import checks
 from doxa.core.enums import Role
 from doxa.core.errors import AccessError, InputError
-from doxa.core.records.memory import Caller, Forgotten
+from doxa.core.records.memory import Caller, Forgotten, UserId
 from doxa.core.records.spaces import UserExport
 from doxa.engine.context import Context
 from doxa.engine.guards import Verbs, operator_only, operator_or_application, store_wide
 from doxa.engine.persona_pool import USER_PREFIX, is_user
-
-UserId: TypeAlias = str | int | UUID
 
 
 class UserVerbs(Verbs):
@@ -118,13 +115,7 @@ class UserVerbs(Verbs):
 
 def _persona_of(context: Context, user_id: object) -> str:
     """Keyed, or whoever has the files could test a list of addresses against them."""
-    if isinstance(user_id, bool) or not isinstance(user_id, UserId):
-        raise InputError(
-            f"A user's id is text, a whole number or a UUID, not {checks.shown(user_id)}."
-        )
-    # `str` would spell a member of a (str, Enum) by its name, and its value is what is meant.
-    spelled = user_id if isinstance(user_id, str) else str(user_id)
-    checks.text(spelled, "user's id", checks.MAX_VALUE)  # its repairs would make two ids one
+    spelled = checks.user_id(user_id)
     secret = context.store.founding_key().derive(f"user names {context.store.manifest.id}")
     return USER_PREFIX + hmac.digest(secret, spelled.encode(errors="surrogatepass"), "sha256").hex()
 

@@ -10,6 +10,7 @@ from enum import StrEnum
 from itertools import islice
 from numbers import Integral, Real
 from typing import Any, TypeVar
+from uuid import UUID
 
 from doxa.core.errors import InputError
 
@@ -81,6 +82,16 @@ def attributes(values: object) -> dict[str, str]:
         label = text(key, "attribute name", MAX_NAME).strip()
         cleaned[label] = _string(value, f"attribute {shown(label)}", MAX_VALUE)
     return cleaned
+
+
+def user_id(value: object) -> str:
+    """An application's id for a user, as text. It is never repaired: two ids could become one."""
+    if isinstance(value, bool) or not isinstance(value, str | int | UUID):
+        raise InputError(f"A user's id is text, a whole number or a UUID, not {shown(value)}.")
+    # `str` would spell a member of a (str, Enum) by its name, and its value is what is meant.
+    spelled = value if isinstance(value, str) else str(value)
+    text(spelled, "user's id", MAX_VALUE)
+    return spelled
 
 
 def several(values: object, what: str, limit: int) -> list[object]:

@@ -37,7 +37,7 @@ class PassportError(AccessError):
 
 
 class BudgetError(AccessError):
-    """The passport's calls for this hour are spent."""
+    """The passport's calls for this hour are spent, or the rate that a server allows it."""
 
 
 class KeyringError(DoxaError):
@@ -57,7 +57,7 @@ class StorageError(DoxaError):
 
 
 class UnreachableError(StorageError):
-    """The database does not answer. Nothing was written."""
+    """The database, or a client's server, does not answer. Nothing was written."""
 
 
 class ConnectionLostError(UnreachableError):
@@ -65,7 +65,7 @@ class ConnectionLostError(UnreachableError):
 
 
 class UnconfirmedError(StorageError):
-    """The database went during a commit and has not come back. The write may be stored."""
+    """The database, or a client's server, went during a write. The write may be stored."""
 
 
 class ExtractionError(DoxaError):

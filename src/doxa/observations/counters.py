@@ -5,34 +5,16 @@ import threading
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 from doxa.core import forks
 from doxa.core.errors import DoxaError, InputError
+from doxa.core.records.observers import Counts
 from doxa.observations.rules.observe_rule import Rule
 
 log = logging.getLogger("doxa.observer")
 
 _lock = threading.RLock()
 forks.around(_lock.acquire, _lock.release)
-
-
-@dataclass(frozen=True)
-class Counts:
-    """What became of the messages that an observer was given."""
-
-    recorded: int = 0
-    """How many observations were stored."""
-    skipped: int = 0
-    """How many were not, because capture was off."""
-    pending: int = 0
-    """How many wait for the operator's approval."""
-    dropped: int = 0
-    """How many found the queue full, or the observer closed."""
-    failed: int = 0
-    """How many met an error."""
-    late: int = 0
-    """How many searches missed their deadline."""
 
 
 class ObserverCounters:

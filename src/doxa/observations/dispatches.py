@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from doxa.core.enums import Capability
+from doxa.core.records.observers import Annotation, Counts
 from doxa.engine.context import Context
 from doxa.engine.guards import Verbs, needs
-from doxa.observations.counters import Counts
-from doxa.observations.observer import Annotation, Observer
+from doxa.observations.observer import Observer
 from doxa.observations.rules.messages import DISPATCH
 from doxa.observations.rules.observe_rule import Rule
 from doxa.observations.worker_queue import WorkerQueue

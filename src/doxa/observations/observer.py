@@ -13,7 +13,7 @@ from typing import Any, Self, TypeVar
 from doxa.core import checks
 from doxa.core.enums import Capability
 from doxa.core.errors import PendingError, StorageError
-from doxa.core.records.memory import Hit
+from doxa.core.records.observers import Annotation, Counts
 from doxa.core.records.sessions import Block
 from doxa.core.settings import Settings
 from doxa.engine import embed
@@ -22,7 +22,7 @@ from doxa.engine.get_and_list import Filters
 from doxa.engine.guards import Verbs, needs
 from doxa.engine.mask_secrets import masked_document
 from doxa.engine.open_persona import Persona
-from doxa.observations.counters import Counts, ObserverCounters
+from doxa.observations.counters import ObserverCounters
 from doxa.observations.records import Observations
 from doxa.observations.rules.messages import DISPATCH, Message
 from doxa.observations.rules.modules import Rules, compiled
@@ -37,18 +37,6 @@ MOST_SEARCHES = 32
 DEADLINE = 0.5  # seconds for the enricher
 
 AnyRule = TypeVar("AnyRule", bound=Rule)
-
-
-@dataclass(frozen=True)
-class Annotation:
-    """The memories that one rule found for a message."""
-
-    rule: str
-    """The rule's name."""
-    text: str
-    """The memories, as a block for a prompt."""
-    hits: list[Hit]
-    """The same, as hits."""
 
 
 @dataclass(frozen=True)

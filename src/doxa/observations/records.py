@@ -28,16 +28,23 @@ from doxa.view.table import Array
 from doxa.view.view import GLOBAL, View
 
 
-class Within(TypedDict, total=False):
+class ObservationFilters(TypedDict, total=False):
     """The filters of recall that apply to observations."""
 
     project: str | None
+    """This project's observations and the global ones."""
     all_projects: bool
+    """Look in every project."""
     space: str | Sequence[str] | None
+    """Keep any of these spaces."""
     tags: str | Sequence[str] | None
+    """Keep those that have all of these tags."""
     author: str | None
+    """Keep one author's."""
     since: Moment | None
+    """Keep those from this time on."""
     until: Moment | None
+    """Keep those up to this time."""
 
 
 class Observations(Verbs):
@@ -86,7 +93,7 @@ class Observations(Verbs):
         latest_by: str | None = None,
         limit: int = 50,
         offset: int = 0,
-        **filters: Unpack[Within],
+        **filters: Unpack[ObservationFilters],
     ) -> ObservationPage:
         """List the observations that match, the last stored first.
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import date, datetime
 from typing import Literal, TypeAlias
+from uuid import UUID
 
 from doxa.core.enums import Act, Classification, Kind, Outcome, Role, Space, Status
 
@@ -11,6 +12,8 @@ Moment: TypeAlias = datetime | date | str
 """A time, a day, or either in ISO 8601. Without an offset it is this machine's local time."""
 
 Ids: TypeAlias = str | Sequence[str] | None
+
+UserId: TypeAlias = str | int | UUID
 
 
 class Degraded(str):

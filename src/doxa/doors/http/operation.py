@@ -46,7 +46,7 @@ class Operation:
 
     @cached_property
     def request(self) -> type[Given]:
-        fields = fields_of(self._method)
+        fields = fields_of(self.method)
         if self.paged:
             fields |= {"limit": (int, PAGE), "offset": (int, 0)}
         if self.payload:
@@ -56,7 +56,7 @@ class Operation:
 
     @cached_property
     def reply(self) -> Any:
-        result = get_type_hints(self._method)["return"]
+        result = get_type_hints(self.method)["return"]
         if self.under is None:
             return Recalled if result is Hits else result
         total = [("total", int)] if self.paged else []
@@ -80,7 +80,8 @@ class Operation:
         return self.reply(result) if self.under else result
 
     @property
-    def _method(self) -> Callable[..., Any]:
+    def method(self) -> Callable[..., Any]:
+        """The library's function for the verb."""
         group, _, name = self.verb.rpartition(".")
         owner = get_type_hints(getattr(Doxa, group).fget)["return"] if group else Doxa
         method: Callable[..., Any] = getattr(owner, name)

@@ -1,0 +1,1 @@
+"""The TypeScript client, and what generates both clients' verbs from the server's."""
