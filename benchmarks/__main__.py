@@ -25,6 +25,7 @@ from benchmarks import (
     sharing,
     talk,
 )
+from benchmarks.serving import scoring as serving
 from benchmarks.speed import notes, table
 from benchmarks.speed import scoring as speed
 from benchmarks.stores import CachedEmbedder, CachedReader, CachedReranker, CachedStance, Stores
@@ -49,6 +50,7 @@ PARTS = (
     "contention",
     "postgres",
     "speed",
+    "serving",
 )
 
 
@@ -60,6 +62,7 @@ def main() -> None:
     parser.add_argument(
         "--fit", action="store_true", help="ship the weights fitted on all the data"
     )
+    parser.add_argument("--short", action="store_true", help="for serving: a tenth of the work")
     options = parser.parse_args()
     if not options.data.is_dir():
         parser.error(f"{options.data} is not a folder")
@@ -94,6 +97,9 @@ def main() -> None:
             "sessions": lambda: sessions.score(data, options.embedder),
             "postgres": lambda: sharing.score(data, embedder),
             "speed": lambda: speed.score(data, embedder, ROOT),
+            "serving": lambda: serving.score(
+                data, embedder, ROOT / ".cache" / "serving", Path(scratch), short=options.short
+            ),
         }
         for part in parts:
             runs[part]()

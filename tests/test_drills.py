@@ -120,7 +120,7 @@ def test_a_text_that_a_forget_left_behind_is_found(machine, writer, monkeypatch,
 
 
 def test_a_text_that_is_left_only_in_a_log_is_found(machine, writer, monkeypatch):
-    monkeypatch.setattr(Database, "empty_wal", lambda self: True)
+    monkeypatch.setattr(Database, "empty_wal", lambda self, patient=True: True)
     monkeypatch.setattr(Writer, "work", lambda self, memory, calls: _learn_and_forget(self, memory))
     writer.crash(0)
     with pytest.raises(AssertionError, match="forgotten, and decrypted"):

@@ -243,7 +243,7 @@ def test_a_persona_in_use_is_neither_waited_for_nor_put_to_rest():
         def look(view):
             pool.submit(bo.learn, "I like coffee").result(timeout=30)
             assert bo.recall("coffee")
-            return ana._context.persona._views._view is view
+            return ana._context.persona._main.views._view is view
 
         assert ana._context.read(look)
         assert bo.recall("coffee")

@@ -12,7 +12,9 @@ import pytest
 
 from doxa import Doxa, InputError
 from doxa.doors.http import catalog, guards, server
+from doxa.doors.http.rates import Rate
 from doxa.doors.http.replies import RefusedError
+from doxa.doors.http.shared_state import SharedState
 from tests.doors.support import Api, bearer, refused, served, serving
 from tests.support import doxa
 
@@ -143,7 +145,7 @@ def test_each_passport_has_its_own_rate_and_so_have_failures(plain, token):
 
 def test_an_allowance_comes_back_evenly():
     now = [0.0]
-    rate = guards.Rate(7, "requests", lambda: now[0])
+    rate = Rate(7, "requests", SharedState(), lambda: now[0])
     for seconds, allowed in (0, 7), (18, 2), (3600, 7):
         now[0] += seconds
         for _ in range(allowed):

@@ -6,6 +6,7 @@ import pytest
 
 from doxa.doors.http.repeats import ErasureWatch, Repeats
 from doxa.doors.http.replies import JsonReply, RefusedError
+from doxa.doors.http.shared_state import SharedState
 from tests.doors.support import Api, bearer, refused, served
 from tests.support import doxa
 
@@ -80,21 +81,20 @@ def test_an_entry_or_an_observation_is_stored_once_even_across_a_restart(plain):
     assert plain.get(runs[0][0]).ref == "k"
 
 
-@pytest.mark.anyio
-async def test_old_replies_go_first_and_then_old_keys():
-    repeats, done = Repeats(keys=3, size=25), []
+def test_old_replies_go_first_and_then_old_keys():
+    repeats, done = Repeats(SharedState(), keys=3, size=25), []
 
-    async def send(key):
-        async def work():
+    def send(key):
+        def work():
             done.append(key)
             return JsonReply("ten long")
 
-        return await repeats.once(key, {}, work, ErasureWatch("default", lambda: 0), quotes=True)
+        return repeats.once(key, {}, work, ErasureWatch("default", lambda: 0), quotes=True)
 
     for key in "abcdd":
-        await send(key)
+        send(key)
     with pytest.raises(RefusedError, match="no longer kept"):
-        await send("b")
-    await send("c")
-    await send("a")
+        send("b")
+    send("c")
+    send("a")
     assert done == [*"abcda"]

@@ -56,7 +56,8 @@ class UserVerbs(Verbs):
         everything: doxa.ForgetFilters = {"everything": True, "all_projects": True}
         grounds: doxa.ForgetFilters = {"override": True, "reason": "The user was erased."}
         context = _without_quorum(_as_user(self._context, name))
-        return forget_where(context, {**everything, **grounds, "dry_run": dry_run})
+        with context.persona.as_writer():
+            return forget_where(context, {**everything, **grounds, "dry_run": dry_run})
 
     @store_wide
     @operator_or_application

@@ -41,7 +41,8 @@ class Background:
 
         try:
             if context := self._queued.pop(key, None):
-                form_waiting(context, None, stop=self._closed)
+                with context.persona.as_writer():
+                    form_waiting(context, None, stop=self._closed)
         except DoxaError as error:
             log.warning("Facts will be formed later. %s", error)
         except Exception as error:  # noqa: BLE001 - nobody waits for this thread

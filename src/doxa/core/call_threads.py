@@ -30,8 +30,7 @@ class CallThreads:
         return await asyncio.wrap_future(self._submit(READS, work))
 
     async def write(self, work: Callable[[], Result], persona: Hashable) -> Result:
-        loop = asyncio.get_running_loop()
-        turns = self._turns.setdefault((loop, persona), asyncio.Semaphore(WRITES_PER_PERSONA))
+        loop, turns = asyncio.get_running_loop(), self.turns(persona)
 
         def give_back(_: object) -> None:
             with suppress(RuntimeError):  # the loop has ended
@@ -41,6 +40,11 @@ class CallThreads:
         running = self._submit(WRITES, work)
         running.add_done_callback(give_back)  # when the work ends, and not when the wait does
         return await asyncio.wrap_future(running)
+
+    def turns(self, persona: Hashable) -> asyncio.Semaphore:
+        """What a write to this persona holds, on this event loop."""
+        key = asyncio.get_running_loop(), persona
+        return self._turns.setdefault(key, asyncio.Semaphore(WRITES_PER_PERSONA))
 
     def finish(self) -> None:
         """Wait for the calls that have been given to a thread. A later call gets new threads."""

@@ -4,7 +4,7 @@ import os
 import random
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -12,11 +12,12 @@ import apsw
 
 from doxa.core.errors import DoxaError, StorageError
 from doxa.core.files import disk_errors, make_folder
+from doxa.core.right_of_way import give_way
 
 PAGE_SIZE = 4096
 LARGE = 1_000_000  # bytes
 LOG_INDEX_SIZE = 32_768  # the least, once a process has opened the log
-READER_PATIENCE = 0.1  # seconds: Doxa's own reads take milliseconds
+SHORT_WAIT = 0.1  # seconds: a read or an ordinary write of Doxa's takes milliseconds
 UNWRITABLE = apsw.FullError, apsw.IOError, apsw.ReadOnlyError, apsw.CantOpenError
 
 Gate: TypeAlias = Callable[[], AbstractContextManager[None]]
@@ -45,7 +46,7 @@ class Database:
         self.path = path
         self._schema = schema
         self._damaged = damaged
-        self._patience = patience
+        self._patience = self._lock_timeout = patience
         self._pragmas = pragmas
         self._read_only = read_only
         self._gate = gate
@@ -55,6 +56,7 @@ class Database:
         self._obstacle: apsw.Error | None = None  # why the present connection can only read
 
     def run(self, sql: str, *values: Any) -> list[Any]:
+        give_way()
         try:
             return self._open().execute(sql, values).fetchall()
         except apsw.Error as error:
@@ -74,8 +76,10 @@ class Database:
         return rows[0][0] if rows else None
 
     @contextmanager
-    def transaction(self, *, write: bool) -> Iterator[None]:
-        self.run("BEGIN IMMEDIATE" if write else "BEGIN")
+    def transaction(self, *, write: bool, patience: float | None = None) -> Iterator[None]:
+        """`patience` shortens the wait for its lock."""
+        with nullcontext() if patience is None else self.impatient(patience):
+            self.run("BEGIN IMMEDIATE" if write else "BEGIN")
         try:
             if write and self._obstacle:
                 raise self._translate(self._obstacle) from self._obstacle
@@ -120,10 +124,21 @@ class Database:
         finally:
             self.run(f"PRAGMA cache_size = {usual}")
 
-    def empty_wal(self) -> bool:
-        """Fold the write-ahead log into the file. False if a reader is still using it."""
-        with self.impatient(READER_PATIENCE):
-            return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+    def flush(self) -> None:
+        """Write a transaction's pages to the log now, so that its commit is quick."""
+        try:
+            self._open().cache_flush()
+        except apsw.Error as error:
+            raise self._translate(error) from error
+
+    def empty_wal(self, *, patient: bool = True) -> bool:
+        """Fold the write-ahead log into the file. False if another connection is still using it."""
+        with self.impatient(SHORT_WAIT if patient else 0):
+            self._waiting_since = time.monotonic()
+            while self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+                if not self._keep_waiting(1):  # another's checkpoint skips the busy handler
+                    return False
+        return True
 
     def copy_to(self, path: Path) -> None:
         """Write the database to a new file, as it stood at one moment. No writer has to wait."""
@@ -252,7 +267,7 @@ class Database:
             return self._damaged(f"{self.path} is damaged ({error}). Restore it from a backup.")
         if isinstance(error, apsw.BusyError):
             return StorageError(
-                f"Another process has kept {self.path} locked for {self._patience:g} seconds. "
+                f"Another process has kept {self.path} locked for {self._lock_timeout:g} seconds. "
                 "Try again, or raise the setting lock_timeout."
             )
         return StorageError(

@@ -52,6 +52,8 @@ class Context:
     guarded: bool = True
     replaying: bool = False
     """It writes another store's history, which says for itself what expired."""
+    patience: float | None = None
+    """For a write that rides on a read: how many seconds it may wait for other writes."""
     checkout: Checkout | None = None
     """Where the caller works, if anchors and branches are to be checked."""
 
@@ -77,7 +79,9 @@ class Context:
         # What reads already show must be so before anything is decided on it.
         if self.guarded and not self.replaying:
             self.record_expiries()
-        return self.persona.write(lambda view: self._within_sight(view, checked), self.stamp())
+        return self.persona.write(
+            lambda view: self._within_sight(view, checked), self.stamp(), self.patience
+        )
 
     def record_expiries(self, most: int | None = None) -> int:
         """Put into the ledger that memories have run out, in one event. Return how many."""

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
@@ -12,6 +13,7 @@ from doxa.core.errors import IntegrityError, ModelError, StorageError
 from doxa.core.events import Content
 from doxa.core.progress import Report, silent
 from doxa.core.records.memory import Degraded
+from doxa.core.sqlite import SHORT_WAIT
 from doxa.engine.change import Change
 from doxa.engine.context import Context
 from doxa.models.embedder import Embedder, is_built_in
@@ -72,7 +74,7 @@ def work_off_backlog(context: Context) -> list[str]:
     """Embed some of what was stored without this model, and say how much is left."""
     if context.store.writable:
         with suppress(StorageError, IntegrityError, ModelError):  # a search must not fail on this
-            _embed_some(context)
+            _embed_some(replace(context, patience=SHORT_WAIT))
     if context.read(backlog):
         return degraded(
             "Some memories have no vector from this embedder yet, and are found by keyword only. "

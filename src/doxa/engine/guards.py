@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, cast
 
+from doxa.core import right_of_way
 from doxa.core.enums import Capability, Role
 from doxa.core.errors import AccessError
 from doxa.engine import approval_queue, common_persona
@@ -19,6 +20,8 @@ Arguments = ParamSpec("Arguments")
 Holder = TypeVar("Holder", bound="Verbs")
 Method = TypeVar("Method", bound=Callable[..., Any])
 Result = TypeVar("Result")
+
+_READING = Capability.READ, Capability.CACHE, Capability.INDEX
 
 
 class Verbs:
@@ -42,10 +45,12 @@ def needs(capability: Capability, queued_as: str | None = None) -> Callable[[Met
     def decorate(method: Method) -> Method:
         @wraps(method)
         def verb(holder: Verbs, /, *args: Any, **kwargs: Any) -> Any:
-            with common_persona.unchanged(holder._context), holder._context.persona.one_call():
+            persona = holder._context.persona
+            role = right_of_way.reading() if capability in _READING else persona.as_writer()
+            with common_persona.unchanged(holder._context), persona.one_call(), role:
                 result = admitted(holder, args, kwargs)
             if isinstance(notices := getattr(result, "notices", None), list):
-                notices += (n for n in holder._context.persona.notices if n not in notices)
+                notices += (n for n in persona.notices if n not in notices)
             return result
 
         def admitted(holder: Verbs, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

@@ -2,12 +2,12 @@
 
 import logging
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from doxa.core.errors import StorageError
+from doxa.core.errors import DoxaError, StorageError
 from doxa.core.settings import Settings
 from doxa.core.sqlite import is_unwritable
 from doxa.engine.server_follower import CUT_OFF, Follower
@@ -29,8 +29,12 @@ UNSAVED_SECONDS = 300  # that a view stays in memory once the disk has refused i
 Result = TypeVar("Result")
 
 
+class ReplayFailedError(Exception):
+    """The view could not take events that the ledger has yet to commit."""
+
+
 class ViewKeeper:
-    """Its caller holds the persona's lock."""
+    """It is for one thread at a time."""
 
     def __init__(
         self, store: Store, folder: Path, ledger: Ledger, model: str, width: int, settings: Settings
@@ -51,17 +55,42 @@ class ViewKeeper:
     def key_is_outdated(self) -> bool:
         return bool(self._view and self._view.team.roster.outdated)
 
-    def scrub(self) -> None:
-        """Finish any process's forget. If a reader is in the way, a later call will."""
+    def scrub(self, *, patient: bool) -> None:
+        """Finish any process's forget. If others are in the way, a later call will."""
         with suppress(StorageError):
-            if self._view and self._view.file.scrub():
-                self.scrub_pending = not self._ledger.backend.scrub(self._view.position)
+            if self._view and self._view.file.scrub(patient=patient):
+                backend = self._ledger.backend
+                self.scrub_pending = not backend.scrub(self._view.position, patient=patient)
+
+    @contextmanager
+    def replayed_ahead(self, head: Head) -> Iterator[None]:
+        """Replay up to `head`, which the ledger commits in the block, and save that after it."""
+        view, self._view = self._view, None  # if anything fails, its index is ahead of its file
+        assert view is not None
+        stage = "replay"
+        try:
+            with view.caught_up_unseen(head):
+                stage = "ledger"
+                yield
+                stage = "save"
+            self._view = view
+        except (DoxaError, *DAMAGE) as error:
+            if stage == "ledger":
+                raise
+            if view.file.saved and is_unwritable(error):
+                self._stop_saving(error)
+            if stage == "replay":
+                raise ReplayFailedError from error
+            # The write is safe. The next read replays it again.
+        finally:
+            if self._view is None:
+                view.file.close()
 
     def disconnect(self, *, keep_view: bool) -> None:
         """Close the files. They open again on the next use."""
         self._ledger.close()
         if self._view is not None:
-            self._view.file.db.close()
+            self._view.file.close()
             if not (keep_view and self._view.file.saved):
                 self._view = None
 
@@ -92,7 +121,7 @@ class ViewKeeper:
                 raise
         finally:
             if self._view is None:
-                view.file.db.close()
+                view.file.close()
         return self.look(look, tries - 1, may_be_stale=may_be_stale)
 
     def _caught_up(self, view: LiveView, may_be_stale: bool, head: Head | None) -> LiveView:
@@ -141,7 +170,7 @@ class ViewKeeper:
         key, file = self._ledger.current_key(), self._view and self._view.file
         saved = self._store.saves_views and time.monotonic() >= self._unsaved_until
         if file and (file.key != key or file.saved != saved or not file.exists()):
-            file.db.close()
+            file.close()
             self._view = None
         if self._view is None:
             place = self._folder / "view", self._ledger.name, key, self._model

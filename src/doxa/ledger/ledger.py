@@ -7,6 +7,7 @@ from functools import cache
 from doxa.core.enums import Classification
 from doxa.core.errors import IntegrityError, KeyringError
 from doxa.core.events import Event
+from doxa.core.right_of_way import give_way
 from doxa.ledger import chain
 from doxa.ledger.checkpoint import Checkpoint
 from doxa.ledger.keys import Key, Keyring
@@ -60,9 +61,9 @@ class Ledger:
         return next((key for key in derived if key.id == key_id), None)
 
     @contextmanager
-    def writing(self) -> Iterator[None]:
+    def writing(self, patience: float | None = None) -> Iterator[None]:
         """Hold the write lock. What was appended is durable when the block ends."""
-        with self.backend.locked():
+        with self.backend.locked(patience):
             if mismatch := self.against_checkpoint(self.backend.head()):
                 raise IntegrityError(
                     f"Writes are refused: {mismatch[1]}. If you restored a backup, run "
@@ -81,6 +82,7 @@ class Ledger:
         previous = head.hash or chain.genesis(self.name)
         records = []
         for position, event in zip(positions, events, strict=True):
+            give_way()
             key = keys[event.audience]
             records.append(chain.seal_event(event, key, self.name, position, previous, signer))
             previous = records[-1].hash
@@ -110,6 +112,7 @@ class Ledger:
             after = page[-1].position
 
     def open(self, record: Record, header: chain.Header) -> Event:
+        give_way()
         return chain.open_event(record, header, self.name, self.part_keys(header))
 
     def part_keys(self, header: chain.Header) -> dict[chain.Part, bytes]:

@@ -30,8 +30,11 @@ class Head(NamedTuple):
 
 
 class Backend(Protocol):
-    def locked(self) -> AbstractContextManager[None]:
-        """The write lock, and a transaction that is durable once it ends. Writes need it."""
+    def locked(self, patience: float | None = None) -> AbstractContextManager[None]:
+        """The write lock, and a transaction that is durable once it ends. Writes need it.
+
+        `patience` shortens the wait for the lock, to so many seconds.
+        """
 
     def append(self, records: Sequence[Record]) -> None: ...
 
@@ -53,7 +56,7 @@ class Backend(Protocol):
     def vectored_since(self, model: str, serial: int, until: int) -> list[int]:
         """The positions, up to `until`, that were given vectors after `serial`."""
 
-    def scrub(self, position: int) -> bool:
+    def scrub(self, position: int, *, patient: bool = True) -> bool:
         """Clear what lingers of erasures made up to `position`. False if that has to wait."""
 
     def copy_to(self, file: Path) -> None:

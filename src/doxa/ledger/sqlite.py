@@ -1,7 +1,7 @@
 """A ledger in one SQLite file."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from doxa.core.errors import IntegrityError, StorageError
@@ -48,8 +48,8 @@ class SqliteBackend:
         )
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
-        with self._db.transaction(write=True):
+    def locked(self, patience: float | None = None) -> Iterator[None]:
+        with self._db.transaction(write=True, patience=patience):
             self._check_in_place()  # a restore may have held the lock that this waited for
             yield
         self._check_in_place()  # and a damaged ledger is set aside without its lock
@@ -120,10 +120,11 @@ class SqliteBackend:
         )
         return sorted({position for (position,) in rows})
 
-    def scrub(self, position: int) -> bool:
-        if not self._db.empty_wal():
+    def scrub(self, position: int, *, patient: bool = True) -> bool:
+        if not self._db.empty_wal(patient=patient):
             return False
-        self._db.run("DELETE FROM unscrubbed WHERE position <= ?", position)
+        with nullcontext() if patient else self._db.impatient():
+            self._db.run("DELETE FROM unscrubbed WHERE position <= ?", position)
         return True
 
     def copy_to(self, file: Path) -> None:

@@ -5,7 +5,6 @@ from typing import Any
 
 from doxa.core.enums import Capability
 from doxa.core.records.observers import Annotation, Counts
-from doxa.engine.context import Context
 from doxa.engine.guards import Verbs, needs
 from doxa.observations.observer import Observer
 from doxa.observations.rules.messages import DISPATCH
@@ -44,9 +43,6 @@ class Dispatches(Verbs):
 
 
 class _AtOnce(Observer):
-    def _writing(self, context: Context) -> Context:
-        return context
-
     def _queue(self, backlog: WorkerQueue, rule: Rule, job: Callable[[], None]) -> bool:
         job()
         return True

@@ -4,7 +4,7 @@ import threading
 import tomllib
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, partial
 from importlib.resources import files
@@ -16,12 +16,10 @@ from doxa.core.errors import PendingError, StorageError
 from doxa.core.records.observers import Annotation, Counts
 from doxa.core.records.sessions import Block
 from doxa.core.settings import Settings
-from doxa.engine import embed
 from doxa.engine.context import Context
 from doxa.engine.get_and_list import Filters
 from doxa.engine.guards import Verbs, needs
 from doxa.engine.mask_secrets import masked_document
-from doxa.engine.open_persona import Persona
 from doxa.observations.counters import ObserverCounters
 from doxa.observations.records import Observations
 from doxa.observations.rules.messages import DISPATCH, Message
@@ -65,7 +63,6 @@ class Observer:
         self._context, self._project = context, checks.project(project)
         # This imports the masks. A fork could catch the writing thread halfway through that.
         masked_document("")
-        self._writer = self._writing(context)
         self._writes, self._searches = WorkerQueue(MOST_WAITING), WorkerQueue(MOST_SEARCHES)
         self._fates = ObserverCounters()
         self._closed = self._given_up = False
@@ -132,20 +129,12 @@ class Observer:
         """Store what is waiting, and take no more."""
         self._closed = True
         self.flush()
-        self._writer.persona.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
         self.close()
-
-    def _writing(self, context: Context) -> Context:
-        # A write that waits for another process holds its persona's lock, and the host's reads
-        # would wait behind it. So the writes get a connection of their own.
-        model, width = embed.model_name(context.embedder), context.embedder.width
-        persona = Persona(context.store, context.persona.name, model, width, context.settings)
-        return replace(context, persona=persona)
 
     def _queue(self, backlog: WorkerQueue, rule: Rule, job: Callable[[], None]) -> bool:
         if not self._closed and backlog.add(job):
@@ -170,10 +159,10 @@ class Observer:
 
     def _store(self, seen: _Seen) -> str:
         rule, project = seen.rule, self._project
-        if rule.capture and not self._writer.read(lambda view: capture.is_on(view, project)):
+        if rule.capture and not self._context.read(lambda view: capture.is_on(view, project)):
             return "skipped"
         fields, _ = masked_document(seen.fields)
-        Observations(self._writer).record(
+        Observations(self._context).record(
             rule.fact_kind,
             {name: cut(value, KEPT) for name, value in fields.items()},
             space=rule.space,

@@ -16,6 +16,7 @@ from doxa.core.enums import Act, Classification, Kind, Space
 from doxa.core.errors import InputError
 from doxa.core.events import Content, Event, MemoryAdded, MemoryRevised, new_id
 from doxa.core.records.memory import Formed, Ingested, Turn
+from doxa.core.right_of_way import give_way
 from doxa.engine import embed
 from doxa.engine.change import Change
 from doxa.engine.context import Context
@@ -120,6 +121,7 @@ def draft(turn: object, mask: bool, seen: Seen | None = None) -> TurnDraft:
     Without one, two equal turns may well be two ("ok", "ok"). In a file, `seen` tells them apart.
     An assistant's thinking is left out. If that was all, the text is empty, and `batches` drops it.
     """
+    give_way()
     if not isinstance(turn, Turn):
         raise InputError(f"It must be a Turn, not {type(turn).__name__}.")
     speaker = checks.optional(turn.speaker, "speaker", checks.MAX_NAME)

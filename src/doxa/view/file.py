@@ -19,6 +19,7 @@ from doxa.core.files import exclusively
 from doxa.core.sqlite import Database
 from doxa.ledger.keys import Key
 from doxa.view import git_cache, journal, policies, sessions, team
+from doxa.view.call_counts import CallCounts
 
 CACHE_KIB = 32_768
 LAYOUT = 11
@@ -89,6 +90,7 @@ class ViewFile:
         self._patience = patience
         # A page that has left the cache must be decrypted again, which slows a long cascade.
         self._pragmas = {"synchronous": "normal", "cache_size": str(-CACHE_KIB)}
+        self.calls = CallCounts(folder / "calls" if saved else None, key, patience)
         if not saved:
             self.db = self._database(None)
             return
@@ -113,18 +115,23 @@ class ViewFile:
     def exists(self) -> bool:
         return self.db.path is None or self.db.path.exists()
 
-    def scrub(self) -> bool:
+    def scrub(self, *, patient: bool) -> bool:
         """Clear what the log holds of erased memories, and delete every other view."""
         unlisted = self._folder.exists() and not os.access(self._folder, os.R_OK)
-        return not unlisted and delete(self._files(own=False)) and self.db.empty_wal()
+        alone = not unlisted and delete(self._files(own=False))
+        return alone and self.db.empty_wal(patient=patient)
 
     def compact(self) -> None:
         with suppress(StorageError), self.db.impatient():  # another process is using it
             self.db.run("VACUUM")
             self.db.empty_wal()
 
-    def discard(self) -> None:
+    def close(self) -> None:
         self.db.close()
+        self.calls.close()
+
+    def discard(self) -> None:
+        self.close()
         delete(self._files(own=True))
 
     def _create(self, folder: Path, kind: str) -> Path:

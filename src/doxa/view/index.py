@@ -124,7 +124,7 @@ class Index:
         for name, value in columns.items():
             self.memories[name][row] = value
         self._touch(row, "memories")
-        if not columns.keys().isdisjoint(("conversation", "project")):
+        if row < len(self._sittings.links) and columns.keys() & {"conversation", "project"}:
             self._sittings = Sittings(self._sitting_gap)
 
     def set_vectors(self, row: int, packed: bytes) -> None:
@@ -134,12 +134,11 @@ class Index:
             self._touch(row, "passages")
 
     def erase(self, row: int) -> None:
-        """Remove all that came from a memory's content."""
+        """Remove all that came from a memory's content. `unsaved` takes out its postings."""
         passages = self._passage_slice(row)
         self.passages.length[passages] = 0
         vectors.store(self.passages, passages, np.zeros_like(self.passages.vector[passages]))
-        segment = self._touch(row, "passages", "postings")
-        segment.postings = segment.postings.without(passages)
+        self._touch(row, "passages", "postings")
         self.update(row, passages=0, **dict.fromkeys(ContentColumns.declared(), 0))
 
     def unsaved(self) -> Iterator[IndexPart]:
@@ -148,6 +147,8 @@ class Index:
             rows, passages = segment.rows, segment.passages
             for name in sorted(segment.unsaved):
                 if name == "postings":
+                    owners = self.passages.owner[segment.postings.passages]
+                    segment.postings = segment.postings.only(self.memories.passages[owners] > 0)
                     dumped = segment.postings.dump()
                 elif name == "memories":
                     dumped = self.memories.dump(rows)

@@ -47,9 +47,9 @@ class Postings(NamedTuple):
     def merged(self, later: "Postings") -> "Postings":
         return self.build(*map(np.concatenate, zip(self._entries(), later._entries(), strict=True)))
 
-    def without(self, passages: slice) -> "Postings":
-        kept = (self.passages < passages.start) | (self.passages >= passages.stop)
-        return self.build(*(column[kept] for column in self._entries()))
+    def only(self, kept: Array) -> "Postings":
+        """With the entries that this mask of `passages` keeps."""
+        return self if kept.all() else self.build(*(column[kept] for column in self._entries()))
 
     def find(self, wanted: Array) -> Iterator[tuple[int, Array, Array]]:
         """For each term that is here: its index in `wanted`, its passages and its counts."""

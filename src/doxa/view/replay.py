@@ -1,7 +1,8 @@
 """Keep a view in step with the ledger: replay events, save, and load what others have saved."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import closing
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from typing import NamedTuple, assert_never
 
 import msgspec
@@ -27,8 +28,9 @@ from doxa.core.events import (
     SessionChanged,
     SessionStarted,
 )
+from doxa.core.right_of_way import give_way
 from doxa.core.settings import Settings
-from doxa.core.sqlite import PAGE_SIZE
+from doxa.core.sqlite import PAGE_SIZE, is_lock_timeout
 from doxa.ledger.chain import BadEventError
 from doxa.ledger.ledger import Ledger
 from doxa.ledger.port import Head
@@ -42,6 +44,7 @@ from doxa.view.index_entry import IndexEntry
 from doxa.view.view import View
 
 SAVED_EVERY = 4096  # events: a segment's worth, and a second of the view's lock
+LOOK_AGAIN = 0.005  # seconds of waiting for the view's lock, between looks at what was saved
 LONG_REPLAY = 5000  # events: worth a progress bar
 
 
@@ -79,11 +82,44 @@ class LiveView(View):
         if behind <= 0 and self._state[:3] != head[:3]:
             head = self._check()
         with progress.bar("Building the view", shown=behind > LONG_REPLAY) as report:
-            while self.position < head.position or self._state.vector_serial < head.vector_serial:
-                with self._db.transaction(write=True):
+            while self._is_behind(head):
+                self._advance(head)
+                report(self.position, head.position)
+
+    @contextmanager
+    def caught_up_unseen(self, head: Head) -> Iterator[None]:
+        """Catch up in one transaction, which others see once the block has ended well."""
+        if not self._is_behind(head):
+            yield
+            return
+        with self._db.transaction(write=True):
+            self._load()
+            while self._is_behind(head):
+                self._replay(head)
+            self._db.flush()
+            yield
+
+    def _is_behind(self, head: Head) -> bool:
+        return self.position < head.position or self._state.vector_serial < head.vector_serial
+
+    def _advance(self, head: Head) -> None:
+        """Replay some events, unless whoever has the file locked saves them first.
+
+        That one may be followed at once by a long write, which this has no need to wait for.
+        """
+        give_up = time.monotonic() + self.settings.lock_timeout
+        with ExitStack() as locked:
+            while self._is_behind(head):
+                try:
+                    locked.enter_context(self._db.transaction(write=True, patience=LOOK_AGAIN))
+                except StorageError as error:
+                    if not is_lock_timeout(error) or time.monotonic() > give_up:
+                        raise
+                    self.load_saved()
+                else:
                     self._load()
                     self._replay(head)
-                report(self.position, head.position)
+                    return
 
     def load_saved(self) -> None:
         """Without a look at the ledger."""
@@ -159,6 +195,7 @@ class LiveView(View):
         vectors, fresh = self._ledger.vectors(self._model, *span, shared), columns(State())
         rows, indexed = [], []
         for row, entry in enumerate(entries, len(self.index.memories)):
+            give_way()
             assert entry.event
             position, added, content = entry.position, entry.event.structure, entry.event.content
             assert isinstance(added, MemoryAdded)

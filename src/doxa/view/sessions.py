@@ -29,7 +29,6 @@ CREATE TABLE deeds (session TEXT, position INTEGER, PRIMARY KEY (session, positi
 CREATE TABLE switches (scope TEXT PRIMARY KEY, capturing INTEGER);
 CREATE TABLE uses (row INTEGER PRIMARY KEY, count INTEGER);
 CREATE TABLE sweep (row INTEGER);
-CREATE TABLE calls (name TEXT PRIMARY KEY, hour INTEGER, count INTEGER);
 CREATE TABLE ruled (embedded INTEGER PRIMARY KEY, position INTEGER);
 CREATE TABLE chores (time REAL)
 """
@@ -162,17 +161,6 @@ class Tallies:
 
     def set_ruled(self, position: int, *, embedded: bool) -> None:
         self._write(f"REPLACE INTO ruled VALUES ({embedded:d}, ?)", position)
-
-    def count_call(self, name: str, hour: int) -> int:
-        """How many calls an agent has now made in this hour."""
-        return int(
-            self._db.value(
-                "INSERT INTO calls VALUES (?1, ?2, 1) ON CONFLICT DO UPDATE"
-                " SET count = iif(hour = ?2, count + 1, 1), hour = ?2 RETURNING count",
-                name,
-                hour,
-            )
-        )
 
     def chores_due(self, now: float, interval: float) -> bool:
         """True once in each interval, from the first time that it is asked."""

@@ -1,6 +1,7 @@
 """Named NumPy columns that grow together."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, TypeAlias, cast
 
 import numpy as np
@@ -26,6 +27,7 @@ class Table:
         vars(self).update(self._columns)
 
     @classmethod
+    @cache
     def declared(cls) -> dict[str, np.dtype[Any]]:
         members = (member for base in reversed(cls.__mro__) for member in vars(base).items())
         return {name: kind for name, kind in members if isinstance(kind, np.dtype)}

@@ -3,6 +3,7 @@
 import json
 import logging
 import sys
+from functools import partial
 from typing import Annotated
 
 from typer import Option
@@ -12,6 +13,7 @@ from doxa.doors.cli.frame import Reply, StoreOptions, command, group, show
 log = logging.getLogger("doxa")
 app = group()
 
+MOST_WORKERS = 256
 NO_PASSPORT = (
     "No passport is valid, so every call will be refused. Make one with "
     "`doxa passport issue NAME`, or your own with `doxa passport issue operator`."
@@ -31,6 +33,9 @@ def serve(
     ] = None,
     rate: Annotated[int, Option(min=1, help="Requests a minute, for each passport.")] = 3000,
     max_body: Annotated[int, Option(min=1, help="The most bytes in a request.")] = 8 * 2**20,
+    workers: Annotated[
+        int, Option(min=1, max=MOST_WORKERS, help="Processes. Each loads the models.")
+    ] = 1,
     openapi: Annotated[
         bool, Option("--openapi", help="Print the OpenAPI description, and serve nothing.")
     ] = False,
@@ -60,7 +65,16 @@ def serve(
         if all(each.state != "valid" for each in memory.passports.all()):
             log.warning(NO_PASSPORT)
         limits = guards.Limits(max_body, rate)
-        served = application(memory, limits, [*hosts, guards.host_name(address)], origins)
+        hosts.append(guards.host_name(address))
+        make = partial(application, limits=limits, hosts=hosts, origins=origins)
         ready = Reply({"url": url}, [f"Serving at {url}"])
-        server.run(served, listener, lambda: show(ready, as_json="--json" in sys.argv))
+        announce = partial(show, ready, as_json="--json" in sys.argv)
+        if workers == 1:
+            server.run(make(memory), listener, announce)
+        else:
+            from doxa.doors.http.workers import Recipe, run
+
+            memory.close()
+            reopen = partial(type(memory), memory.home, memory.persona, create=False)
+            run(Recipe(reopen, make), workers, listener, announce)
     return None

@@ -1,7 +1,8 @@
 """The ASGI application: the guards, and behind them every route."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
 from typing import Any
 
 from starlette.applications import Starlette
@@ -12,24 +13,37 @@ from starlette.requests import Request
 from starlette.routing import Route
 
 from doxa import Doxa
+from doxa.core.call_threads import CallThreads
 from doxa.core.errors import DoxaError
 from doxa.doors.http import catalog, openapi
 from doxa.doors.http.guards import Fence, Gate, Limits
 from doxa.doors.http.metrics import Meter, Metrics
 from doxa.doors.http.repeats import Repeats
 from doxa.doors.http.replies import AS_OF, ErrorCode, JsonReply, RefusedError, refusal
-from doxa.doors.http.routes import routes
+from doxa.doors.http.routes import Backing, routes
+from doxa.doors.http.shared_state import SharedState
 from doxa.doors.http.streamable import SESSION, Streamable
 
 log = logging.getLogger("doxa")
 
 
 def application(
-    memory: Doxa, limits: Limits, hosts: Collection[str] = (), origins: Collection[str] = ()
+    memory: Doxa,
+    limits: Limits,
+    hosts: Collection[str] = (),
+    origins: Collection[str] = (),
+    shared: SharedState | None = None,
 ) -> Starlette:
     """`memory` is the operator's. No request acts through it, only through its own passport."""
-    mcp, description = Streamable(limits.body), openapi.describe()
-    metrics = Metrics(memory.open_views)
+    shared, threads = shared or SharedState(), CallThreads()
+    mcp, description = Streamable(limits.body, shared, threads), openapi.describe()
+    metrics = Metrics(memory.open_views, shared.folder)
+
+    @asynccontextmanager
+    async def running(app: Starlette) -> AsyncIterator[None]:
+        async with mcp.running():
+            yield
+        threads.finish()
 
     async def health(request: Request) -> JsonReply:
         return JsonReply({"status": "ok"})
@@ -54,7 +68,7 @@ def application(
         Route(catalog.METRICS, metrics.report),
         Route(catalog.DESCRIPTION, described),
         Route("/mcp", mcp, methods=["POST"]),
-        *routes(Repeats()),
+        *routes(Backing(threads, Repeats(shared))),
     ]
     app = Starlette(
         routes=served,
@@ -68,10 +82,10 @@ def application(
                 allow_headers=["*"],
                 expose_headers=[SESSION, "Retry-After", "Idempotent-Replayed", AS_OF],
             ),
-            Middleware(Gate, memory, limits, open_paths=[catalog.HEALTH, catalog.READY]),
+            Middleware(Gate, memory, limits, [catalog.HEALTH, catalog.READY], shared, threads),
         ],
         exception_handlers=dict.fromkeys([DoxaError, HTTPException, Exception], _refuse),
-        lifespan=mcp.running,
+        lifespan=running,
     )
     app.router.redirect_slashes = False
     app.state.stopping = lambda: False

@@ -26,7 +26,7 @@ _VERBS = {
         "move": _writes("move", "Put a memory in another project, or with null make it global."),
         "forget": _writes("forget", "Erase memories for good, by id."),
         "forget_where": _writes("forget_where", "Erase for good all that meets the filters."),
-        "verify": _reads("verify", "Check every event of the ledger."),
+        "verify": _reads("verify", "Check every event of the ledger.", takes_lock=True),
     },
     "Beliefs": {
         "disputes": _reads("disputes", "List the open disputes.", under="disputes", paged=True),
@@ -79,7 +79,10 @@ _VERBS = {
         ),
         "approvals/get": _reads("approvals.get", "Give one request, and its state."),
         "approvals/preview": _reads(
-            "approvals.preview", "Say what a request to forget would take.", under="forgotten"
+            "approvals.preview",
+            "Say what a request to forget would take.",
+            under="forgotten",
+            takes_lock=True,
         ),
         "approvals/approve": _writes("approvals.approve", "Make a waiting call, as its agent."),
         "approvals/reject": _writes("approvals.reject", "Turn a request down."),
@@ -106,7 +109,9 @@ _VERBS = {
         "add": _writes("add", "Store chat messages once, and form facts from them."),
         "profile": _reads("profile", "Give the facts and preferences that hold now, as a block."),
         "erase_user": _writes("erase_user", "Erase all of one user's memory.", store_wide=True),
-        "export_user": _reads("export_user", "Give all of one user's memory.", store_wide=True),
+        "export_user": _reads(
+            "export_user", "Give all of one user's memory.", store_wide=True, takes_lock=True
+        ),
     },
 }
 _named = {name: each for group in _VERBS.values() for name, each in group.items()}

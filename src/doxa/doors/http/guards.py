@@ -1,32 +1,35 @@
 """What a request passes before it reaches any route."""
 
 import logging
-import math
 import re
-import time
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Collection
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import anyio
 import msgspec
-from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from doxa import Doxa
 from doxa.core import checks
+from doxa.core.call_threads import CallThreads
 from doxa.core.errors import AccessError, DoxaError, InputError, PassportError
+from doxa.core.right_of_way import read_expected
+from doxa.doors.http import catalog
 from doxa.doors.http.callers import Client
-from doxa.doors.http.recent import Recent
+from doxa.doors.http.rates import Rate
 from doxa.doors.http.replies import ErrorCode, RefusedError, cause, refusal
+from doxa.doors.http.shared_state import SharedState
 
 log = logging.getLogger("doxa")
 
 LOOPBACK = "localhost", "127.0.0.1", "[::1]"
 MAX_NESTING = checks.MAX_DEPTH + 8  # room for the envelopes around a payload
-CALLERS = 10_000  # whose rate is remembered
+SMALL = 4096  # bytes of a body, which take less time to parse than to hand to a thread
 
 _HOST = r"(?P<name>[a-z0-9_.-]+|\[[0-9a-f:.]+\])(:\d{1,5})?"
 
@@ -81,22 +84,6 @@ class Fence:
         return None
 
 
-class Rate:
-    """A caller may spend a minute's allowance at once, and it comes back evenly."""
-
-    def __init__(self, most: int, what: str, clock: Callable[[], float] = time.monotonic) -> None:
-        self._most, self._what, self._clock = most, what, clock
-        self._rested: Recent[float] = Recent(CALLERS)  # when each allowance will be whole again
-
-    def spend(self, caller: Hashable) -> None:
-        now = self._clock()
-        owed = max(self._rested.use(caller, lambda: now) - now, 0) + 60 / self._most
-        if (wait := math.ceil(round(owed - 60, 6))) > 0:
-            told = f"The limit is {self._most:,} {self._what} a minute. Try again in {wait} s."
-            raise RefusedError(ErrorCode.over_rate, told, {"Retry-After": str(wait)})
-        self._rested[caller] = now + owed
-
-
 class Gate:
     """Checks the passport, the rate and the body, in that order, except on the `open_paths`.
 
@@ -104,21 +91,33 @@ class Gate:
     """
 
     def __init__(
-        self, app: ASGIApp, memory: Doxa, limits: Limits, open_paths: Collection[str]
+        self,
+        app: ASGIApp,
+        memory: Doxa,
+        limits: Limits,
+        open_paths: Collection[str],
+        shared: SharedState,
+        threads: CallThreads,
     ) -> None:
         self._app, self._memory, self._limits, self._open = app, memory, limits, open_paths
-        self._requests = Rate(limits.rate, "requests")
-        self._failures = Rate(limits.failures, "failed authentications")
+        self._requests = Rate(limits.rate, "requests", shared)
+        self._failures = Rate(limits.failures, "failed authentications", shared)
+        self._threads = threads
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or scope["path"] in self._open:
             return await self._app(scope, receive, send)
+        verb = catalog.VERBS.get(scope["path"])
+        with read_expected() if verb and not verb.may_wait else nullcontext():
+            return await self._admit(scope, receive, send)
+
+    async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
         try:
             request.state.client = await self._client(request)
             self._requests.spend(request.state.client.passport)
             body = await self._body(request)
-            request.state.given = await run_in_threadpool(_parsed, body) if body else {}
+            request.state.given = await self._document(body)
         except DoxaError as error:
             return await refusal(error)(scope, receive, send)
         except ClientDisconnect:
@@ -132,7 +131,7 @@ class Gate:
 
     async def _client(self, request: Request) -> Client:
         try:
-            return await run_in_threadpool(Client.of, self._memory, request.headers)
+            return await self._threads.read(partial(Client.of, self._memory, request.headers))
         except PassportError:
             # Only failures are turned away, or one bad client would lock out all of loopback.
             self._failures.spend(request.client and request.client.host)
@@ -143,6 +142,11 @@ class Gate:
             log.error("%s", error)
             told = "The store cannot be read. The server's log says why."
             raise RefusedError(cause(error), told) from None
+
+    async def _document(self, body: bytes) -> Any:
+        if len(body) > SMALL:
+            return await self._threads.read(partial(_parsed, body))
+        return _parsed(body) if body else {}
 
     async def _body(self, request: Request) -> bytes:
         most, body = self._limits.body, bytearray()
@@ -177,6 +181,8 @@ def _parsed(body: bytes) -> Any:
             ErrorCode.malformed, f"The body is not JSON in UTF-8: {error}."
         ) from None
     for _ in range(MAX_NESTING):
+        if not level:
+            break
         holders = (each for each in level if isinstance(each, dict | list))
         level = [item for h in holders for item in (h.values() if isinstance(h, dict) else h)]
     if any(isinstance(each, dict | list) for each in level):

@@ -122,7 +122,7 @@ def _metrics() -> Json:
     }
     described = {
         "operationId": "metrics",
-        "summary": "Give this process's metrics, for Prometheus.",
+        "summary": "Give the server's metrics, for Prometheus.",
         "responses": {"200": text, **_refusals([401, 403, 421, 429, 500, 503])},
     }
     return {"get": described}

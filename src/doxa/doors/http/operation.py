@@ -43,6 +43,8 @@ class Operation:
     payload: bool = False
     """The request groups the fields of an entry's payload, as the reply does."""
     store_wide: bool = False
+    takes_lock: bool = False
+    """It changes no memory, and yet takes its turn with the writes."""
 
     @cached_property
     def request(self) -> type[Given]:
@@ -61,6 +63,11 @@ class Operation:
             return Recalled if result is Hits else result
         total = [("total", int)] if self.paged else []
         return msgspec.defstruct(f"{self._title}Reply", [(self.under, result), *total])
+
+    @property
+    def may_wait(self) -> bool:
+        """Whether a write can hold it up, so that it must keep off the reads' threads."""
+        return self.writes or self.takes_lock
 
     @property
     def quotes(self) -> bool:

@@ -45,7 +45,7 @@ class ErrorCode(Enum):
     over_budget = 429, "The passport's calls for this hour are spent."
     failed = 500, "The store is damaged or its key is missing, or Doxa has a fault."
     unavailable = 503, "The disk, the database or a model is not available, or this is stopping."
-    unconfirmed = 504, "The database went during a commit, so the write may be stored."
+    unconfirmed = 504, "The database or a worker went during the write, so it may be stored."
 
     def __init__(self, code: int, meaning: str) -> None:
         self.code, self.meaning = code, meaning

@@ -1,49 +1,63 @@
 """The catalog's routes: check the request, call the verb as the caller, and reply."""
 
+import time
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import partial
 
-from starlette.concurrency import run_in_threadpool
+import anyio
 from starlette.requests import Request
 from starlette.routing import Route
 
+from doxa.core.call_threads import CallThreads
 from doxa.core.errors import InputError, PendingError, UnconfirmedError
 from doxa.doors.http import catalog
 from doxa.doors.http.fields import checked
 from doxa.doors.http.operation import Operation
 from doxa.doors.http.repeats import ErasureWatch, Repeats, key_of
-from doxa.doors.http.replies import AS_OF, JsonReply, refusal
+from doxa.doors.http.replies import AS_OF, ErrorCode, JsonReply, RefusedError, refusal
 from doxa.engine.mask_secrets import as_ref
 
+REPEAT_PAUSE = 0.05  # seconds between a repeat's looks at the first request
+REPEAT_PATIENCE = 60  # seconds, after which a repeat is told to come again
 
-def routes(repeats: Repeats) -> list[Route]:
+
+@dataclass(frozen=True)
+class Backing:
+    """What every route of one worker uses."""
+
+    threads: CallThreads
+    repeats: Repeats
+
+
+def routes(backing: Backing) -> list[Route]:
     hosted = catalog.CAPABILITIES.items()
     return [
-        *verb_routes(repeats, catalog.VERBS),
-        *(Route(path, partial(_hosted, repeats, ops), methods=["POST"]) for path, ops in hosted),
+        *verb_routes(backing, catalog.VERBS),
+        *(Route(path, partial(_hosted, backing, ops), methods=["POST"]) for path, ops in hosted),
     ]
 
 
-def verb_routes(repeats: Repeats, verbs: Mapping[str, Operation]) -> list[Route]:
-    return [Route(path, partial(_verb, repeats, verbs[path]), methods=["POST"]) for path in verbs]
+def verb_routes(backing: Backing, verbs: Mapping[str, Operation]) -> list[Route]:
+    return [Route(path, partial(_verb, backing, verbs[path]), methods=["POST"]) for path in verbs]
 
 
-async def _verb(repeats: Repeats, operation: Operation, request: Request) -> JsonReply:
-    return await _answer(repeats, operation, request, request.state.given, JsonReply)
+async def _verb(backing: Backing, operation: Operation, request: Request) -> JsonReply:
+    return await _answer(backing, operation, request, request.state.given, JsonReply)
 
 
-async def _hosted(repeats: Repeats, ops: Mapping[str, Operation], request: Request) -> JsonReply:
+async def _hosted(backing: Backing, ops: Mapping[str, Operation], request: Request) -> JsonReply:
     def ok(result: object) -> JsonReply:
         return JsonReply({"status": "ok", "result": result})
 
     match request.state.given:
         case {"op": str(op), "request": given, **rest} if op in ops and not rest:
-            return await _answer(repeats, ops[op], request, given, ok)
+            return await _answer(backing, ops[op], request, given, ok)
     raise InputError(f'Send {{"op": OP, "request": {{...}}}}, with one of: {", ".join(ops)}.')
 
 
 async def _answer(
-    repeats: Repeats,
+    backing: Backing,
     operation: Operation,
     request: Request,
     given: object,
@@ -65,11 +79,21 @@ async def _answer(
             answer.headers[AS_OF] = stale.as_of.isoformat(timespec="seconds")
         return answer
 
-    async def work() -> JsonReply:
-        return await run_in_threadpool(call)
-
+    # Erasing or exporting users takes no turn from the writes to the served persona.
+    threads, persona = backing.threads, None if operation.store_wide else client.memory.persona
+    if not operation.may_wait:
+        return await threads.read(call)
     if key is None:
-        return await work()
+        return await threads.write(call, persona)
     scoped = client.scope, request.scope["path"], key
     watch = ErasureWatch(client.keeper.persona, lambda: client.keeper.ledger.erasures())
-    return await repeats.once(scoped, request.state.given, work, watch, quotes=operation.quotes)
+    once = partial(
+        backing.repeats.once, scoped, request.state.given, call, watch, quotes=operation.quotes
+    )
+    give_up = time.monotonic() + REPEAT_PATIENCE
+    while (answer := await threads.write(once, persona)) is None:
+        if time.monotonic() > give_up:
+            told = "The first request with this key is still at work. Send it again later."
+            raise RefusedError(ErrorCode.unavailable, told)
+        await anyio.sleep(REPEAT_PAUSE)
+    return answer

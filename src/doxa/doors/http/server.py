@@ -75,9 +75,7 @@ def server(app: Starlette) -> uvicorn.Server:
 
 def run(app: Starlette, listener: socket.socket, announce: Callable[[], object]) -> None:
     """Returns after SIGINT or SIGTERM, once the requests in hand have been answered."""
-    handler = logging.StreamHandler()
-    handler.setFormatter(Discreet())
-    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    log_discreetly()
     share_one_heap()
     running = server(app)
     # uvicorn raises the signal again when it ends, which would kill us with the store open.
@@ -85,6 +83,12 @@ def run(app: Starlette, listener: socket.socket, announce: Callable[[], object])
         signal.signal(each, running.handle_exit)
     announce()
     running.run([listener])
+
+
+def log_discreetly() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(Discreet())
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
 
 
 def share_one_heap() -> None:

@@ -12,13 +12,15 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from doxa import Doxa
+from doxa.core.call_threads import CallThreads
 from doxa.core.enums import UNLISTED, Kind, Space, Status
 from doxa.core.errors import DoxaError
 from doxa.doors.http import catalog
 from doxa.doors.http.operation import Operation
 from doxa.doors.http.repeats import Repeats
 from doxa.doors.http.replies import ErrorCode, JsonReply, RefusedError, refusal
-from doxa.doors.http.routes import verb_routes
+from doxa.doors.http.routes import Backing, verb_routes
+from doxa.doors.http.shared_state import SharedState
 from doxa.doors.inspector.guards import KeyGate, OwnPagesOnly, bearer
 from doxa.doors.inspector.launch import LoginLinks
 from doxa.engine.get_and_list import Filters
@@ -41,7 +43,7 @@ _SHARED = """
     overview/authors overview/projects overview/sessions overview/notes overview/wake
 """
 VERBS = {f"/v1/{name}": catalog.VERBS[f"/v1/{name}"] for name in _SHARED.split()} | {
-    "/v1/doctor": Operation("doctor", "Check the store's health.", under="checks"),
+    "/v1/doctor": Operation("doctor", "Check the store's health.", under="checks", takes_lock=True),
     "/v1/spaces": Operation("spaces.policies", "List the spaces' policies.", under="spaces"),
     "/v1/position": Operation("overview.position", "Say how far the ledger is.", under="position"),
     "/v1/adopt": Operation("constitution.adopt", "Accept a proposed axiom.", writes=True),
@@ -69,14 +71,18 @@ def application(memory: Doxa, links: LoginLinks, start: Filters) -> Starlette:
         for file in STATIC.rglob("*")
         if file.suffix in _TYPES
     }
+    threads = CallThreads()
     app = Starlette(
         routes=[
             *(Route(path, partial(_static, file)) for path, file in files.items()),
             Route(ENTER, enter, methods=["POST"]),
             Route("/v1/about", about, methods=["POST"]),
-            *verb_routes(Repeats(), VERBS),
+            *verb_routes(Backing(threads, Repeats(SharedState())), VERBS),
         ],
-        middleware=[Middleware(OwnPagesOnly), Middleware(KeyGate, memory, links, {*files, ENTER})],
+        middleware=[
+            Middleware(OwnPagesOnly),
+            Middleware(KeyGate, memory, links, {*files, ENTER}, threads),
+        ],
         exception_handlers=dict.fromkeys([DoxaError, HTTPException, Exception], _refuse),
     )
     app.router.redirect_slashes = False

@@ -7,9 +7,11 @@ from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from doxa import Doxa
+from doxa.core.call_threads import CallThreads
 from doxa.doors.http.callers import Client
 from doxa.doors.http.guards import Fence, Gate, Limits
 from doxa.doors.http.replies import ErrorCode, RefusedError, refusal
+from doxa.doors.http.shared_state import SharedState
 from doxa.doors.inspector.launch import LoginLinks
 
 LIMITS = Limits(body=8 * 2**20, rate=60_000)
@@ -63,9 +65,14 @@ class KeyGate(Gate):
     """Whoever has the key acts as the one who ran `doxa ui`."""
 
     def __init__(
-        self, app: ASGIApp, memory: Doxa, links: LoginLinks, open_paths: Collection[str]
+        self,
+        app: ASGIApp,
+        memory: Doxa,
+        links: LoginLinks,
+        open_paths: Collection[str],
+        threads: CallThreads,
     ) -> None:
-        super().__init__(app, memory, LIMITS, open_paths)
+        super().__init__(app, memory, LIMITS, open_paths, SharedState(), threads)
         self._links = links
         self._launcher = Client(memory, memory, (memory.persona, None), at_home=True)
 

@@ -67,6 +67,8 @@ class Server(MCPServer[None]):
             subscriptions=False,  # nothing is announced, and a stream would outlive its passport
         )
         self._connect = connect
+        self.writing: list[str] = []
+        """The names of the tools that may write."""
         reads = ToolAnnotations(read_only_hint=True, open_world_hint=False)
         adds = ToolAnnotations(destructive_hint=False, open_world_hint=False)
         erases = ToolAnnotations(destructive_hint=True, idempotent_hint=True, open_world_hint=False)
@@ -88,6 +90,7 @@ class Server(MCPServer[None]):
             tool = _replying(connect, group, getattr(group, name))
             described = " ".join((tool.__doc__ or "").split())
             self.add_tool(tool, description=described, annotations=annotations)
+            self.writing += [] if annotations is reads else [name]
         about = "The persona's identity, principles and axioms."
         self.add_resource(
             TextResource(uri=CONSTITUTION, name="constitution", description=about, text="")

@@ -3,10 +3,10 @@
 import os
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from enum import Enum, auto
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mcp.server.mcpserver import Context
 
@@ -49,6 +49,10 @@ class Connection(ABC):
     def _untold(self) -> list[str]:
         return []
 
+    def _moved(self) -> None:
+        """Its session or its visits have changed."""
+        return
+
     def memory(self, context: Context) -> "Doxa":
         """As the agent, and in its session if it has one."""
         client = context.session.client_params
@@ -72,11 +76,13 @@ class Connection(ABC):
             if len(self._visits) == VISITS:
                 del self._visits[next(iter(self._visits))]
             self._visits[project] = memory.start_session(project).id
+            self._moved()
         return self._visits[project]
 
     def enter(self, session: Session, *, chosen: bool) -> None:
         with self._lock:
             self._session, self._chosen = session, chosen
+            self._moved()
 
     def workspace(self, scope: str, project: str, *, writing: bool = False) -> Workspace:
         if scope != "project":
@@ -243,14 +249,36 @@ class Arrival(Enum):
     """It has neither, so only its agent's latest session can tell."""
 
 
+class Place(NamedTuple):
+    """Where a client over HTTP stands. A server's workers pass it to one another."""
+
+    arrival: Arrival
+    session: Session | None = None
+    visits: tuple[tuple[str | None, str], ...] = ()
+
+
 class RemoteConnection(Connection):
     """To a client over HTTP. The server's folders, environment and hooks are nothing to it."""
 
     project_by = "name"
 
-    def __init__(self, holder: "Doxa", arrival: Arrival) -> None:
+    def __init__(self, holder: "Doxa", arrival: Arrival, moved: Callable[[Place], None]) -> None:
         super().__init__()
-        self._holder, self._arrival = holder, arrival
+        self._holder, self._arrival, self._tell = holder, arrival, moved
+
+    def follow(self, find: Callable[[], Place | None]) -> None:
+        """Go to where another worker has left the client, if one has."""
+        if not self._lock.acquire(blocking=False):
+            return  # another call of the client's has just done so, and may be writing
+        try:
+            if place := find():
+                self._arrival, self._session, visits = place
+                self._visits = dict(visits)
+        finally:
+            self._lock.release()
+
+    def _moved(self) -> None:
+        self._tell(Place(self._arrival, self._session, tuple(self._visits.items())))
 
     def as_agent(self, claimed: str | None) -> "Doxa":
         return self._holder.as_agent(self._holder.caller.name)

@@ -114,7 +114,7 @@ class Access:
         """Count one call against the budget."""
         budget, hour = self.rights and self.rights.budget, int(self.now.timestamp() // 3600)
         name = self.caller.name
-        if budget and not self.approved and self.view.tallies.count_call(name, hour) > budget:
+        if budget and not self.approved and self.view.file.calls.count(name, hour) > budget:
             raise BudgetError(f"{name} has made its {budget:,} calls for this hour. Try later.")
 
     def check_reading(self, spaces: Iterable[Space], project: str | None = None) -> None:

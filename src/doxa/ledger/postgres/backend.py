@@ -45,9 +45,9 @@ class PostgresBackend:
         self._appended: Record | None = None
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self, patience: float | None = None) -> Iterator[None]:
         self._appended = None
-        with self._transaction(_LOCK):
+        with self._transaction(_LOCK, patience):
             yield
             try:
                 self._run("COMMIT")
@@ -136,7 +136,7 @@ class PostgresBackend:
         )
         return sorted({position for (position,) in rows})
 
-    def scrub(self, position: int) -> bool:
+    def scrub(self, position: int, *, patient: bool = True) -> bool:
         """Only this machine's part. What lingers on the server waits for its vacuum."""
         self._contact.scrubbed(position)
         return True
@@ -152,9 +152,10 @@ class PostgresBackend:
         """It holds a connection only within a call."""
 
     @contextmanager
-    def _transaction(self, opening: str) -> Iterator[None]:
+    def _transaction(self, opening: str, patience: float | None = None) -> Iterator[None]:
         """`opening` is several statements, which go in one round trip. The last gives the head."""
-        values = {"persona": self._persona, "wait": f"{max(self._patience * 1000, 1):.0f}"}
+        wait = self._patience if patience is None else min(patience, self._patience)
+        values = {"persona": self._persona, "wait": f"{max(wait * 1000, 1):.0f}"}
 
         def begin(connection: TimedConnection) -> list[Any]:
             return ClientCursor(connection).execute(opening, values).set_result(-1).fetchall()
