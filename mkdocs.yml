@@ -57,6 +57,8 @@ nav:
           - guides/clients.md
           - guides/frameworks.md
           - guides/langgraph.md
+          - guides/mem0.md
+          - guides/docker.md
           - guides/observations.md
       - Several agents:
           - guides/agents.md

@@ -26,6 +26,7 @@ DRILLS = (
     "load",
     "postgres",
     "install",
+    "client_packages",
     "hosts",
     "llm",
 )

@@ -31,7 +31,7 @@ def run(folder: Path, seed: int, short: bool) -> Figures:
     with machine.open() as memory:
         names = ["operator", *(f"agent {number}" for number in range(1, CLIENTS))]
         tokens = [memory.passports.issue(name).token or "" for name in names]
-    with _serving(machine, short) as (port, pid), ThreadPoolExecutor(CLIENTS) as pool:
+    with serving(machine, short) as (port, pid), ThreadPoolExecutor(CLIENTS) as pool:
         clients = [
             Client(port, each, tokens[0], Random(f"{seed} {n}")) for n, each in enumerate(tokens)
         ]
@@ -86,7 +86,7 @@ def _watch(pid: int, seconds: float, stop: threading.Event) -> list[float]:
 
 
 @contextmanager
-def _serving(machine: Machine, short: bool) -> Iterator[tuple[int, int]]:
+def serving(machine: Machine, short: bool) -> Iterator[tuple[int, int]]:
     """The port and the process. It uses the models that are on this machine, and fetches none."""
     config, models = machine.folder / "config.toml", "none" if short else "english"
     config.write_text(f'download_models = false\nembedder = "{models}"\nstance = "{models}"\n')
