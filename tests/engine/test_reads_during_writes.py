@@ -121,6 +121,21 @@ def test_a_read_beside_one_write_sees_every_earlier_one(memory):
         assert promptly(lambda: memory.recall("plumtrellis", rerank=False)[0].id) == second
 
 
+def test_a_read_that_a_forget_overtakes_is_made_again(memory):
+    known, seen = memory.learn(SECRET).id, []
+
+    def look(view):
+        row = view.row(known)
+        if not seen:
+            promptly(lambda: elsewhere.forget(known))
+        seen.append((view.beliefs.status(row), view.content(row)))
+        return seen[-1]
+
+    with Doxa(embedder=FakeEmbedder()) as elsewhere:
+        assert memory._context.read(look) == ("forgotten", None)
+    assert seen[0] == ("active", None)
+
+
 def test_a_budget_is_counted_during_a_write(memory):
     known, bot = memory.learn(SECRET).id, memory.passports.issue("bot", budget=2).token
     with held_open(lambda: memory.forget(known)):
@@ -212,3 +227,33 @@ def test_a_server_with_a_queue_of_writes_still_checks_passports_and_answers(memo
             assert promptly(lambda: do("recall", query="codeword"))["hits"]
             assert not any(each.done() for each in queue)
         assert all(each.result() for each in queue)
+
+
+@pytest.mark.slow
+def test_reads_among_many_writes_never_fail_and_never_show_what_was_forgotten(memory):
+    stored, forgotten, rounds = [memory.learn("Pump 0 is old").id], set(), 12
+
+    def write(name):
+        for number in range(rounds):
+            turns = [Turn(name, f"Pump {number} is at gate {gate}") for gate in range(5)]
+            ids = memory.ingest(turns).ids
+            stored.append(memory.learn(f"Pump {name} runs at {number} bar", key=name).id)
+            forgotten.update(memory.forget(ids[:4]).ids)
+
+    def read():
+        while not all(each.done() for each in writers):
+            gone, last = set(forgotten), stored[-1]
+            shown = [*memory.recall("pump gate", 50), *memory.memories().memories]
+            assert not gone & {each.id for each in shown}
+            assert all(each.text for each in shown)
+            assert memory.why(last).memory.id == last
+            memory.context("Which gate is the pump at?", profile=True)
+            memory.ask("Which gate is pump 3 at?")
+            memory.review()
+
+    with ThreadPoolExecutor(4) as pool:
+        writers = [pool.submit(write, name) for name in ("Ana", "Bo")]
+        for each in [pool.submit(read), pool.submit(read), *writers]:
+            each.result()
+    assert len(forgotten) == 2 * rounds * 4
+    assert memory.verify().ok

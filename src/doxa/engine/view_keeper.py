@@ -33,6 +33,10 @@ class ReplayFailedError(Exception):
     """The view could not take events that the ledger has yet to commit."""
 
 
+class _TornError(Exception):
+    """Another connection saved a forget during a look, which so met rows with no content."""
+
+
 class ViewKeeper:
     """It is for one thread at a time."""
 
@@ -107,7 +111,9 @@ class ViewKeeper:
         try:
             self._view = None  # if catching up fails, the index may be ahead of the file
             self._view = view = self._caught_up(view, may_be_stale, head)
-            return look(view)
+            return _untorn(view, look, last_try=tries == 1)
+        except _TornError:
+            pass
         except (StorageError, *DAMAGE) as error:
             # A forget or a rotation in another process may delete the file from under this one.
             if isinstance(error, DAMAGE) or not view.file.exists():
@@ -185,3 +191,21 @@ class ViewKeeper:
     def _stop_saving(self, error: Exception) -> None:
         log.warning("The view is kept in memory for now. %s", error)
         self._unsaved_until = time.monotonic() + UNSAVED_SECONDS
+
+
+def _untorn(view: View, look: Callable[[View], Result], *, last_try: bool) -> Result:
+    """A look takes no snapshot of the file, since that would keep a forget from scrubbing it."""
+
+    def check() -> None:
+        if not last_try and view.policies.erasures() > view.position:
+            raise _TornError
+
+    try:
+        result = look(view)
+    except (StorageError, *DAMAGE):
+        raise
+    except Exception:
+        check()
+        raise
+    check()
+    return result
