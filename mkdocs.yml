@@ -65,6 +65,7 @@ nav:
           - guides/personas.md
           - guides/contention.md
       - Sharing:
+          - guides/sync.md
           - guides/export.md
           - guides/spaces.md
           - guides/teams.md

@@ -26,7 +26,7 @@ from benchmarks import (
     talk,
 )
 from benchmarks.serving import scoring as serving
-from benchmarks.speed import notes, table
+from benchmarks.speed import notes, sync, table
 from benchmarks.speed import scoring as speed
 from benchmarks.stores import CachedEmbedder, CachedReader, CachedReranker, CachedStance, Stores
 from doxa import Settings, load_embedder
@@ -51,6 +51,7 @@ PARTS = (
     "postgres",
     "speed",
     "serving",
+    "sync",
 )
 
 
@@ -96,6 +97,7 @@ def main() -> None:
             "gate": lambda: gate.score(data, embedder),
             "sessions": lambda: sessions.score(data, options.embedder),
             "postgres": lambda: sharing.score(data, embedder),
+            "sync": lambda: sync.score(data, embedder),
             "speed": lambda: speed.score(data, embedder, ROOT),
             "serving": lambda: serving.score(
                 data, embedder, ROOT / ".cache" / "serving", Path(scratch), short=options.short

@@ -21,6 +21,8 @@ DRILLS = (
     "views",
     "tampering",
     "stateful",
+    "sync",
+    "sync_s3",
     "fuzz",
     "repetitive",
     "load",

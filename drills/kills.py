@@ -32,7 +32,7 @@ def run(folder: Path, seed: int, short: bool) -> Figures:
         doomed = [next(lives) for _ in range(kills)]
         _round(folder, seed, list(doomed))
         landed.update(map(_fatal_kind, doomed))
-        receipts = [each for slot in range(WRITERS) for each in _Log(folder, slot).receipts()]
+        receipts = [each for slot in range(WRITERS) for each in Log(folder, slot).receipts()]
         promises.check(machine, receipts)
         with machine.open() as memory:
             resumed += finisher.finish_imports(memory)
@@ -68,9 +68,9 @@ def _fatal_kind(life: int) -> str:
 
 def _live(folder: Path, slot: int, seed: int, life: int) -> None:
     """Some work and one call of its fatal kind, over and over. Each measures out the next fuse."""
-    machine, log, chance = Machine(folder), _Log(folder, slot), Random(f"{seed} {life}")
+    machine, log, chance = Machine(folder), Log(folder, slot), Random(f"{seed} {life}")
     writer = Writer(machine, folder, chance, log.receipts(), log.add)
-    kind, fused = _fatal_kind(life), chance.choice([_by_steps, _by_time])
+    kind, fused = _fatal_kind(life), chance.choice([by_steps, by_time])
 
     def die() -> None:
         if between_calls.acquire(blocking=False):
@@ -90,7 +90,7 @@ def _live(folder: Path, slot: int, seed: int, life: int) -> None:
         fuse = chance.uniform(0, fused(call, die, fuse))
 
 
-def _by_time(call: Callable[[], None], die: Callable[[], None], seconds: float) -> float:
+def by_time(call: Callable[[], None], die: Callable[[], None], seconds: float) -> float:
     """This one can strike inside SQLite or a sync. Returns how long the call took."""
     fuse, began = threading.Timer(seconds, die), time.monotonic()
     fuse.daemon = True
@@ -100,7 +100,7 @@ def _by_time(call: Callable[[], None], die: Callable[[], None], seconds: float) 
     return time.monotonic() - began
 
 
-def _by_steps(call: Callable[[], None], die: Callable[[], None], steps: float) -> float:
+def by_steps(call: Callable[[], None], die: Callable[[], None], steps: float) -> float:
     """Most of a writer's time goes in waiting for locks, and most of its steps while it has one."""
     taken = count()
 
@@ -114,7 +114,7 @@ def _by_steps(call: Callable[[], None], die: Callable[[], None], steps: float) -
     return next(taken)
 
 
-class _Log:
+class Log:
     """What one writer after another has been told."""
 
     def __init__(self, folder: Path, slot: int) -> None:

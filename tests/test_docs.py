@@ -2,6 +2,7 @@ import re
 import shlex
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -74,8 +75,9 @@ def test_every_command_and_option_in_the_docs_exists():
                 assert f"{max(known, key=len)} {option}" in options, (page.name, line)
 
 
-@pytest.mark.parametrize("page", ["postgres.md", "teams.md"])
+@pytest.mark.parametrize("page", ["postgres.md", "teams.md", "sync.md"])
 def test_a_recipe_for_sharing_works_as_written(machine, page):
+    machine = partial(machine, url="") if page == "sync.md" else machine
     [recipe] = re.findall(
         r"```console\n(.*?)```", PAGES[ROOT / "docs" / "guides" / page], re.DOTALL
     )

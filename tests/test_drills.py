@@ -57,6 +57,7 @@ def writer(machine, tmp_path):
         ("views", "views bit-flipped"),
         ("load", "acknowledged and held"),
         ("postgres", "restarts: acknowledged"),
+        ("sync", "kills inside sync"),
     ],
 )
 def test_doxa_keeps_its_promises_in_a_short_drill(drill, name, figure):

@@ -154,6 +154,9 @@ from .core.records.spaces import Sent as Sent
 from .core.records.spaces import SpaceIndex as SpaceIndex
 from .core.records.spaces import SpaceInfo as SpaceInfo
 from .core.records.spaces import UserExport as UserExport
+from .core.records.sync import Synced as Synced
+from .core.records.sync import SyncMachine as SyncMachine
+from .core.records.sync import SyncStatus as SyncStatus
 from .core.settings import Settings as Settings
 from .core.settings import SpacePolicies as SpacePolicies
 from .core.settings import SpacePolicy as SpacePolicy

@@ -65,6 +65,7 @@ def test_a_user_reaches_nothing_of_the_whole_store_and_an_agent_reaches_no_user(
     calls = {"for_user": ["bo"], "erase_user": ["bo"], "for_persona": ["x"], "has_persona": ["x"]}
     calls |= {"personas": [], "open_views": [], "doctor": [], "keys.export": []}
     calls |= {"crisis.status": [], "archives.archivists": []}
+    calls |= {"sync": ["elsewhere"], "sync_status": [], "stop_sync": []}
     own = ana.with_passport(ana.passports.issue("operator").token)
     for handle in ana, own, ana.as_agent("bot"), memory.as_agent("bot"):
         for verb, arguments in calls.items():

@@ -454,7 +454,7 @@ export interface Step {
 }
 
 /** What was done, in one step of a memory's history. */
-export type Act = "accept" | "audit" | "confirm" | "expire" | "forget" | "form" | "graduate" | "learn" | "link" | "move" | "pin" | "promote" | "refute" | "restore" | "retire" | "settle" | "undo" | "unpin";
+export type Act = "accept" | "audit" | "confirm" | "expire" | "forget" | "form" | "graduate" | "learn" | "link" | "move" | "pin" | "promote" | "refute" | "restore" | "retire" | "settle" | "sync" | "undo" | "unpin";
 
 export interface MemoriesRequest {
   /** @default 50 */
@@ -933,7 +933,7 @@ export interface SpacesDeclassifyRequest {
 }
 
 /** A way out of the store. */
-export type Surface = "archive" | "database" | "export" | "publish";
+export type Surface = "archive" | "database" | "export" | "publish" | "sync";
 
 /** A permission for one memory to leave the store under a looser tier. */
 export interface Declassification {

@@ -16,6 +16,7 @@ from doxa.api.beliefs import BeliefVerbs
 from doxa.api.conversations import ConversationVerbs
 from doxa.api.groups import Groups
 from doxa.api.sessions import SessionVerbs
+from doxa.api.syncing import SyncVerbs
 from doxa.api.users import UserVerbs
 from doxa.conversations.background import Background
 from doxa.core import checks
@@ -60,7 +61,7 @@ from doxa.models.stance import StanceModel, load_stance
 log = logging.getLogger("doxa")
 
 
-class Doxa(BeliefVerbs, ConversationVerbs, SessionVerbs, UserVerbs, Groups):
+class Doxa(BeliefVerbs, ConversationVerbs, SessionVerbs, SyncVerbs, UserVerbs, Groups):
     """A memory store, opened on one persona.
 
     An instance is safe to share between threads, and survives a fork.

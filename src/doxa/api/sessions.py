@@ -11,6 +11,7 @@ from doxa.core import checks
 from doxa.core.enums import Capability
 from doxa.core.records.memory import Memory, Moment, Statement
 from doxa.core.records.sessions import Block, Diff, Note, Notes, Session, Slept, Woken
+from doxa.engine.auto_sync import sync_soon
 from doxa.engine.get_and_list import Filters
 from doxa.engine.guards import Verbs, needs
 from doxa.engine.persona_pool import is_user
@@ -53,6 +54,7 @@ class SessionVerbs(Verbs):
         from doxa.upkeep.maintain import step
 
         notices = step(self._context)
+        sync_soon(self._context)
         from doxa.sessions.wake import wake
 
         woken = wake(self._context, project, session, parent, budget, loaded)
@@ -157,7 +159,10 @@ class SessionVerbs(Verbs):
         chosen = latest(context, session, project) or start(context, project, None)
         from doxa.sessions.sleep import sleep
 
-        return sleep(context, chosen, memories, handover, extractor)
+        try:
+            return sleep(context, chosen, memories, handover, extractor)
+        finally:
+            sync_soon(context)
 
     @needs(Capability.READ)
     def diff(

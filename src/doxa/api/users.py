@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import hmac
+from collections import Counter
 from dataclasses import replace
 from io import BytesIO
 from typing import Self
@@ -15,9 +15,10 @@ from doxa.core.enums import Role
 from doxa.core.errors import AccessError, InputError
 from doxa.core.records.memory import Caller, Forgotten, UserId
 from doxa.core.records.spaces import UserExport
+from doxa.engine import user_names
 from doxa.engine.context import Context
 from doxa.engine.guards import Verbs, operator_only, operator_or_application, store_wide
-from doxa.engine.persona_pool import USER_PREFIX, is_user
+from doxa.engine.persona_pool import is_user
 
 
 class UserVerbs(Verbs):
@@ -48,16 +49,21 @@ class UserVerbs(Verbs):
     @operator_or_application
     def erase_user(self, user_id: UserId, *, dry_run: bool = False) -> Forgotten:
         """Forget all that this user's persona holds, in every space and project."""
-        from doxa.forget.forget import forget_where
+        from doxa.forget.forget import forget_where, record_user_erased
 
-        name = _persona_of(self._context, user_id)
-        if not self._context.personas.exists(name):
-            return Forgotten([], {}, [], [], [], scrub_pending=False, dry_run=dry_run)
         everything: doxa.ForgetFilters = {"everything": True, "all_projects": True}
         grounds: doxa.ForgetFilters = {"override": True, "reason": "The user was erased."}
-        context = _without_quorum(_as_user(self._context, name))
-        with context.persona.as_writer():
-            return forget_where(context, {**everything, **grounds, "dry_run": dry_run})
+        receipt = Forgotten([], {}, [], [], [], scrub_pending=False, dry_run=dry_run)
+        for name in user_names.names(self._context.store, checks.user_id(user_id)):
+            if self._context.store.syncs and not dry_run:
+                record_user_erased(_as_user(self._context, name))
+            if self._context.personas.exists(name):
+                context = _without_quorum(_as_user(self._context, name))
+                with context.persona.as_writer():
+                    erased = forget_where(context, {**everything, **grounds, "dry_run": dry_run})
+                spaces = dict(Counter(receipt.spaces) + Counter(erased.spaces))
+                receipt = replace(erased, ids=receipt.ids + erased.ids, spaces=spaces)
+        return receipt
 
     @store_wide
     @operator_or_application
@@ -115,10 +121,15 @@ class UserVerbs(Verbs):
 
 
 def _persona_of(context: Context, user_id: object) -> str:
-    """Keyed, or whoever has the files could test a list of addresses against them."""
-    spelled = checks.user_id(user_id)
-    secret = context.store.founding_key().derive(f"user names {context.store.manifest.id}")
-    return USER_PREFIX + hmac.digest(secret, spelled.encode(errors="surrogatepass"), "sha256").hex()
+    """Stores that sync may each have a name for a user. Every machine chooses the lowest in use."""
+    names = user_names.names(context.store, checks.user_id(user_id))
+    used = filter(context.personas.exists, names) if len(names) > 1 else names
+    chosen, *others = sorted(used) or [min(names)]
+    for other in others if context.store.writable else ():
+        from doxa.sync.same_user import join
+
+        join(*(_as_user(context, each).unguarded() for each in (other, chosen)))
+    return chosen
 
 
 def _as_user(context: Context, persona: str, common: str | None = None) -> Context:

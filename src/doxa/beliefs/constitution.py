@@ -154,7 +154,7 @@ def domains(view: View) -> tuple[str, ...]:
 
 def _versions(view: View) -> list[Memory]:
     rows = np.flatnonzero(view.index.memories.kind == code(Kind.CONSTITUTION))
-    return list(view.memories(rows).values())
+    return list(view.memories(sorted(rows, key=view.rank)).values())
 
 
 def _key(name: str) -> str:

@@ -273,7 +273,7 @@ class Learner:
             rows = np.frombuffer(packed, np.int8).reshape(-1, view.index.width)
             units = rows / np.linalg.norm(rows.astype(np.float32), axis=1, keepdims=True)
         row, project = len(view.index.memories), view.number(self._project)
-        said = candidate.StatedAt(at or now, at is not None, row)
+        said = candidate.StatedAt(at or now, at is not None)
         keys = frozenset(filter(None, [content.key]))
         about = subject_attributes(content)
         return candidate.Candidate(

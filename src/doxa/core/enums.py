@@ -174,6 +174,8 @@ class Surface(StrEnum):
     """A file written by `export`."""
     PUBLISH = auto()
     """A file written by `publish`."""
+    SYNC = auto()
+    """The location that your own machines share."""
 
 
 class Ending(StrEnum):
@@ -300,6 +302,8 @@ class Act(StrEnum):
     """Its import, or a decision about it, was undone."""
     FORM = auto()
     """It was read for facts."""
+    SYNC = auto()
+    """What two machines had done apart was reconciled."""
 
 
 class Phase(StrEnum):

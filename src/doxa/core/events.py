@@ -40,6 +40,17 @@ def new_id() -> str:
     return ID_ALPHABET[16 + first % 16] + "".join([ID_ALPHABET[byte % 32] for byte in rest])
 
 
+class Received(Struct, frozen=True, array_like=True):
+    """What an event that came by sync was on the machine that wrote it."""
+
+    record: str
+    """The id in its header there."""
+    clock: int
+    """Its logical time: see `view/order.py`."""
+    heard: int
+    """The highest clock that the machine had received from any other."""
+
+
 class Stamp(Struct, frozen=True, omit_defaults=True):
     """Who recorded an event, in what role, and when."""
 
@@ -49,6 +60,7 @@ class Stamp(Struct, frozen=True, omit_defaults=True):
     session: str | None = None
     batch: str | None = None
     """The import that it was part of."""
+    received: Received | None = None
 
 
 class Link(Struct, frozen=True, omit_defaults=True):
@@ -112,12 +124,18 @@ class MemoryForgotten(Struct, frozen=True, omit_defaults=True, tag="memory.forgo
     approved_by: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()
     """Digests of where it came from, never of its text. An import skips those places."""
+    spared: tuple[str, ...] | None = None
+    """What was formed or amended from it, and stays. Sync erases the rest. None: all stays."""
+    moved: bool = False
+    """It lives on in its user's other persona."""
 
 
-class ReasonForgotten(Struct, frozen=True, tag="reason.forgotten"):
+class ReasonForgotten(Struct, frozen=True, omit_defaults=True, tag="reason.forgotten"):
     """It erases the content of events that added no memory."""
 
     stamp: Stamp
+    user: bool = False
+    """The persona's user was erased, so sync erases any earlier memory that has yet to arrive."""
 
 
 class SessionStarted(Struct, frozen=True, omit_defaults=True, tag="session.started"):

@@ -34,7 +34,12 @@ _FITTED: dict[str, dict[str, float]] = json.loads(
 class SpacePolicy(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The settings of one space. The defaults are the personal space's."""
 
-    replication: tuple[Surface, ...] = (Surface.DATABASE, Surface.ARCHIVE, Surface.EXPORT)
+    replication: tuple[Surface, ...] = (
+        Surface.DATABASE,
+        Surface.ARCHIVE,
+        Surface.EXPORT,
+        Surface.SYNC,
+    )
     """Where its memories may be sent."""
     retention_days: Annotated[float, Meta(ge=0, le=1e6)] = 0.0
     """Days after which a memory that was not said again is erased. At 0, none is."""
@@ -100,6 +105,10 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Seconds after which a PostgreSQL server that does not answer counts as unreachable."""
     open_personas: Count = 64
     """Personas that hold a loaded view and up to nine open files each. The rest are reopened."""
+    auto_sync: bool = True
+    """Whether `wake`, `sleep` and `maintain` sync, in a store that has a location."""
+    sync_pause_seconds: Annotated[float, Meta(ge=0, le=3600)] = 5.0
+    """Between two background syncs, so that a busy store does not sync without end."""
     common_persona: str = ""
     """The persona that every user's searches also read, if any."""
 

@@ -29,6 +29,8 @@ class Manifest(_Versioned, omit_defaults=True):
     """The id of the key that the store was created with, or of a member's own first key."""
     database: str | None = None
     """If the ledgers are in PostgreSQL, its address without the password."""
+    users: tuple[str, ...] = ()
+    """Sealed: the secrets by which the stores that it syncs with name their users' personas."""
 
 
 def read(home: Path) -> Manifest | None:

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from doxa.core import paths
 from doxa.core.errors import InputError, KeyringError, StorageError
 from doxa.core.events import PersonaCreated
@@ -50,6 +52,22 @@ class Store:
         self.notice: str | None = None
         self.database_url: str | None = None
         self.checkpoints = checkpoints
+        self.sync_file = home / "sync" / "location.json"
+        self._manifest_read: tuple[int, int] | None = None
+
+    @property
+    def syncs(self) -> bool:
+        """Whether it has a sync location."""
+        return self.server is None and inode(self.sync_file) is not None
+
+    def user_secrets(self) -> tuple[str, ...]:
+        """As the manifest has them now, since a sync in another process may add one."""
+        with suppress(OSError):
+            status = os.stat(f"{self.home}/store.json")  # noqa: PTH116 - a Path is slow to make
+            if (version := (status.st_ino, status.st_mtime_ns)) != self._manifest_read:
+                self.check_in_place()
+                self._manifest_read = version
+        return self.manifest.users
 
     def founding_key(self) -> Key:
         if key := self.keyring.find(self.manifest.key):
@@ -97,11 +115,13 @@ class Store:
         return [inode(f"{self.home}/store.json"), inode(f"{folder}/ledger.db")]
 
     def check_in_place(self) -> None:
-        if manifests.read(self.home) != self.manifest:
+        found = manifests.read(self.home)
+        if found is None or replace(found, users=self.manifest.users) != self.manifest:
             raise StorageError(
                 f"The store that was opened in {self.home} is no longer there, or has migrated. "
                 "Put it back, or start this program again."
             )
+        self.manifest = found
 
     @contextmanager
     def settled(self) -> Iterator[None]:

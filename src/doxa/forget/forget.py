@@ -27,7 +27,7 @@ from doxa.engine.context import Context
 from doxa.engine.mask_secrets import masked
 from doxa.engine.rules.access import Access, retained_since
 from doxa.forget.rules import copies, erasure
-from doxa.forget.rules.erasure import Criteria, Grounds
+from doxa.forget.rules.erasure import Criteria, Grounds, Reach
 from doxa.view.access_mask import overdue
 from doxa.view.view import View
 
@@ -109,6 +109,11 @@ def forget_where(context: Context, where: ForgetFilters) -> Forgotten:
     return erase(context, choose, where, criteria, whole=whole)
 
 
+def record_user_erased(context: Context) -> None:
+    """So that sync also erases what only the other machines hold of this persona."""
+    context.write(lambda view: Change([Event(ReasonForgotten(context.stamp(), user=True))]))
+
+
 def enforce_retention(context: Context, most: int | None) -> int:
     """Erase memories older than their space's `retention_days`, and return how many.
 
@@ -165,7 +170,7 @@ def erase(
 
     def decide(view: View) -> Change[Forgotten]:
         (rows, taken, receipt), stamp = plan(view), context.stamp()
-        events = list(erasure.events(view, rows, grounds, stamp))
+        events = list(erasure.events(view, rows, grounds, stamp, reach=Reach.UNSEEN_COPIES))
         erased = {position for event in events for position in event.erases}
         rest = {position: copy for position, copy in taken.items() if position not in erased}
         return Change([*events, *_erase_reasons(rest, stamp)], result=receipt)

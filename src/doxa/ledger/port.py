@@ -47,8 +47,8 @@ class Backend(Protocol):
 
     def read(self, after: int, limit: int) -> list[Record]: ...
 
-    def models(self) -> list[str]:
-        """Those that vectors are filed under."""
+    def models(self, serial: int = 0) -> list[str]:
+        """Those that vectors have been filed under, after `serial`."""
 
     def vectors(self, model: str, after: int, until: int) -> list[tuple[int, bytes]]:
         """One model's vectors for a range of positions, in the order that they were added."""

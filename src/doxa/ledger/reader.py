@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 class LedgerEntry(NamedTuple):
     position: int
     hash: str
+    id: str
     event: Event | None
     """None if it is ignored, or not for this keyring."""
     erases: tuple[int, ...] = ()
@@ -63,7 +64,7 @@ class Reader:
         if own and header.key in self._keys:  # the seal itself shows who wrote it
             try:
                 opened = self._ledger.open(record, header)
-                return LedgerEntry(record.position, record.hash, opened, header.erases)
+                return LedgerEntry(record.position, record.hash, header.id, opened, header.erases)
             except chain.BadEventError:
                 if alone:
                     raise
@@ -72,7 +73,8 @@ class Reader:
                 header.position, "it was not signed by this store's keyholder"
             )
         name = roster.names.get(header.signer, FOUNDER if roster.has(header.signer) else "unknown")
-        entry = LedgerEntry(record.position, record.hash, None, (), None if own else name)
+        member = None if own else name
+        entry = LedgerEntry(record.position, record.hash, header.id, None, (), member)
         objection, event = self._judge(record, header, own=own, checked=alone)
         if objection:
             return entry._replace(objection=objection)

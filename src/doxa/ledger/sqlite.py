@@ -98,8 +98,9 @@ class SqliteBackend:
             for position, header, hashed, structure, content in rows
         ]
 
-    def models(self) -> list[str]:
-        return [model for (model,) in self._db.run("SELECT DISTINCT model FROM vectors ORDER BY 1")]
+    def models(self, serial: int = 0) -> list[str]:
+        query = "SELECT DISTINCT model FROM vectors WHERE serial > ? ORDER BY 1"
+        return [model for (model,) in self._db.run(query, serial)]
 
     def vectors(self, model: str, after: int, until: int) -> list[tuple[int, bytes]]:
         rows = self._db.run(

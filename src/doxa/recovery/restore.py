@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, nullcontext
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -55,6 +55,8 @@ def restore_backup(
         "Memories forgotten and passports revoked since the backup "
         f"{'will be' if dry_run else 'are'} back. Forget and revoke those again."
     )
+    if Store(site.home, backup.keyring, backup.manifest, site.checkpoints).syncs:
+        notices.append("Run `doxa sync` first: it brings back later forgets and memories.")
     if aside:
         notices.append(
             f"The store that was replaced is in {aside}. It still holds all that it held, and no "
@@ -77,7 +79,9 @@ def _swap(
     store: Store, fetched: Path, contents: Contents, patience: float, notices: list[str]
 ) -> Path | None:
     """A process that finds no ledger waits at `Store.settled`, so the ledgers go in last."""
-    with exclusively(store.home / "store.json"):
+    # A sync under way would note as applied what the old store received.
+    no_sync = exclusively(store.sync_file) if store.syncs else nullcontext()
+    with no_sync, exclusively(store.home / "store.json"):
         with ExitStack() as locks:
             replaced = store.folders()
             if os.name == "posix":  # Windows itself refuses to move what any process has open

@@ -9,6 +9,7 @@ from doxa.core.enums import Capability, Phase, Space, Surface
 from doxa.core.errors import InputError
 from doxa.core.files import read_small, write_private
 from doxa.core.records.sessions import Session
+from doxa.engine.auto_sync import sync_soon
 from doxa.engine.context import Context
 from doxa.engine.guards import Verbs, needs
 from doxa.engine.rules import note_visibility
@@ -69,6 +70,7 @@ class Lineage(Verbs):
     def end(self, session: str) -> None:
         """Record that a session has ended. Maintenance stages what it holds later."""
         change(self._context, session, Phase.ENDED)
+        sync_soon(self._context)
 
     @needs(Capability.READ)
     def export(self, session: str, folder: paths.Place) -> Path:

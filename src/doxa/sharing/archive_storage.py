@@ -41,10 +41,33 @@ def shown(url: str) -> str:
     return secrets.mask(url)[0]
 
 
-class ArchiveStorage:
+class RemoteFolder:
+    """Whatever its driver raises becomes one of Doxa's errors."""
+
     def __init__(self, url: str) -> None:
         self._url = url
 
+    @cached_property
+    def _place(self) -> tuple[Any, str]:
+        from fsspec import url_to_fs
+
+        system, root = url_to_fs(self._url)
+        return system, root.rstrip("/")
+
+    @contextmanager
+    def _reaching(self) -> Iterator[tuple[Any, str]]:
+        try:
+            yield self._place
+        except DoxaError:
+            raise
+        except Exception as error:  # noqa: BLE001 - each driver has errors of its own
+            problem = shown(f"Cannot use {self._url}: {type(error).__name__}: {error}")
+            raise (AccessError if isinstance(error, PermissionError) else StorageError)(
+                problem
+            ) from None
+
+
+class ArchiveStorage(RemoteFolder):
     def put(self, package: Package) -> None:
         """The manifest goes last, so a package that has one is whole."""
         files = {"package": package.body, "json": msgspec.json.encode(package.manifest)}
@@ -71,22 +94,3 @@ class ArchiveStorage:
         with self._reaching() as (system, root):
             manifest = packages.read_manifest(read(system, f"{root}/{package_id}.json"))
             return Package(manifest, read(system, f"{root}/{package_id}.package"))
-
-    @cached_property
-    def _place(self) -> tuple[Any, str]:
-        from fsspec import url_to_fs
-
-        system, root = url_to_fs(self._url)
-        return system, root.rstrip("/")
-
-    @contextmanager
-    def _reaching(self) -> Iterator[tuple[Any, str]]:
-        try:
-            yield self._place
-        except DoxaError:
-            raise
-        except Exception as error:  # noqa: BLE001 - each driver has errors of its own
-            problem = shown(f"Cannot use {self._url}: {type(error).__name__}: {error}")
-            raise (AccessError if isinstance(error, PermissionError) else StorageError)(
-                problem
-            ) from None

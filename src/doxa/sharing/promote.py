@@ -99,8 +99,9 @@ def declassify(
         policy_records.reasoned(reason),
         new_id(),
     )
-    if way is Surface.DATABASE:
-        raise InputError("A database holds only encrypted data. Name export, publish or archive.")
+    if way in (Surface.DATABASE, Surface.SYNC):
+        place = "database" if way is Surface.DATABASE else "sync location"
+        raise InputError(f"A {place} holds only encrypted data. Name export, publish or archive.")
 
     def decide(view: View) -> Change:
         row, stamp = (

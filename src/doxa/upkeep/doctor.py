@@ -16,6 +16,7 @@ from doxa.observations.observer import rules_in_force
 from doxa.recovery.verify import Integrity, with_other_personas
 from doxa.upkeep import maintain
 from doxa.upkeep.models import models
+from doxa.upkeep.synced_folders import synced_folder_around
 from doxa.view.access_mask import overdue
 from doxa.view.index_entry import among, code
 from doxa.view.view import View
@@ -26,6 +27,7 @@ WORRYING = 0.1  # the share of beliefs that may be disputed or in doubt
 def examine(context: Context) -> Iterator[Check]:
     yield _key(context)
     yield _rules(context)
+    yield from _sync(context)
     if server := context.store.server:
         try:
             server.manifest()
@@ -86,6 +88,20 @@ def _key(context: Context) -> Check:
             "Move it out, and set DOXA_KEY_FILE.",
         )
     return Check("key", f"It is in {file}. Keep a backup of it.")
+
+
+def _sync(context: Context) -> Iterator[Check]:
+    store = context.store
+    if not store.server and (around := synced_folder_around(store.home)):
+        yield Check(
+            "data folder",
+            f"It lies in {around}, which a sync tool carries. Copying open databases loses writes.",
+            "Move it out, set DOXA_HOME, and share memory with `doxa sync LOCATION`.",
+        )
+    if store.syncs:
+        from doxa.sync.status import checks
+
+        yield from checks(context)
 
 
 def _rules(context: Context) -> Check:

@@ -34,6 +34,7 @@ INTERVAL = 3600  # seconds between the steps that ride on other writes
 def maintain(context: Context, report: Report) -> Maintained:
     """Every persona of the store. One that fails is named, and costs the others nothing."""
     context, done, notices = context.unguarded(), list[Maintained](), list[str]()
+    notices += _sync(context, report)  # first, since another machine may have kept what expires
     for folder in context.other_folders():
         try:
             if name := context.store.persona_in(folder, context.settings.lock_timeout):
@@ -45,10 +46,23 @@ def maintain(context: Context, report: Report) -> Maintained:
     replace(context, guarded=True).read(_ask_git_ahead)
     if context.store.server and not is_user(context.persona.name):
         _follow_forgets(context)
-    notices += dict.fromkeys(notice for each in done for notice in each.notices)
+    notices += (notice for each in done for notice in each.notices)
+    notices = list(dict.fromkeys([*notices, *_sync(context, report)]))
     counted = (field.name for field in fields(Maintained) if field.name != "notices")
     totals = {name: sum(getattr(each, name) for each in done) for name in counted}
     return Maintained(**totals, notices=notices)
+
+
+def _sync(context: Context, report: Report) -> list[str]:
+    if not (context.settings.auto_sync and context.store.syncs) or is_user(context.persona.name):
+        return []
+    from doxa.sync.sync import sync
+
+    try:
+        synced = sync(context, None, report)
+    except DoxaError as error:
+        return [f"Sync failed, and will try again later. {error}"]
+    return [*synced.problems, *synced.notices]
 
 
 def _maintain_persona(context: Context, report: Report) -> Maintained:

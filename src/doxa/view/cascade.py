@@ -55,7 +55,7 @@ def settle(
         if edge.relation in (Relation.SUPERSEDES, Relation.OUTDATES, *_FALLS):
             moved.add(edge.target)
     moved |= {edge.target for row in moved for edge in graph.out(row, Relation.OUTDATES)}
-    rows = moved | {edge.source for edge in edges}
+    rows = moved | {edge.source for edge in edges} | support.keys()
     rows |= {edge.target for edge in edges if edge.relation not in _WATCHERS}
     for row in moved:
         rows.update(edge.source for edge in graph.into(row, *_WATCHERS))
@@ -125,10 +125,11 @@ class StatusDeriver:
 
     def shaken(self, row: int) -> list[int]:
         """If no justification is whole: the premises that have fallen, or been outdated since."""
+        rank = self._graph.rank
 
         def is_shaken(rests: Edge) -> bool:
             return bool(self.fall(rests.target)) or any(
-                edge.since > rests.since and edge.source != row
+                rank(edge.since) > rank(rests.since) and edge.source != row
                 for edge in self.outdated(rests.target)
             )
 

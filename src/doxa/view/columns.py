@@ -9,6 +9,7 @@ class StructureColumns(Table):
     """What the event that added a memory says of it."""
 
     position = column("<i8")
+    clock = column("<i8")  # its logical time
     at = column("<f8")
     recorded = column("<f8")
     day = column("<i4")  # the day of `at` where it was written, as an ordinal
@@ -24,6 +25,7 @@ class StructureColumns(Table):
     handover = column("?")
     judged = column("?")
     foreign = column("?")  # another member signed it
+    received = column("?")  # it came by sync
 
 
 class ContentColumns(Table):

@@ -18,11 +18,11 @@ from doxa.core.errors import StorageError
 from doxa.core.files import exclusively
 from doxa.core.sqlite import Database
 from doxa.ledger.keys import Key
-from doxa.view import git_cache, journal, policies, sessions, team
+from doxa.view import git_cache, journal, order, policies, sessions, team
 from doxa.view.call_counts import CallCounts
 
 CACHE_KIB = 32_768
-LAYOUT = 11
+LAYOUT = 12
 """Raise this with any change to the schema, the columns, the labels, or how text becomes terms."""
 
 # `memories` is only appended to, and erased by zeroing: see `Database.zero`. Rows of `parts` do
@@ -32,6 +32,7 @@ SCHEMA = f"""
 {policies.SCHEMA};
 {journal.SCHEMA};
 {team.SCHEMA};
+{order.SCHEMA};
 {git_cache.SCHEMA};
 CREATE TABLE state (position INTEGER, hash TEXT, vector_serial INTEGER, passages INTEGER);
 INSERT INTO state VALUES (0, NULL, 0, 0);

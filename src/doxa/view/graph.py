@@ -6,8 +6,10 @@ from typing import Any, NamedTuple, Protocol
 
 from doxa.core.enums import Reason, Relation
 from doxa.core.sqlite import Database
+from doxa.view.order import UNWRITTEN, Order, Rank
 
 _COLUMNS = "SELECT source, relation, target, reason, since, start, stop FROM links"
+_WITH_RANKS = "CROSS JOIN events ON position = since"
 _IN_FORCE = "since <= ?1 AND (until IS NULL OR until > ?1)"
 
 
@@ -27,11 +29,13 @@ def mark(row: int, relation: Relation) -> Edge:
 
 
 class Graph(Protocol):
-    """Edges come oldest first."""
+    """Edges come oldest first, by the ranks of the events that made them."""
 
     def out(self, row: int, *relations: Relation) -> list[Edge]: ...
 
     def into(self, row: int, *relations: Relation) -> list[Edge]: ...
+
+    def rank(self, position: int) -> Rank: ...
 
 
 def touching(graph: Graph, row: int, *relations: Relation) -> dict[Edge, int]:
@@ -53,12 +57,20 @@ class Links:
     def into(self, row: int, *relations: Relation) -> list[Edge]:
         return self._at("target", row, relations)
 
+    def rank(self, position: int) -> Rank:
+        if position > self._position:
+            return UNWRITTEN + position, ""
+        return Order(self._db).rank(position)
+
     def all(self, *relations: Relation) -> list[Edge]:
         return self._select(f"{_among(relations)} AND {_IN_FORCE}")
 
     def ever(self, *relations: Relation) -> list[Edge]:
         """Those that have ended, too."""
         return self._select(f"{_among(relations)} AND since <= ?1")
+
+    def ever_into(self, row: int, *relations: Relation) -> list[Edge]:
+        return self._select(f"target = ?2 AND {_among(relations)} AND since <= ?1", row)
 
     def joined(self, source: int, relation: Relation, target: int) -> bool:
         """Whether that link was ever made."""
@@ -103,10 +115,8 @@ class Links:
         return self._select(f"{end} = ?2 AND {_among(relations)} AND {_IN_FORCE}", row)
 
     def _select(self, condition: str, *values: int) -> list[Edge]:
-        rows = self._db.run(
-            f"{_COLUMNS} WHERE {condition} ORDER BY +rowid", self._position, *values
-        )
-        return [_edge(row) for row in rows]
+        query = f"{_COLUMNS} {_WITH_RANKS} WHERE {condition} ORDER BY clock, record, +links.rowid"
+        return [_edge(row) for row in self._db.run(query, self._position, *values)]
 
 
 class HypotheticalGraph:
@@ -132,6 +142,9 @@ class HypotheticalGraph:
         return self._merge(
             self._base.into(row, *relations) if self._base else [], self._into, row, relations
         )
+
+    def rank(self, position: int) -> Rank:
+        return self._base.rank(position) if self._base else (position, "")
 
     def _merge(
         self,

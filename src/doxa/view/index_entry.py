@@ -97,7 +97,7 @@ class IndexEntry:
         vectors: bytes | None,
         columns: dict[str, int],
     ) -> "IndexEntry":
-        """`columns` gives the position, project, author, state and `foreign`."""
+        """`columns` gives the position, clock, project, author, state and `foreign`."""
         known: dict[str, Any] = columns | {
             "at": added.at.timestamp(),
             "day": added.at.toordinal(),
@@ -111,6 +111,7 @@ class IndexEntry:
             "broadcast": added.broadcast,
             "handover": added.handover,
             "judged": added.judged,
+            "received": added.stamp.received is not None,
         }
         if content is None:
             return cls(known, [], set(), None)

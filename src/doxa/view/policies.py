@@ -5,7 +5,15 @@ from typing import Generic, NamedTuple, TypeVar
 import msgspec
 
 from doxa.core.enums import Ending
-from doxa.core.events import Declassified, Event, MemoryAdded, MemoryForgotten, Policy, PolicyEnded
+from doxa.core.events import (
+    Declassified,
+    Event,
+    MemoryAdded,
+    MemoryForgotten,
+    Policy,
+    PolicyEnded,
+    ReasonForgotten,
+)
 from doxa.core.sqlite import Database
 
 # None of these holds a user's words: those are in the journal.
@@ -18,6 +26,7 @@ CREATE INDEX policies_by_subject ON policies (type, subject);
 CREATE TABLE reasons (position INTEGER PRIMARY KEY, subject TEXT);
 CREATE INDEX reasons_by_subject ON reasons (subject);
 CREATE TABLE last_erasure (position INTEGER);
+CREATE TABLE user_erasures (position INTEGER PRIMARY KEY);
 CREATE TABLE buried (source TEXT PRIMARY KEY, id TEXT) WITHOUT ROWID
 """
 
@@ -65,6 +74,10 @@ class Policies:
     def erasures(self) -> int:
         return int(self._db.value("SELECT position FROM last_erasure") or 0)
 
+    def user_erasures(self) -> list[int]:
+        """Where the persona's user was erased, in a store that syncs."""
+        return [position for (position,) in self._db.run("SELECT * FROM user_erasures")]
+
     def apply(self, position: int, event: Event) -> None:
         done, run = event.structure, self._db.run
         if isinstance(done, Policy):
@@ -76,6 +89,8 @@ class Policies:
         elif isinstance(done, MemoryForgotten):
             for source in done.sources:
                 run("REPLACE INTO buried VALUES (?, ?)", source, done.id)
+        elif isinstance(done, ReasonForgotten) and done.user:
+            run("INSERT INTO user_erasures VALUES (?)", position)
         if event.content and not isinstance(done, MemoryAdded):
             about = done.subject if isinstance(done, Declassified) else getattr(done, "id", "")
             run("INSERT INTO reasons VALUES (?, ?)", position, about)

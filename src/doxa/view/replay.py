@@ -1,14 +1,14 @@
 """Keep a view in step with the ledger: replay events, save, and load what others have saved."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from typing import NamedTuple, assert_never
 
 import msgspec
 
 from doxa.core import progress
-from doxa.core.enums import Classification, Relation
+from doxa.core.enums import Classification, Relation, Status
 from doxa.core.errors import StorageError
 from doxa.core.events import (
     CaptureSwitched,
@@ -40,7 +40,7 @@ from doxa.view.cascade import State, settle
 from doxa.view.file import ViewDamagedError, ViewFile
 from doxa.view.graph import Edge, mark
 from doxa.view.index import Index, IndexPart
-from doxa.view.index_entry import IndexEntry
+from doxa.view.index_entry import IndexEntry, code
 from doxa.view.view import View
 
 SAVED_EVERY = 4096  # events: a segment's worth, and a second of the view's lock
@@ -159,7 +159,7 @@ class LiveView(View):
         late = serial < head.vector_serial
         for position in ledger.backend.vectored_since(self._model, serial, after) if late else ():
             for packed in ledger.vectors(self._model, position - 1, position).values():
-                if (row := self._row_at(position)) is not None:
+                if (row := self.row_at(position)) is not None:
                     self.index.set_vectors(row, packed)
         until = min(head.position, after + SAVED_EVERY)
         while after < until:
@@ -180,16 +180,17 @@ class LiveView(View):
 
     def _apply(self, entries: Sequence[LedgerEntry]) -> LedgerEntry:
         adding = [e for e in entries if e.event and isinstance(e.event.structure, MemoryAdded)]
+        clocks = self.order.extend(entries)
         if adding:
-            self._add(adding)
+            self._add(adding, clocks)
         for entry in entries:
             if entry.event:
-                self._change(entry.position, entry.event)
+                self._change(entry.position, clocks[entry.position], entry.event)
             for erased in entry.erases:
                 self._erase(entry.position, erased)
         return entries[-1]
 
-    def _add(self, entries: Sequence[LedgerEntry]) -> None:
+    def _add(self, entries: Sequence[LedgerEntry], clocks: Mapping[int, int]) -> None:
         personal, span = Classification.PERSONAL, (entries[0].position - 1, entries[-1].position)
         shared = {e.position for e in entries if e.event and e.event.audience is not personal}
         vectors, fresh = self._ledger.vectors(self._model, *span, shared), columns(State())
@@ -204,22 +205,23 @@ class LiveView(View):
             rows.append((row, added.id, *encoded))
             project, author = self._intern(added.project), self._intern(added.stamp.author)
             known = {"position": position, "project": project, "author": author, **fresh}
-            known["foreign"] = entry.member is not None
+            known |= {"clock": clocks[position], "foreign": entry.member is not None}
             indexed.append(IndexEntry.of(added, content, vectors.get(position), known))
         self._db.run_many("INSERT INTO memories VALUES (?, ?, ?, ?)", rows)
         self.index.add(indexed)
 
-    def _change(self, position: int, whole: Event) -> None:
+    def _change(self, position: int, clock: int, whole: Event) -> None:
         event = whole.structure
         self._journal.record(position, whole)
         if not isinstance(event, MemoryAdded):
             self._db.run("INSERT INTO times VALUES (?, ?)", position, event.stamp.time.timestamp())
-        self.sessions.apply(position, event)
+        self.sessions.apply(position, clock, event)
         self.policies.apply(position, whole)
         match event:
             case MemoryAdded() | MemoryRevised():
                 if event.links or event.undone:
-                    self._amend(position, self._edges(event.links), self._edges(event.undone))
+                    made = list(filter(self._can_begin, self._edges(event.links)))
+                    self._amend(position, made, self._edges(event.undone))
             case MemoryMoved() | MemoryForgotten():
                 if (row := self.row(event.id)) is not None:
                     self._move_or_forget(position, event, row)
@@ -243,6 +245,8 @@ class LiveView(View):
         self, position: int, event: MemoryMoved | MemoryForgotten, row: int
     ) -> None:
         if isinstance(event, MemoryMoved):
+            if event.stamp.received and self._moved_since(position, row):
+                return
             former = int(self.index.memories.project[row])
             self._db.run("INSERT INTO moves VALUES (?, ?, ?)", position, row, former)
             self.index.update(row, project=self._intern(event.project))
@@ -250,10 +254,20 @@ class LiveView(View):
             reinforcements = self.links(position).out(row, Relation.REINFORCES)
             self._amend(position, [mark(row, Relation.FORGOTTEN)], reinforcements)
 
+    def _can_begin(self, edge: Edge) -> bool:
+        """A forget ends a reinforcement, also one that another machine's judge made meanwhile."""
+        forgotten = self.index.memories.status[edge.source] == code(Status.FORGOTTEN)
+        return not (forgotten and edge.relation is Relation.REINFORCES)
+
+    def _moved_since(self, position: int, row: int) -> bool:
+        """Of two machines' moves the later holds, whichever arrives last."""
+        last = self._db.value("SELECT max(position) FROM moves WHERE row = ?", row)
+        return last is not None and self.order.rank(last) > self.order.rank(position)
+
     def _erase(self, position: int, erased: int) -> None:
         self.policies.erase(position, erased)
         self._journal.erase(erased)
-        if (row := self._row_at(erased)) is not None:
+        if (row := self.row_at(erased)) is not None:
             self._db.zero("memories", "content", row)
             self.index.erase(row)
             self.git_cache.erase(row)

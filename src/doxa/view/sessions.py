@@ -20,11 +20,11 @@ SCHEMA = """
 CREATE TABLE sessions (
     id TEXT PRIMARY KEY, author TEXT, role TEXT, project TEXT, parent TEXT, handle TEXT,
     hosts BLOB, started INTEGER, last INTEGER, last_time REAL, open INTEGER,
-    material INTEGER, distilled INTEGER
+    material INTEGER, distilled INTEGER, clock INTEGER
 );
 CREATE INDEX sessions_by_handle ON sessions (handle);
-CREATE INDEX sessions_by_author ON sessions (author, project, last);
-CREATE INDEX sessions_unfinished ON sessions (last) WHERE open OR material > distilled;
+CREATE INDEX sessions_by_author ON sessions (author, project, clock);
+CREATE INDEX sessions_unfinished ON sessions (clock) WHERE open OR material > distilled;
 CREATE TABLE deeds (session TEXT, position INTEGER, PRIMARY KEY (session, position)) WITHOUT ROWID;
 CREATE TABLE switches (scope TEXT PRIMARY KEY, capturing INTEGER);
 CREATE TABLE uses (row INTEGER PRIMARY KEY, count INTEGER);
@@ -53,6 +53,8 @@ class SessionRow(NamedTuple):
     """The position of its newest note or captured turn."""
     distilled: int
     """How far sleep has read."""
+    clock: int = 0
+    """The logical time of its latest act."""
 
 
 class Sessions:
@@ -87,17 +89,18 @@ class Sessions:
             scope for (scope,) in self._db.run("SELECT scope FROM switches WHERE NOT capturing")
         ]
 
-    def apply(self, position: int, event: Structure) -> None:
+    def apply(self, position: int, clock: int, event: Structure) -> None:
         stamp, run = event.stamp, self._db.run
         if stamp.batch:
             run("INSERT INTO deeds VALUES (?, ?)", stamp.batch, position)
         match event:
             case SessionStarted():
                 known = event.id, stamp.author, stamp.role.value, event.project, event.parent
-                run(
-                    "INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?8, ?8, ?, 1, 0, 0)",
+                run(  # sync brings it a second time, if one export was loaded on two machines
+                    "INSERT OR IGNORE INTO sessions"
+                    " VALUES (?, ?, ?, ?, ?, ?, ?, ?8, ?8, ?, 1, 0, 0, ?)",
                     *(*known, event.handle, msgspec.json.encode(event.hosts)),
-                    *(position, stamp.time.timestamp()),
+                    *(position, stamp.time.timestamp(), clock),
                 )
             case SessionChanged(phase=Phase.WOKE):
                 update = "UPDATE sessions SET open = 1, hosts = ? WHERE id = ?"
@@ -120,12 +123,13 @@ class Sessions:
             case MemoryAdded(captured=True):
                 return  # a trace may be formed long after its session's last sign of life
         if stamp.session:
-            update = "UPDATE sessions SET last = ?, last_time = ? WHERE id = ?"
-            run(update, position, stamp.time.timestamp(), stamp.session)
+            update = "UPDATE sessions SET last = ?, last_time = ?, clock = ?3"
+            latest = position, stamp.time.timestamp(), clock
+            run(f"{update} WHERE id = ? AND clock < ?3", *latest, stamp.session)
             run("INSERT INTO deeds VALUES (?, ?)", stamp.session, position)
 
     def _select(self, condition: str, *values: object, limit: int = -1) -> list[SessionRow]:
-        query = f"SELECT * FROM sessions WHERE {condition} ORDER BY last DESC LIMIT {limit}"
+        query = f"SELECT * FROM sessions WHERE {condition} ORDER BY clock DESC LIMIT {limit}"
         return [SessionRow(*row) for row in self._db.run(query, *values)]
 
 

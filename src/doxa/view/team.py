@@ -99,6 +99,6 @@ def _named(event: Event, member: str) -> Event:
     author = {Role.OPERATOR.value: member, ANONYMOUS: ANONYMOUS}.get(
         stamp.author, f"{member}/{stamp.author}"
     )
-    stamp = msgspec.structs.replace(stamp, author=author, session=None, batch=None)
+    stamp = msgspec.structs.replace(stamp, author=author, session=None, batch=None, received=None)
     structure = msgspec.structs.replace(event.structure, stamp=stamp)
     return msgspec.structs.replace(event, structure=structure)

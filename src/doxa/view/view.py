@@ -20,6 +20,7 @@ from doxa.view.git_cache import GitCache
 from doxa.view.graph import Links
 from doxa.view.index import Index
 from doxa.view.journal import Journal, content_in
+from doxa.view.order import Order, Rank
 from doxa.view.policies import Policies
 from doxa.view.sessions import Sessions, Tallies
 from doxa.view.table import Array
@@ -49,7 +50,7 @@ class View(ABC):
         self.file = file
         self.index = index
         self.sessions, self.tallies = Sessions(file.db), Tallies(file.db)
-        self.policies = Policies(file.db)
+        self.policies, self.order = Policies(file.db), Order(file.db)
         self.team, self._journal = TeamState(file.db), Journal(file.db)
         self.sight = EVERYTHING
         """What the present caller may see."""
@@ -134,6 +135,10 @@ class View(ABC):
     def id(self, row: int) -> str:
         return str(self._column("id", row))
 
+    def rank(self, row: int) -> Rank:
+        """Sorts memories as they were written, in the same way on every machine."""
+        return int(self.index.memories.clock[row]), self.id(row)
+
     def added(self, row: int) -> MemoryAdded:
         """A memory's structure, as it was first recorded, without its links."""
         return _ADDED.decode(self._column("structure", row))
@@ -199,7 +204,11 @@ class View(ABC):
         memories, moment = self.index.memories, time.timestamp()
         query = "SELECT max(position) FROM times WHERE time <= ? AND position <= ?"
         revised = self._db.value(query, moment, self.position) or 0
-        return int(memories.position[memories.recorded <= moment].max(initial=revised))
+        reached = int(memories.position[memories.recorded <= moment].max(initial=revised))
+        if reached and self.order.place(reached).received:  # it may have come long after its time
+            later = next(self.order.written_here(round(moment * 1e6)), None)
+            return min(reached, later.position - 1) if later else reached
+        return reached
 
     def projects_at(self, position: int) -> Array:
         """For each memory, the number of the project that it was in then."""
@@ -210,12 +219,13 @@ class View(ABC):
         return projects
 
     def _applied(self, position: int) -> Event | None:
-        event, row = self._journal.get(position), self._row_at(position)
+        event, row = self._journal.get(position), self.row_at(position)
         if row is None:
             return event
         return Event(event.structure if event else self.added(row), self.content(row))
 
-    def _row_at(self, position: int) -> int | None:
+    def row_at(self, position: int) -> int | None:
+        """The memory that the event at this position added, if it added one."""
         positions = self.index.memories.position
         row = int(positions.searchsorted(position))
         return row if row < len(positions) and positions[row] == position else None

@@ -16,6 +16,7 @@ from doxa.text.claims import Claim, claims_by_passage
 from doxa.text.subjects import lead, subject_attributes
 from doxa.view import vectors
 from doxa.view.index_entry import code, wording
+from doxa.view.order import UNWRITTEN, Rank
 from doxa.view.table import Array
 from doxa.view.view import View
 
@@ -29,8 +30,8 @@ class StatedAt:
     at: datetime
     dated: bool
     """Whether `at` was given, and is not just the time of writing."""
-    written: int
-    """The row of its latest wording."""
+    written: Rank = (UNWRITTEN, "")
+    """When its latest wording was written, in the order that all machines share."""
 
     @classmethod
     def of(cls, view: View, row: int) -> "StatedAt":
@@ -41,7 +42,7 @@ class StatedAt:
         added = view.added(wordings[columns.at[wordings].argmax()])
         # What an import brought keeps its own time: arriving later is not being newer.
         dated = added.at != added.stamp.time or added.stamp.batch is not None
-        return cls(added.at, dated, int(wordings.max()))
+        return cls(added.at, dated, (int(columns.clock[wordings].max()), added.id))
 
     def is_ahead_of(self, now: datetime) -> bool:
         """It is not so yet. A time of writing that lies ahead shows only that a clock went back."""

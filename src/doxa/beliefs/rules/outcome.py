@@ -19,7 +19,7 @@ from doxa.engine.rules.authority import Authority
 from doxa.memoric import NodeType, node_type
 from doxa.view import records
 from doxa.view.cascade import justifications
-from doxa.view.graph import touching
+from doxa.view.graph import Edge, touching
 from doxa.view.index_entry import label, wording
 from doxa.view.view import GLOBAL, View
 
@@ -88,7 +88,7 @@ def form(
         plan.note(twin, Outcome.REINFORCED)
         plan.row = twin
         latest = max(side.said, StatedAt.of(view, twin), key=lambda each: each.at)
-        side = Side(twin, side.voice, replace(latest, written=statement.row))
+        side = Side(twin, side.voice, replace(latest, written=statement.said.written))
         if not statement.content.document:  # reading a file again is not saying it anew
             _confirm(plan, side, Relation.DEPENDS_ON in stated)
             _unmark(plan, side)
@@ -141,10 +141,13 @@ def rejudge(
     meet_all(plan, statement, side, judgements)
     plan.drop_unchanged()
     for row, judgement in judgements.items():
-        older, newer = sorted((row, side.row))
+        older, newer = sorted((row, side.row), key=view.rank)
         twin = judgement.verdict is Verdict.SAME and in_scope(view, statement, row)
         if twin and not plan.made and _can_fold(plan, newer, older):
             plan.link(newer, Relation.REINFORCES, older, judgement.reason)
+            for edge in view.beliefs.graph.into(newer, Relation.REINFORCES):
+                plan.undone.append(edge)
+                plan.link(edge.source, Relation.REINFORCES, older, edge.reason)
             if not view.beliefs.state(newer).staged:
                 expiry.graduate(plan, older)
             plan.note(row, Outcome.REINFORCED)
@@ -168,7 +171,19 @@ def _can_fold(plan: LearnPlan, newer: int, older: int) -> bool:
     if _adopts(plan.view, Candidate.stored(plan.view, newer), older):
         return False
     harmless = Relation.UNJUDGED, Relation.JUDGED, Relation.STAGED, Relation.FORMED_FROM
-    return beliefs.status(older) in RECALLED and all(edge.relation in harmless for edge in own)
+    apart = plan.view.index.memories.received[[newer, older]].any()
+    return beliefs.status(older) in RECALLED and all(
+        edge.relation in harmless or (apart and _outlasts_folding(edge, newer, older))
+        for edge in own
+    )
+
+
+def _outlasts_folding(edge: Edge, newer: int, older: int) -> bool:
+    """Two machines may have made the same correction, or said the same thing twice each."""
+    if edge.relation is Relation.REINFORCES:
+        return edge.target == newer
+    corrects = edge.relation in (Relation.SUPERSEDES, Relation.OUTDATES)
+    return corrects and edge.source == newer and edge.target != older
 
 
 def _promote(plan: LearnPlan, twin: int, voice: Authority) -> None:

@@ -28,6 +28,7 @@ from doxa.doors.cli import (
     serving,
     sessions,
     spaces,
+    syncing,
     teams,
     upkeep,
 )
@@ -53,6 +54,7 @@ app.add_typer(crisis.app)
 app.add_typer(hosts.app)
 app.add_typer(serving.app)
 app.add_typer(inspecting.app)
+app.add_typer(syncing.app)
 app.add_typer(teams.app)
 app.add_typer(upkeep.app)
 

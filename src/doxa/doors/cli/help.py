@@ -5,7 +5,7 @@ from typing import Any
 from typer.core import TyperGroup
 
 SECTIONS = {
-    "Everyday": "learn recall ask amend forget list get why import ui install doctor",
+    "Everyday": "learn recall ask amend forget list get why import sync ui install doctor",
     "What is true": "review disputes settle confirm refute restore supersede pin unpin audit diff",
     "Sessions": "wake context note read-notes sleep session capture",
     "Projects, personas and users": "project projects move persona personas add profile erase-user",

@@ -53,12 +53,13 @@ def spark(view: View, session: SessionRow) -> int | None:
 
 
 def latest_handover(view: View, session: SessionRow) -> int | None:
-    """The last that any other agent left in this project."""
-    columns, rows = view.index.memories, _all(view)
+    """The last that another agent left in this project, or that has come from another machine."""
+    columns, rows, parent = view.index.memories, _all(view), view.sessions.get(session.parent)
     others = columns.author[rows] != view.number(session.author)
+    others |= columns.received[rows] & (columns.position[rows] > (parent.started if parent else 0))
     here = columns.project[rows] == view.number(session.project)
     rows = rows[others & here & columns.handover[rows]]
-    return int(rows[-1]) if len(rows) else None
+    return int(rows[columns.clock[rows].argmax()]) if len(rows) else None
 
 
 def is_hidden(view: View, row: int, reader: Caller) -> bool:

@@ -4,11 +4,12 @@ import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time
+from enum import Enum, auto
 
 import msgspec
 import numpy as np
 
-from doxa.core.enums import Kind, Level, Space, Status
+from doxa.core.enums import Kind, Level, Reason, Relation, Space, Status
 from doxa.core.errors import AccessError
 from doxa.core.events import Content, Event, MemoryAdded, MemoryForgotten, Stamp
 from doxa.core.settings import Settings
@@ -47,6 +48,15 @@ class Grounds:
     reason: str | None = None
     approved_by: tuple[str, ...] = ()
     override: bool = False
+
+
+class Reach(Enum):
+    """What a forget also takes when it syncs: repeats, amendments and traces of its memory."""
+
+    ITSELF = auto()
+    UNSEEN_COPIES = auto()
+    """Those that this machine does not have, and so could not list in a receipt."""
+    ALL_COPIES = auto()
 
 
 def chosen(access: Access, criteria: Criteria) -> list[int]:
@@ -110,17 +120,43 @@ def check_policy(
 
 
 def events(
-    view: View, rows: Sequence[int], grounds: Grounds, stamp: Stamp, *, bury: bool = True
+    view: View,
+    rows: Sequence[int],
+    grounds: Grounds,
+    stamp: Stamp,
+    *,
+    bury: bool = True,
+    reach: Reach = Reach.ITSELF,
 ) -> Iterator[Event]:
     """Each erases a memory's content, and the reasons that were given for acts on it."""
     reason = Content(grounds.reason) if grounds.reason else None
-    reinforcements = view.beliefs.table.reinforcement
+    reinforcements, going = view.beliefs.table.reinforcement, set(rows)
     for row in sorted(rows, key=lambda row: not reinforcements[row]):
         added, content = view.added(row), view.content(row) or Content("")
         origins = _origins(added, content) if bury else []
         approvers = grounds.approved_by if added.space is Space.COMMUNITY else ()
         erases = int(view.index.memories.position[row]), *view.policies.reasons(added.id)
-        yield Event(MemoryForgotten(added.id, stamp, approvers, tuple(origins)), reason, erases)
+        known = _known_copies(view, row) - going if reach is Reach.UNSEEN_COPIES else ()
+        spared = None if reach is Reach.ITSELF else tuple(map(view.id, sorted(known)))
+        forgotten = MemoryForgotten(added.id, stamp, approvers, tuple(origins), spared)
+        yield Event(forgotten, reason, erases)
+
+
+def made_from(view: View, row: int) -> Iterator[int]:
+    """The traces that were formed from a memory, and its amendments, disputed or not."""
+    links = view.links(view.position)
+    for edge in links.ever_into(
+        row, Relation.FORMED_FROM, Relation.SUPERSEDES, Relation.CONTRADICTS
+    ):
+        if (made := view.row_at(edge.since)) is not None:
+            formed = edge.relation is Relation.FORMED_FROM and view.index.memories.captured[made]
+            if formed or edge.reason is Reason.AMENDED:
+                yield made
+
+
+def _known_copies(view: View, row: int) -> set[int]:
+    repeats = view.links(view.position).ever_into(row, Relation.REINFORCES)
+    return {*made_from(view, row), *(edge.source for edge in repeats)}
 
 
 def sources(content: Content, project: str | None, at: datetime | None) -> list[str]:

@@ -111,8 +111,9 @@ class PostgresBackend:
         )
         return list(map(Record._make, rows))
 
-    def models(self) -> list[str]:
-        rows = self._run("SELECT DISTINCT model FROM doxa_vectors WHERE persona = %(persona)s")
+    def models(self, serial: int = 0) -> list[str]:
+        query = "SELECT DISTINCT model FROM doxa_vectors WHERE persona = %(persona)s"
+        rows = self._run(query + " AND serial > %(serial)s", serial=serial)
         return sorted(model for (model,) in rows)
 
     def vectors(self, model: str, after: int, until: int) -> list[tuple[int, bytes]]:

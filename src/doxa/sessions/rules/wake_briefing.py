@@ -181,7 +181,8 @@ def _notes(view: View, session: SessionRow, now: datetime) -> Iterator[Section]:
     last = _last_exchange(view, session)
     yield Section("The last exchange", (entry(view.memory(r), ARTICLE) for r in last), len(last), 2)
     if handover is not None and handover != spark:
-        yield Section("Another agent's handover", lines([handover], NOTE), 1)
+        other = "machine" if view.index.memories.received[handover] else "agent"
+        yield Section(f"Another {other}'s handover", lines([handover], NOTE), 1)
     yield Section("Notes, newest first", lines(rest, 300), len(rest), 2)
 
 

@@ -29,6 +29,7 @@ const DEEDS = {
   link: "linked",
   retire: "retired",
   undo: "took back",
+  sync: "reconciled",
 };
 const TITLES = {
   premise: "Rests on",

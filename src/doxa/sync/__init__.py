@@ -1,0 +1,1 @@
+"""Keep the same memory on several machines, through a folder or a bucket."""

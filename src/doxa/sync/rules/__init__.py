@@ -1,0 +1,1 @@
+"""What travels, and what is decided when two machines meet."""

@@ -1,0 +1,78 @@
+"""Events and vectors as they travel. A position means nothing elsewhere, so ids stand for them."""
+
+from datetime import datetime
+from typing import TypeAlias
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from doxa.core.events import Content, MemoryAdded, Structure
+
+
+class EventRecord(Struct, frozen=True, omit_defaults=True, tag="event"):
+    id: str
+    clock: int
+    heard: int
+    structure: Structure
+    content: Content | None = None
+    erases: tuple[str, ...] = ()
+    """The `content_name` of each."""
+    made_by: tuple[str, ...] = ()
+    """For each link that it undoes, the id of the event that made it."""
+    upto: str | None = None
+    """The id of the last event that a sleep has read."""
+    sessions: tuple[str, ...] = ()
+    """Those that must have started before it is applied."""
+
+    @property
+    def content_name(self) -> str:
+        """A memory's content goes by the memory's id, since an export may have copied it."""
+        return self.structure.id if isinstance(self.structure, MemoryAdded) else self.id
+
+
+class VectorRecord(Struct, frozen=True, tag="vectors"):
+    memory: str
+    model: str
+    packed: bytes
+
+    @property
+    def id(self) -> str:
+        return f"{self.memory} {self.model}"
+
+    @property
+    def content_name(self) -> str:
+        return self.memory
+
+
+Record: TypeAlias = EventRecord | VectorRecord
+
+
+class Writer(Struct, frozen=True):
+    """The machine that wrote a file. It may have passed on another's records."""
+
+    machine: str
+    host: str
+    time: datetime
+    serial: int
+    """Counts that machine's files."""
+    users: list[bytes]
+    """The secrets by which it names users' personas."""
+
+
+class Bundle(Struct, frozen=True):
+    """What one file holds."""
+
+    name: str
+    """The name that its writer gave the file."""
+    writer: Writer
+    records: dict[str, list[Record]]
+    """By persona."""
+
+
+def has_content(record: Record) -> bool:
+    return isinstance(record, VectorRecord) or record.content is not None
+
+
+def without_content(record: Record) -> Record | None:
+    """What remains of it once its memory is forgotten."""
+    return None if isinstance(record, VectorRecord) else replace(record, content=None)
