@@ -32,6 +32,7 @@ def score_cpu(users: Users, scratch: Path, recalls: int) -> None:
                 for user, query in asked:
                     memory.for_user(user).recall(query)
                 library.append((time.process_time() - before) * 1000 / len(asked))
+                client.close()  # as the server may have, while it was idle
                 before = server.cpu_seconds()
                 for user, query in asked:
                     client.do("recall", user, query=query)

@@ -6,14 +6,18 @@ thread may then keep it for 5 ms. So a heavy write stands still while reads are 
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 from doxa.core import forks
 
 HEAVY = 0.2  # seconds of CPU, after which a write gives way. An ordinary one never does.
 LONGEST_STOP = 0.05  # seconds: enough for a read
 RUN_PER_STOP = 0.25  # times as long as it stood still, so that endless reads only slow a write
+
+Given = TypeVar("Given")
+Result = TypeVar("Result")
 
 
 class _Thread(threading.local):
@@ -59,9 +63,10 @@ def reading() -> Iterator[None]:
 
 
 @contextmanager
-def writing() -> Iterator[None]:
-    before = _thread.heavy_at
-    _thread.heavy_at = time.thread_time() + HEAVY if before is None else before
+def writing(after: float | None = None) -> Iterator[None]:
+    """This thread writes, and gives way once it is heavy, or `after` so many seconds of CPU."""
+    before, allowed = _thread.heavy_at, HEAVY if after is None else after
+    _thread.heavy_at = time.thread_time() + allowed if before is None else before
     try:
         yield
     finally:
@@ -78,6 +83,20 @@ def give_way() -> None:
             reads.changed.wait_for(lambda: not reads.count, LONGEST_STOP)
         after = time.monotonic()
         thread.runs_until = after + RUN_PER_STOP * (after - now)
+
+
+def helping(work: Callable[[Given], Result]) -> Callable[[Given], Result]:
+    """Return `work` for other threads. If this one gives way by now, they do before each call."""
+    heavy_at = _thread.heavy_at
+    if heavy_at is None or _thread.reading or time.thread_time() < heavy_at:
+        return work
+
+    def politely(given: Given) -> Result:
+        with writing(after=0):
+            give_way()
+        return work(given)
+
+    return politely
 
 
 def _forget_reads() -> None:

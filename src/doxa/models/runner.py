@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
+from doxa.core.right_of_way import helping
 from doxa.models.catalog import MAX_TOKENS
 
 # ONNX Runtime reports to its maker unless this is set before it is first imported.
@@ -70,7 +71,7 @@ class Runner:
             threads = min(os.cpu_count() or 1, MAX_THREADS)
             # In an exit handler Python refuses a pool, and even its import.
             with suppress(RuntimeError), futures.ThreadPoolExecutor(threads) as pool:
-                return np.stack(list(pool.map(row, inputs)))
+                return np.stack(list(pool.map(helping(row), inputs)))
         return np.stack([row(given) for given in inputs])
 
     def _run_one(self, given: str | tuple[str, str], talk: bool) -> tuple[list[int], Floats]:
