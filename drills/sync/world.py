@@ -279,6 +279,7 @@ class World:
         is_operator, known = memory.caller.role == "operator", set(fates(self.machines[number]))
         approvers = ["ana"] if is_operator else None
         ids = memory.forget(said.id, approved_by=approvers, reason="It was private").ids
+        self._texts.setdefault(said.id, said.text)  # a trace, which no call had acknowledged
         self._forgotten.update(ids)
         self._forgotten_on[number].update(ids)
         self._forgets += ((each, known, is_operator) for each in ids)

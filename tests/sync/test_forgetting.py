@@ -62,6 +62,18 @@ def test_a_trace_that_was_formed_meanwhile_goes_too(desk, laptop, location):
     assert is_gone(location, desk, laptop)
 
 
+def test_a_forgotten_trace_takes_its_twin_that_another_machine_formed(desk, laptop):
+    session = desk.wake().session
+    desk.note("We decided that the codeword must always be plumtrellis.")
+    meet(desk, laptop)
+    [own], [twin] = (
+        each.sleep(session=session, extractor=lambda turn: [turn.text]).staged
+        for each in (desk, laptop)
+    )
+    desk.forget(own.id)
+    assert meet(desk, laptop)[twin.id].status == "forgotten"
+
+
 def test_a_copy_that_the_receipt_listed_stays_on_every_machine(desk, laptop, secret):
     amended = desk.amend(secret.id, "plumtrellis", "a secret")
     desk.forget(secret.id)

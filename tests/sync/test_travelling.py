@@ -57,6 +57,17 @@ def test_machines_that_take_turns_judge_nothing_twice(desk, laptop):
         assert (writer.sync().judged, reader.sync().judged) == (0, 0)
 
 
+def test_what_was_learned_apart_is_judged_by_the_first_machine_to_have_both(
+    desk, laptop, opened, location
+):
+    (third := opened("third")).sync(location)
+    for number, machine in enumerate([third, laptop, desk]):
+        machine.learn(f"The owner is team {number}", key="owner")
+    assert [bool(each.sync().judged) for each in (desk, laptop, third)] == [False, True, True]
+    assert [each.sync().judged for each in (desk, laptop, third)] == [0, 0, 0]
+    assert [each.status for each in meet(desk, laptop, third).values()].count("active") == 1
+
+
 def test_a_session_goes_on_from_the_other_machines_handover(desk, laptop):
     desk.wake("shop")
     desk.sleep(handover="The rollback is next.")
@@ -187,6 +198,7 @@ def test_a_machine_with_a_key_and_memories_of_its_own_joins_once_it_has_the_key(
     import_keys(desk.keys.export(), key_file)
     laptop.sync(location)
     assert len(meet(desk, laptop)) == 2
+    assert opened("third", key=laptop.keys.export()).sync(location).received >= 2
 
 
 def test_a_machine_that_joined_an_undelivered_folder_is_told_how_to_join_again(

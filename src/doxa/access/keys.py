@@ -9,6 +9,7 @@ from doxa.core.errors import AccessError, InputError
 from doxa.core.events import Event, KeyRotated
 from doxa.engine.change import Change
 from doxa.engine.context import Context
+from doxa.engine.sync_setup import read_setup
 from doxa.ledger import keys
 from doxa.ledger.team import Roster
 
@@ -44,7 +45,9 @@ class Keys:
         """
         if space is not None:
             return keys.export(self._family(space))
-        return keys.export([*self._family("personal"), *self._store.keyring.of("community")])
+        synced = setup.keys(self._store) if (setup := read_setup(self._store)) else []
+        held = *self._family("personal"), *synced, *self._store.keyring.of("community")
+        return keys.export(dict.fromkeys(held))
 
     def rotate(self, space: str = "personal") -> KeyInfo:
         """Seal new events under a new key. Older events keep theirs: back the key file up again."""

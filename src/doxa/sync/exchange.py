@@ -17,7 +17,7 @@ from doxa.sync import envelope
 from doxa.sync.envelope import Problem, UnreadableError
 from doxa.sync.location import ENDING, Listed, Location
 from doxa.sync.rules import merging
-from doxa.sync.rules.records import Bundle, EventRecord, Record, Writer, without_content
+from doxa.sync.rules.records import Bundle, EventRecord, Record, Writer, as_relayed, without_content
 from doxa.sync.state import File, State, key_of
 
 SIGN_OF_LIFE = timedelta(days=1)  # after which a machine with no news writes an empty file
@@ -102,7 +102,7 @@ class Exchange:
         machine = state.facts().machine
         name, users = f"{machine}-{secrets.token_hex(8)}{ENDING}", user_names.secrets(context.store)
         writer = Writer(machine, platform.node(), context.now(), state.reserve(name), users)
-        bundle = Bundle(name, writer, records)
+        bundle = Bundle(name, writer, records, {each: state.heard(each) for each in records})
         listed = self._location.write(name, envelope.sealed(bundle, self._family[-1]))
         self._note(name, listed, bundle)
         state.mark("applied", [name] if applied else [])
@@ -140,7 +140,7 @@ class Exchange:
                 except UnreadableError:
                     continue  # `State.drop` has its records sent again
                 for persona, records in bundle.records.items() if bundle else ():
-                    outbox.add(persona, records)
+                    outbox.add(persona, records if file.own else map(as_relayed, records))
 
     def _delete(self, file: File) -> None:
         self._location.delete(file.name)

@@ -1,18 +1,16 @@
-"""Where a store syncs, under which key, and under what name."""
+"""Join and leave a location, and open this machine's state."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
 import msgspec
-from msgspec import Struct
 
 from doxa.core.errors import InputError, KeyringError, StorageError
 from doxa.core.files import disk_errors, exclusively, write_private
-from doxa.core.parse_errors import BAD_JSON
 from doxa.core.sqlite import inode
 from doxa.engine.context import Context
 from doxa.engine.store import Store
-from doxa.ledger.keys import Key
+from doxa.engine.sync_setup import SyncSetup, read_setup
 from doxa.sharing.archive_storage import shown
 from doxa.sync import envelope
 from doxa.sync.location import Location
@@ -20,38 +18,11 @@ from doxa.sync.state import State, StateDamagedError
 from doxa.view.file import delete
 
 
-class Setup(Struct, frozen=True):
-    """What the operator chose. Only `doxa sync LOCATION` changes it."""
-
-    location: str
-    family: str
-    """Of the keys that seal the location's files."""
-
-    def keys(self, store: Store) -> list[Key]:
-        """Oldest first."""
-        for key in store.keyring.of("personal"):
-            if key.family == self.family:
-                return store.keyring.family(key)
-        raise KeyringError(
-            f"The key of {shown(self.location)} is not in {store.keyring.source}. "
-            "Add it with `doxa key import FILE`."
-        )
-
-
-def read(store: Store) -> Setup | None:
-    try:
-        with disk_errors(store.sync_file):
-            data = store.sync_file.read_bytes() if store.syncs else None
-        return None if data is None else msgspec.json.decode(data, type=Setup)
-    except BAD_JSON:
-        raise StorageError(f"{store.sync_file} is damaged. Run `doxa sync LOCATION`.") from None
-
-
-def join(store: Store, state: State, url: str) -> Setup:
+def join(store: Store, state: State, url: str) -> SyncSetup:
     """Remember a location, and take the key that the machines there use."""
     location, before = Location(url), None
     with suppress(StorageError):
-        before = read(store)
+        before = read_setup(store)
     location.create()
     if before and before.location == url and not any(f.problem for f in state.files().values()):
         return before
@@ -68,7 +39,7 @@ def join(store: Store, state: State, url: str) -> Setup:
             "here, and sync again."
         )
     usual = before.family if before else store.founding_key().family
-    setup = Setup(url, usual if usual in usable or not usable else min(usable))
+    setup = SyncSetup(url, usual if usual in usable or not usable else min(usable))
     if setup != before:
         with state.changing():
             state.drop_location()

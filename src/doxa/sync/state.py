@@ -33,6 +33,9 @@ CREATE INDEX held_by_file ON held (file);
 CREATE TABLE erased (content INTEGER PRIMARY KEY);
 CREATE TABLE written (serial INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE);
 CREATE TABLE machines (name TEXT PRIMARY KEY, host TEXT, time TEXT, serial INTEGER);
+CREATE TABLE heard (
+    persona INTEGER, machine TEXT, clock INTEGER, PRIMARY KEY (persona, machine)
+) WITHOUT ROWID;
 CREATE TABLE cursors (
     folder TEXT PRIMARY KEY, position INTEGER, hash TEXT, sent INTEGER, vector_serial INTEGER
 )
@@ -160,7 +163,7 @@ class State:
                 " (SELECT * FROM held CROSS JOIN erased USING (content) WHERE file = ?1)",
                 number,
             )
-            self._heard(bundle.writer)
+            self._note_writer(bundle.writer)
 
     def note_problem(self, name: str, listed: Listed, problem: str) -> None:
         """What it held while it was sound stays noted, so that a forget still finds it."""
@@ -169,6 +172,25 @@ class State:
 
     def mark(self, column: str, names: Iterable[str]) -> None:
         self._db.run(f"UPDATE files SET {column} = 1 WHERE name {_AMONG}", _json(names))
+
+    def note_applied(self, bundles: dict[str, Bundle]) -> None:
+        """By their files' names."""
+        with self._db.transaction(write=True):
+            self.mark("applied", bundles)
+            self._db.run_many(
+                "INSERT INTO heard VALUES (?, ?, ?) ON CONFLICT DO UPDATE"
+                " SET clock = max(clock, ?3)",
+                (
+                    (key_of(persona, ""), bundle.writer.machine, bundle.reached(persona))
+                    for bundle in bundles.values()
+                    for persona in bundle.records
+                ),
+            )
+
+    def heard(self, persona: str) -> dict[str, int]:
+        """The highest clock that has been applied, of each machine's own events."""
+        query = "SELECT machine, clock FROM heard WHERE persona = ?"
+        return dict(self._db.run(query, key_of(persona, "")))
 
     def is_needed(self, file: File) -> bool:
         """Whether it has a record that no other sound file has."""
@@ -248,7 +270,7 @@ class State:
             holders = f"SELECT file FROM held WHERE content {_AMONG}"
             self._db.run(f"UPDATE files SET tainted = 1 WHERE number IN ({holders})", _json(new))
 
-    def _heard(self, writer: Writer) -> None:
+    def _note_writer(self, writer: Writer) -> None:
         self._db.run(
             "INSERT INTO machines VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE"
             " SET host = ?2, time = ?3, serial = ?4 WHERE serial < ?4",

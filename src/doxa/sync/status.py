@@ -8,6 +8,7 @@ from doxa.core.errors import DoxaError
 from doxa.core.records.sessions import Check
 from doxa.core.records.sync import SyncMachine, SyncStatus
 from doxa.engine.context import Context
+from doxa.engine.sync_setup import SyncSetup, read_setup
 from doxa.sharing.archive_storage import shown
 from doxa.sync import projects, setup
 from doxa.sync.envelope import Problem
@@ -19,14 +20,14 @@ FILES_NAMED = 3  # for each problem
 
 
 def status(context: Context) -> SyncStatus:
-    if (chosen := setup.read(context.store)) is None:
+    if (chosen := read_setup(context.store)) is None:
         return SyncStatus(None, None, None, [], 0, 0, [], [])
     with setup.opened_state(context) as state:
         return described(context, state, chosen, state.facts().notices)
 
 
 def described(
-    context: Context, state: State, chosen: setup.Setup, notices: Sequence[str]
+    context: Context, state: State, chosen: SyncSetup, notices: Sequence[str]
 ) -> SyncStatus:
     facts, files, now = state.facts(), state.files().values(), context.now()
     machines = [SyncMachine(*each, each[0] == facts.machine) for each in state.machines()]

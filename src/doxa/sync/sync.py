@@ -12,6 +12,7 @@ from doxa.core.progress import Report
 from doxa.core.records.memory import Caller
 from doxa.core.records.sync import Synced
 from doxa.engine.context import Context
+from doxa.engine.sync_setup import SyncSetup, read_setup
 from doxa.ledger.ledger import Ledger
 from doxa.ledger.port import Head
 from doxa.sharing.archive_storage import address, shown
@@ -37,7 +38,7 @@ def sync(context: Context, location: object, report: Report) -> Synced:
     with setup.locked(store), setup.opened_state(context) as state:
         store.check_in_place()
         setup.claim(store, state)
-        chosen = setup.read(store) if url is None else setup.join(store, state, url)
+        chosen = read_setup(store) if url is None else setup.join(store, state, url)
         if chosen is None:
             raise InputError("Sync has just been switched off.")
         run = _Run(context, state, report)
@@ -72,7 +73,7 @@ class _Run:
         self._context, self._state, self._report = context, state, report
         self._to_judge: dict[str, list[int]] = {}
 
-    def through(self, chosen: setup.Setup, *, may_be_new: bool) -> None:
+    def through(self, chosen: SyncSetup, *, may_be_new: bool) -> None:
         location = Location(chosen.location)
         exchange = Exchange(self._context, self._state, location, chosen.keys(self._context.store))
         # An empty prefix of a bucket is as absent as a stick that is not plugged in.
@@ -108,10 +109,10 @@ class _Run:
                     state.receive_again(folder)
 
     def _receive(self, exchange: Exchange, bundles: dict[str, Bundle]) -> None:
-        records = defaultdict[str, list[Record]](list)
+        records, machine = defaultdict[str, list[Record]](list), self._state.facts().machine
         for bundle in bundles.values():
-            for persona, held in bundle.records.items():
-                records[persona] += held
+            for persona in bundle.records:
+                records[persona] += bundle.as_sent_to(machine, persona)
         advance, waiting = self._progress(records), dict[str, set[str]]()
         for persona, held in records.items():
             with self._sparing_the_rest(self._folder(persona)), self._persona(persona) as context:
@@ -129,7 +130,7 @@ class _Run:
                 for persona, held in bundle.records.items()
             )
 
-        self._state.mark("applied", (name for name in bundles if is_applied(bundles[name])))
+        self._state.note_applied({name: each for name, each in bundles.items() if is_applied(each)})
 
     def _meet(self, context: Context) -> Head:
         """Returns a head up to which all that has arrived is settled."""

@@ -143,11 +143,15 @@ def events(
 
 
 def made_from(view: View, row: int) -> Iterator[int]:
-    """The traces that were formed from a memory, and its amendments, disputed or not."""
+    """A memory's amendments, disputed or not, and the traces that were formed from it.
+
+    For a trace, also the others from its source, since two machines may each have read that.
+    """
     links = view.links(view.position)
-    for edge in links.ever_into(
-        row, Relation.FORMED_FROM, Relation.SUPERSEDES, Relation.CONTRADICTS
-    ):
+    edges = links.ever_into(row, Relation.FORMED_FROM, Relation.SUPERSEDES, Relation.CONTRADICTS)
+    for source in links.out(row, Relation.FORMED_FROM) if view.index.memories.captured[row] else ():
+        edges += links.into(source.target, Relation.FORMED_FROM)
+    for edge in edges:
         if (made := view.row_at(edge.since)) is not None:
             formed = edge.relation is Relation.FORMED_FROM and view.index.memories.captured[made]
             if formed or edge.reason is Reason.AMENDED:

@@ -1,6 +1,6 @@
 """What a forget takes, once it meets what another machine made without having heard of it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
@@ -19,10 +19,11 @@ class Followed(NamedTuple):
     notices: list[str]
 
 
-def follow_forgets(view: View, rows: Iterable[int], stamp: Stamp) -> Followed:
-    """For those of these memories that are forgotten."""
+def follow_forgets(view: View, rows: Collection[int], stamp: Stamp) -> Followed:
+    """For those that are forgotten, among these memories and the traces formed from them."""
     events, notices, taken, reasons = list[Event](), list[str](), set[int](), list[int]()
-    for row in rows:
+    formed = (e.source for row in rows for e in view.beliefs.graph.into(row, Relation.FORMED_FROM))
+    for row in sorted({*rows, *formed}):
         marks = view.beliefs.graph.out(row, Relation.FORGOTTEN)
         if not marks:
             continue

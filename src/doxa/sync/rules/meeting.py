@@ -3,6 +3,7 @@
 Each event carries the highest clock that its machine had heard from others. So an event of this
 machine with a higher clock was unknown there. Of any two that were written apart, that is at least
 the later one, on its own machine. It is enough to judge either side, so the smaller is chosen.
+A machine that has heard more before it sends has done that work, and its file says so.
 """
 
 from collections.abc import Iterable, Iterator, Sequence

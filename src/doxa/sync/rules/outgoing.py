@@ -63,13 +63,14 @@ class Outgoing:
         return EventRecord(
             place.record,
             place.clock,
-            stamp.received.heard if stamp.received else place.heard,
+            min(stamp.received.heard, place.clock - 1) if stamp.received else place.heard,
             replace(done, **changes),
             event.content,
             tuple(map(self._content_name, event.erases)),
             tuple(view.order.place(link.since).record for link in undone),
             view.order.place(upto).record if upto and self.goes(view.row_at(upto)) else None,
             tuple(each for each in _sessions(done, session) if view.sessions.get(each)),
+            relayed=bool(place.received),
         )
 
     def goes(self, row: int | None) -> bool:

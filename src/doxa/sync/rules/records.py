@@ -1,7 +1,7 @@
 """Events and vectors as they travel. A position means nothing elsewhere, so ids stand for them."""
 
 from datetime import datetime
-from typing import TypeAlias
+from typing import TypeAlias, TypeGuard
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -23,6 +23,8 @@ class EventRecord(Struct, frozen=True, omit_defaults=True, tag="event"):
     """The id of the last event that a sleep has read."""
     sessions: tuple[str, ...] = ()
     """Those that must have started before it is applied."""
+    relayed: bool = False
+    """The file's writer has it from another machine."""
 
     @property
     def content_name(self) -> str:
@@ -67,6 +69,28 @@ class Bundle(Struct, frozen=True):
     writer: Writer
     records: dict[str, list[Record]]
     """By persona."""
+    heard: dict[str, dict[str, int]] = {}
+    """By persona and machine: the highest clock that its writer had taken in, and so judged."""
+
+    def as_sent_to(self, machine: str, persona: str) -> list[Record]:
+        """Its records, with what their writer has heard of this machine since it wrote them."""
+        heard = self.heard.get(persona, {}).get(machine, 0)
+        return [
+            replace(each, heard=heard) if _is_own(each) and each.heard < heard else each
+            for each in self.records[persona]
+        ]
+
+    def reached(self, persona: str) -> int:
+        """The highest clock among its writer's own events."""
+        return max((each.clock for each in self.records[persona] if _is_own(each)), default=0)
+
+
+def _is_own(record: Record) -> TypeGuard[EventRecord]:
+    return isinstance(record, EventRecord) and not record.relayed
+
+
+def as_relayed(record: Record) -> Record:
+    return replace(record, relayed=True) if _is_own(record) else record
 
 
 def has_content(record: Record) -> bool:
