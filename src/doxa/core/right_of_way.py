@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from doxa.core import forks
 
-HEAVY = 0.2  # seconds of CPU, after which a write gives way. An ordinary one never does.
+HEAVY = 0.5  # seconds of CPU, after which a write gives way. An ordinary one never does.
 LONGEST_STOP = 0.05  # seconds: enough for a read
 RUN_PER_STOP = 0.25  # times as long as it stood still, so that endless reads only slow a write
 

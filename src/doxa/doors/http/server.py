@@ -59,7 +59,7 @@ def warning(address: str) -> str | None:
 def server(app: Starlette) -> uvicorn.Server:
     config = uvicorn.Config(
         app,
-        http="h11",
+        http="h11",  # httptools is quicker, but bounds no header, and loses a body after `Upgrade`
         ws="none",
         lifespan="on",
         log_config=None,
