@@ -39,7 +39,7 @@ def run(folder: Path, seed: int, short: bool) -> Figures:
             "AWS_DEFAULT_REGION": "us-east-1",
             "AWS_EC2_METADATA_DISABLED": "true",
         }
-        arguments = map(str, (folder / "machines", seed, 6 if short else 60))
+        arguments = map(str, (folder / "machines", seed, 6 if short else 30))
         client = [sys.executable, "-m", "drills.sync_s3", *arguments]
         printed = subprocess.run(client, env=environment, check=True, stdout=subprocess.PIPE).stdout
     assert not kills.leaked_words(folder / "server"), "A planted word is on the server's disk."

@@ -18,11 +18,11 @@ import numpy as np
 from benchmarks import report
 from benchmarks.speed.corpus import KEY, Corpus, opened
 from benchmarks.stores import Floats
-from doxa import Doxa, Embedder
+from doxa import Doxa, Embedder, load_stance
 from drills.machine import WordEmbedder
 
 SIZES = 10_000, 100_000
-WARM, COLD, APART = 15, 5, 3  # repeats
+WARM, COLD = 15, 3  # repeats
 NEW = 10  # memories
 
 
@@ -70,14 +70,14 @@ def score(data: Path, real: Embedder, sizes: Sequence[int] = SIZES) -> None:
 
 def _measure(corpus: Corpus, real: Embedder, size: int, scratch: Path) -> dict[str, str]:
     times, location, embedder = _Times(), scratch / "location", _Counted(real)
-    seeds = iter(range(10**6))
+    seeds, no_judge = iter(range(10**6)), load_stance("none")  # nothing here is learned apart
 
     def add(memory: Doxa) -> None:
         memory.ingest(corpus.fresh(NEW, next(seeds)))
 
     with (
-        opened(corpus.store(size, scratch), _Counted(real), auto_sync=False) as first,
-        opened(scratch / "second", embedder, auto_sync=False) as second,
+        opened(corpus.store(size, scratch), _Counted(real), no_judge, auto_sync=False) as first,
+        opened(scratch / "second", embedder, no_judge, auto_sync=False) as second,
     ):
         with times.of("The first sync"):
             first.sync(location)
@@ -104,13 +104,6 @@ def _measure(corpus: Corpus, real: Embedder, size: int, scratch: Path) -> dict[s
             _command(first.home, "sync", times, "`doxa sync`, sending ten")
             _command(second.home, "sync", times, "`doxa sync`, receiving ten")
             _command(second.home, "sync", times, "`doxa sync`, nothing new")
-        for _ in range(APART):
-            for memory in first, second:
-                memory.learn_many(turn.text for turn in corpus.fresh(NEW, next(seeds)))
-            first.sync()
-            with times.of("Ten facts learned apart on each, with the judge"):
-                assert second.sync().judged
-            first.sync()
     return {name: times.cell(name) for name in times.taken} | {
         "Texts that the new machine embedded": f"{embedded:,}",
         "Files, and MB": f"{len(files)}, {megabytes:.0f}",

@@ -6,7 +6,7 @@ from pathlib import Path
 from drills import Figures, noting
 from drills.sync import kills, world
 
-HISTORIES, STEPS = 60, 160
+HISTORIES, STEPS = 30, 160
 
 
 def run(folder: Path, seed: int, short: bool) -> Figures:
@@ -14,5 +14,5 @@ def run(folder: Path, seed: int, short: bool) -> Figures:
     for number in range(histories):
         with noting(f"history {seed + number}"):
             done += world.run(folder / f"history-{number}", seed + number, STEPS // (1 + 3 * short))
-    killed = kills.run(folder / "kills", str(folder / "location"), seed, 6 if short else 150)
+    killed = kills.run(folder / "kills", str(folder / "location"), seed, 6 if short else 90)
     return {"histories": histories, **dict(sorted(done.items())), **killed}

@@ -39,8 +39,19 @@ VERBS = {
     **{"learn": 9, "repeat": 6, "keyed": 4, "rest_on": 3, "amend": 6, "correct": 2, "put": 2},
     **{"refute": 3, "restore": 5, "confirm": 1, "settle": 3, "supersede": 3, "undo": 1, "pin": 1},
     **{"move": 2, "forget": 6, "session": 3, "user": 3, "maintain": 1},
-    **{"sync": 26, "put_back": 2, "restore_backup": 1, "partition": 2},
+    **{"sync": 26, "put_back": 2, "restore_backup": 1, "partition": 2, "clash": 9},
 }
+CLASHING = (
+    "supersede",
+    "supersede",
+    "amend",
+    "amend",
+    "repeat",
+    "forget",
+    "move",
+    "refute",
+    "rest_on",
+)
 _CLAIM = re.compile(r"(\w+) service (\w+) \w+ (\d+)")
 
 
@@ -80,6 +91,8 @@ class World:
         self._forgotten_on = [set[str]() for _ in range(machines)]
         self._forgets: list[tuple[str, set[str], bool]] = []
         """An id, all that its machine held then, and whether the operator forgot it."""
+        self._aimed_at: list[str] = []
+        """Within a clash, the ids that the verb is to take."""
         self._undos: dict[int, int] = {}
         self._backups: dict[int, Path] = {}
         for number, memory in enumerate(self.machines):
@@ -100,6 +113,9 @@ class World:
         memory = self.machines[number]
         if verb not in ("sync", "restore_backup", "maintain", "user") and chance.random() < 0.35:
             memory = memory.as_agent(chance.choice(["cursor", "codex"]))
+        self._attempt(verb, memory, number)
+
+    def _attempt(self, verb: str, memory: Doxa, number: int) -> None:
         with suppress(InputError, AccessError, NotFoundError):  # refused, so nothing was written
             getattr(self, f"_{verb}")(memory, number)
             self.done[verb] += 1
@@ -193,6 +209,8 @@ class World:
 
     def _any(self, memory: Doxa, *statuses: str) -> Memory:
         """One of a few, so that machines often act on the same."""
+        if self._aimed_at:
+            return memory.get(self._aimed_at.pop())
         found = memory.memories(12, all_projects=True, status=statuses or None, kind="fact")
         if not (beliefs := sorted(found.memories, key=lambda each: each.id)[:4]):
             raise NotFoundError
@@ -298,6 +316,18 @@ class World:
         else:
             learned = memory.for_user("u").learn(self._statement())
             self._users.add(learned.reinforcement or learned.id)
+
+    def _clash(self, memory: Doxa, number: int) -> None:
+        """Two machines act on the same memories, and neither has heard of the other's act."""
+        chance, other = self._chance, (number + 1) % len(self.machines)
+        held = (self.machines[n].memories(all_projects=True, kind="fact") for n in (number, other))
+        both = sorted(set.intersection(*({each.id for each in page.memories} for page in held)))
+        pair, verb = chance.sample(both, 2) if len(both) > 1 else [], chance.choice(CLASHING)
+        for handle, machine in ((memory, number), (self.machines[other], other)) if pair else ():
+            pair = pair[::-1] if verb == "supersede" else pair
+            self._aimed_at = list(pair)
+            self._attempt(verb, handle, machine)
+            self._aimed_at, verb = [], chance.choice([verb, chance.choice(CLASHING)])
 
     def _maintain(self, memory: Doxa, number: int) -> None:
         memory.maintain()

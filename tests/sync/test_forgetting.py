@@ -150,6 +150,20 @@ def test_a_forget_that_arrives_before_its_memory_keeps_it_out(desk, opened, loca
     assert is_gone(other, late)
 
 
+def test_a_purged_file_is_enough_to_purge_a_copy_of_its_original(desk, opened, location):
+    secret = desk.learn(SECRET)
+    first = written_by(desk, location)
+    data = first.read_bytes()
+    desk.forget(secret.id)
+    desk.sync()
+    [forget] = (file for file in files(location) if opened_file(file).writer.serial == 3)
+    forget.unlink()  # as if it were late
+    first.write_bytes(data)
+    (new := opened("new")).sync(location)
+    assert secret.id in fates(new)
+    assert is_gone(location, new)
+
+
 def test_an_erased_user_loses_what_only_another_machine_had_heard(desk, laptop, location):
     meet(desk, laptop)
     laptop.for_user("ana").learn("My codeword is plumtrellis")

@@ -99,6 +99,40 @@ def test_a_file_that_a_full_disk_cut_short_is_replaced_by_its_writer(desk, lapto
     assert (done.received, done.problems) == (1, [])
 
 
+def test_a_file_that_cannot_be_read_yet_holds_up_nothing(desk, laptop, location, monkeypatch):
+    desk.learn("Deploys happen on Friday")
+    busy, read = written_by(desk, location), LocalFileSystem.cat_file
+    desk.learn("The kettle is in the left cupboard")
+    desk.sync()
+
+    def unless_busy(system, path, **span):
+        if path.endswith(busy.name):
+            raise OSError(errno.EBUSY, "Not downloaded yet")
+        return read(system, path, **span)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(LocalFileSystem, "cat_file", unless_busy)
+        done = laptop.sync()
+    assert (done.received, "Not downloaded yet" in done.problems[0]) == (1, True)
+    done = laptop.sync()
+    assert (done.received, done.problems) == (1, [])
+
+
+def test_the_files_of_the_first_format_keep_opening(opened, location):
+    shutil.copytree(Path(__file__).parent.parent / "frozen" / "sync-1", location)
+    memory = opened("new")
+    done = memory.sync(location)
+    assert (done.waiting, done.problems, memory.reindex()) == (0, [], 0)
+    assert {(each.text, each.status, each.project) for each in fates(memory).values()} == {
+        ("The owner is Ana", "superseded", None),
+        ("The owner is Bo", "active", None),
+        ("Probe it nightly", "active", "shop"),
+        ("", "forgotten", None),
+        ("See you", "active", None),
+    }
+    assert texts(memory.for_user("ana").memories().memories) == ["Allergic to peanuts"]
+
+
 def test_a_conflicted_copy_is_read_once_and_tidied_by_its_writer(desk, laptop, location):
     desk.learn("Deploys happen on Friday")
     file = written_by(desk, location)

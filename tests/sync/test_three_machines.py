@@ -18,16 +18,15 @@ def test_a_history_that_one_machine_wrote_needs_no_mending(tmp_path):
     assert world.run(tmp_path, 1, 100, machines=1)["memories"]
 
 
-def _without_refutations(self, event, done):
-    kept = tuple(link for link in done.links if link.relation != "refuted")
-    return replace(event, structure=replace(done, links=kept))
+def _without_links(self, event, done):
+    return replace(event, structure=replace(done, links=(), undone=()))
 
 
 @pytest.mark.parametrize(
     ("part", "broken", "failure"),
     [
         ("sync.exchange.Exchange.purge", lambda self: None, "Forgotten content is in the location"),
-        ("sync.rules.outgoing.Outgoing._cleared_links", _without_refutations, "disagree"),
+        ("sync.rules.outgoing.Outgoing._cleared_links", _without_links, "disagree|to mend"),
     ],
 )
 def test_a_history_fails_if_sync_is_broken(tmp_path, monkeypatch, part, broken, failure):

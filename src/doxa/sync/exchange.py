@@ -15,7 +15,7 @@ from doxa.ledger.keys import Key
 from doxa.sharing.archive_storage import LARGEST
 from doxa.sync import envelope
 from doxa.sync.envelope import Problem, UnreadableError
-from doxa.sync.location import ENDING, Listed, Location
+from doxa.sync.location import ENDING, Listed, Location, LocationError
 from doxa.sync.rules import merging
 from doxa.sync.rules.records import Bundle, EventRecord, Record, Writer, as_relayed, without_content
 from doxa.sync.state import File, State, key_of
@@ -30,6 +30,8 @@ class Exchange:
         self, context: Context, state: State, location: Location, family: Sequence[Key]
     ) -> None:
         self.state = state
+        self.out_of_reach: list[str] = []
+        """Why some files could not be read this time, as when a tool has yet to download one."""
         self._context, self._location, self._family = context, location, family
 
     def fetch(self, listing: dict[str, Listed]) -> dict[str, Bundle]:
@@ -43,11 +45,17 @@ class Exchange:
                 if bundle := self._read(name, listed, doubted=bool(file and file.problem)):
                     self._take_in(name, listed, bundle, file)
                     bundles[name] = bundle
+            except LocationError as error:
+                self.out_of_reach.append(f"{name} could not be read. {error}")
             except UnreadableError as error:
                 if file and not file.problem:
                     state.replace_lost(file)
                 state.note_problem(name, listed, error.problem.name)
-        files = state.files().values()
+        self._tidy(listing, bundles.keys() - known.keys())
+        return bundles
+
+    def _tidy(self, listing: dict[str, Listed], new: set[str]) -> None:
+        state, files = self.state, self.state.files().values()
         # A file that has gone may have been purged into one that this machine cannot read yet.
         ahead = Problem.LATER_KEY.name, Problem.NEWER.name
         blind = any(file.problem in ahead for file in files if file.name in listing)
@@ -56,10 +64,9 @@ class Exchange:
                 state.drop(file)
         for file in state.files().values():
             # Its own leavings: merged at an earlier sync, half written, doubled or put back.
-            back = file.name in bundles and file.name not in known and not state.is_needed(file)
+            back = file.name in new and not state.is_needed(file)
             if file.own and (file.merged or file.problem or back):
                 self._delete(file)
-        return bundles
 
     @contextmanager
     def outbox(self, leaving: Sequence[File] = ()) -> Iterator["Outbox"]:

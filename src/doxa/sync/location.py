@@ -35,7 +35,7 @@ class Location(RemoteFolder):
                 for each in system.ls(root, detail=True, refresh=True)
                 if each["type"] == "file"
             }
-            return {n: found[n] for n in sorted(found) if ENDING in n and not n.startswith(".")}
+            return {n: found[n] for n in sorted(found) if _may_be_ours(n)}
         return None
 
     def read(self, name: str, size: int) -> bytes | None:
@@ -60,6 +60,11 @@ class Location(RemoteFolder):
                 yield place
         except DoxaError as error:
             raise LocationError(str(error)) from None
+
+
+def _may_be_ours(name: str) -> bool:
+    is_text = name.encode(errors="replace").decode() == name
+    return ENDING in name and is_text and not name.startswith(".")
 
 
 def _listed(info: dict[str, Any]) -> Listed:

@@ -17,7 +17,7 @@ from msgspec import Struct, field
 from doxa.core.errors import StorageError
 from doxa.core.sqlite import Database
 from doxa.sync.location import Listed
-from doxa.sync.rules.records import Bundle, EventRecord, Writer, has_content
+from doxa.sync.rules.records import Bundle, EventRecord, Writer, contents_erased, has_content
 
 SCHEMA = """
 CREATE TABLE facts (one INTEGER PRIMARY KEY, facts BLOB);
@@ -59,7 +59,7 @@ class Facts(Struct):
     error: str | None = None
     waiting: int = 0
     problems: list[str] = []
-    """With personas. Each file has its own."""
+    """Of the latest sync. A file that was read and found bad has its own."""
     notices: list[str] = []
 
 
@@ -157,7 +157,7 @@ class State:
                     for persona, each in records
                 ),
             )
-            self._erase([key_of(p, n) for p, e in records for n in getattr(e, "erases", ())])
+            self._erase([key_of(p, n) for p, e in records for n in contents_erased(e)])
             run(
                 "UPDATE files SET tainted = 1 WHERE number = ?1 AND EXISTS"
                 " (SELECT * FROM held CROSS JOIN erased USING (content) WHERE file = ?1)",

@@ -16,7 +16,7 @@ from doxa.engine.sync_setup import SyncSetup, read_setup
 from doxa.ledger.ledger import Ledger
 from doxa.ledger.port import Head
 from doxa.sharing.archive_storage import address, shown
-from doxa.sync import meet, projects, setup, transfer
+from doxa.sync import projects, setup, transfer
 from doxa.sync.exchange import Exchange, Outbox
 from doxa.sync.location import Location, LocationError
 from doxa.sync.rules.outgoing import spaces_sent
@@ -69,7 +69,7 @@ class _Run:
         self.sent = self.received = self.judged = self.waiting = 0
         self.notices: list[str] = []
         self.problems: dict[str, str] = {}
-        """By the folder of the persona that was passed over."""
+        """By what was passed over: a persona's folder, or files of the location."""
         self._context, self._state, self._report = context, state, report
         self._to_judge: dict[str, list[int]] = {}
 
@@ -84,13 +84,14 @@ class _Run:
             )
         self._notice_changes()
         self._receive(exchange, exchange.fetch(listing or {}))
+        if unread := exchange.out_of_reach:
+            more = f" Nor could {len(unread) - 1:,} more." if len(unread) > 1 else ""
+            self.problems[chosen.location] = unread[0] + more
         self._send(exchange)
         exchange.purge()
         for name, rows in self._to_judge.items():
             with self._sparing_the_rest(self._folder(name)), self._persona(name) as context:
-                count, notices = meet.judge(context, rows, self._report)
-                self.judged += count
-                self.notices += notices
+                self._judge(context, rows)
         if self._to_judge:
             self._send(exchange)
         exchange.give_sign_of_life()
@@ -134,9 +135,11 @@ class _Run:
 
     def _meet(self, context: Context) -> Head:
         """Returns a head up to which all that has arrived is settled."""
+        from doxa.sync.meet import meet  # slow to import, and not needed without news
+
         folder = self._folder(context.persona.name)
         cursor = self._state.cursor(folder)
-        rows, notices = meet.meet(context, cursor.position)
+        rows, notices = meet(context, cursor.position)
         if rows:
             self._to_judge[context.persona.name] = rows
         if notices:
@@ -147,6 +150,13 @@ class _Run:
             head = ledger.backend.head()
         self._state.advance(folder, cursor._replace(position=head.position, hash=head.hash))
         return head
+
+    def _judge(self, context: Context, rows: list[int]) -> None:
+        from doxa.sync.meet import judge
+
+        count, notices = judge(context, rows, self._report)
+        self.judged += count
+        self.notices += notices
 
     def _send(self, exchange: Exchange) -> None:
         store, patience = self._context.store, self._context.settings.lock_timeout

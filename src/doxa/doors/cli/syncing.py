@@ -50,6 +50,8 @@ def sync(
 
 
 def _lines(found: "SyncStatus") -> Iterator[str]:
+    from doxa.core.records.memory import Degraded
+
     if found.error:
         yield f"The latest sync failed. {found.error}"
     for each in (each for each in found.machines if not each.is_this):
@@ -59,4 +61,5 @@ def _lines(found: "SyncStatus") -> Iterator[str]:
         yield "No other machine has been heard from yet."
     if found.waiting:
         yield f"Waiting for an earlier file: {render.count(found.waiting, 'change', 'changes')}."
-    yield from (*found.problems, *found.notices)
+    yield from found.problems
+    yield from (each for each in found.notices if not isinstance(each, Degraded))  # logged

@@ -25,6 +25,8 @@ class EventRecord(Struct, frozen=True, omit_defaults=True, tag="event"):
     """Those that must have started before it is applied."""
     relayed: bool = False
     """The file's writer has it from another machine."""
+    purged: bool = False
+    """Its content was taken out, by a forget that may still be on its way."""
 
     @property
     def content_name(self) -> str:
@@ -99,4 +101,13 @@ def has_content(record: Record) -> bool:
 
 def without_content(record: Record) -> Record | None:
     """What remains of it once its memory is forgotten."""
-    return None if isinstance(record, VectorRecord) else replace(record, content=None)
+    if isinstance(record, VectorRecord):
+        return None
+    return replace(record, content=None, purged=True) if record.content else record
+
+
+def contents_erased(record: Record) -> tuple[str, ...]:
+    """The names of those that it shows to be forgotten."""
+    if isinstance(record, VectorRecord):
+        return ()
+    return (*record.erases, record.content_name) if record.purged else record.erases
