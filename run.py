@@ -11,6 +11,7 @@ python3 run.py bench DATA         the benchmarks
 python3 run.py drill [NAME]       the drills: kills, a full disk, tampering, load and more
 python3 run.py train [DATA]       train the judge again, in an environment of its own
 python3 run.py train-talk         train the judge's adapter for talk again, after that
+python3 run.py train-reader       train the reader's adapter again
 python3 run.py train-gate [DATA]  train the gate again, which needs no torch
 python3 run.py lock               pin the development versions again
 """
@@ -105,8 +106,8 @@ def main(chore: str = "", *arguments: str) -> None:
         check_typescript()
     elif chore == "train":
         run(set_up_training(), "-m", "training", *arguments)
-    elif chore == "train-talk":
-        run(set_up_training(), "-m", "training.talk")
+    elif chore in ("train-talk", "train-reader"):
+        run(set_up_training(), "-m", chore.replace("train-", "training."))
     elif chore in CHORES:
         python = set_up()
         # Tests start hundreds of processes, and where Python saves no bytecode each compiles all.

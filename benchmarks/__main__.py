@@ -26,7 +26,7 @@ from benchmarks import (
     talk,
 )
 from benchmarks.serving import scoring as serving
-from benchmarks.speed import notes, sync, table
+from benchmarks.speed import ask, notes, sync, table
 from benchmarks.speed import scoring as speed
 from benchmarks.stores import CachedEmbedder, CachedReader, CachedReranker, CachedStance, Stores
 from doxa import Settings, load_embedder
@@ -40,6 +40,7 @@ PARTS = (
     "hops",
     "histories",
     "talk",
+    "ask-cost",
     "notes",
     "table",
     "anchors",
@@ -91,6 +92,7 @@ def main() -> None:
             "table": lambda: table.score(Path(scratch)),
             "anchors": lambda: anchors.score(ROOT, Path(scratch)),
             "talk": lambda: talk.score(stores, data),
+            "ask-cost": lambda: ask.score(data, Path(scratch)),
             "beliefs": lambda: beliefs.score(stores, data),
             "cascades": lambda: beliefs.time_cascades(stores),
             "contention": lambda: contention.score(stores, data),
@@ -138,6 +140,9 @@ def _ask(stores: Stores, data: Path, *, ship: bool) -> None:
     trials = list(abstention.trials(sets["LoCoMo"], list(datasets.facts())))
     for name, folder in zip(abstention.LONG_CHATS, ("beam", "beam_user_turns"), strict=True):
         trials += abstention.long_chats(name, datasets.beam(data / folder))
+    # The reader was not trained on these. A quarter of them weighs as much as LoCoMo does.
+    chats = list(datasets.short_chats(ROOT / "training" / "cases" / "chats"))[::4]
+    trials += abstention.short_chats(chats)
     asking = {table: abstention.fit(stores, trials, ranking, table) for table in abstention.TABLES}
     abstention.score(stores, trials, ranking, asking)
     if ship:

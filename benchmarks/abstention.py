@@ -15,7 +15,7 @@ from benchmarks import report
 from benchmarks.datasets import FOLDS, Case, Question
 from benchmarks.fitting import Weights, fit_classifier
 from benchmarks.stores import Stores
-from doxa import Answer
+from doxa import Answer, Signal
 from doxa.text.terms import terms
 
 # The share of answerable questions in a fit that its threshold lets through.
@@ -26,10 +26,8 @@ TABLES: dict[str, dict[str, Any]] = {
     "ask_weights": {"reader": "none"},
     "ask_keyword_weights": {"keywords_only": True},
 }
-LONG_CHATS = (
-    "BEAM",
-    "BEAM, users' turns",
-)  # only the reader can tell these apart, so only it is fitted on them
+LONG_CHATS, SHORT_CHATS = ("BEAM", "BEAM, users' turns"), "Facts in passing"
+READER_ONLY = *LONG_CHATS, SHORT_CHATS  # nothing else can tell these apart, so only it fits them
 
 
 RankWeights = Mapping[int | None, Weights]
@@ -68,6 +66,17 @@ def long_chats(data: str, chats: Iterable[Case]) -> Iterator[Trial]:
         yield Trial(data, case, case.near_misses, False)
 
 
+def short_chats(chats: Iterable[Case]) -> Iterator[Trial]:
+    """Half of the questions at a time lose their turns, and the replies to those."""
+    for case in chats:
+        yield Trial(SHORT_CHATS, case, case.questions, True)
+        for half in (0, 1):
+            asked = case.questions[half::2]
+            gone = {str(int(ref) + step) for q in asked for ref in q.evidence for step in (0, 1)}
+            turns = [turn for turn in case.turns if turn.ref not in gone]
+            yield Trial(SHORT_CHATS, Case(f"{case.name} {half}", [], turns), asked, False)
+
+
 def score_text(stores: Stores, sets: Mapping[str, Iterable[Case]]) -> None:
     """`text` is right if it has half of the terms of the expected answer, or is a part of it."""
     rows = []
@@ -91,7 +100,7 @@ def fit(
 ) -> dict[int | None, Weights]:
     """Weights for each fold, fitted without it; and under None, weights fitted on everything."""
     settings = {fold: {"rank_weights": ranking[fold]} for fold in range(FOLDS)}
-    fitting = [each for each in tried if not TABLES[table] or each.data not in LONG_CHATS]
+    fitting = [each for each in tried if not TABLES[table] or each.data not in READER_ONLY]
     asked = list(_ask(stores, fitting, settings, table))
     fitted = {}
     for fold in [*range(FOLDS), None]:
@@ -139,7 +148,10 @@ def _ask(
 
 
 def _calibrate(asked: Sequence[tuple[Trial, Answer]], kind: str) -> Weights:
-    """Fit on the questions that cleared the floors, then move the bias to the answer rate."""
+    """Fit on the questions that cleared the floors, then move the bias to the answer rate.
+
+    Questions about oneself are held to that rate apart from the rest, where a signal names them.
+    """
     asked = [
         (trial, answer) for trial, answer in asked if bool(trial.store.turns) == (kind == "turn")
     ]
@@ -148,7 +160,19 @@ def _calibrate(asked: Sequence[tuple[Trial, Answer]], kind: str) -> Weights:
     signals = np.array([[named[name].value for name in names] for _, named in cleared])
     labels = np.array([trial.answerable for trial, _ in cleared])
     weights = fit_classifier(names, signals, labels.astype(float))
-    odds = np.sort((signals @ list(weights.values()))[labels])[::-1]
-    wanted = round(ANSWER_RATES[kind] * sum(trial.answerable for trial, _ in asked))
-    weights[f"{kind}_bias"] -= float(odds[min(wanted, len(odds)) - 1]) - 0.002
+    answerable = [answer.signals or {} for trial, answer in asked if trial.answerable]
+    others = [each for each in answerable if not _is_about_self(each)]
+    weights[f"{kind}_bias"] -= _threshold(others, weights, ANSWER_RATES[kind])
+    if of_self := [each for each in answerable if _is_about_self(each)]:
+        weights["turn_self"] -= _threshold(of_self, weights, ANSWER_RATES[kind])
     return {name: round(weight, 3) for name, weight in weights.items()}
+
+
+def _is_about_self(signals: Mapping[str, Signal]) -> bool:
+    return "turn_self" in signals and bool(signals["turn_self"].value)
+
+
+def _threshold(answerable: Sequence[Mapping[str, Signal]], weights: Weights, rate: float) -> float:
+    """The odds that this share of the questions reach. One with no signals reaches none."""
+    odds = [sum(weights[name] * s.value for name, s in each.items()) for each in answerable if each]
+    return sorted(odds, reverse=True)[min(round(rate * len(answerable)), len(odds)) - 1] - 0.002

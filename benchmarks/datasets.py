@@ -3,9 +3,9 @@
 import csv
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -118,6 +118,27 @@ def longmemeval(folder: Path) -> Iterator[Case]:
             )
     if questions:
         yield Case("longmemeval", questions, list(turns.values()))
+
+
+def chat_turns(lines: Sequence[Any]) -> list[Turn]:
+    """Of a chat in the format of `cases/talk`, a day apart."""
+    start = datetime(2025, 1, 1, tzinfo=UTC)
+    return [
+        Turn(e["speaker"], e["text"], start + timedelta(e["n"]), e["conversation"], str(e["n"]))
+        for e in lines
+    ]
+
+
+def short_chats(folder: Path) -> Iterator[Case]:
+    """Each fact's question, with the turn that states it and the one that follows it up."""
+    for number, file in enumerate(sorted(folder.glob("*.jsonl"))):
+        lines = [json.loads(line) for line in file.read_bytes().splitlines()]
+        questions = [
+            Question(case["question"], frozenset({str(case["of"]), str(e["n"])}), number % FOLDS)
+            for e in lines
+            if (case := e.get("change") or e.get("lookalike"))
+        ]
+        yield Case(f"{folder.name}-{file.stem}", questions, chat_turns(lines))
 
 
 def facts() -> Iterator[Case]:

@@ -2,14 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 from benchmarks import datasets, report
 from benchmarks.histories import CASES, read_lines
 from benchmarks.stores import Stores
-from doxa import Doxa, Turn
+from doxa import Doxa
+from doxa.beliefs.judge_turns import judge_turns
+from doxa.beliefs.rules.turn_claims import waiting_turns
+from doxa.view.view import View
 
 MEASURES = {
     "first": "Changes: the later turn is the first hit",
@@ -33,13 +35,10 @@ def score(stores: Stores, data: Path) -> None:
 
 
 def score_chats(stores: Stores) -> None:
-    found, start = defaultdict(list), datetime(2025, 1, 1, tzinfo=UTC)
+    found = defaultdict(list)
     for file in sorted((CASES / "talk").glob("*.jsonl")):
         lines = read_lines(file)
-        turns = [
-            Turn(e["speaker"], e["text"], start + timedelta(e["n"]), e["conversation"], str(e["n"]))
-            for e in lines
-        ]
+        turns = datasets.chat_turns(lines)
         with stores.fresh(judge_turns=len(turns)) as memory:
             ids = memory.ingest(turns).ids
             for name, outcome in (each for line in lines for each in _outcomes(memory, line, ids)):
@@ -68,13 +67,28 @@ def _outcomes(memory: Doxa, line: Any, ids: list[str]) -> Iterator[tuple[str, bo
 
 
 def _later_first(stores: Stores, cases: Iterator[datasets.Case]) -> Iterator[bool]:
-    """Of the updates that name two turns or more, among the first ten hits."""
+    """Of the updates that name two turns or more, among the first ten hits.
+
+    Only the turns that a question names are judged, each against the whole chat before it.
+    Judging every turn of these chats would take hours.
+    """
     for case in cases:
         order = {turn.ref: (turn.at, place) for place, turn in enumerate(case.turns)}
+        updates = [
+            asked
+            for asked in case.questions
+            if asked.kind.replace("-", "_") == "knowledge_update" and len(asked.evidence) > 1
+        ]
         with stores.open(case) as memory:
-            memory.audit(everything=True)
-            for asked in case.questions:
-                if asked.kind.replace("-", "_") == "knowledge_update" and len(asked.evidence) > 1:
-                    refs = (hit.ref for hit in memory.recall(asked.text, now=asked.now))
-                    first = next((ref for ref in refs if ref in asked.evidence), None)
-                    yield first == max(asked.evidence, key=order.__getitem__)
+            _judge(memory, {ref for asked in updates for ref in asked.evidence})
+            for asked in updates:
+                refs = (hit.ref for hit in memory.recall(asked.text, now=asked.now))
+                first = next((ref for ref in refs if ref in asked.evidence), None)
+                yield first == max(asked.evidence, key=order.__getitem__)
+
+
+def _judge(memory: Doxa, refs: set[str]) -> None:
+    def named(view: View) -> list[int]:
+        return [row for row in waiting_turns(view) if view.memory(row).ref in refs]
+
+    judge_turns(memory._context, memory._context.read(named))

@@ -18,8 +18,10 @@ from drills.machine import Machine
 from drills.writer import Receipt, Writer
 from tests.doors.support import served
 
-pytestmark = pytest.mark.slow
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="the drills fork and send signals")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(os.name != "posix", reason="the drills fork and send signals"),
+]
 
 WORD = "zqaaaaaaaaaax"
 

@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -23,7 +23,23 @@ Encoded = tuple[list[int], tuple[int, ...]]
 def fit(network: Network, examples: Sequence[Example], rate: float, seed: int, file: Path) -> None:
     """Train `network` in place. If `file` holds a checkpoint, go on from there."""
     encoded = [(network.tokens(each.new, each.old), each.labels) for each in examples]
-    weights, batches, done = list(network.trained.values()), _batches(encoded, seed), 0
+
+    def loss(part: list[Encoded]) -> Tensor:
+        return _loss(network.logits([ids for ids, _ in part]), [labels for _, labels in part])
+
+    descend(list(network.trained.values()), loss, encoded, rate, seed, file)
+
+
+def descend(
+    weights: list[Tensor],
+    loss_of: Callable[[list[Encoded]], Tensor],
+    encoded: list[Encoded],
+    rate: float,
+    seed: int,
+    file: Path,
+) -> None:
+    """The same for any network. `loss_of` gives the sum for some examples."""
+    batches, done = _batches(encoded, seed), 0
     optimiser = torch.optim.AdamW(weights, rate, betas=(0.9, 0.98))
     if file.exists():
         saved, state, done = torch.load(file)
@@ -32,7 +48,7 @@ def fit(network: Network, examples: Sequence[Example], rate: float, seed: int, f
             weight.data.copy_(value)
 
     def gradients(part: list[Encoded]) -> tuple[Tensor, ...]:
-        loss = _loss(network.logits([ids for ids, _ in part]), [labels for _, labels in part])
+        loss = loss_of(part)
         return loss.detach(), *torch.autograd.grad(loss / BATCH, weights)
 
     losses, began = [], time.monotonic()

@@ -12,20 +12,24 @@ import numpy as np
 import torch
 from safetensors.numpy import save_file
 
-from doxa import load_embedder
+from doxa.beliefs.judge_turns import FADING
+from doxa.beliefs.rules.judge.shortlist import prior
 from doxa.models.catalog import STANCE
 from doxa.models.download import download
 from doxa.models.graph import TALK
 from doxa.text.claims import claims
-from training import calibration, fitting
+from training import calibration, chats, fitting
 from training.cases import CASES, OTHER, OUTDATED, TRUE, Example
 from training.network import Network
 
-SEED, RATES = 1, (8e-4, 4e-4, 4e-4)  # a rate for each pass. The last one adds strangers.
+SEED, RATES = 1, (8e-4, 5e-4, 3e-4)  # a rate for each pass
 FROZEN_LAYERS = 6
-HELD_BACK = 10  # every tenth group is for calibration
-BYSTANDERS = 0.25  # the share that is kept of the claims that no later turn of a group touches
-RARITY = 4  # in a chat, look-alikes outnumber changes by this much more than among the cases
+# These chats are for calibration, and are not trained on.
+HELD_BACK = "beatrice", "callum", "darlene", "f8", "gulsen", "ramon", "siobhan", "wade"
+BYSTANDERS = 0.15  # the share that is kept of the claims that no later turn of a group touches
+GROUPS = 1.0, 0.6, 0.4  # the share of the groups in each pass
+UNRELATED = 1500  # pairs from the chats in each pass, of turns and claims that no label connects
+TRIED = 5000  # such pairs, among which a later pass prefers those that the network gets wrong
 WORK = Path(__file__).parents[1] / ".cache" / "training"
 
 
@@ -35,18 +39,17 @@ def main() -> None:
     files = sorted((CASES / "talk").glob("*.jsonl"))
     groups = [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
     network = Network(download(model, allowed=True), SEED, model.adapter, FROZEN_LAYERS)
-    for number, rate in enumerate(RATES, 1):
-        taught = (group for place, group in enumerate(groups) if place % HELD_BACK)
-        examples = [each for group in taught for each in _examples(group, chance, BYSTANDERS)]
-        if number == len(RATES):
-            examples = chance.sample(examples, len(examples) * 2 // 3)
-            examples += _mistaken(
-                network, _strangers([g for n, g in enumerate(groups) if n % HELD_BACK]), chance
-            )
+    read = {file.stem: chats.read(file) for file in sorted((CASES / "chats").glob("*.jsonl"))}
+    taught = [each for name in sorted(read.keys() - HELD_BACK) for each in read[name]]
+    labelled = [each for each in taught if each.labels != OTHER]
+    unrelated = [each for each in taught if each.labels == OTHER]
+    for number, (rate, share) in enumerate(zip(RATES, GROUPS, strict=True), 1):
+        chosen = chance.sample(groups, round(share * len(groups)))
+        examples = [*labelled, *(each for group in chosen for each in _examples(group, chance))]
+        examples += _unrelated(unrelated, network if number > 1 else None, chance)
         fitting.fit(network, examples, rate, SEED + number, WORK / f"talk-{number}.pt")
     adapter = {name: weight.detach().numpy().copy() for name, weight in network.trained.items()}
-    held_back = [each for group in groups[::HELD_BACK] for each in _examples(group, chance, 0)]
-    scale, shift = _calibrate(network, held_back, _strangers(groups[::HELD_BACK]))
+    scale, shift = _calibrate(network, [each for name in HELD_BACK for each in read[name]])
     adapter["classifier.weight"] *= scale
     adapter["classifier.bias"] *= scale
     adapter["classifier.bias"][list(OUTDATED)] += shift
@@ -57,7 +60,7 @@ def main() -> None:
     print(f"Wrote {model.talk_adapter}")
 
 
-def _examples(group: Any, chance: random.Random, bystanders: float) -> list[Example]:
+def _examples(group: Any, chance: random.Random) -> list[Example]:
     facts = {which for later in group["later"] for which in later["outdates"]}
     return [
         Example(
@@ -67,55 +70,41 @@ def _examples(group: Any, chance: random.Random, bystanders: float) -> list[Exam
         )
         for later in group["later"]
         for which, claim in enumerate(claims(" ".join(group["old"])))
-        if which in facts or chance.random() < bystanders
+        if which in facts or chance.random() < BYSTANDERS
     ]
 
 
-def _strangers(groups: list[Any]) -> list[Example]:
-    """Turns beside claims that they have nothing to do with, as most pairs in a chat are.
-
-    A turn that changes nothing meets the two nearest claims of other groups. One that changes
-    something meets two that are further off, since the nearest may be about the same matter.
-    """
-    old = [(n, claim) for n, group in enumerate(groups) for claim in claims(" ".join(group["old"]))]
-    later = [(n, each) for n, group in enumerate(groups) for each in group["later"]]
-    embed = load_embedder().embed
-    cosines = embed([each["text"] for _, each in later]) @ embed([claim.text for _, claim in old]).T
-    found = []
-    for (own, turn), row in zip(later, cosines, strict=True):
-        near = [old[each][1] for each in np.argsort(-row) if old[each][0] != own]
-        start = len(near) // 12 if turn["outdates"] else len(near) // 200
-        found += [
-            Example(turn["text"], claim.in_context, OTHER) for claim in near[start : start + 2]
-        ]
-    return found
+def _unrelated(
+    pairs: list[Example], network: Network | None, chance: random.Random
+) -> list[Example]:
+    """They come from within a chat. Another person's words would often be a true contradiction."""
+    tried = _draw(pairs, [prior(each.rank) ** FADING for each in pairs], TRIED, chance)
+    if network is None:
+        return tried[:UNRELATED]
+    wrong = [row[OUTDATED[0]] for row in fitting.chances(network, tried)]
+    return _draw(tried, [0.03 + each for each in wrong], UNRELATED, chance)
 
 
-def _mistaken(network: Network, strangers: list[Example], chance: random.Random) -> list[Example]:
-    wrong = (row[OUTDATED[0]] for row in fitting.chances(network, strangers))
-    kept = [
-        each
-        for each, odds in zip(strangers, wrong, strict=True)
-        if chance.random() < 0.15 + 3 * odds
-    ]
-    print(f"{len(kept)} of {len(strangers)} strangers are kept", flush=True)
-    return kept
+def _draw(
+    pairs: list[Example], weights: list[float], count: int, chance: random.Random
+) -> list[Example]:
+    keys = [chance.expovariate(weight) for weight in weights]
+    return [pairs[place] for place in np.argsort(keys)[:count]]
 
 
-def _calibrate(
-    network: Network, own: list[Example], strangers: list[Example]
-) -> tuple[float, float]:
-    examples = [*own, *strangers]
-    logits = torch.tensor(fitting.chances(network, examples)).log()
-    outdated = torch.tensor([float(each.labels == OUTDATED) for each in examples])
-    scale, shift = calibration.fitted(logits, torch.zeros(len(examples)), outdated)
-    shift -= float(np.log(RARITY))
-    odds = scale * logits[:, 2] + shift - (scale * logits[:, :2]).logsumexp(1)
-    for least in (0.1, 0.25, 0.4):
-        marked, near = (odds.sigmoid() >= least).float(), outdated[: len(own)]
-        caught, wrongly = (float(marked[: len(own)][near == label].mean()) for label in (1, 0))
-        far = float(marked[len(own) :].mean())
-        print(f"From {least}: {caught:.0%} caught, {wrongly:.0%} alike, {far:.1%} unrelated")
+def _calibrate(network: Network, examples: list[Example]) -> tuple[float, float]:
+    asked = [each for each in examples if each.rank != chats.UNLISTED]
+    logits = torch.tensor(fitting.chances(network, asked)).log()
+    outdated = torch.tensor([float(each.labels == OUTDATED) for each in asked])
+    priors = FADING * torch.tensor([prior(each.rank) for each in asked]).log()
+    scale, shift = calibration.fitted(logits, priors, outdated)
+    odds = scale * logits[:, 2] + shift + priors - (scale * logits[:, :2]).logsumexp(1)
+    for least in (0.05, 0.1, 0.25, 0.4):
+        caught, alike, far = (
+            float((odds.sigmoid() >= least)[[e.labels == kind for e in asked]].float().mean())
+            for kind in (OUTDATED, TRUE, OTHER)
+        )
+        print(f"From {least}: {caught:.0%} caught, {alike:.0%} alike, {far:.1%} unrelated")
     return scale, shift
 
 

@@ -42,14 +42,18 @@ def apart() -> ProcessPoolExecutor:
     return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
 
 
+def peak_megabytes() -> float:
+    status = Path("/proc/self/status")
+    peak = re.search(r"VmHWM:\s*(\d+)", status.read_text()) if status.exists() else None
+    return int(peak[1]) * 1024 / 1e6 if peak else float("nan")
+
+
 def measure(home: Path, queries: list[str], facts: list[str], turns: list[Turn]) -> Figures:
     logging.getLogger("doxa").setLevel(logging.ERROR)
     found = Figures()
     with opened(home) as memory:
         _recall(found, memory, queries)
-        status = Path("/proc/self/status")
-        peak = re.search(r"VmHWM:\s*(\d+)", status.read_text()) if status.exists() else None
-        found.resident = int(peak[1]) * 1024 / 1e6 if peak else float("nan")
+        found.resident = peak_megabytes()
         with apart() as other:
             for query in queries[: 2 * FEW]:
                 other.submit(_write, home).result()

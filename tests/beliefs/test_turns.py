@@ -27,6 +27,11 @@ def say(memory, *said, speaker="user", **options):
         ),
         ("My manager is Tom", "And my manager's Priya now", "Who is my manager?"),
         (
+            "I eat a lot of chicken",
+            "Stopped eating meat in March, so the food bill's down",
+            "What do I eat?",
+        ),
+        (
             "Any tips for a long drive? I have a 2012 Fiesta.",
             "sold the fiesta and got a bike, how do i oil the chain",
             "What car do I have?",

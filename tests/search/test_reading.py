@@ -5,7 +5,7 @@ import pytest
 
 from doxa import Doxa, Turn, load_reader
 from doxa.models import loading
-from doxa.text.answering import only_asks
+from doxa.text.answering import asks_about_the_past, only_asks
 from tests.support import doxa, texts
 
 
@@ -15,7 +15,7 @@ from tests.support import doxa, texts
         (
             "The staging API runs on port 8080 behind nginx",
             "Which port is the staging API on?",
-            "8080",
+            "port 8080",
         ),
         ("Zoë ☕ moved the café's backups to São Paulo", "Where are the backups?", "São Paulo"),
     ],
@@ -71,6 +71,52 @@ def test_a_question_and_an_assistants_words_about_itself_are_no_answer(
 )
 def test_a_question_that_tells_something_is_still_read(sentence, asks):
     assert only_asks(sentence) == asks
+
+
+@pytest.mark.parametrize(
+    ("question", "past"),
+    [
+        ("Where did I use to live?", True),
+        ("Who was my manager before Priya?", True),
+        ("What was my budget when I started?", True),
+        ("What do I use to track my spending?", False),
+        ("What should I eat before my run?", False),
+    ],
+)
+def test_a_question_about_the_past_is_told_from_one_about_now(question, past):
+    assert asks_about_the_past(question) == past
+
+
+@pytest.mark.parametrize(
+    ("said", "question", "answer"),
+    [
+        ("I have a severe peanut allergy.", "What am I allergic to?", "peanut"),
+        ("I'm a nurse, so my shifts are all over the place", "What do I do for work?", "nurse"),
+    ],
+)
+def test_an_answer_need_share_no_word_with_the_question(real, said, question, answer):
+    talk = "How long do I boil an egg?", said, "Write a limerick about a goat"
+    real.ingest([Turn("user", each, conversation=f"c{n}") for n, each in enumerate(talk)])
+    assert answer in real.ask(question).text
+
+
+class Quoting:
+    """Sure of one word, but only after the question that gives it a meaning."""
+
+    def __init__(self, word):
+        self.word = word
+
+    def read(self, pairs):
+        places = [text.find(self.word) if "Which city" in text else -1 for _, text in pairs]
+        return np.array([[9, at, at + len(self.word)] if at >= 0 else [-20, 0, 0] for at in places])
+
+
+@pytest.mark.parametrize(("quoted", "answer"), [("Bergen", "Bergen"), ("Oslo", None)])
+def test_a_reply_is_read_after_its_question_which_is_itself_no_answer(english, quoted, answer):
+    talk = {"Ines": "Which city are you moving to, Kofi? Is it Oslo?", "Kofi": "Bergen, actually."}
+    with Doxa(reader=Quoting(quoted)) as memory:
+        memory.ingest([Turn(*each, conversation="c") for each in talk.items()])
+        assert memory.ask("Which city is Kofi moving to?").text == answer
 
 
 class Broken:

@@ -5,8 +5,8 @@ from functools import partial
 
 from doxa.beliefs.rules import turn_claims
 from doxa.beliefs.rules.judge.by_claim import is_likely
-from doxa.beliefs.rules.judge.shortlist import Passage, closeness, counterparts, premise, prior
-from doxa.beliefs.rules.judge.verdicts import CONTRADICTION
+from doxa.beliefs.rules.judge.shortlist import Passage, counterparts, premise, prior
+from doxa.beliefs.rules.judge.verdicts import CONTRADICTION, Pair
 from doxa.beliefs.rules.turn_claims import EarlierClaim
 from doxa.beliefs.stance_loop import weigh
 from doxa.core.enums import RECALLED, Act, Relation
@@ -63,6 +63,19 @@ def judge_turns(
 
 
 def _outdated_by(context: Context, row: int, vectors: dict[str, Array]) -> list[EarlierClaim]:
+    if not (asked := shortlist(context, row, vectors)):
+        return []
+    chances = weigh(context.stance, list(asked.values()), turns=True)[:, CONTRADICTION]
+    return [
+        old
+        for rank, (old, chance) in enumerate(zip(asked, chances, strict=True))
+        if is_likely(chance, prior(rank) ** FADING, context.settings.outdated_chance)
+    ]
+
+
+def shortlist(context: Context, row: int, vectors: dict[str, Array]) -> dict[EarlierClaim, Pair]:
+    """The earlier claims to read beside a turn, the likeliest first, as the model is shown them."""
+
     def alone(cut: Sequence[Claim]) -> list[Passage]:
         """A change in passing is lost in its turn's vector, so each claim gets one."""
         if len(vectors) > KEPT:
@@ -72,26 +85,20 @@ def _outdated_by(context: Context, row: int, vectors: dict[str, Array]) -> list[
         return [Passage([each], vectors[each.text]) for each in cut]
 
     if not (own := context.read(lambda view: turn_claims.own_claims(view, row))):
-        return []
+        return {}
     said, whole = alone(own), Passage(own, None)
     near, rare = context.read(lambda view: turn_claims.earlier_claims(view, row, said))
     scores = {
-        old: max(closeness(each, passage, rare)[0] for each in said)
+        old: turn_claims.promise(said, passage, rare)[0]
         for old, passage in zip(near, alone([each.claim for each in near]), strict=True)
     }
     # There is no floor: "Upgraded to Pro" lies far from "I'm on the Basic plan".
-    if not (asked := sorted(near, key=lambda each: -scores[each])[: context.settings.judge_claims]):
-        return []
+    count = turn_claims.WIDENED * context.settings.judge_claims
     text = " ".join(each.text for each in own)
-    pairs = [
-        (premise(text, counterparts(whole, old.claim, rare)), old.claim.in_context) for old in asked
-    ]
-    least, chances = context.settings.outdated_chance, weigh(context.stance, pairs, turns=True)
-    return [
-        old
-        for rank, (old, chance) in enumerate(zip(asked, chances[:, CONTRADICTION], strict=True))
-        if is_likely(chance, prior(rank) ** FADING, least)
-    ]
+    return {
+        old: (premise(text, counterparts(whole, old.claim, rare)), old.claim.in_context)
+        for old in sorted(near, key=lambda each: -scores[each])[:count]
+    }
 
 
 def _record(

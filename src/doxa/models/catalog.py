@@ -147,6 +147,7 @@ READER = ModelRole(
             "39955cbf5f636762a2ef642b718c8c6e172d153c94a13de40b37efd00822cd80",
             width=768,
             megabytes=326,
+            adapter=Path(__file__).with_name("reader.safetensors"),
         ),
     },
 )

@@ -15,7 +15,7 @@ from doxa.engine.get_and_list import Filters
 from doxa.models.reader import Reader
 from doxa.search.pipeline import Prepared, checked_budget, count_uses, expiry_notices, prepare, run
 from doxa.search.rules.abstain import CONSIDERED, ground, to_read
-from doxa.search.rules.reading import Span, Spans
+from doxa.search.rules.reading import NO_SPAN, Span, Spans
 from doxa.search.rules.results import withdrawn_matches
 from doxa.view.view import View
 
@@ -36,15 +36,17 @@ def _read(context: Context, prepared: Prepared) -> tuple[Spans | None, list[str]
     """Outside the view's lock, since it takes far longer than a search."""
     if prepared.query.vector is None:
         return None, []  # the notice about the embedder covers it
-    if not (texts := list({each.text: None for each in run(context, prepared, to_read)[0]})):
+    if not (starts := {each.text: each.start for each in run(context, prepared, to_read)[0]}):
         return None, []
     try:
-        rows = _spans(context.reader, prepared.text[-QUESTION:], texts)
+        rows = _spans(context.reader, prepared.text[-QUESTION:], list(starts))
     except ModelError as error:
         return None, embed.degraded(f"The hits were cited, and not read. {error}")
     return {
         text: Span(margin, text[int(start) : int(end)].strip())
-        for text, (margin, start, end) in zip(texts, rows, strict=True)
+        if start >= starts[text]
+        else NO_SPAN
+        for text, (margin, start, end) in zip(starts, rows, strict=True)
     }, []
 
 

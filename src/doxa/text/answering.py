@@ -18,9 +18,13 @@ _ASIDE = re.compile(
 _SELF = re.compile(r"\b(?:I|[Mm]y|[Mm]yself)\b")
 _LISTENER = re.compile(r"\byour?\b", re.IGNORECASE)
 _PAST = re.compile(
-    r"\b(?:previous(?:ly)?|former(?:ly)?|used? to|originally|at first|my (?:old|last|ex)"
-    r"|before(?=\W*$| that\b| (?:I|we) (?:moved|changed|switched)))\b",
+    r"\b(?:previous(?:ly)?|former(?:ly)?|used to|did \w+ use to|originally|at first"
+    r"|my (?:old|last|ex)|before(?=\W*$| that\b))\b",
     re.IGNORECASE,
+)
+_WAS = re.compile(r"\b(?:was|were|did|had) (?:I|we|my|our)\b", re.IGNORECASE)
+_BACK_THEN = re.compile(
+    r"\b(?:before|earlier|initially|at the start|when (?:I|we) (?:first|started))\b", re.IGNORECASE
 )
 LONG_QUESTION = 20  # words, from which a question usually tells something on its way
 
@@ -39,4 +43,13 @@ def is_about_its_speaker(sentence: str) -> bool:
 
 def asks_about_the_past(question: str) -> bool:
     """Such as "What was my previous job?", which a fact that has changed since may answer."""
-    return bool(_PAST.search(question))
+    return bool(_PAST.search(question) or (_WAS.search(question) and _BACK_THEN.search(question)))
+
+
+def as_read(text: str, about: str | None, after: str | None = None) -> str:
+    """A passage as the reader is shown it, `after` the question that it answers.
+
+    `about` is its speaker or its heading. The reader's training depends on this form.
+    """
+    named = f"{about}: {text}" if about else text
+    return f"{after}\n{named}" if after else named

@@ -202,11 +202,11 @@ class PassageSearch:
         self._allowed, self._holders = allowed, holders
         self._total = np.count_nonzero(allowed)
 
-    def near(self, passage: Passage) -> list[int]:
+    def near(self, passage: Passage, widened: int = 1) -> list[int]:
         settings, table, vector = self._view.settings, self._table, passage.vector
-        found, shared = self._by_words(passage.all_words, settings.judge_nominees)
+        counts = widened * settings.judge_nominees, settings.vector_shortlist
+        found, shared = self._by_words(passage.all_words, counts[0])
         if vector is not None:
-            counts = settings.judge_nominees, settings.vector_shortlist
             found = np.append(found, vectors.nearest(table, self._allowed, vector, *counts))
             close = vectors.cosines(table, found, vector) >= self._least
             shorter = np.minimum(len(passage.all_words), table.length[found]).clip(1)

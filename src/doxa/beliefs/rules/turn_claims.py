@@ -1,5 +1,6 @@
 """Which earlier words of a speaker a later turn could outdate, and the links if it does."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -26,6 +27,9 @@ from doxa.view.view import View
 
 HEARD = 12  # claims of a turn that are compared
 NEAR = 40  # earlier claims that are embedded, to choose among them
+WIDENED = 2  # times as many are nominated and read as for a note, since talk shares fewer words
+# What counts toward a claim's place, beside its closeness. Fitted on the training chats.
+ONESELF, LENGTH = 0.07, 0.04
 _OF_ONESELF = re.compile(r"\b(?:i|im|ive|my|our|we|me)\b", re.IGNORECASE)
 
 
@@ -65,16 +69,25 @@ def earlier_claims(
     holders, total = dict(zip(words, held, strict=True)), int(np.count_nonzero(allowed))
     rare = {word: rarity(len(rows), total) for word, rows in holders.items()}
     search, scores = PassageSearch(view, allowed, holders, least=0), dict[EarlierClaim, float]()
-    for place in {place for each in said for place in search.near(each)} if total else ():
+    for place in {place for each in said for place in search.near(each, WIDENED)} if total else ():
         other = Candidate.stored(view, int(index.passages.owner[place]))
         if subjects.differ(turn.about, other.about) or not _may_correct(view, row, other.row):
             continue
         passage = other.passages[place - int(index.memories.first_passage[other.row])]
-        best = np.max([closeness(each, passage, rare) for each in said], axis=0, initial=-1)
+        best = promise(said, passage, rare)
         standing = set(_standing(view, other.row, passage.claims))
-        for claim, score in zip(passage.claims, best.tolist(), strict=False):
+        for claim, score in zip(passage.claims, best, strict=True):
             scores |= {EarlierClaim(other.row, claim): score} if claim in standing else {}
     return sorted(scores, key=lambda each: (-scores[each], each))[:NEAR], rare
+
+
+def promise(said: Sequence[Passage], old: Passage, rare: Rarity) -> list[float]:
+    """For each old claim, how much it deserves reading: it is close, and tells of its speaker."""
+    closest = np.max([closeness(each, old, rare) for each in said], axis=0)
+    return [
+        close + ONESELF * bool(_OF_ONESELF.search(claim.text)) + LENGTH * math.log(len(words) or 1)
+        for close, claim, words in zip(closest.tolist(), old.claims, old.words, strict=True)
+    ]
 
 
 def outdate(plan: LinkChanges, row: int, old: EarlierClaim) -> None:

@@ -1,6 +1,7 @@
 """Decide whether the hits are enough to answer a question."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from doxa.beliefs.rules.contention_score import linked
 from doxa.core.enums import Kind, Relation
 from doxa.core.records.memory import Answer, Hits, Signal
 from doxa.search.rules import reading
+from doxa.search.rules.query import Query
 from doxa.search.rules.results import Search
 from doxa.text.english import STOP_WORDS
 from doxa.text.grammar import Part, read
@@ -23,16 +25,32 @@ LEAST_MARGIN, MOST_MARGIN = -25.0, 10.0  # beyond which the reader is no surer
 
 
 def to_read(search: Search | None) -> list[reading.Passage]:
-    return reading.passages(search, _close(search)) if search else []
+    return reading.passages(*_leaders(search)) if search else []
 
 
-def _close(search: Search) -> list[int]:
-    near = (which for which in search.top(CONSIDERED) if _clears_floors(search, which))
+def _leaders(search: Search) -> tuple[Search, list[int]]:
+    """The best hits that could answer, each after its corrections."""
+    search, chosen = search.arranged(search.top(CONSIDERED), CONSIDERED)
+    return search, [which for which in chosen if _could_answer(search, which)]
+
+
+def _could_answer(search: Search, which: int) -> bool:
+    return _is(search, search.found.rows[which], Kind.QUESTION) or reading.may_answer(search, which)
+
+
+def _close(search: Search, margins: Mapping[reading.Passage, float]) -> list[int]:
+    """The hits that clear both floors. The reader's chance of an answer counts toward each."""
+    chances = {e.row: _chance(m) for e, m in sorted(margins.items(), key=lambda each: each[1])}
     return [
         which
-        for which in near
-        if _is(search, search.found.rows[which], Kind.QUESTION) or reading.may_answer(search, which)
+        for which in search.top(CONSIDERED)
+        if _clears_floors(search, which, chances.get(int(search.found.rows[which]), 0))
+        and _could_answer(search, which)
     ]
+
+
+def _chance(odds: float) -> float:
+    return (1 + math.tanh(odds / 2)) / 2
 
 
 def ground(
@@ -45,7 +63,8 @@ def ground(
 
     `spans` are the reader's, if there is one.
     """
-    if search is None or not (close := _close(search)):
+    margins = reading.margins(search, to_read(search), spans) if search and spans else {}
+    if search is None or not (close := _close(search, margins)):
         return Answer(True, [], 0.0, "No memory is close to the question.", None, [])
     answers = {which: _answers(search, which) for which in close}
     if not (eligible := [which for which in close if answers[which]]):
@@ -53,17 +72,16 @@ def ground(
         return Answer(True, [], 0.0, f"It found the question {question}, and no answer.", None, [])
     settings = search.settings
     weights = settings.ask_keyword_weights if search.query.vector is None else settings.ask_weights
-    evidence, read = _evidence(search, eligible), to_read(search) if spans else []
+    evidence = _evidence(search, eligible)
     unread = sum(weights[name] * value for name, value in evidence.items())
     # The reader is not shown what answers a stored question only by its link.
     if spans and answers[eligible[0]] == [search.found.rows[eligible[0]]]:
         weights = settings.ask_reader_weights
-        evidence |= _margins(
-            "fact" if "fact_bias" in evidence else "turn", read, spans, search.query.asks_past
-        )
-    source, history = reading.choose(search, read, spans or {})
+        kind = "fact" if "fact_bias" in evidence else "turn"
+        evidence |= _read_evidence(kind, margins, search.query)
+    source, history = reading.choose(search, margins, spans or {})
     if source:
-        answers = dict(sorted(answers.items(), key=lambda each: source.row not in each[1]))
+        answers = _led_by(search, source.row, answers)
     signals = {
         name: Signal(round(value, 4), round(weights[name] * value, 4))
         for name, value in evidence.items()
@@ -71,7 +89,7 @@ def ground(
     odds = sum(signal.effect for signal in signals.values())
     if "fact_read" in evidence and unread < HOPELESS:
         odds = min(odds, unread)  # the reader takes any code for the code that was asked about
-    confidence = round((1 + math.tanh(odds / 2)) / 2, 4)
+    confidence = round(_chance(odds), 4)
     shown = signals if explain else None
     cited = _cite(search, answers, budget, explain)
     if confidence < settings.ask_min_confidence or not cited:
@@ -84,16 +102,37 @@ def ground(
     return replace(answer, text=words, source=search.view.id(source.row), history=history)
 
 
-def _margins(
-    kind: str, read: list[reading.Passage], spans: reading.Spans, past: bool
+def _led_by(search: Search, source: int, answers: dict[int, list[int]]) -> dict[int, list[int]]:
+    """The answer's source first. Of the rest, none that only the reader let through."""
+    behind = {which: rows for which, rows in answers.items() if _clears_floors(search, which, 0)}
+    return ({w: rows for w, rows in answers.items() if source in rows} | behind) or answers
+
+
+def _read_evidence(
+    kind: str, margins: Mapping[reading.Passage, float], query: Query
 ) -> dict[str, float]:
-    """The more that there is to read, the likelier is a span that only looks like an answer."""
-    shown = [each.text for each in read if (each.stands or past) and each.text in spans]
-    given = [spans[each].margin for each in shown] or [LEAST_MARGIN]
-    margins = [min(max(each, LEAST_MARGIN), MOST_MARGIN) / MOST_MARGIN for each in given]
-    found = {f"{kind}_read": max(margins), f"{kind}_read_first": margins[0]}
-    length = math.log(max(sum(map(len, shown)) / max(len(shown), 1), 1) / 100)
-    return found | {"turn_length": length} if kind == "turn" else found
+    """An answer counts for less, the further its passage is behind the most relevant one.
+
+    The more that there is to read, the likelier is a span that only looks like an answer. And a
+    question about oneself shares few words with its answer, so there the reader has more say.
+    """
+    shown = {each: margin for each, margin in margins.items() if each.stands or query.asks_past}
+    top = max((each.relevance for each in shown), default=1)
+    given = [
+        min(max(margin, LEAST_MARGIN), MOST_MARGIN) + reading.behind(each, top)
+        for each, margin in shown.items()
+    ] or [LEAST_MARGIN]
+    best, first = max(given) / MOST_MARGIN, max(given[0], LEAST_MARGIN) / MOST_MARGIN
+    if kind == "fact":
+        return {"fact_read": best, "fact_read_first": first}
+    length = sum(len(each.text) for each in shown) / len(shown) if shown else 1
+    return {
+        "turn_read": best,
+        "turn_read_first": first,
+        "turn_length": math.log(length / 100),
+        "turn_self": float(query.about_self),
+        "turn_self_read": best * query.about_self,
+    }
 
 
 def _answers(search: Search, which: int) -> list[int]:
@@ -126,9 +165,9 @@ def _cite(search: Search, answers: dict[int, list[int]], budget: int | None, exp
     return search.hits(cited, budget, explain)
 
 
-def _clears_floors(search: Search, which: int) -> bool:
-    settings, overlap = search.settings, search.found.overlap[which]
-    close = search.ranking.relevance[which] >= settings.ask_min_score
+def _clears_floors(search: Search, which: int, read: float) -> bool:
+    settings, overlap = search.settings, max(search.found.overlap[which], read)
+    close = max(search.ranking.relevance[which], read) >= settings.ask_min_score
     return bool(
         overlap >= settings.ask_min_overlap and (close or overlap >= settings.ask_strong_overlap)
     )

@@ -5,11 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+import numpy as np
+
 from doxa.core.enums import Relation, Status
 from doxa.core.events import Content
 from doxa.core.records.memory import EarlierAnswer
+from doxa.search.rules.rank import SPREAD
+from doxa.search.rules.rerank import question_before
 from doxa.search.rules.results import Search
-from doxa.text.answering import is_about_its_speaker, only_asks
+from doxa.text.answering import as_read, is_about_its_speaker, only_asks
 from doxa.text.claims import Claim, claims_by_passage
 from doxa.text.frames import is_assistant
 from doxa.text.subjects import lead
@@ -19,7 +23,7 @@ READ, READ_PAST = 8, 3  # passages
 SIZE = 600  # characters of one
 SURE = -5.0  # the margin from which an answer can overtake a better one, or be history
 NEAR, RELEVANT = 3.0, 0.6  # how near the best in margin, and in relevance, a later answer must be
-RANKED = 8.0  # what full relevance is worth, in margin
+RANKED = 2.0  # what a point of the ranker is worth in margin, when an answer is chosen
 _NEVER = Status.REFUTED, Status.UNSUPPORTED, Status.FORGOTTEN, Status.QUARANTINED
 
 
@@ -27,6 +31,8 @@ class Passage(NamedTuple):
     row: int
     text: str
     """As the reader is shown it."""
+    start: int
+    """Where in that the question of the turn before ends, or 0."""
     stands: bool
     relevance: float
 
@@ -36,6 +42,7 @@ class Span(NamedTuple):
     words: str
 
 
+NO_SPAN = Span(-math.inf, "")
 Spans = Mapping[str, Span]
 """By the text of each passage."""
 
@@ -46,11 +53,13 @@ def may_answer(search: Search, which: int) -> bool:
     return any(_tells(content, c) for cut in claims_by_passage(content.text) for c in cut)
 
 
-def passages(search: Search, leaders: Sequence[int]) -> list[Passage]:
+def passages(search: Search, leaders: list[int]) -> list[Passage]:
     """What stands of the best passage of each, and then what they have corrected."""
     current, past = list[Passage](), list[Passage]()
-    for which in leaders[:READ]:
-        row, relevance = int(search.found.rows[which]), float(search.ranking.relevance[which])
+    # A correction is as relevant as what it corrects, which follows it.
+    relevances = np.maximum.accumulate(search.ranking.relevance[leaders][::-1])[::-1]
+    for which, relevance in zip(leaders[:READ], relevances.tolist(), strict=False):
+        row = int(search.found.rows[which])
         number = int(search.found.passages[which] - search.view.index.memories.first_passage[row])
         current += _passage(search, row, number, relevance, stands=True)
         past += _passage(search, row, None, relevance, stands=False)
@@ -59,15 +68,31 @@ def passages(search: Search, leaders: Sequence[int]) -> list[Passage]:
     return [*current, *list({each.text: each for each in past}.values())[:READ_PAST]]
 
 
+def margins(search: Search, read: Sequence[Passage], spans: Spans) -> dict[Passage, float]:
+    """The reader's margin for each. A correction gains from an answer in what it corrects.
+
+    "Stopped eating meat" hardly answers "What do I eat?", until it is known what it replaced.
+    """
+    found = {each: spans[each.text].margin for each in read if each.text in spans}
+    fallen = {each.row: margin for each, margin in found.items() if not each.stands}
+    for each, margin in found.items():
+        replaced = (fallen[row] for row in _corrected_by(search, each.row) if row in fallen)
+        if each.stands:
+            found[each] = (margin + max([margin, *replaced])) / 2
+    return found
+
+
+def behind(passage: Passage, top: float) -> float:
+    """The ranker's points by which it trails that relevance, below zero."""
+    return SPREAD * math.log(max(passage.relevance, 1e-9) / max(top, 1e-9))
+
+
 def choose(
-    search: Search, read: Sequence[Passage], spans: Spans
+    search: Search, margins: Mapping[Passage, float], spans: Spans
 ) -> tuple[Passage | None, list[EarlierAnswer]]:
     """The passage that answers, and the earlier answers. Of near rivals, the latest holds."""
     past = search.query.asks_past
-    answered = [each for each in read if each.text in spans and spans[each.text].words]
-
-    def margin(each: Passage) -> float:
-        return spans[each.text].margin
+    answered, margin = [each for each in margins if spans[each.text].words], margins.__getitem__
 
     def said(each: Passage) -> tuple[datetime, int]:
         return search.view.added(each.row).at, each.row
@@ -77,7 +102,7 @@ def choose(
     fallen = [each for each in answered if not each.stands and margin(each) > least]
     if not (standing := [each for each in answered if each.stands]):
         return (max(fallen, key=said) if past and fallen else None), []
-    best = max(standing, key=lambda each: margin(each) + RANKED * each.relevance)
+    best = max(standing, key=lambda each: margin(each) + RANKED * behind(each, 1))
     rivals = [
         each
         for each in standing
@@ -131,7 +156,8 @@ def _passage(
     if kept:
         about = content.speaker or lead(content, content.heading)
         text = " ".join(" ".join(each.text for each in kept).split())[: 2 * SIZE]
-        yield Passage(row, f"{about}: {text}" if about else text, stands, relevance)
+        asked = question_before(search, row) if number == 0 else None
+        yield Passage(row, as_read(text, about, asked), len(asked or ""), stands, relevance)
 
 
 def _shared(claims: Sequence[Claim], wanted: set[str]) -> int:

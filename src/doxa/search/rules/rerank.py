@@ -43,13 +43,20 @@ def _reading(search: Search, which: int) -> str:
         return ""
     place = search.found.passages[which] - view.index.memories.first_passage[row]
     text = searched_in(content)[place]
+    question = None if place else question_before(search, row)
+    return f"{question}\n{text}" if question else str(text)
+
+
+def question_before(search: Search, row: int) -> str | None:
+    """The end of the turn before, with its speaker, if that asks something."""
+    view = search.view
     before = int(view.index.sittings.links.before[row])
-    if place or before in (NOBODY, row) or not search.visible.memories[before]:
-        return str(text)
+    if before in (NOBODY, row) or not search.visible.memories[before]:
+        return None
     asks = view.index.memories.cues[before] & Cue.QUESTION.value
     if not asks or (question := view.content(before)) is None:
-        return str(text)
+        return None
     ending = question.text
     if len(ending) > QUESTION_SIZE:
         ending = ending[-QUESTION_SIZE:].split(" ", 1)[-1]
-    return f"{searched(ending, question.speaker)[-1]}\n{text}"
+    return str(searched(ending, question.speaker)[-1])
