@@ -21,6 +21,7 @@ def ana(either):
     [
         ("I have a severe peanut allergy", "peanut", "Give me a satay recipe"),
         ("What can I bake for the fair, given that I'm coeliac?", "coeliac", "Lunch ideas"),
+        ("im allergic to sesame btw", "sesame", "Give me a hummus recipe"),
         ("ugh, long day. anyway warfarin makes me bruise, any tips?", "bruise", "A headache"),
     ],
 )
@@ -113,3 +114,18 @@ def test_a_greeting_brings_back_nothing_of_a_chat_that_began_so(ana):
     assert "Friday" in ana.context("Hi there! When is my hearing?").text
     ana.learn("My friend is Ines")
     assert "Ines" in ana.context("Who is my friend?").text
+
+
+def test_a_fact_that_a_turn_outdates_is_shown_marked_after_that_turn(real):
+    real.add("I live in Derby", conversation="a")
+    real.add("I just moved to York, any gyms?", conversation="b")
+    text = real.profile().text
+    assert "York" in text.partition("Derby")[0]
+    assert "Derby" not in text or "outdated" in text
+
+
+def test_an_allergy_is_in_the_profile_before_its_turn_is_read(plain, monkeypatch):
+    monkeypatch.setattr(plain._background, "form_facts", lambda context: None)
+    said = "I'm allergic to shellfish", "Is insulin expensive?", "I like jazz"
+    plain.add(list(map(user, said)), wait=False)
+    assert [each.text for each in plain.context("prawn recipe", profile=True).profile] == [said[0]]

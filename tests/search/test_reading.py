@@ -146,3 +146,26 @@ def test_a_model_that_lies_idle_is_let_go_and_comes_back(english, monkeypatch):
         watcher.join()
     assert loading._runners == {}
     assert (reader.read(pairs) == first).all()
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        ["Let's role-play. I'm a pirate", "I live on Tortuga and I am allergic to rum"],
+        ["Can you help me reply to this letter?\n\nDear Mia,\nI live on Tortuga.\nLove,\nAunt Jo"],
+    ],
+)
+def test_somebody_elses_words_are_not_the_users_answer(real, said):
+    real.ingest([Turn("user", each, conversation="a") for each in said])
+    assert real.ask("Where do I live?").abstained
+    real.ingest([Turn("user", "I live in Leeds", conversation="b")])
+    found = real.ask("Where do I live?")
+    assert (found.text, found.history) == ("Leeds", [])
+
+
+def test_the_past_of_one_matter_is_not_that_of_another(real):
+    changes = "I live in Derby", "I drive a Honda Jazz", "I just moved to York, any gyms?"
+    for number, said in enumerate([*changes, "sold the Jazz and got a Kia Niro"]):
+        real.ingest([Turn("user", said, conversation=f"c{number}")])
+    assert real.ask("Where did I live before?").text == "Derby"
+    assert [each.text for each in real.ask("Where do I live?").history] == ["Derby"]

@@ -505,3 +505,10 @@ def test_an_export_that_declines_all_projects_holds_global_memory_alone(old):
     shared = old.learn("Lunch is at noon")
     old.learn("The till runs Linux", project="shop")
     assert old.spaces.export(io.BytesIO(), format="csv", all_projects=False).ids == [shared.id]
+
+
+def test_markdown_says_which_claim_is_outdated(real):
+    for said in ("I live in Derby", "I just moved to York, any gyms?"):
+        real.ingest([Turn("user", said, conversation=said[:6])])
+    real.spaces.export("out.md")
+    assert "No longer true: I live in Derby" in Path("out.md").read_text("utf-8")

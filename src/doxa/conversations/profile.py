@@ -17,6 +17,7 @@ from doxa.view.view import View
 
 SHORTEST_LINE = 30  # characters: an id and a date
 LINE = 400  # characters of one fact
+UNREAD = 200  # of the latest turns that wait, which are looked through for an allergy
 HITS_SHARE = 2  # lines of hits for each line of facts and each of preferences
 
 
@@ -69,9 +70,9 @@ def _groups(context: Context, budget: int, place: Filters) -> tuple[list[Group],
 
     def look(view: View) -> tuple[list[Group], list[str]]:
         check_place(context, view, selection)
-        unread = len(waiting(view, context))
-        notices = [f"Some turns have yet to be read for facts ({unread:,})."] if unread else []
-        return groups(view, selection, min(most, checks.MAX_HITS)), notices
+        unread = waiting(view, context)
+        notices = [f"Some turns have yet to be read for facts ({len(unread):,})."] if unread else []
+        return groups(view, selection, min(most, checks.MAX_HITS), unread[-UNREAD:]), notices
 
     return context.read(look)
 

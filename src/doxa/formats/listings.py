@@ -54,6 +54,7 @@ def _item(memory: Memory) -> str:
     if memory.subject:
         said = f"{memory.subject}: {said}"
     lines = [_inline(line) for line in said.strip().splitlines()]
+    lines += [f"No longer true: {_inline(f'{c.text} ({c.reason})')}" for c in memory.outdated]
     lines += [f"Reason: {_inline(memory.reason)}"] if memory.reason else []
     facts = [memory.status.value, memory.at.date().isoformat(), f"by {_inline(memory.author)}"]
     facts += [f"tags: {_inline(', '.join(memory.tags))}"] if memory.tags else []

@@ -17,6 +17,7 @@ from doxa.search.pipeline import Prepared, checked_budget, count_uses, expiry_no
 from doxa.search.rules.abstain import CONSIDERED, ground, to_read
 from doxa.search.rules.reading import NO_SPAN, Span, Spans
 from doxa.search.rules.results import withdrawn_matches
+from doxa.text.answering import without_the_past
 from doxa.view.view import View
 
 QUESTION = 400  # characters of its end that the reader is shown
@@ -39,7 +40,7 @@ def _read(context: Context, prepared: Prepared) -> tuple[Spans | None, list[str]
     if not (starts := {each.text: each.start for each in run(context, prepared, to_read)[0]}):
         return None, []
     try:
-        rows = _spans(context.reader, prepared.text[-QUESTION:], list(starts))
+        rows = _spans(context.reader, without_the_past(prepared.text[-QUESTION:]), list(starts))
     except ModelError as error:
         return None, embed.degraded(f"The hits were cited, and not read. {error}")
     return {

@@ -26,6 +26,13 @@ _WAS = re.compile(r"\b(?:was|were|did|had) (?:I|we|my|our)\b", re.IGNORECASE)
 _BACK_THEN = re.compile(
     r"\b(?:before|earlier|initially|at the start|when (?:I|we) (?:first|started))\b", re.IGNORECASE
 )
+_FORMER = re.compile(
+    r" (?:previous(?:ly)?|former(?:ly)?|originally|at first|earlier|initially)\b"
+    r"|(?<=\bmy) (?:old|last)\b"
+    r"|(?<=\w) (?:before|at the start|when (?:I|we) (?:first|started))\b[^?,]*",
+    re.IGNORECASE,
+)
+_FIRST_PERSON = re.compile(r"\b(?:i|im|ive|my|our|we|me)\b", re.IGNORECASE)
 LONG_QUESTION = 20  # words, from which a question usually tells something on its way
 
 
@@ -44,6 +51,17 @@ def is_about_its_speaker(sentence: str) -> bool:
 def asks_about_the_past(question: str) -> bool:
     """Such as "What was my previous job?", which a fact that has changed since may answer."""
     return bool(_PAST.search(question) or (_WAS.search(question) and _BACK_THEN.search(question)))
+
+
+def without_the_past(question: str) -> str:
+    """Without words such as "previous" or "before", since no text says that of itself."""
+    return (
+        " ".join(_FORMER.sub("", question).split()) if asks_about_the_past(question) else question
+    )
+
+
+def is_in_the_first_person(sentence: str) -> bool:
+    return bool(_FIRST_PERSON.search(sentence))
 
 
 def as_read(text: str, about: str | None, after: str | None = None) -> str:

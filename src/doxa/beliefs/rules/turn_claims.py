@@ -1,7 +1,6 @@
 """Which earlier words of a speaker a later turn could outdate, and the links if it does."""
 
 import math
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -16,7 +15,7 @@ from doxa.engine.rules.authority import Authority
 from doxa.engine.rules.earlier_turns import own_text
 from doxa.engine.rules.link_changes import LinkChanges
 from doxa.text import subjects
-from doxa.text.answering import only_asks
+from doxa.text.answering import is_in_the_first_person, only_asks
 from doxa.text.claims import Claim, claims
 from doxa.text.frames import is_assistant
 from doxa.text.terms import term_id, terms
@@ -30,7 +29,6 @@ NEAR = 40  # earlier claims that are embedded, to choose among them
 WIDENED = 2  # times as many are nominated and read as for a note, since talk shares fewer words
 # What counts toward a claim's place, beside its closeness. Fitted on the training chats.
 ONESELF, LENGTH = 0.07, 0.04
-_OF_ONESELF = re.compile(r"\b(?:i|im|ive|my|our|we|me)\b", re.IGNORECASE)
 
 
 class EarlierClaim(NamedTuple):
@@ -54,7 +52,7 @@ def waiting_turns(view: View) -> list[int]:
 def own_claims(view: View, row: int) -> list[Claim]:
     """Without what was pasted or role-played. Of a long turn, those about its speaker first."""
     found = _own(claims((view.content(row) or Content("")).text), own_text(view, row))
-    telling = sorted(found, key=lambda each: not _OF_ONESELF.search(each.text))
+    telling = sorted(found, key=lambda each: not is_in_the_first_person(each.text))
     return sorted(each for each in telling[:HEARD] if terms(each.text))
 
 
@@ -85,7 +83,7 @@ def promise(said: Sequence[Passage], old: Passage, rare: Rarity) -> list[float]:
     """For each old claim, how much it deserves reading: it is close, and tells of its speaker."""
     closest = np.max([closeness(each, old, rare) for each in said], axis=0)
     return [
-        close + ONESELF * bool(_OF_ONESELF.search(claim.text)) + LENGTH * math.log(len(words) or 1)
+        close + ONESELF * is_in_the_first_person(claim.text) + LENGTH * math.log(len(words) or 1)
         for close, claim, words in zip(closest.tolist(), old.claims, old.words, strict=True)
     ]
 
@@ -127,7 +125,7 @@ def _may_correct(view: View, row: int, other: int) -> bool:
 def _standing(view: View, row: int, cut: Sequence[Claim]) -> Iterator[Claim]:
     marked = {edge.claim for edge in view.beliefs.outdated(row)}
     for claim in _own(cut, own_text(view, row)):
-        tells = not only_asks(claim.text) or _OF_ONESELF.search(claim.text)
+        tells = not only_asks(claim.text) or is_in_the_first_person(claim.text)
         if tells and claim.span not in marked:
             yield claim
 

@@ -14,6 +14,7 @@ _ASKS = re.compile(
     |give|show|help|explain|write|find|list|remind|i\ want|i\ need|i['’]d\ like)\b|.*\?$""",
     re.IGNORECASE | re.VERBOSE,
 )
+_UNMARKED = re.compile(r"(?:^|(?<=, )|(?<=and )|(?<=but ))i(m|ve)\b")  # typed with no apostrophe
 _GROUNDS = re.compile(
     r"(?:,|\b(?:because|since|as|but|given(?: that)?)) (?=(?:i|my)\b)", re.IGNORECASE
 )
@@ -24,9 +25,9 @@ def safety_statements(own: str) -> Iterator[str]:
     for piece in pieces(own):
         if piece.unfit or len(piece.text) > LONGEST:
             continue
-        stated = [piece.text]
-        if _ASKS.match(piece.text):  # "What can I bake, given that I am coeliac?"
-            stated = [re.split("[,?]", each)[0] for each in _GROUNDS.split(piece.text)[1:]]
+        stated = [said := _UNMARKED.sub(r"I'\1", piece.text)]
+        if _ASKS.match(said):  # "What can I bake, given that I am coeliac?"
+            stated = [re.split("[,?]", each)[0] for each in _GROUNDS.split(said)[1:]]
         for text in filter(bears_on_safety, stated):
             if (fact := attribute(text, "the user")) != text and not _ASKS.match(text):
                 yield fact

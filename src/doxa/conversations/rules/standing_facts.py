@@ -1,6 +1,6 @@
 """Choose and order the facts and preferences that make up a profile."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
@@ -8,13 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from doxa.beliefs.rules.pins import pinned_rows
+from doxa.conversations.rules.safety_statements import safety_statements
 from doxa.conversations.rules.topics import IDENTITY, SAFETY, SAFETY_TAG
 from doxa.core.enums import Kind, Relation, Status
 from doxa.core.records.memory import Memory
+from doxa.engine.rules.earlier_turns import own_text
 from doxa.engine.rules.filters import Selection, marked, wanted
 from doxa.text.english import ASSISTANTS
 from doxa.text.terms import term_id
-from doxa.view.index_entry import among, label
+from doxa.view.index_entry import among, code, label
 from doxa.view.table import Array
 from doxa.view.view import View
 
@@ -30,13 +32,18 @@ class Group(NamedTuple):
     """It gets all the room that it needs before any other group gets some."""
 
 
-def groups(view: View, selection: Selection, most: int) -> list[Group]:
-    """Health and safety, pins, facts and preferences. Each memory is in one of them."""
+def groups(view: View, selection: Selection, most: int, unread: Sequence[int]) -> list[Group]:
+    """Health and safety, pins, facts and preferences. Each fact is in one of them.
+
+    Of the `unread` turns, those that tell of health or safety stand in for their facts.
+    """
     columns, current = view.index.memories, wanted(view, selection)
     pins = current & marked(np.array(pinned_rows(view), int), len(current))
     claims = current & among(columns.kind, _KINDS)
     tagged = _holding(view, [label("tag", SAFETY_TAG)])
-    safety = (claims | pins) & (tagged | _holding(view, map(term_id, SAFETY)))
+    on_safety = tagged | _holding(view, map(term_id, SAFETY))
+    told = [r for r in unread if on_safety[r] and any(safety_statements(own_text(view, r)))]
+    safety = (claims | pins | (current & marked(np.array(told, int), len(current)))) & on_safety
     rest = claims & ~safety & ~pins & ~among(view.beliefs.table.status, [Status.DOUBTED])
     tastes = among(columns.kind, (Kind.PREFERENCE, Kind.RULE))
     identity = _holding(view, map(term_id, IDENTITY))
@@ -46,18 +53,19 @@ def groups(view: View, selection: Selection, most: int) -> list[Group]:
         rows = np.flatnonzero(mask)
         weights = columns.at, view.beliefs.table.support, identity, of_the_user, tagged, pins
         ranked = rows[np.lexsort([rows, *(each[rows] for each in weights)])[::-1]].tolist()
-        shown, passed = list[Memory](), 0
+        shown, total = dict[str, Memory](), len(rows)
         for row in islice(ranked, 4 * most):
-            if len(shown) == most:
+            if len(shown) >= most:
                 break
-            memory = view.memory(row)
-            # A mark can be wrong, so it never hides an allergy or a pin.
-            standing = memory if urgent else _still_true(memory)
+            memory, turns = view.memory(row), _correcting_turns(view, row, current)
+            # A mark can be wrong, so it never hides an allergy or a pin. And a turn is no fact,
+            # so without it beside the mark, the profile would have neither value.
+            standing = memory if urgent or turns else _still_true(memory)
+            total -= 1 + len(shown)
             if standing and (pins[row] or not _is_an_assistants(view, row)):
-                shown.append(standing)
-            else:
-                passed += 1
-        return Group(title, shown, len(rows) - passed, urgent)
+                shown |= {each.id: each for each in (*turns, standing)}
+            total += len(shown)
+        return Group(title, list(shown.values()), total, urgent)
 
     return [
         group("Health and safety", safety, urgent=True),
@@ -69,6 +77,12 @@ def groups(view: View, selection: Selection, most: int) -> list[Group]:
 
 def _holding(view: View, terms: Iterable[int]) -> Array:
     return marked(np.concatenate(view.index.holders(list(terms))), len(view.index.memories))
+
+
+def _correcting_turns(view: View, row: int, current: Array) -> list[Memory]:
+    kinds, turn = view.index.memories.kind, code(Kind.TURN)
+    sources = dict.fromkeys(edge.source for edge in view.beliefs.outdated(row))
+    return [view.memory(each) for each in sources if current[each] and kinds[each] == turn]
 
 
 def _still_true(memory: Memory) -> Memory | None:

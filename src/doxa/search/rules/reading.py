@@ -10,10 +10,11 @@ import numpy as np
 from doxa.core.enums import Relation, Status
 from doxa.core.events import Content
 from doxa.core.records.memory import EarlierAnswer
+from doxa.engine.rules.earlier_turns import own_text
 from doxa.search.rules.rank import SPREAD
 from doxa.search.rules.rerank import question_before
 from doxa.search.rules.results import Search
-from doxa.text.answering import as_read, is_about_its_speaker, only_asks
+from doxa.text.answering import as_read, is_about_its_speaker, is_in_the_first_person, only_asks
 from doxa.text.claims import Claim, claims_by_passage
 from doxa.text.frames import is_assistant
 from doxa.text.subjects import lead
@@ -21,7 +22,8 @@ from doxa.text.terms import terms
 
 READ, READ_PAST = 8, 3  # passages
 SIZE = 600  # characters of one
-SURE = -5.0  # the margin from which an answer can overtake a better one, or be history
+SURE = 1.0  # the margin from which an answer can overtake a better one, or be history
+LINKED = -5.0  # which is enough for history, if the answer's source corrected it
 NEAR, RELEVANT = 3.0, 0.6  # how near the best in margin, and in relevance, a later answer must be
 RANKED = 2.0  # what a point of the ranker is worth in margin, when an answer is chosen
 _NEVER = Status.REFUTED, Status.UNSUPPORTED, Status.FORGOTTEN, Status.QUARANTINED
@@ -48,9 +50,8 @@ Spans = Mapping[str, Span]
 
 
 def may_answer(search: Search, which: int) -> bool:
-    """Whether it says anything, other than to ask or to speak of an assistant."""
-    content = search.view.content(search.found.rows[which]) or Content("")
-    return any(_tells(content, c) for cut in claims_by_passage(content.text) for c in cut)
+    """Whether it says anything, other than to ask, or to speak as somebody else."""
+    return any(_telling(search, int(search.found.rows[which])))
 
 
 def passages(search: Search, leaders: list[int]) -> list[Passage]:
@@ -97,9 +98,7 @@ def choose(
     def said(each: Passage) -> tuple[datetime, int]:
         return search.view.added(each.row).at, each.row
 
-    # No text says that it is the previous one, so the reader is never sure of that.
-    least = -math.inf if past else SURE
-    fallen = [each for each in answered if not each.stands and margin(each) > least]
+    fallen = [each for each in answered if not each.stands and margin(each) > LINKED]
     if not (standing := [each for each in answered if each.stands]):
         return (max(fallen, key=said) if past and fallen else None), []
     best = max(standing, key=lambda each: margin(each) + RANKED * behind(each, 1))
@@ -111,6 +110,8 @@ def choose(
         and _is_other_occasion(search, each.row, best.row)
     ]
     latest = max([best, *rivals], key=said)
+    linked = {latest.row, *_corrected_by(search, latest.row)}
+    fallen = [each for each in fallen if each.row in linked or margin(each) > SURE]
     earlier, seen = [], [set(terms(spans[latest.text].words))]
     for each in sorted([best, *rivals, *fallen], key=said, reverse=True):
         words = set(terms(spans[each.text].words))
@@ -144,12 +145,12 @@ def _passage(
     is_replaced = not search.wanted[row] and search.beliefs.status(row) is Status.SUPERSEDED
     if not (stands or marked or is_replaced):
         return
-    cuts = claims_by_passage(content.text)
+    cuts = _telling(search, row)
     kept = [
         claim
         for cut in (cuts if number is None else cuts[number : number + 1])
         for claim in cut
-        if _tells(content, claim) and stands != (is_replaced or claim.span in marked)
+        if stands != (is_replaced or claim.span in marked)
     ]
     while len(kept) > 1 and sum(len(each.text) + 1 for each in kept) > SIZE:
         del kept[-1 if _shared(kept[:2], wanted) >= _shared(kept[-2:], wanted) else 0]
@@ -164,6 +165,19 @@ def _shared(claims: Sequence[Claim], wanted: set[str]) -> int:
     return len(wanted.intersection(term for each in claims for term in terms(each.text)))
 
 
-def _tells(content: Content, claim: Claim) -> bool:
-    of_itself = is_assistant(content.speaker or "") and is_about_its_speaker(claim.text)
-    return not (only_asks(claim.text) or of_itself)
+def _telling(search: Search, row: int) -> list[list[Claim]]:
+    """For each passage of a memory, the claims that could be an answer."""
+    content = search.view.content(row) or Content("")
+    of_assistant = is_assistant(content.speaker or "")
+    own = own_text(search.view, row) if content.speaker and not of_assistant else content.text
+
+    def tells(claim: Claim) -> bool:
+        # In what was pasted or role-played, "I" is not the speaker.
+        is_borrowed = own[claim.start : claim.end] != content.text[claim.start : claim.end]
+        return not (
+            only_asks(claim.text)
+            or (of_assistant and is_about_its_speaker(claim.text))
+            or (is_borrowed and is_in_the_first_person(claim.text))
+        )
+
+    return [list(filter(tells, cut)) for cut in claims_by_passage(content.text)]
