@@ -71,6 +71,24 @@ def test_live_loaded_and_rebuilt_views_agree_after_any_history(home, monkeypatch
         assert everything(rebuilt) == live
 
 
+def test_a_process_that_searches_often_finds_what_a_new_one_does(monkeypatch):
+    monkeypatch.setattr(index, "SEGMENT_SIZE", 16)
+    chance, embedder = random.Random(0), FakeEmbedder()
+    with Doxa(embedder=embedder) as busy:
+        for _ in range(3):
+            turns = [Turn("Ana", sentence(chance), "2024-03-08") for _ in range(100)]
+            ids = busy.ingest(turns).ids
+            for _ in range(index.LOOKUPS + 1):
+                busy.recall("pump")
+            assert busy._context.read(lambda view: view.index._directory)
+            busy.ingest([Turn("Bo", "One more pump valve", "2024-03-08")])
+            for forgotten in (None, ids[40]):
+                if forgotten:
+                    busy.forget(forgotten)
+                with Doxa(embedder=embedder) as new:
+                    assert everything(busy) == everything(new)
+
+
 def flip(file, place):
     data = bytearray(file.read_bytes())
     data[place] ^= 1

@@ -114,7 +114,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     candidates: Count = 100
     """Memories taken from each of keywords, vectors and dates, to be ranked in full."""
-    vector_shortlist: Count = 2000
+    vector_shortlist: Count = 1000
     """Passages kept from the scan of sign bits. A search among fewer is exact."""
     sitting_gap_hours: Span = 4.0
     """A longer silence starts a new sitting: turns on either side are not neighbours."""

@@ -1,9 +1,12 @@
 """The things that a statement names, by which another statement may go on from it."""
 
+from itertools import chain
+
 import regex
 
 from doxa.text.english import STOP_WORDS
 from doxa.text.terms import terms
+from doxa.text.word_cache import piecewise
 
 _WORD = regex.compile(r"\w+(?:[-.'’]\w+)*|[,;:()]")
 _MARKED = regex.compile(r"[\p{Lu}\d_]|\w[-.]\w")  # a proper name, a number or an identifier
@@ -16,9 +19,7 @@ def names(text: str) -> list[frozenset[str]]:
     """
     runs: list[tuple[bool, list[str]]] = []
     previous = None
-    for word in _WORD.findall(text):
-        idle = word in ",;:()" or word.casefold() in STOP_WORDS
-        marked = None if idle else bool(_MARKED.search(word))
+    for word, marked in chain.from_iterable(_words(text)):
         if marked is not None:
             if marked is not previous:
                 runs.append((marked, []))
@@ -26,3 +27,17 @@ def names(text: str) -> list[frozenset[str]]:
         previous = marked
     kept = [words for marked, words in runs[:-1] if marked] + [words for _, words in runs[-1:]]
     return list(dict.fromkeys(frozenset(terms(" ".join(words))) for words in kept))
+
+
+@piecewise
+def _words(piece: str) -> tuple[tuple[str, bool | None], ...]:
+    """Each word, and whether it is marked. None is for one that ends a run."""
+    return tuple(
+        (
+            word,
+            None
+            if word in ",;:()" or word.casefold() in STOP_WORDS
+            else bool(_MARKED.search(word)),
+        )
+        for word in _WORD.findall(piece)
+    )

@@ -1,12 +1,13 @@
-"""Which passages of one segment hold which terms."""
+"""Which passages of one segment hold which terms, and which segments hold a term."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from operator import is_
 from typing import NamedTuple
 
 import numpy as np
 
-from doxa.view.table import Array, within
+from doxa.view.table import Array, spans, within
 
 MANY = 32  # terms: among more, those that are absent are first weeded out at once
 
@@ -67,6 +68,34 @@ class Postings(NamedTuple):
 
     def _entries(self) -> tuple[Array, Array, Array]:
         return np.repeat(self.terms, np.diff(self.offsets)), self.passages, self.counts
+
+
+class Directory:
+    """The terms of many segments in one order, so that a search looks for a term only once."""
+
+    def __init__(self, segments: Sequence[Postings]) -> None:
+        self.segments = segments
+        terms = np.concatenate([each.terms for each in segments])
+        numbers = np.repeat(np.arange(len(segments), dtype="i4"), [len(s.terms) for s in segments])
+        starts = np.concatenate([each.offsets[:-1] for each in segments])
+        stops = np.concatenate([each.offsets[1:] for each in segments])
+        order = np.argsort(terms, kind="stable")
+        self._terms = terms[order]
+        self._stretches = np.stack([numbers, starts, stops], axis=1)[order]
+
+    def leads(self, segments: Sequence[Postings]) -> bool:
+        """Whether these begin with its own, unchanged."""
+        return len(segments) >= len(self.segments) and all(map(is_, self.segments, segments))
+
+    def find(self, wanted: Array) -> Iterator[tuple[int, Array, Array]]:
+        """What `Postings.find` gives, segment after segment for each term."""
+        firsts = self._terms.searchsorted(wanted)
+        counts = self._terms.searchsorted(wanted, "right") - firsts
+        owners = np.repeat(np.arange(len(wanted)), counts).tolist()
+        stretches = self._stretches[spans(firsts, counts)].tolist()
+        for which, (number, start, stop) in zip(owners, stretches, strict=True):
+            segment = self.segments[number]
+            yield which, segment.passages[start:stop], segment.counts[start:stop]
 
 
 _TYPES = ("<u8", "<i4", "<i4", "u1")

@@ -1,5 +1,7 @@
 """Vectors as bytes, and the search for the nearest."""
 
+import math
+
 import numpy as np
 
 from doxa.view.table import Array, Table, best, column
@@ -7,7 +9,8 @@ from doxa.view.table import Array, Table, best, column
 BLOCK = 32_768  # passages whose signs stay in the processor's cache while they are compared
 SPARSE = 8  # when fewer than one in this many are allowed, it is quicker to pick them out first
 SAMPLED = 100  # of the shortlist, how many a sample should hold
-FARTHEST = np.uint16(2**16 - 1)
+FARTHEST = np.uint8(255)
+TELLING = 0.6  # the share of a query's dimensions, the largest, whose signs are compared
 
 
 def quantise(vectors: Array) -> bytes:
@@ -78,13 +81,19 @@ def nearest(
 
 
 def _distances(passages: PassageColumns, rows: Array | slice, query: Array) -> Array:
-    """In how many signs each differs from the query."""
-    words = [(passages[f"signs{n}"][rows], bits) for n, bits in enumerate(_signs(query[None])[0])]
-    distance = np.zeros(len(words[0][0]), np.uint16)
+    """In how many signs each differs from the query, where the query is far from zero."""
+    telling = np.zeros(len(query))
+    telling[np.argsort(-np.abs(query))[: min(math.ceil(TELLING * len(query)), FARTHEST - 1)]] = 1
+    own, masks = _signs(np.array([query, telling]))
+    words = [passages[f"signs{word}"][rows] for word in range(len(own))]
+    distance = np.zeros(len(words[0]), np.uint8)
     for start in range(0, len(distance), BLOCK):
         block = distance[start : start + BLOCK]
-        for signs, bits in words:
-            block += np.bitwise_count(signs[start : start + BLOCK] ^ bits)
+        differing = np.empty(len(block), np.uint64)
+        for signs, bits, mask in zip(words, own, masks, strict=True):
+            np.bitwise_xor(signs[start : start + BLOCK], bits, out=differing)
+            differing &= mask
+            block += np.bitwise_count(differing)
     return distance
 
 
@@ -94,11 +103,11 @@ def _least(distance: Array, count: int) -> Array:
     A sample gives a bound that leaves few to choose among. If it leaves too few, all are looked at.
     """
     stride = max(count // SAMPLED, 1) | 1
-    sample = distance[::stride]
+    sample = distance[::stride].astype(np.int16)  # NumPy has fast sorts from this width up
     rank = min(count * 4 // 3 // stride, len(sample) - 1)
     near = np.flatnonzero(distance <= np.partition(sample, rank)[rank])
     near = near if len(near) >= count else np.arange(len(distance))
-    return np.sort(near[np.argpartition(distance[near], count - 1)[:count]])
+    return np.sort(near[np.argpartition(distance[near].astype(np.int32), count - 1)[:count]])
 
 
 def _signs(vectors: Array) -> Array:

@@ -1,5 +1,6 @@
 """Turn signals into scores, and choose the hits."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,14 +31,20 @@ class Ranking:
     relevance: Array
     """The score before freshness and trust."""
     scores: Array
-    values: dict[str, Array]
-    effects: dict[str, Array]
+    found: Candidates
+    weights: Mapping[str, float]
+    factors: dict[str, tuple[Array, Array]]
+    """Freshness, trust and the like: each one's values, and what they multiply the scores by."""
 
     def explain(self, which: int) -> dict[str, Signal]:
-        return {
-            name: Signal(round(float(values[which]), 4), round(float(self.effects[name][which]), 4))
-            for name, values in self.values.items()
+        parts = {
+            name: (v[which], self.weights[name] * v[which])
+            for name, v in self.found.signals.items()
         }
+        parts |= {name: (added[which], added[which]) for name, added in self.found.lifts.items()}
+        for name, (values, factor) in self.factors.items():
+            parts[name] = values[which], SPREAD * np.log(factor[which])
+        return {name: Signal(*(round(float(n), 4) for n in pair)) for name, pair in parts.items()}
 
 
 def inherit(found: Candidates, beliefs: Beliefs, settings: Settings) -> Candidates:
@@ -60,31 +67,25 @@ def rank(
 
     So the leader for an unrelated query scores low, although it leads.
     """
-    effects = {name: settings.rank_weights[name] * v for name, v in found.signals.items()}
-    effects |= found.lifts
-    total = np.sum(list(effects.values()), axis=0)
-    scale = np.clip(max(found.signals["meaning"].max(), found.overlap.max()), 0.01, 1)
+    total, columns = points(found, settings), view.index.memories
+    scale = min(max(found.signals["meaning"].max(), found.overlap.max(), 0.01), 1)
     relevance = scale * np.exp((total - total.max()) / SPREAD)
 
-    age = (query.now.timestamp() - view.index.memories.at[found.rows]) / DAY
-    nudges = {
-        "freshness": freshness(age, settings),
-        "trust": trust(view, beliefs, found.rows, settings),
+    fresh = freshness((query.now.timestamp() - columns.at[found.rows]) / DAY, settings)
+    trusted = trust(view, beliefs, found.rows, settings)
+    doubted = beliefs.table.status[found.rows] == code(Status.DOUBTED)
+    decided = columns.kind[found.rows] == code(Kind.DECISION)
+    nudges = np.maximum(1 - settings.max_nudge * (1 - np.array([fresh, trusted])), 1e-9)
+    factors = {
+        "freshness": (fresh, nudges[0]),
+        "trust": (trusted, nudges[1]),
+        "doubted": (doubted, np.where(doubted, max(settings.doubt_factor, 1e-9), 1)),
+        "decision": (decided, 1 + settings.decision_lead * decided),
     }
     scores = relevance
-    for name, levels in nudges.items():
-        factor = np.maximum(1 - settings.max_nudge * (1 - levels), 1e-9)
-        effects[name] = SPREAD * np.log(factor)
+    for _, factor in factors.values():
         scores = scores * factor
-    doubted = beliefs.table.status[found.rows] == code(Status.DOUBTED)
-    factor = np.where(doubted, max(settings.doubt_factor, 1e-9), 1)
-    effects["doubted"] = SPREAD * np.log(factor)
-    decided = view.index.memories.kind[found.rows] == code(Kind.DECISION)
-    lead = 1 + settings.decision_lead * decided
-    effects["decision"] = SPREAD * np.log(lead)
-    values = found.signals | found.lifts | nudges | {"doubted": doubted, "decision": decided}
-    scores = scores * factor * lead
-    return Ranking(relevance, scores / max(scores.max(), 1), values, effects)
+    return Ranking(relevance, scores / max(scores.max(), 1), found, settings.rank_weights, factors)
 
 
 def points(found: Candidates, settings: Settings) -> Array:
@@ -100,14 +101,14 @@ def freshness(days: Array, settings: Settings) -> Array:
 def trust(view: View, beliefs: Beliefs, rows: Array, settings: Settings) -> Array:
     columns, staged = view.index.memories, beliefs.table.staged[rows]
     operator = columns.role[rows] == code(Role.OPERATOR)
-    levels = [settings.trust_staged, settings.trust_operator]
-    level = np.select([staged, operator], levels, settings.trust_agent)
-    level += settings.reinforce_trust * beliefs.table.support[rows]
+    level = np.where(operator, settings.trust_operator, settings.trust_agent)
+    level = np.where(staged, settings.trust_staged, level)
+    level = level + settings.reinforce_trust * beliefs.table.support[rows]
     if (claimed := ~operator & (columns.kind[rows] != code(Kind.TURN))).any():
         level[claimed] += settings.record_trust * (
             2 * track_records.records(view, rows[claimed]) - 1
         )
-    return np.asarray(np.clip(level, 0, 1))
+    return np.asarray(level.clip(0, 1))
 
 
 def choose(index: Index, found: Candidates, scores: Array, limit: int, balance: float) -> list[int]:
@@ -118,10 +119,9 @@ def choose(index: Index, found: Candidates, scores: Array, limit: int, balance: 
     logs = np.log(np.maximum(scores[pool], 1e-300))
     relevance = balance * (logs - logs.min()) / (np.ptp(logs) or 1)
     units = vectors.unit(index.passages, found.passages[pool])
-    likeness = np.zeros(len(pool))
-    picked = []
+    worth, picked = relevance.copy(), []
     for _ in range(limit):
-        picked.append(int(np.argmax(relevance - (1 - balance) * likeness)))
-        relevance[picked[-1]] = -np.inf
-        likeness = np.maximum(likeness, np.einsum("ij,j->i", units, units[picked[-1]]))
+        picked.append(last := int(worth.argmax()))
+        np.minimum(worth, relevance - (1 - balance) * np.vecdot(units, units[last]), out=worth)
+        worth[last] = -np.inf
     return [int(which) for which in pool[sorted(picked)]]
