@@ -58,8 +58,9 @@ def _held_out(examples: Sequence[Ranked], names: Sequence[str]) -> tuple[Floats,
     shares, losses = np.zeros((2, len(examples)))
     for number, each in enumerate(examples):
         points, evidence = each.signals @ fits[each.fold], each.evidence
-        found = evidence[np.argsort(-points, kind="stable")[:CUT]].sum()
-        shares[number] = found / (evidence.sum() + each.missed)
+        first = evidence[np.argsort(-points, kind="stable")[:CUT]]
+        shares[number] = len(set(first) - {0}) / each.pieces
         if evidence.any() and not evidence.all():
-            losses[number] = -log_expit(points[evidence] - logsumexp(points[~evidence])).mean()
+            behind = np.array([logsumexp(points[evidence == n]) for n in set(evidence) - {0}])
+            losses[number] = -log_expit(behind - logsumexp(points[evidence == 0])).mean()
     return shares, losses

@@ -4,9 +4,9 @@ import csv
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ FOLDS = 6
 class Question:
     text: str
     evidence: frozenset[str]
-    """The refs of the turns or facts that answer it."""
+    """The refs of the turns or facts that answer it. Of turns that share one, any will do."""
     fold: int
     """The fit that scores this question sees nothing from its fold, in any data set."""
     now: datetime | None = None
@@ -27,6 +27,8 @@ class Question:
     kind: str = ""
     """As its data set calls it."""
     answer: str = ""
+    until: datetime | None = None
+    """Only what was said by then is searched."""
 
 
 @dataclass(frozen=True)
@@ -118,6 +120,39 @@ def longmemeval(folder: Path) -> Iterator[Case]:
             )
     if questions:
         yield Case("longmemeval", questions, list(turns.values()))
+
+
+def realmem(folder: Path) -> Iterator[Case]:
+    """Requests in the middle of a history. Its labels are sure only of the session to recall."""
+    for number, file in enumerate(sorted(folder.glob("*.json"))):
+        turns, questions, earlier = list[Turn](), [], set[str]()
+        for place, session in enumerate(_load(file)["dialogues"]):
+            at = _time(session["current_time"][:10], "%Y-%m-%d") + timedelta(minutes=place)
+            name, said = session["session_uuid"], session["dialogue_turns"]
+            for asked, reply in pairwise(said):
+                used = frozenset(reply.get("memory_session_uuids") or ()) & earlier
+                if asked.get("is_query") and used:
+                    before = at - timedelta(seconds=1)
+                    questions.append(
+                        Question(asked["content"], used, number % FOLDS, at, until=before)
+                    )
+            spoken = (each for each in said if each["content"].strip())
+            turns += (Turn(e["speaker"].lower(), e["content"], at, name, name) for e in spoken)
+            earlier.add(name)
+        yield Case(f"realmem-{number}", questions, turns)
+
+
+def in_short_messages(case: Case) -> Case:
+    """With a message for each sentence that a person says. Each keeps its turn's ref."""
+
+    def messages(turn: Turn) -> list[Turn]:
+        if turn.speaker == "assistant":
+            return [turn]
+        sentences = re.split(r"(?<=[.!?])\s+|\s*\n\s*", turn.text)
+        return [replace(turn, text=each) for each in sentences if each.strip()]
+
+    turns = [message for turn in case.turns for message in messages(turn)]
+    return replace(case, name=f"{case.name}, cut", turns=turns)
 
 
 def chat_turns(lines: Sequence[Any]) -> list[Turn]:

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
+from benchmarks.datasets import Question
+
 Floats: TypeAlias = NDArray[np.float64]
 Weights: TypeAlias = dict[str, float]
 
@@ -21,31 +23,42 @@ class Ranked:
     """One question's candidates: a row of signals for each, and which are evidence."""
 
     signals: Floats
-    evidence: NDArray[np.bool_]
+    evidence: NDArray[np.int64]
+    """0, or a number that all the candidates for one piece of evidence share."""
     weight: float
     fold: int
-    missed: int = 0
-    """Evidence that is not among the candidates."""
+    pieces: int
+    """How many there are, with those that are not among the candidates."""
+
+    @classmethod
+    def of(
+        cls, signals: Floats, refs: Sequence[str | None], question: Question, weight: float
+    ) -> "Ranked":
+        numbers: dict[str | None, int] = {r: n for n, r in enumerate(sorted(question.evidence), 1)}
+        evidence = np.array([numbers.get(ref, 0) for ref in refs])
+        return cls(signals, evidence, weight, question.fold, len(numbers))
 
 
 def fit_ranker(names: Sequence[str], examples: Sequence[Ranked]) -> Weights:
     """Minimise the cross-entropy of picking each piece of evidence over all that is not."""
     examples = [e for e in examples if e.evidence.any() and not e.evidence.all()]
-    others = np.concatenate([e.signals[~e.evidence] for e in examples])
-    other_of = np.repeat(np.arange(len(examples)), [(~e.evidence).sum() for e in examples])
-    wanted = np.concatenate([e.signals[e.evidence] for e in examples])
-    counts = np.array([e.evidence.sum() for e in examples])
-    wanted_of = np.repeat(np.arange(len(examples)), counts)
-    shares = (np.array([e.weight for e in examples]) / counts)[wanted_of]
+    others = np.concatenate([e.signals[e.evidence == 0] for e in examples])
+    other_of = np.repeat(np.arange(len(examples)), [(e.evidence == 0).sum() for e in examples])
+    wanted = np.concatenate([e.signals[e.evidence > 0] for e in examples])
+    pairs = [(n, piece) for n, e in enumerate(examples) for piece in e.evidence[e.evidence > 0]]
+    pieces, piece_of = np.unique(pairs, axis=0, return_inverse=True)
+    asked = pieces[:, 0]
+    shares = (np.array([e.weight for e in examples]) / np.bincount(asked))[asked]
     shares /= shares.sum()
 
     def loss(weights: Floats) -> tuple[float, Floats]:
-        rivals = np.exp(np.minimum(others @ weights, 300))
-        totals = np.bincount(other_of, rivals)
-        margins = wanted @ weights - np.log(totals)[wanted_of]
+        rivals, rights = (np.exp(np.clip(each @ weights, -300, 300)) for each in (others, wanted))
+        against, behind = np.bincount(other_of, rivals), np.bincount(piece_of, rights)
+        margins = np.log(behind) - np.log(against)[asked]
         misses = shares * expit(-margins)
-        pull = (np.bincount(wanted_of, misses) / totals)[other_of] * rivals
-        return float(-shares @ log_expit(margins)), pull @ others - misses @ wanted
+        pull = (np.bincount(asked, misses) / against)[other_of] * rivals
+        push = (misses / behind)[piece_of] * rights
+        return float(-shares @ log_expit(margins)), pull @ others - push @ wanted
 
     # Signals overlap. Along these axes they don't, and the search takes a tenth of the steps.
     spread = np.cov(others[::10].T) + 3 * RANK_PENALTY * np.eye(len(names))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -38,12 +39,10 @@ def fit_reranking(stores: Stores, sets: Sets, ranking: Fits) -> Fits:
             settings = {fold: plain | {"rank_weights": ranking[fold]} for fold in range(FOLDS)}
             for memory, question in _asked(stores, case, settings):
                 depth = memory.settings.rerank_depth
-                hits = memory.recall(
-                    question.text, depth, now=question.now, explain=True, rerank=True
-                )
-                evidence = np.array([hit.ref in question.evidence for hit in hits])
+                hits = _recall(memory, question, depth, explain=True, rerank=True)
                 signals = np.array([_points_and_verdict(hit) for hit in hits])
-                shortlists.append(Ranked(signals, evidence, _weight(cases), question.fold))
+                refs = [hit.ref for hit in hits]
+                shortlists.append(Ranked.of(signals, refs, question, _weight(cases)))
     fits = _by_fold(["points", "verdict"], shortlists)
     return {fold: {"verdict": round(w["verdict"] / w["points"], 3)} for fold, w in fits.items()}
 
@@ -87,17 +86,16 @@ def _example(
     context = memory._context  # a hit shows its signals, but not every candidate is a hit
     vector = context.embedder.embed([question.text])[0]
     query = Query.read(question.text, vector, question.now or context.now())
+    selection = Selection(until=question.until)
 
     def look(view: View) -> Ranked:
-        lookup = look_up(view, query, Selection(), CUT, memory.settings)
-        if (searched := ranked(view, lookup, query, Selection(), memory.settings)) is None:
+        lookup = look_up(view, query, selection, CUT, memory.settings)
+        if (searched := ranked(view, lookup, query, selection, memory.settings)) is None:
             raise LookupError(f"Nothing matches {question.text!r}.")
         rows = searched.found.rows.tolist()
         refs.update((row, view.memory(row).ref) for row in rows if row not in refs)
         signals = np.stack([searched.found.signals[name] for name in SIGNALS], axis=1)
-        evidence = np.array([refs[row] in question.evidence for row in rows])
-        missed = len(question.evidence) - int(evidence.sum())
-        return Ranked(signals, evidence, weight, question.fold, missed)
+        return Ranked.of(signals, [refs[row] for row in rows], question, weight)
 
     return context.read(look)
 
@@ -112,6 +110,10 @@ def _by_fold(names: Sequence[str], ranked: Sequence[Ranked]) -> Fits:
         fold: fit_ranker(names, [example for example in ranked if example.fold != fold])
         for fold in [*range(FOLDS), None]
     }
+
+
+def _recall(memory: Doxa, question: Question, limit: int, **options: Any) -> Sequence[Hit]:
+    return memory.recall(question.text, limit, now=question.now, until=question.until, **options)
 
 
 def _points_and_verdict(hit: Hit) -> tuple[float, float]:
@@ -134,10 +136,11 @@ def _answers(
     baselines = Baselines([f"{turn.speaker}: {turn.text}" for turn in case.turns], stores.embedder)
     for name, ranker in (("BM25", baselines.bm25), ("Plain hybrid", baselines.hybrid)):
         for question in sorted(case.questions, key=lambda question: question.fold):
-            order = np.argsort(-ranker(question.text), kind="stable")[:CUT]
-            yield name, question, [case.turns[number].ref for number in order]
+            turns = (case.turns[n] for n in np.argsort(-ranker(question.text), kind="stable"))
+            said = (t for t in turns if not (question.until and t.at and t.at > question.until))
+            yield name, question, [turn.ref for turn in islice(said, CUT)]
     ways = ("Doxa", False, False), ("Reranked", False, True), ("No embedder", True, False)
     for name, keywords_only, rerank in ways:
         for memory, question in _asked(stores, case, settings, keywords_only=keywords_only):
-            hits = memory.recall(question.text, CUT, now=question.now, rerank=rerank)
+            hits = _recall(memory, question, CUT, rerank=rerank)
             yield name, question, [hit.ref for hit in hits]
