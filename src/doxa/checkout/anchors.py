@@ -51,7 +51,8 @@ class AnchorCheck:
         self._contents = contents
         self._words = cache(partial(words_on_disk, repository))
         self._names = {row: self._name(row) for row in contents}
-        self._known = {row: self._load(row) for row in contents}
+        saved = zip(contents, view.git_cache.get_many(self._names.values()), strict=True)
+        self._known = {row: self._load(row, each) for row, each in saved}
         self._changed: set[int] = set()
 
     def anchors(self) -> dict[int, list[Anchor]]:
@@ -117,8 +118,8 @@ class AnchorCheck:
         content = self._contents[row]
         return repr((self._view.id(row), content.text, content.commit, content.anchors))
 
-    def _load(self, row: int) -> _Known:
-        if saved := self._view.git_cache.get(self._names[row]):
+    def _load(self, row: int, saved: bytes | None) -> _Known:
+        if saved:
             return msgspec.json.decode(saved, type=_Known)
         stored = self._contents[row].anchors
         return _Known(None if stored is None else list(stored))

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import PurePosixPath
 
 from doxa.checkout.names import Name, Shape
@@ -117,7 +117,11 @@ def words_on_disk(repository: Repository, file: str) -> frozenset[str]:
         if not (path.is_relative_to(repository.root) and path.is_file()):
             return frozenset()
         with path.open("rb") as stream:
-            text = stream.read(LARGEST).decode(errors="replace")
+            return _words_in(stream.read(LARGEST))
     except (OSError, ValueError):
         return frozenset()
-    return frozenset(_WORD.findall(_COMMENT.sub("", text)))
+
+
+@lru_cache(maxsize=32)  # reading a file again costs little, and shows any change
+def _words_in(code: bytes) -> frozenset[str]:
+    return frozenset(_WORD.findall(_COMMENT.sub("", code.decode(errors="replace"))))

@@ -1,5 +1,6 @@
 """A working tree, and where its head stands."""
 
+import os
 import re
 from dataclasses import dataclass
 from itertools import pairwise
@@ -82,7 +83,10 @@ class Repository:
         """Git replaces these files whenever the head moves."""
         own = "HEAD", "logs/HEAD", "reftable", "rebase-merge", "rebase-apply"
         common = "packed-refs", "reftable", "shallow", f"refs/heads/{head and head.branch}"
-        files = (*(self._own / each for each in own), *(self._common / each for each in common))
+        files = [
+            f"{self._own}/{each}" for each in own
+        ]  # every hit asks, and a Path is slow to make
+        files += (f"{self._common}/{each}" for each in common)
         return [_stamp(each) for each in files]
 
     def _read_head(self) -> Head | None:
@@ -113,9 +117,9 @@ def is_commit(text: str | None) -> bool:
     return bool(text and _COMMIT.fullmatch(text))
 
 
-def _stamp(file: Path) -> tuple[int, int, int] | None:
+def _stamp(file: Path | str) -> tuple[int, int, int] | None:
     try:
-        found = file.stat()
+        found = os.stat(file)  # noqa: PTH116
     except OSError:
         return None
     return found.st_ino, found.st_mtime_ns, found.st_size

@@ -275,6 +275,11 @@ class Database:
         )
 
 
+def listed(numbers: Iterable[int]) -> str:
+    """Any number of them as one parameter, for `json_each`."""
+    return f"[{','.join(map(str, numbers))}]"
+
+
 def is_lock_timeout(error: DoxaError) -> bool:
     return isinstance(error.__cause__, apsw.BusyError)
 

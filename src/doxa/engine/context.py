@@ -159,9 +159,10 @@ class Context:
         if not self.guarded:
             return look(view)
         access = self.access(view)
-        sight = access.sight(self.settings)
-        sight = sight._replace(lapsed=lapsed(view, access.now) if reading else ())
-        sight = sight._replace(withheld=self.checkout.withheld(view) if self.checkout else ())
+        sight = access.sight(self.settings)._replace(
+            lapsed=lapsed(view, access.now) if reading else (),
+            withheld=self.checkout.withheld(view) if self.checkout else (),
+        )
         with view.seen_with(sight, self.checkout):
             return look(view)
 

@@ -1,7 +1,9 @@
 """Where every memory stands: now, or as it would under other links."""
 
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property, lru_cache
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
@@ -13,16 +15,28 @@ from doxa.view.index_entry import code
 from doxa.view.table import Array
 
 _STATUSES = list(Status)
+_state_columns = attrgetter(*State._fields)
 
 
 def columns(state: State) -> dict[str, int]:
     return {**state._asdict(), "status": code(state.status)}
 
 
+def columns_of(states: Collection[State]) -> dict[str, Sequence[int]]:
+    """Each column's values for several states."""
+    found = dict(zip(State._fields, zip(*states, strict=True), strict=False))
+    return found | {"status": [code(state.status) for state in states]}
+
+
+@lru_cache(maxsize=256)  # most memories share a few states
+def _state(status: int, *rest: Any) -> State:
+    return State(_STATUSES[status], *rest)
+
+
 def _write(table: StateColumns, states: dict[int, State]) -> None:
-    for row, state in states.items():
-        for name, value in columns(state).items():
-            table[name][row] = value
+    rows = np.fromiter(states, int)
+    for name, values in columns_of(states.values()).items():
+        table[name][rows] = values
 
 
 class Beliefs:
@@ -86,13 +100,20 @@ class Beliefs:
     def derived(self) -> StatusDeriver:
         return StatusDeriver(self.graph, lambda row: bool(self.table.grounded[row]))
 
+    def prefetch(self, rows: Sequence[int]) -> None:
+        """Read at once the links that explain these memories. Most need none."""
+        table, active = self.table, code(Status.ACTIVE)
+        originals = map(self.original, rows)
+        self.graph.prefetch(
+            [row for row in originals if table.status.item(row) != active or table.outdated[row]]
+        )
+
     def state(self, row: int) -> State:
-        status, *rest = (self.table[name][row].item() for name in State._fields)
-        return State(_STATUSES[status], *rest)
+        return _state(*[column.item(row) for column in _state_columns(self.table)])
 
     def status(self, row: int) -> Status:
         """A reinforcement shares the status of what it reinforces."""
-        return _STATUSES[int(self.table.status[self.original(row)])]
+        return _STATUSES[int(self.table.status.item(self.original(row)))]
 
     def original(self, row: int) -> int:
         """The memory itself, or the one that it reinforces."""

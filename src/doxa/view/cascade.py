@@ -10,12 +10,15 @@ from functools import cache
 from typing import NamedTuple
 
 from doxa.core.enums import Relation, Status
-from doxa.view.graph import Edge, Graph, touching
+from doxa.core.right_of_way import give_way
+from doxa.view.graph import BEARING, WATCHERS, Edge, Graph, touching
 
 NO_HEIR = -1
-_GROUNDS = Relation.DEPENDS_ON, Relation.OUTRIGHT, Relation.REFUTED
+_JUSTIFYING = Relation.DEPENDS_ON, Relation.OUTRIGHT
+_GROUNDS = *_JUSTIFYING, Relation.REFUTED
 _FALLS = Relation.FORGOTTEN, Relation.REFUTED, Relation.EXPIRED, Relation.QUARANTINED
-_WATCHERS = Relation.DEPENDS_ON, Relation.REFINES, Relation.REVIVES
+# Links that by themselves change nothing in a state but whether its premises hold.
+_PLAIN = frozenset({*_JUSTIFYING, Relation.UNJUDGED, Relation.JUDGED})
 
 
 class State(NamedTuple):
@@ -41,7 +44,7 @@ def settle(
     graph: Graph, changed: Iterable[Edge], before: Callable[[int], State]
 ) -> dict[int, State]:
     """The states that differ, now that the `changed` edges have been made or undone in `graph`."""
-    edges = list(changed)
+    edges, before = list(changed), cache(before)
     support = Counter[int]()  # what each gained. Counting them all would make repeats quadratic.
     for source in {edge.source for edge in edges if edge.relation is Relation.REINFORCES}:
         support.update(edge.target for edge in graph.out(source, Relation.REINFORCES)[-1:])
@@ -54,13 +57,17 @@ def settle(
     for edge in edges:
         if edge.relation in (Relation.SUPERSEDES, Relation.OUTDATES, *_FALLS):
             moved.add(edge.target)
-    moved |= {edge.target for row in moved for edge in graph.out(row, Relation.OUTDATES)}
+    linked = [row for row in moved if not states.is_plain(row)]
+    moved |= {edge.target for row in linked for edge in graph.out(row, Relation.OUTDATES)}
     rows = moved | {edge.source for edge in edges} | support.keys()
-    rows |= {edge.target for edge in edges if edge.relation not in _WATCHERS}
+    rows |= {edge.target for edge in edges if edge.relation not in WATCHERS}
     for row in moved:
-        rows.update(edge.source for edge in graph.into(row, *_WATCHERS))
-        rows.update(touching(graph, row, Relation.CONTRADICTS).values())
-        rows.update(edge.target for edge in graph.out(row, Relation.FORMED_FROM))
+        give_way()
+        rows.update([edge.source for edge in graph.into(row, *WATCHERS)])
+        if not states.is_plain(row):
+            rows.update(touching(graph, row, Relation.CONTRADICTS).values())
+            rows.update(edge.target for edge in graph.out(row, Relation.FORMED_FROM))
+    graph.prefetch(rows)
     after = ((row, states.of(row, before(row).support + support[row])) for row in sorted(rows))
     return {row: state for row, state in after if state != before(row)}
 
@@ -71,8 +78,11 @@ def justifications(graph: Graph, row: int) -> list[list[int]]:
 
 
 def _justifications(graph: Graph, row: int) -> list[list[Edge]]:
+    edges = graph.out(row, *_JUSTIFYING)
+    if len(edges) == 1 and edges[0].relation is Relation.DEPENDS_ON:
+        return [edges]
     groups: dict[tuple[int, Relation], list[Edge]] = defaultdict(list)
-    for edge in graph.out(row, Relation.DEPENDS_ON, Relation.OUTRIGHT):
+    for edge in edges:
         premises = groups[edge.since, edge.relation]
         premises += [edge] if edge.relation is Relation.DEPENDS_ON else []
     return list(groups.values()) or [[]]
@@ -84,12 +94,19 @@ class StatusDeriver:
     def __init__(self, graph: Graph, grounded: Callable[[int], bool]) -> None:
         self._graph = graph
         self._grounded = grounded
+        self.is_plain = cache(self._is_plain)
         self.fall = cache(self._fall)
         self.outdated = cache(self._outdated)
 
     def of(self, row: int, support: int) -> State:
+        give_way()
         graph = self._graph
         status = self.fall(row) or Status.ACTIVE
+        if self.is_plain(row):
+            doubted = status is Status.ACTIVE and self.shaken(row)
+            return State(
+                Status.DOUBTED if doubted else status, self._grounded(row), support=support
+            )
         if status is Status.ACTIVE and self.disputes(row):
             status = Status.CONTESTED
         elif status is Status.ACTIVE and (self.doubts(row) or self.fallen_traces(row)):
@@ -120,6 +137,8 @@ class StatusDeriver:
 
     def doubts(self, row: int) -> list[int]:
         """What it refines that has fallen, and its shaken premises."""
+        if self.is_plain(row):
+            return self.shaken(row)
         refined = [e.target for e in self._graph.out(row, Relation.REFINES) if self.fall(e.target)]
         return self.shaken(row) + refined
 
@@ -143,8 +162,15 @@ class StatusDeriver:
         untrue = Status.SUPERSEDED, Status.REFUTED
         return [each for each in formed if self.fall(each) in untrue or self.outdated(each)]
 
+    def _is_plain(self, row: int) -> bool:
+        """Whether only its premises bear on it, as with most of a long cascade."""
+        own = [edge.relation for edge in self._graph.out(row)]
+        return _PLAIN.issuperset(own) and not self._graph.into(row, *BEARING)
+
     def _outdated(self, row: int) -> list[Edge]:
         """The links that outdate its claims. One from a memory that was shown false is void."""
+        if self.is_plain(row):
+            return []
         return [
             edge
             for edge in self._graph.into(row, Relation.OUTDATES)
@@ -153,14 +179,15 @@ class StatusDeriver:
 
     def _fall(self, row: int) -> Status | None:
         """How it left default recall, if it has."""
-        marks = {e.relation for e in self._graph.out(row, *_FALLS)}
-        for relation in (Relation.FORGOTTEN, Relation.QUARANTINED, Relation.REFUTED):
-            if relation in marks:
-                return Status(relation)
-        if self._graph.into(row, Relation.SUPERSEDES):
-            return Status.SUPERSEDED
-        if marks:
-            return Status.EXPIRED
+        if not self.is_plain(row):
+            marks = {e.relation for e in self._graph.out(row, *_FALLS)}
+            for relation in (Relation.FORGOTTEN, Relation.QUARANTINED, Relation.REFUTED):
+                if relation in marks:
+                    return Status(relation)
+            if self._graph.into(row, Relation.SUPERSEDES):
+                return Status.SUPERSEDED
+            if marks:
+                return Status.EXPIRED
         return None if self._grounded(row) else Status.UNSUPPORTED
 
 
@@ -169,11 +196,13 @@ def _ground(graph: Graph, seeds: set[int], before: Callable[[int], State]) -> di
 
     Nothing stands unless it is reached from outside, so a cycle cannot hold itself up.
     """
+    graph.prefetch_dependants(seeds)
     region = _dependants(graph, seeds)
     missing: dict[tuple[int, int], int] = {}  # for each justification, its premises not yet up
     awaited: dict[int, list[tuple[int, int]]] = defaultdict(list)
     rising = []
     for row in (row for row in region if not graph.out(row, Relation.REFUTED)):
+        give_way()
         for number, premises in enumerate(justifications(graph, row)):
             if all(premise in region or before(premise).grounded for premise in premises):
                 inside = region.intersection(premises)

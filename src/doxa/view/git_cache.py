@@ -1,7 +1,8 @@
 """What git has said of a checkout, kept so that it is asked only once."""
 
 import hashlib
-from collections.abc import Mapping
+import json
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from doxa.core.errors import StorageError
@@ -20,9 +21,17 @@ class GitCache:
         self._db = db
 
     def get(self, name: str) -> bytes | None:
-        key, digest = _secrets(name)
-        sealed = self._db.value("SELECT value FROM git_cache WHERE name = ?", digest)
-        return None if sealed is None else unseal(key, sealed, digest)
+        return self.get_many([name])[0]
+
+    def get_many(self, names: Iterable[str]) -> list[bytes | None]:
+        secrets = list(map(_secrets, names))
+        wanted = "SELECT unhex(value) FROM json_each(?)"
+        query = f"SELECT name, value FROM git_cache WHERE name IN ({wanted})"
+        found = dict(self._db.run(query, json.dumps([digest.hex() for _, digest in secrets])))
+        return [
+            unseal(key, found[digest], digest) if digest in found else None
+            for key, digest in secrets
+        ]
 
     def put(self, values: Mapping[str, tuple[int | None, bytes]]) -> None:
         """Each with the row that it is about. It is given up rather than waited for."""

@@ -132,6 +132,14 @@ class Index:
         if row < len(self._sittings.links) and columns.keys() & {"conversation", "project"}:
             self._sittings = Sittings(self._sitting_gap)
 
+    def update_many(self, rows: Sequence[int], **columns: Sequence[int]) -> None:
+        """For the columns of states, on which no sitting depends."""
+        places = np.array(rows, int)
+        for name, values in columns.items():
+            self.memories[name][places] = values
+        for row in rows:
+            self._touch(row, "memories")
+
     def set_vectors(self, row: int, packed: bytes) -> None:
         passages = self._passage_slice(row)
         if len(packed) == (passages.stop - passages.start) * self.width:

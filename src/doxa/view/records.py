@@ -1,5 +1,6 @@
 """A memory as a caller sees it, with the reason for its status in words."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -8,6 +9,7 @@ from msgspec import structs
 from doxa.core.enums import RECALLED, VERBATIM, Reason, Relation, Role, Status
 from doxa.core.events import Content, MemoryAdded
 from doxa.core.records.memory import Memory, Outdated
+from doxa.core.right_of_way import give_way
 from doxa.text.subjects import lead
 from doxa.view.beliefs import Beliefs
 from doxa.view.graph import Edge
@@ -37,7 +39,9 @@ BECAUSE = {
 }
 
 
-def memory(view: "View", row: int, beliefs: Beliefs) -> Memory:
+def memory(view: "View", row: int, beliefs: Beliefs, lost: Mapping[int, list[Outdated]]) -> Memory:
+    """`lost` has the marks of the anchors that are gone from the caller's checkout, by row."""
+    give_way()
     added, content = view.stored(row)
     # Another process may have forgotten it since the index was loaded.
     status = Status.FORGOTTEN if content is None else beliefs.status(row)
@@ -74,7 +78,9 @@ def memory(view: "View", row: int, beliefs: Beliefs) -> Memory:
         ref=content.ref,
         branch=content.branch,
         commit=content.commit,
-        outdated=_with_lost(view, original, beliefs) if content.text else [],
+        outdated=_with_lost(_outdated(view, original, beliefs), lost.get(original))
+        if content.text
+        else [],
         subject=None if added.kind in VERBATIM else _subject(content),
         said_by=_said_by(view, row, added, beliefs),
         unmerged=bool(
@@ -101,11 +107,12 @@ def _subject(content: Content) -> str | None:
 def _said_by(
     view: "View", row: int, added: MemoryAdded, beliefs: Beliefs
 ) -> Literal["operator", "agent", "import", "capture"]:
-    columns, rows = view.index.memories, beliefs.wordings(row)
-    if (columns.role[rows] == code(Role.OPERATOR))[
-        ~(columns.captured[rows] | columns.imported[rows])
-    ].any():
-        return "operator"
+    columns, operator = view.index.memories, code(Role.OPERATOR)
+    for each in beliefs.wordings(row):
+        if columns.role.item(each) == operator and not (
+            columns.captured[each] or columns.imported[each]
+        ):
+            return "operator"
     return "capture" if added.captured else "import" if columns.imported[row] else "agent"
 
 
@@ -128,23 +135,23 @@ def refutation(view: "View", row: int, beliefs: Beliefs) -> str:
     return _declared(view, beliefs.graph.out(row, Relation.REFUTED)[-1], "Refuted")
 
 
-def _with_lost(view: "View", row: int, beliefs: Beliefs) -> list[Outdated]:
+def _with_lost(corrected: list[Outdated], lost: list[Outdated] | None) -> list[Outdated]:
     """A claim that has a correction needs no word of its lost anchors."""
-    corrected = _outdated(view, row, beliefs)
-    if view.checkout is None or beliefs.known is not None:
+    if not lost:
         return corrected
-    lost = [
+    others = [
         each
-        for each in view.checkout.lost_anchors(view, [row]).get(row, ())
+        for each in lost
         if all(not c.start <= each.start < c.start + len(c.text) for c in corrected)
     ]
-    return sorted([*corrected, *lost], key=lambda each: each.start)
+    return sorted([*corrected, *others], key=lambda each: each.start)
 
 
 def _outdated(view: "View", row: int, beliefs: Beliefs) -> list[Outdated]:
     """Each claim once, with its latest correction."""
-    if not (latest := {edge.claim: edge for edge in beliefs.outdated(row) if edge.claim}):
+    if not (edges := beliefs.outdated(row)):
         return []
+    latest = {edge.claim: edge for edge in edges if edge.claim}
     text, found = (view.content(row) or Content("")).text, []
     for (start, end), edge in sorted(latest.items()):
         by = beliefs.correction(edge)
@@ -160,6 +167,12 @@ def _reason(
     view: "View", row: int, beliefs: Beliefs, status: Status, rivals: list[str]
 ) -> str | None:
     match status:
+        case Status.ACTIVE:
+            return (
+                f"In its project, it overrides {', '.join(rivals[-RIVALS_NAMED:])}."
+                if rivals
+                else None
+            )
         case Status.REFUTED:
             return refutation(view, row, beliefs)
         case Status.SUPERSEDED:
@@ -182,8 +195,6 @@ def _reason(
             return "The file that it came from no longer says it."
         case Status.QUARANTINED:
             return "It came with no classification, and waits for the operator to accept it."
-        case Status.ACTIVE if rivals:
-            return f"In its project, it overrides {', '.join(rivals[-RIVALS_NAMED:])}."
     return None
 
 

@@ -35,7 +35,7 @@ from doxa.ledger.chain import BadEventError
 from doxa.ledger.ledger import Ledger
 from doxa.ledger.port import Head
 from doxa.ledger.reader import LedgerEntry, Reader
-from doxa.view.beliefs import Beliefs, columns
+from doxa.view.beliefs import Beliefs, columns, columns_of
 from doxa.view.cascade import State, settle
 from doxa.view.file import ViewDamagedError, ViewFile
 from doxa.view.graph import Edge, mark
@@ -283,13 +283,14 @@ class LiveView(View):
     def _amend(self, position: int, made: list[Edge], undone: list[Edge]) -> None:
         links = self.links(position)
         links.amend(made, undone)
+        self._amended = {position: links}
         before = Beliefs(links, self.index.memories).state
-        for row, state in settle(links, made + undone, before).items():
-            if state.status is not before(row).status:
-                self._db.run(
-                    "INSERT INTO history VALUES (?, ?, ?)", row, position, state.status.value
-                )
-            self.index.update(row, **columns(state))
+        states, had = settle(links, made + undone, before), self.index.memories.status
+        changes = [
+            (r, position, s.status) for r, s in states.items() if code(s.status) != had.item(r)
+        ]
+        self._db.run_many("INSERT INTO history VALUES (?, ?, ?)", changes)
+        self.index.update_many(list(states), **columns_of(states.values()))
 
     def _save(self, state: _State) -> None:
         for part in self.index.unsaved():

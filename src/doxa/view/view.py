@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
 from typing import Any, Protocol, TypeVar
 
@@ -12,6 +12,7 @@ from doxa.core.enums import Status
 from doxa.core.events import Content, Event, MemoryAdded
 from doxa.core.records.memory import Memory, Outdated
 from doxa.core.settings import Settings
+from doxa.core.sqlite import listed
 from doxa.view import records
 from doxa.view.access_mask import EVERYTHING, AccessMask
 from doxa.view.beliefs import Beliefs
@@ -23,6 +24,7 @@ from doxa.view.journal import Journal, content_in
 from doxa.view.order import Order, Rank
 from doxa.view.policies import Policies
 from doxa.view.sessions import Sessions, Tallies
+from doxa.view.stored import StoredMemories
 from doxa.view.table import Array
 from doxa.view.team import TeamState
 
@@ -59,6 +61,8 @@ class View(ABC):
         self.git_cache = GitCache(file.db)
         self._db = file.db
         self._lasting: dict[str, tuple[object, Any]] = {}
+        self._amended: dict[int, Links] = {}  # the latest, which holds what its cascade read
+        self._stored = StoredMemories(file.db)
         self._names: list[str | None] = [None]
         self._numbers: dict[str | None, int] = {None: GLOBAL}
 
@@ -117,7 +121,7 @@ class View(ABC):
         return value
 
     def links(self, position: int) -> Links:
-        return Links(self._db, position)
+        return self._amended.get(position) or Links(self._db, position)
 
     def number(self, name: str | None) -> int:
         """What stands for a project or an author in the index. An unknown one matches nothing."""
@@ -133,7 +137,7 @@ class View(ABC):
         return row
 
     def id(self, row: int) -> str:
-        return str(self._column("id", row))
+        return self._stored.id(row)
 
     def rank(self, row: int) -> Rank:
         """Sorts memories as they were written, in the same way on every machine."""
@@ -141,18 +145,19 @@ class View(ABC):
 
     def added(self, row: int) -> MemoryAdded:
         """A memory's structure, as it was first recorded, without its links."""
-        return _ADDED.decode(self._column("structure", row))
+        return _ADDED.decode(self._stored.read(row)[0])
 
     def content(self, row: int) -> Content | None:
-        return content_in(self._column("content", row))
+        return content_in(self._stored.read(row)[1])
 
     def stored(self, row: int) -> tuple[MemoryAdded, Content | None]:
         """Both of those, in one look."""
-        for structure, body in self._db.run(
-            "SELECT structure, content FROM memories WHERE row = ?", row
-        ):
-            return _ADDED.decode(structure), content_in(body)
-        raise ViewDamagedError("The view has lost a memory.")
+        structure, body = self._stored.read(row)
+        return _ADDED.decode(structure), content_in(body)
+
+    def holding(self, rows: Iterable[int]) -> AbstractContextManager[None]:
+        """Read these memories in one statement, for a block that will ask about each."""
+        return self._stored.holding(rows)
 
     def rows_matching(self, pattern: str) -> list[int]:
         """The rows whose content, as JSON, matches a GLOB. It reads every memory, seen or not."""
@@ -166,18 +171,29 @@ class View(ABC):
             f"SELECT row, iif(json_valid({text}), json_extract({text}, '$.branch'), NULL) AS branch"
             " FROM memories WHERE row IN (SELECT value FROM json_each(?)) AND branch IS NOT NULL"
         )
-        return dict(self._db.run(query, msgspec.json.encode(rows).decode()))
+        return dict(self._db.run(query, listed(rows)))
 
     def memory(self, row: int, beliefs: Beliefs | None = None) -> Memory:
-        return records.memory(self, int(row), beliefs or self.beliefs)
+        beliefs, row = beliefs or self.beliefs, int(row)
+        return records.memory(self, row, beliefs, self._lost_anchors([row], beliefs))
 
     def memories(self, rows: Iterable[int], beliefs: Beliefs | None = None) -> dict[int, Memory]:
         """By row, in the order given, without any that is forgotten or out of sight."""
         seen = [int(row) for row in rows if self.sees(row)]
-        if self.checkout:  # one question to git for all of them
-            self.checkout.lost_anchors(self, seen)
-        read = ((row, self.memory(row, beliefs)) for row in seen)
-        return {row: memory for row, memory in read if memory.status is not Status.FORGOTTEN}
+        beliefs = beliefs or self.beliefs
+        with self.holding(seen):
+            lost = self._lost_anchors(seen, beliefs)
+            beliefs.prefetch(seen)
+            read = ((row, records.memory(self, row, beliefs, lost)) for row in seen)
+            return {row: memory for row, memory in read if memory.status is not Status.FORGOTTEN}
+
+    def _lost_anchors(self, rows: Sequence[int], beliefs: Beliefs) -> dict[int, list[Outdated]]:
+        """One question to git for all of them, by their originals. The past has none."""
+        if self.checkout is None or beliefs.known is not None:
+            return {}
+        originals = list(dict.fromkeys(map(beliefs.original, rows)))
+        self.beliefs.graph.prefetch(originals)
+        return self.checkout.lost_anchors(self, originals)
 
     def event(self, position: int) -> Event:
         if (event := self._applied(position)) is None:
@@ -229,9 +245,3 @@ class View(ABC):
         positions = self.index.memories.position
         row = int(positions.searchsorted(position))
         return row if row < len(positions) and positions[row] == position else None
-
-    def _column(self, name: str, row: int) -> Any:
-        value = self._db.value(f"SELECT {name} FROM memories WHERE row = ?", int(row))
-        if value is None:
-            raise ViewDamagedError("The view has lost a memory.")
-        return value

@@ -74,9 +74,10 @@ def declassifications_needed(
 def copies_left_standing(view: View, positions: range) -> list[str]:
     """A change stays within its space, so the caller must hear what it did not reach."""
     beliefs = view.beliefs
-    fallen = (
+    fallen = [
         r for r in view.changed_in(positions) if view.sees(r) and beliefs.status(r) not in RECALLED
-    )
+    ]
+    beliefs.graph.prefetch(fallen)
     return [
         f"{view.id(row)} is {beliefs.status(row)}, and its copy {view.id(twin)} still stands in "
         f"the {view.added(twin).space} space."
