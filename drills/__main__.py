@@ -21,6 +21,7 @@ DRILLS = (
     "views",
     "tampering",
     "stateful",
+    "upgrade",
     "sync",
     "sync_s3",
     "fuzz",

@@ -9,37 +9,56 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from itertools import count
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from random import Random
+from typing import Generic, TypeVar
 
-from drills import Figures, promises
+from drills import Figures, promises, stories
 from drills.machine import Machine
+from drills.stories import Begun, Stories
 from drills.writer import KINDS, Receipt, Writer
 
 WRITERS = 8
-ROUNDS, KILLS = 5, 40  # the store is checked after each round
+FATAL = *KINDS, "note", "note", "chat", "note", "chat"  # a story has several calls to be killed in
+ROUNDS, KILLS = 5, 48  # the store is checked after each round
+STORIES = 10  # for each kill: far more than a writer lives through
 PATIENCE = 300  # seconds with no death, after which the writers are taken to hang
+
+Entry = TypeVar("Entry", Receipt, Begun)
 
 
 def run(folder: Path, seed: int, short: bool) -> Figures:
-    rounds, kills = (1, WRITERS) if short else (ROUNDS, KILLS)
+    rounds, kills = (1, len(FATAL)) if short else (ROUNDS, KILLS)
     machine, lives, landed, resumed = Machine(folder), count(), Counter[str](), 0
     finisher = Writer(machine, folder, Random(seed))
+    Stories(folder).prepare(Random(f"stories {seed}"), STORIES * rounds * kills)
     for _ in range(rounds):
         doomed = [next(lives) for _ in range(kills)]
         _round(folder, seed, list(doomed))
         landed.update(map(_fatal_kind, doomed))
-        receipts = [each for slot in range(WRITERS) for each in Log(folder, slot).receipts()]
-        promises.check(machine, receipts)
+        told, receipts = _logged(folder, Begun), _logged(folder, Receipt)
+        receipts += stories.receipts(told)
+        promises.check(machine, receipts, partial(Stories(folder).check, told=told))
         with machine.open() as memory:
             resumed += finisher.finish_imports(memory)
             finisher.learn(memory)
+    with machine.open() as memory:
+        memory.maintain()
+        Stories(folder).check(memory, told)
+        formed = stories.check_formed(memory)
     held = promises.check(machine, [*receipts, *finisher.receipts.values()])
-    inside = {f"kills inside {kind}": landed[kind] for kind in KINDS}
-    return {"kills": landed.total(), **inside, "imports run again": resumed, **held}
+    places = {kind: landed[kind] for kind in KINDS} | stories.cut_off(told)
+    inside = {f"kills inside {place}": number for place, number in places.items()}
+    finished = {"imports run again": resumed, "facts of chats that were cut off": formed}
+    return {"kills": landed.total(), **inside, **finished, **held}
+
+
+def _logged(folder: Path, kind: type[Entry]) -> list[Entry]:
+    return [each for slot in range(WRITERS) for each in Log(folder, slot, kind).entries()]
 
 
 def _round(folder: Path, seed: int, lives: list[int]) -> None:
@@ -63,13 +82,14 @@ def _round(folder: Path, seed: int, lives: list[int]) -> None:
 
 
 def _fatal_kind(life: int) -> str:
-    return KINDS[life % len(KINDS)]
+    return FATAL[life % len(FATAL)]
 
 
 def _live(folder: Path, slot: int, seed: int, life: int) -> None:
     """Some work and one call of its fatal kind, over and over. Each measures out the next fuse."""
-    machine, log, chance = Machine(folder), Log(folder, slot), Random(f"{seed} {life}")
-    writer = Writer(machine, folder, chance, log.receipts(), log.add)
+    machine, log, chance = Machine(folder), Log(folder, slot, Receipt), Random(f"{seed} {life}")
+    writer = Writer(machine, folder, chance, log.entries(), log.add)
+    teller = Stories(folder, Log(folder, slot, Begun).add)
     kind, fused = _fatal_kind(life), chance.choice([by_steps, by_time])
 
     def die() -> None:
@@ -78,7 +98,7 @@ def _live(folder: Path, slot: int, seed: int, life: int) -> None:
 
     def call() -> None:
         between_calls.release()
-        writer.do(kind, memory)
+        (teller.run if kind in stories.SHOWN else writer.do)(kind, memory)
         between_calls.acquire()
 
     between_calls, memory = threading.Lock(), machine.open()
@@ -114,16 +134,17 @@ def by_steps(call: Callable[[], None], die: Callable[[], None], steps: float) ->
     return next(taken)
 
 
-class Log:
+class Log(Generic[Entry]):
     """What one writer after another has been told."""
 
-    def __init__(self, folder: Path, slot: int) -> None:
-        self._file = folder / f"writer{slot}.log"
+    def __init__(self, folder: Path, slot: int, kind: type[Entry]) -> None:
+        self._file = folder / f"writer{slot}-{kind.__name__}.log"
+        self._kind: type[Entry] = kind
         self._file.touch()
 
-    def add(self, receipt: Receipt) -> None:
+    def add(self, entry: Entry) -> None:
         with self._file.open("a") as file:
-            file.write(f"{json.dumps(receipt)}\n")
+            file.write(f"{json.dumps(entry)}\n")
 
-    def receipts(self) -> list[Receipt]:
-        return [Receipt(*json.loads(line)) for line in self._file.read_text().splitlines()]
+    def entries(self) -> list[Entry]:
+        return [self._kind(*json.loads(line)) for line in self._file.read_text().splitlines()]

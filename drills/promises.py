@@ -1,7 +1,7 @@
 """The store opens, no acknowledged write is lost, and no forgotten text returns."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from doxa import Doxa, Kind, Memory, NotFoundError, Status
 from drills import Figures
@@ -12,7 +12,11 @@ from drills.writer import Fate, Receipt, latest, words_in
 PAGE = 10_000
 
 
-def check(machine: Machine, receipts: Iterable[Receipt]) -> Figures:
+def check(
+    machine: Machine,
+    receipts: Iterable[Receipt],
+    more: Callable[[Doxa], None] = lambda memory: None,
+) -> Figures:
     """In the files as they were left, through the verbs, and again after a rebuild of the view."""
     known = latest(receipts).values()
     stored, forgotten = _with(known, "stored"), _with(known, "forgotten", "scrubbed")
@@ -21,11 +25,13 @@ def check(machine: Machine, receipts: Iterable[Receipt]) -> Figures:
         verified = memory.verify()
         assert verified.ok, f"The ledger fails verify at {verified.position}: {verified.problem}"
         held = check_replies(memory, known)
+        more(memory)
     in_views = _check_files(machine, stored, forgotten)
     assert len(in_views & stored) >= len(stored) * 0.9, "The drill cannot decrypt the view."
     machine.delete_views()
     with machine.open() as memory:
         assert check_replies(memory, known) == held, "A rebuilt view differs from the one left."
+        more(memory)
     return {"acknowledged and held": len(stored), "forgotten and gone": len(forgotten)}
 
 

@@ -1,4 +1,4 @@
-"""Someone with the files and no key changes a ledger, and `verify` must say so."""
+"""Someone with the files and no key changes a ledger or a sync file, and Doxa must say so."""
 
 import hashlib
 import json
@@ -12,9 +12,13 @@ from typing import Any, TypeAlias
 
 import apsw
 
-from doxa import IntegrityError, VersionError
+from doxa import IntegrityError, VersionError, import_keys
 from drills import Figures, noting
+from drills.fuzz.mutations import flipped
 from drills.machine import Machine
+from drills.stories import ENDED, Stories
+from drills.sync import tampering as sync_files
+from drills.sync.kills import KEY
 from drills.writer import KINDS, Writer
 
 
@@ -52,13 +56,13 @@ def _edit_a_header(rows: list[Row], chance: Random) -> None:
 @_change
 def _edit_a_structure(rows: list[Row], chance: Random) -> None:
     place = _any(rows, chance)
-    rows[place] = replace(rows[place], structure=_flipped(rows[place].structure, chance))
+    rows[place] = replace(rows[place], structure=flipped(rows[place].structure, chance))
 
 
 @_change
 def _edit_a_body(rows: list[Row], chance: Random) -> None:
     place = chance.choice(_bodies(rows))
-    rows[place] = replace(rows[place], content=_flipped(rows[place].content or b"", chance))
+    rows[place] = replace(rows[place], content=flipped(rows[place].content or b"", chance))
 
 
 @_change
@@ -113,12 +117,7 @@ def _forge_a_forget(rows: list[Row], chance: Random) -> None:
 
 def run(folder: Path, seed: int, short: bool) -> Figures:
     machine, chance, caught = Machine(folder / "machine"), Random(seed), Counter[str]()
-    writer = Writer(machine, folder, chance)
-    with machine.open() as memory:
-        for kind in KINDS * (1 if short else 5):
-            writer.do(kind, memory)
-        memory.learn("The pump is new", space="public", classification="public")
-        writer.learn(memory)
+    other = _fill(machine, folder, chance, 1 if short else 5)
     [file] = machine.home.glob("personas/*/ledger.db")
     original, rows = file.read_bytes(), _read(file)
     _write(file, _mended(rows))
@@ -133,13 +132,42 @@ def run(folder: Path, seed: int, short: bool) -> Figures:
     for _ in range(20 if short else 1000):
         for log in file.parent.glob("ledger.db-*"):
             log.unlink()
-        file.write_bytes(_flipped(original, chance))
+        file.write_bytes(flipped(original, chance))
         if passed := _verifies(machine):
             assert _read(file) == rows, "Verify passed a flipped bit that changed an event."
         caught["flip a bit outside any event" if passed else "flip a bit of the file"] += 1
     harmless = caught.pop("flip a bit outside any event", 0)
     figures: Figures = {f"caught: {name}": count for name, count in caught.items()}
+    figures |= sync_files.run(other, folder / "forgeries", chance, 1 if short else 30)
     return {"events": len(rows), **figures, "flipped bits that changed no event": harmless}
+
+
+def _fill(machine: Machine, folder: Path, chance: Random, rounds: int) -> Machine:
+    """With its own events, and with those of the machine that is returned, which came by sync."""
+    other, writer, stories = (
+        Machine(folder / "other"),
+        Writer(machine, folder, chance),
+        Stories(folder),
+    )
+    stories.prepare(chance, 8)
+    for each in (other, machine):
+        import_keys(KEY, each.key_file)
+        with each.open() as memory:
+            for story, until in (
+                ("note", "forget a note"),
+                ("chat", "forget a chat"),
+                ("note", ENDED),
+            ):
+                stories.run(story, memory, until)
+            received = memory.sync(folder / "location").received
+            memory.stop_sync()
+    assert received, "No event came by sync."
+    with machine.open() as memory:
+        for kind in KINDS * rounds:
+            writer.do(kind, memory)
+        memory.learn("The pump is new", space="public", classification="public")
+        writer.learn(memory)
+    return other
 
 
 def _verifies(machine: Machine) -> bool:
@@ -186,12 +214,6 @@ def _any(rows: list[Row], chance: Random) -> int:
 
 def _bodies(rows: list[Row]) -> list[int]:
     return [place for place, row in enumerate(rows) if row.has_content]
-
-
-def _flipped(data: bytes, chance: Random) -> bytes:
-    changed = bytearray(data)
-    changed[chance.randrange(len(data))] ^= 1 << chance.randrange(8)
-    return bytes(changed)
 
 
 def _encoded(header: dict[str, Any]) -> bytes:

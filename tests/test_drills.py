@@ -60,6 +60,7 @@ def writer(machine, tmp_path):
         ("load", "acknowledged and held"),
         ("postgres", "restarts: acknowledged"),
         ("sync", "kills inside sync"),
+        ("upgrade", "database: kills"),
     ],
 )
 def test_doxa_keeps_its_promises_in_a_short_drill(drill, name, figure):

@@ -33,6 +33,12 @@ def damage(data: bytes, random: Random) -> bytes:
     return data[:at] + patch + data[at + len(patch) :]
 
 
+def flipped(data: bytes, random: Random) -> bytes:
+    changed = bytearray(data)
+    changed[random.randrange(len(data))] ^= 1 << random.randrange(8)
+    return bytes(changed)
+
+
 def _in_json(text: str, random: Random) -> str | None:
     """Change one value, in JSON or JSON Lines. None, if it is neither."""
     for parts in ([text], text.splitlines()):

@@ -9,8 +9,9 @@ from datetime import UTC, date, datetime
 from functools import partial
 from pathlib import Path
 from random import Random
-from shutil import rmtree
+from shutil import copy, rmtree
 from typing import Any, NamedTuple, cast
+from unittest import mock
 
 import msgspec
 
@@ -25,6 +26,7 @@ from doxa import (
     import_keys,
     restore_backup,
 )
+from doxa.conversations import llm
 from doxa.core import checks
 from doxa.core.encoding import decode
 from doxa.core.progress import silent
@@ -41,6 +43,7 @@ from doxa.formats.times import read_time
 from doxa.ledger import keys, packages
 from doxa.sharing.archive_storage import ArchiveStorage
 from doxa.text import dates
+from drills.repository import PROJECT, Repository
 
 SEEDS = Path(__file__).with_name("seeds")
 
@@ -65,7 +68,10 @@ def _check_store(home: Path, export: str) -> None:
     for view in home.glob("personas/*/view"):
         rmtree(view)
     try:
-        with Doxa(home, clock=lambda: _NOW, **_NO_MODELS) as memory:
+        with Doxa(home, clock=lambda: _NOW, checkout=_code(home).after, **_NO_MODELS) as memory:
+            memory.review(PROJECT)
+            memory.profile()
+            memory.context("Where is rounding for the kiln?", project=PROJECT)
             memory.recall("Who fired the kiln in Ghent last March?", all_projects=True)
             memory.wake("studio")
             memory.observations.query()
@@ -73,6 +79,14 @@ def _check_store(home: Path, export: str) -> None:
             assert memory.verify().ok
     except DoxaError as error:
         raise AssertionError(f"The input has spoiled the store: {error}") from error
+
+
+def _code(place: Path) -> Repository:
+    """One for all cases. `place` lies in a case's folder."""
+    code = Repository(place.parents[1] / "code")
+    if not code.folder.exists():
+        code.create(["tax"])
+    return code
 
 
 def _read(file: Path, random: Random) -> None:
@@ -122,6 +136,69 @@ def _words(file: Path, _: Random) -> None:
                 memory.learn(line)
                 memory.ingest([Turn("Ana", line)], form=True)
                 memory.ask(line)
+
+
+def _claims(file: Path, random: Random) -> None:
+    """A note that names code, its correction, and the two sides of an amendment."""
+    note, correction, old, new, *_ = *_lines(file), "", "", ""
+    with _store(file) as memory:
+        before, after = map(memory.in_checkout, (_code(file).before, _code(file).after))
+        learned = before.learn(note, project=PROJECT)
+        after.learn(correction, project=PROJECT)
+        marked = after.get(learned.id)
+        for claim in marked.outdated:
+            assert marked.text.startswith(claim.text, claim.start), f"{claim} marks no claim."
+        after.anchored_to(paths=[old], command=new, project=PROJECT)
+        after.confirm(random.choice((learned, after.amend(learned.id, old, new))).id)
+
+
+def _messages(file: Path, random: Random) -> None:
+    try:
+        messages = json.loads(file.read_bytes())
+    except (ValueError, RecursionError):
+        messages = file.read_bytes().decode(errors="surrogateescape")  # one message
+    with _store(file) as memory:
+        add = partial(memory.add, messages, conversation="c1", form=random.random() < 0.8)
+        try:
+            add()
+        except DoxaError:
+            assert not memory.memories().total, "Messages were refused, and some were stored."
+            raise
+        assert not add().added, "Messages that were sent again were stored again."
+
+
+def _llm(file: Path, _: Random) -> None:
+    """Whatever an LLM answers, the turn is kept and the operator's fact stays."""
+    settings = {"llm_url": "http://127.0.0.1/v1"}  # it is never called
+    with (
+        _store(file) as memory,
+        Doxa(memory.home, settings=settings, **_NO_MODELS) as chat,
+        mock.patch.object(llm, "complete", return_value=file.read_bytes().decode(errors="replace")),
+    ):
+        ruling = chat.learn("The user lives in Porto")
+        try:
+            added = chat.add("I no longer live in Porto. I moved to Ghent, and I prefer tea.")
+        except DoxaError as error:
+            raise AssertionError(f"An LLM's reply made `add` fail: {error}") from error
+        assert added.added == 1, "The turn is lost."
+        assert chat.get(ruling.id).status in ("active", "contested"), (
+            "An LLM overruled the operator."
+        )
+
+
+def _sync(file: Path, _: Random) -> None:
+    """A spoiled file lies in the location, or is the store's note of where that is."""
+    location = file.parent / "location"
+    with _store(file) as memory:
+        memory.learn("The kiln fires at 1200 C")
+        memory.sync(location)
+        if file.name == "location.json":
+            copy(file, memory.home / "sync")
+            memory.sync_status()  # and no sync, which would go wherever the spoiled note says
+            memory.stop_sync()
+        else:
+            copy(file, location)
+            assert not memory.sync().received, "A file that this key never sealed brought events."
 
 
 def _config(file: Path, _: Random) -> None:
@@ -245,6 +322,11 @@ TARGETS = {
     "statements": Target(_statements, "statements", 100),
     "constitution": Target(_constitution, "constitution", 150),
     "words": Target(_words, "words", 100),
+    "claims": Target(_claims, "claims", 250),
+    "export": Target(_import, "export", 400),
+    "messages": Target(_messages, "messages", 400),
+    "llm": Target(_llm, "llm", 200),
+    "sync": Target(_sync, "sync", 200),
     "config": Target(_config, "config", 150),
     "observe": Target(_observe, "observe", 250),
     "package": Target(_package, "package", 200),

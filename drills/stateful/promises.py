@@ -41,10 +41,12 @@ keys = st.sampled_from(("api.port", "api.port", "db.host"))
 picks = st.integers(0, 11)  # a memory, counted back from the newest: ids differ on every run
 
 # Otherwise the drill's own searches would make every trace durable.
-_SETTINGS = Settings(stance="none", reranker="none", graduation_retrievals=10**9)
+_SETTINGS = Settings(stance="none", reranker="none", graduation_retrievals=10**9, auto_sync=False)
 
 
 class Promises(RuleBasedStateMachine):
+    checkout: Path | None = None
+
     def __init__(self, folder: Path, counts: Counter[str]) -> None:
         super().__init__()
         self.folder, self.counts = Path(tempfile.mkdtemp(dir=folder)), counts
@@ -182,7 +184,7 @@ class Promises(RuleBasedStateMachine):
         assert self.other.verify().root == before, "A read wrote to the ledger."
         self.counts["questions"] += 1
 
-    @rule(how=st.sampled_from(("backup", "export")))
+    @rule(how=st.sampled_from(("backup", "export", "sync")))
     def copy_store(self, how: str) -> None:
         home = Path(tempfile.mkdtemp(dir=self.folder), "home")
         if how == "backup":
@@ -190,10 +192,16 @@ class Promises(RuleBasedStateMachine):
             restore_backup(home.with_name(how), home, **self._places)
             with self._open(home) as copy:
                 _compare(self._portrait(self.memory), self._portrait(copy), "A restored backup")
+        elif how == "sync":
+            self.memory.sync(location := home.with_name("location"))
+            with self._open(home) as copy:
+                copy.sync(location)
+                _compare(_beliefs(self.memory), _beliefs(copy), "A machine that synced")
         else:
             self.memory.spaces.export(file := home.with_name("export.jsonl"), format="jsonl")
             with self._open(home) as copy:
-                copy.import_files(file)
+                loaded = copy.import_files(file)
+                assert not loaded.problems, f"An export did not load whole: {loaded.problems}"
                 _compare(_beliefs(self.memory), _beliefs(copy), "A loaded export")
         self.counts[f"{how}s"] += 1
 
@@ -206,11 +214,15 @@ class Promises(RuleBasedStateMachine):
         recalled = {each: self.other.recall(self.query(), 1000, project=each) for each in PROJECTS}
         self.counts.update({each.status.value for each in stored.values()})
         self.check(stored, recalled)
+        for each in stored.values():
+            self._check_marks(each)
         for project, hits in recalled.items():
+            _check_corrections_lead(hits)
             for hit in hits:
                 held = stored.get(hit.id) or self.other.get(hit.id)
                 assert held.status in CURRENT, f"Recall shows {hit.text!r}, which is {held.status}."
                 assert hit.status == held.status, f"{hit.text!r} is {held.status}, and not marked."
+                assert hit.outdated == held.outdated, f"{hit.text!r} is recalled without its marks."
                 assert held.project in (project, None), f"{hit.text!r} crossed into {project}."
         values = {
             (each.key, each.project, each.space, each.text)
@@ -219,6 +231,14 @@ class Promises(RuleBasedStateMachine):
         }
         slots = Counter(each[:3] for each in values)
         assert max(slots.values(), default=1) == 1, f"A key has two undisputed values: {slots}"
+
+    def _check_marks(self, memory: Memory) -> None:
+        for claim in memory.outdated:
+            assert memory.text.startswith(claim.text, claim.start), f"{claim} marks no claim."
+            if claim.by:
+                by = self.other.get(claim.by)
+                assert by.status != "refuted", f"{claim} is still marked by what was refuted."
+            self.counts["outdated claims" if claim.by else "lost anchors or corrections"] += 1
 
     def _portrait(self, memory: Doxa) -> dict[str, Any]:
         """All that the store has to say."""
@@ -264,6 +284,7 @@ class Promises(RuleBasedStateMachine):
             settings=_SETTINGS,
             embedder=WordEmbedder(),
             clock=lambda: self.now,
+            checkout=self.checkout,
         )
 
     def _close(self) -> None:
@@ -271,12 +292,25 @@ class Promises(RuleBasedStateMachine):
         self.other.close()
 
 
+def _check_corrections_lead(hits: Hits) -> None:
+    """Two memories may each outdate a claim of the other, so one correction must do."""
+    places = {hit.id: place for place, hit in enumerate(hits)}
+    for hit in hits:
+        shown = [places[claim.by] for claim in hit.outdated if claim.by in places]
+        if shown and not any(hits[place].outdated for place in shown):
+            assert min(shown) < places[hit.id], f"{hit.text!r} comes before its correction."
+
+
 def _beliefs(memory: Doxa) -> dict[str, Any]:
     every = [status for status in Status if status != "forgotten"]
     listed = memory.memories(1000, all_projects=True, status=every).memories
-    return {"its memories": sorted((m.id, m.text, m.status, m.project or "") for m in listed)}
+    return {f"memory {m.id}": (m.marked_text(), m.status, m.project) for m in listed} | {
+        "its ids": sorted(m.id for m in listed)
+    }
 
 
 def _compare(live: dict[str, Any], other: dict[str, Any], what: str) -> None:
     for part in live:
-        assert live[part] == other[part], f"{what} differs in {part}:\n{live[part]}\n{other[part]}"
+        assert live[part] == other.get(part), (
+            f"{what} differs in {part}:\n{live[part]}\n{other.get(part)}"
+        )

@@ -1,8 +1,12 @@
 """Any verb on any memory, with texts that the judge finds in conflict. Only the promises hold."""
 
+import re
+from collections import Counter
 from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
 from operator import attrgetter
+from pathlib import Path
 from typing import Any
 
 from hypothesis import assume
@@ -10,8 +14,9 @@ from hypothesis import strategies as st
 from hypothesis.stateful import initialize, rule
 
 from doxa import Doxa, Hits, Learned, Memory, PendingError, Turn
+from drills.repository import PROJECT, Repository
 from drills.stateful.authority import Standing, check_not_overruled
-from drills.stateful.model import OPERATOR
+from drills.stateful.model import CURRENT, OPERATOR
 from drills.stateful.promises import REFUSALS, Promises, authors, keys, picks, projects
 
 _TEXTS = (
@@ -23,7 +28,11 @@ _TEXTS = (
     "We decided to use Postgres for billing",
     "Ana lives in Porto",
     "Ana lives in Ghent",
+    "The API runs on port 8080. Caching is on. Logs are kept for 30 days.",
+    "Ana lives in Porto. Logs are kept for 90 days.",
+    "Caching is off. Rounding is in src/tax.py.",
 )
+_SAID = "I live in Porto", "I now live in Ghent", "I am allergic to peanuts", "Yes"
 _LINKS = "depends_on", "depends_on", "refines", "supports", "answers", "contradicts", "supersedes"
 
 _texts = st.sampled_from(_TEXTS)
@@ -42,6 +51,14 @@ class Unruly(Promises):
     _actors: frozenset[str] = frozenset()
     """Those whose names the last step acted under."""
     _before: Standing
+
+    def __init__(self, folder: Path, counts: Counter[str]) -> None:
+        self._code = Repository(folder / "code")
+        if not self._code.folder.exists():
+            self._code.create(["tax"])
+        self.checkout = self._code.after
+        self._chat: list[dict[str, str]] = []
+        super().__init__(folder, counts)
 
     def acting(self, author: str) -> Doxa:
         self._actors |= {author}
@@ -107,6 +124,59 @@ class Unruly(Promises):
     def amend(self, pick: int, text: str, author: str) -> None:
         old = self.memory.get(self._id(pick))
         self._carry_on(self.acting(author).amend, old.id, old.text or text, text)
+
+    @rule(pick=picks, which=st.integers(0, 2), author=authors)
+    def amend_a_claim(self, pick: int, which: int, author: str) -> None:
+        """The other claims carry over, with their marks."""
+        old, new = self.memory.get(self._id(pick)), f"Crate {self.word()} is sealed."
+        if len(claims := re.findall(r"[A-Z].*?\.(?= |$)", old.text)) < 2 or old.reinforces:
+            return
+        claim = claims[which % len(claims)]
+        if amended := self._carry_on(self.acting(author).amend, old.id, claim, new):
+            assert amended.text == old.text.replace(claim, new), f"Amend made {amended.text!r}."
+            kept = {each.text for each in old.outdated} - {claim}
+            lost = kept - {each.text for each in self.other.get(amended.id).outdated}
+            assert not lost or amended.status not in CURRENT, f"Amend took the mark off {lost}."
+            self.counts["amended claims"] += 1
+
+    @rule(pick=picks)
+    def confirm_a_marked_memory(self, pick: int) -> None:
+        marked = [each.id for each in self.stored().values() if each.outdated]
+        if marked and self.revise(
+            self.acting(OPERATOR).confirm, chosen := marked[pick % len(marked)]
+        ):
+            left = self.other.get(chosen).outdated
+            assert not left, f"The operator confirmed it, and {left} is still marked."
+            self.counts["confirmed marks"] += 1
+
+    @rule(text=_texts, author=authors)
+    def learn_before_the_code_changes(self, text: str, author: str) -> None:
+        """The mark is a fact about a checkout, and never reaches the ledger."""
+        mark, there = self.word(), self.acting(author).in_checkout(self._code.before)
+        claim = f"Rounding for {self.word()} is in src/tax.py."
+        note = there.learn(f"{claim} {text}", project=PROJECT, reason=mark)
+        self.marks[note.id], before = mark, self.root()
+        assert note.status in CURRENT, f"A new claim is {note.status}."
+        assert claim not in [each.text for each in there.get(note.id).outdated], (
+            "Its file is there."
+        )
+        assert claim in [each.text for each in self.other.get(note.id).outdated], (
+            "Its file is gone."
+        )
+        assert self.other.verify().root == before, "A lost anchor was written to the ledger."
+        self.counts["anchors"] += 1
+
+    @rule(said=st.sampled_from(_SAID), form=st.booleans(), author=authors)
+    def add(self, said: str, form: bool, author: str) -> None:
+        """The whole history each time, and then once more."""
+        reply = {"role": "assistant", "content": f"Noted under {self.word()}"}
+        self._chat += [{"role": "user", "content": said}, reply]
+        add = partial(self.acting(author).add, self._chat, conversation="chat", form=form)
+        first, again = add(), add()
+        assert self.other.get(first.ids[-1]).text == reply["content"], "The new turn is missing."
+        assert first.added <= 2, f"Two turns were new, and {first.added} were stored."
+        assert not again.added, "A history that was sent again was stored again."
+        self.counts["chats"] += 1
 
     @rule(name=st.sampled_from("ab"), text=st.none() | _texts)
     def put_item(self, name: str, text: str | None) -> None:
@@ -221,10 +291,12 @@ class Unruly(Promises):
         else:
             self._attempt(verb, *arguments, **options)
 
-    def _carry_on(self, verb: Callable[..., Learned], old: str, *arguments: str) -> None:
-        if learned := self._attempt(verb, old, *arguments):
+    def _carry_on(self, verb: Callable[..., Learned], old: str, *arguments: str) -> Learned | None:
+        learned: Learned | None = self._attempt(verb, old, *arguments)
+        if learned:
             mark = self.marks.get(self.memory.get(old).reinforces or old)  # its reason carries over
             self.marks.setdefault(learned.reinforcement or learned.id, mark)
+        return learned
 
     def _attempt(self, verb: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
         before = self.root()

@@ -31,18 +31,18 @@ def run(folder: Path, location: str, seed: int, count: int) -> Figures:
         import_keys(KEY, machine.key_file)
         with machine.open() as memory:
             memory.sync(location)
-    log, forking = kills.Log(folder, 0), multiprocessing.get_context("fork")
+    log, forking = kills.Log(folder, 0, Receipt), multiprocessing.get_context("fork")
     for done in range(1, count + 1):
         life = forking.Process(target=_live, args=(chance.choice(machines), log, seed + done))
         life.start()
         life.join()
         assert life.exitcode == -signal.SIGKILL, "A sync failed."
         if done % ROUND == 0 or done == count:
-            held = _check(machines, log.receipts(), location, folder / f"copy-{done}")
+            held = _check(machines, log.entries(), location, folder / f"copy-{done}")
     return {"kills inside sync": count, **held}
 
 
-def _live(machine: Machine, log: kills.Log, seed: int) -> None:
+def _live(machine: Machine, log: kills.Log[Receipt], seed: int) -> None:
     """Each sync measures out the fuse of the next."""
     chance, fuse = Random(seed), 1e9
     fused = chance.choice([kills.by_steps, kills.by_steps, kills.by_time])
@@ -59,7 +59,7 @@ def _live(machine: Machine, log: kills.Log, seed: int) -> None:
             fuse = chance.uniform(0, took)
 
 
-def _work(memory: Doxa, log: kills.Log, chance: Random) -> None:
+def _work(memory: Doxa, log: kills.Log[Receipt], chance: Random) -> None:
     for word in [new_word(chance) for _ in range(chance.randint(1, 4))]:
         log.add(Receipt(word, "stored", memory.learn(f"Parcel {word}", project=word[:6]).id))
     if chance.random() < 0.5:

@@ -265,3 +265,10 @@ def test_no_agent_can_bring_down_what_the_operator_stated_outright(plain):
     agent.learn("Backups matter", depends_on=premise.id)
     plain.learn("Backups matter")
     assert agent.refute(premise.id).affected == []
+
+
+def test_an_audit_leaves_an_agents_appeal_to_the_operator(plain):
+    old, new = plain.learn("Caching is on"), plain.learn("Caching is off")
+    plain.as_agent("ana").restore(old.id)
+    plain.audit(everything=True)
+    assert [plain.get(each.id).status for each in (old, new)] == ["contested", "contested"]

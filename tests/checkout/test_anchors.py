@@ -112,6 +112,18 @@ def test_a_note_with_only_a_commit_has_the_anchors_of_that_commit(shop):
         assert (list(shop.marks(note)), elsewhere.get(note.id).outdated) == ([CLAIM], [])
 
 
+def test_a_confirmation_travels_in_an_export_with_its_anchors(shop, tmp_path):
+    note = shop.learn("Tax is in tax.py and coupons are in cart.ts")
+    shop.commit({TAX: None})
+    shop.memory.confirm(note.id)
+    shop.memory.spaces.export("all.jsonl")
+    with Doxa(tmp_path / "other", checkout=shop.folder) as other:
+        assert other.import_files("all.jsonl").problems == []
+        assert other.get(note.id).outdated == []
+        shop.commit({"src/cart.ts": None})
+        assert other.get(note.id).outdated == shop.memory.get(note.id).outdated != []
+
+
 def test_confirming_clears_the_mark_and_amending_keeps_the_others(shop):
     one = shop.learn("Tax is in tax.py and coupons are in cart.ts")
     two = shop.learn("Rounding is in add_vat. The limit is RATE_LIMIT.")

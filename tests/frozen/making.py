@@ -9,52 +9,19 @@ import shutil
 import sys
 import tempfile
 from contextlib import suppress
-from datetime import UTC, datetime
 from pathlib import Path
 
 import fsspec
-import msgspec
 
 from benchmarks.cluster import Cluster
 from doxa import PendingError, Turn, create_backup, migrate
+from doxa.core.enums import Phase
+from doxa.sessions import notes
+from drills.repository import Repository, git
+from drills.upgrade.contents import USER, clock, contents
 from tests.sharing import Machine
 
-LOCAL = "view", ".*", "seen", "scrubbed"
-USER = "ana@example.com"
-
-
-def clock():
-    return datetime(2026, 1, 15, 12, tzinfo=UTC)
-
-
-def contents(memory):
-    """All that a store holds, as its verbs show it."""
-    spaces = ["personal", "community", "public", "crisis"]
-    statuses = ["active", "staged", "contested", "doubted", "superseded", "refuted", "unsupported"]
-    listed = memory.memories(500, all_projects=True, space=spaces, status=statuses).memories
-    sessions = memory.sessions.latest(all_projects=True)
-    found = {
-        "memories": [memory.why(each.id) for each in listed],
-        "sessions": sessions,
-        "notes": [memory.read_notes(session=each.id).notes for each in sessions],
-        "constitution": memory.constitution.get().document,
-        "passports": memory.passports.all(),
-        "requests": memory.approvals.waiting(),
-        "approvals": memory.approvals.remembered(),
-        "declassifications": memory.spaces.declassifications(),
-        "archivists": memory.archives.archivists(),
-        "imports": [each.id for each in memory.imports.all()],
-        "observations": memory.observations.query(all_projects=True).observations,
-        "entries": memory.entries.find(all_projects=True).entries,
-        "item": memory.entries.item(["notes"], "one"),
-        "quarantine": memory.quarantine.waiting().total,
-        "capture": memory.capture.state(),
-        "members": memory.team.members(),
-        "erasures": memory.ledger.erasures(),
-        "user": memory.for_user(USER).memories().memories,
-        "root": memory.verify().root,
-    }
-    return json.loads(msgspec.json.encode(found, enc_hook=str))
+LOCAL = "view", ".*", "seen", "scrubbed", "sync"
 
 
 def _beliefs(memory):
@@ -115,12 +82,131 @@ def _the_rest(memory):
     memory.for_user(USER).learn("I am allergic to peanuts")
 
 
+def _rare_links(memory):
+    lab = {"project": "lab"}
+    base = memory.learn("The lab has a kiln", **lab)
+    memory.learn("The kiln is electric", refines=base.id, supports=base.id, **lab)
+    memory.learn("The lab has a kiln", depends_on=memory.learn("Ana saw it", **lab).id, **lab)
+    memory.as_agent("one").refute(base.id, "It was sold")
+    memory.confirm(base.id)
+    memory.pin(base.id)
+    memory.unpin(base.id)
+    memory.pin(base.id)
+    memory.undo(memory.refute(base.id).undo)
+    memory.learn("Reports are due in March", key="reports")
+    memory.learn("Reports are due in May", key="reports", **lab)
+    memory.as_agent("one").learn("Never leave the kiln alone", kind="axiom", **lab)
+    memory.refute(memory.learn("Clay is free", **lab).id)
+    memory.as_agent("one").learn("Clay is free", **lab)
+    sides = [
+        memory.as_agent(name).learn(f"{name} has the key", key="key", **lab)
+        for name in ("Al", "Bo")
+    ]
+    memory.settle(sides[0].id)
+    safe = memory.learn("Glaze is safe", **lab)
+    memory.settle(memory.learn("Raw glaze is toxic", contradicts=safe.id, **lab).id, both=True)
+    memory.restore(
+        memory.learn("The oven is booked", expires="2026-01-02", at="2026-01-01", **lab).id
+    )
+    memory.learn("The sink is blocked", expires="2026-01-03", at="2026-01-01", **lab)
+    for expires in ("2026-01-04", None):
+        memory.learn("The yard is closed", expires=expires, at="2026-01-01", **lab)
+    texts = "Wear gloves at the kiln", "Handles get hot"
+    nodes = [{"id": text[0], "type": "claim", "text": text} for text in texts]
+    edges = [{"src": "H", "type": "supports", "dst": "W"}]
+    Path("graph.json").write_text(json.dumps({"nodes": nodes, "edges": edges}))
+    memory.import_files("graph.json", **lab)
+    agent = memory.as_agent("one")
+    agent = agent.in_session(agent.wake("lab").session)
+    agent.capture.turn("user", "We decided to fire the stoneware at cone six.")
+    agent.sleep()
+    for _ in range(2):
+        memory.recall("fire the stoneware", **lab)
+    memory.maintain()
+    for lines in ("- Sweep the floor.\n- Lock the door.\n", "- Sweep the floor.\n"):
+        Path("studio-rules.md").write_text(lines)
+        memory.import_files("studio-rules.md", **lab)
+    memory.forget(memory.recall("Sweep the floor", **lab)[0].id)
+    draft = memory.learn("Firing takes a day. Cooling takes two.", **lab)
+    memory.amend(draft.id, "two", "three")
+    memory.forget(draft.id)
+
+
+def _rare_fields(memory):
+    memory.passports.issue(
+        "guest", spaces="personal", read_only="public", expires="2099-01-01", budget=100
+    )
+    for name in ("guest", "two"):
+        agent = memory.as_agent(name, claimed=name == "two")
+        with suppress(PendingError):
+            agent.forget(memory.learn(f"Locker {name} is empty").id)
+        request = memory.approvals.waiting()[-1].id
+        memory.approvals.approve(request, "Fine", remember=True, expires="2099-01-01")
+    shared = memory.learn("The fire drill is on Tuesday", space="community")
+    memory.forget(shared.id, approved_by="ana")
+    tip = memory.learn("Oil the wheel weekly")
+    memory.spaces.declassify(tip.id, "export", "wheels", expires="2099-01-01")
+    labels = {"message_kind": "order.v1", "correlation_id": "7", "classification": "personal"}
+    memory.observations.record("order-sent", {"order": 7}, **labels)
+    memory.quarantine.accept(memory.entries.write("plan", {"floor": "first"}).id)
+    sealed = {"encoding": "sealed-bytes-v1", "encryption": {"key": "theirs"}}
+    memory.entries.write("vault", b"sealed", classification="personal", **sealed)
+    context = memory.as_agent("one")._context
+    session = notes.start(context, "shop", None, notes.HostSession("host-session", (4711,)))
+    notes.change(context, session, Phase.ENDED)
+
+
+def _code(memory, code):
+    code.create(["tax"])
+    before, after = map(memory.in_checkout, (code.before, code.after))
+    before.learn("Rounding is in src/tax.py. Never round twice.", project="shop")
+    tested = before.learn("tests/tax_test.py checks src/tax.py to the cent", project="shop")
+    after.confirm(tested.id)
+    git(code.after, "switch", "--create", "refunds")
+    git(code.after, "commit", "--allow-empty", "--message=Start on refunds")
+    memory.in_checkout(code.after).learn("Refunds take three days", project="shop")
+
+
+def _chats(memory):
+    ana = memory.for_user(USER)
+    ana.add("I live in Porto. I have two cats.", conversation="c1", at="2026-01-01")
+    ana.add("I have just moved to Ghent, and the flat is tiny.", conversation="c2")
+    memory.passports.issue("application", application=True, expires="2099-01-01")
+
+
+def _sync(memory, machine, location):
+    """Both machines know one user before they meet, and answer one question differently."""
+    with machine.open(clock=clock) as other:
+        for each, day in ((memory, "Monday"), (other, "Friday")):
+            each.learn(f"The bins go out on {day}", key="bins")
+            each.for_user("bo").learn(f"I swim on {day}")
+        other.learn("Tea is at four", project="shelved")
+        for each in (other, memory):
+            each.archives.add("shelf", "memory://shelf")
+        other.archives.send("shelf", project="shelved")
+        memory.archives.retrieve("shelf")
+        for each in (memory, other, memory):
+            each.sync(location)
+        memory.for_user("bo")
+        memory.erase_user("cy")
+        memory.sync()
+        memory.stop_sync()
+
+
 def make(target, scratch, server):
     settings = {"spaces": {"crisis": {"replication": ["database"]}}}
-    founder = Machine(scratch / "founder", server.database()).with_new_key()
+    founder = Machine(scratch / "founder", "").with_new_key()
     with founder.open(clock=clock, settings=settings) as memory:
         _beliefs(memory)
         _the_rest(memory)
+        _rare_links(memory)
+        _rare_fields(memory)
+        _code(memory, Repository(scratch / "code"))
+        _chats(memory)
+        _sync(memory, Machine(scratch / "laptop", "").given(memory.keys.export()), target / "sync")
+    founder.url = server.database()
+    migrate("postgres", founder.home, database_url=founder.url, **founder.places)
+    with founder.open(clock=clock, settings=settings) as memory:
         memory.team.join("ana")
         member = Machine(scratch / "member", founder.url).with_new_key()
         with member.given(memory.keys.export("community")).open(clock=clock) as other:

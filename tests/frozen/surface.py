@@ -1,9 +1,11 @@
-"""The public interface, one fact to a line. `python -m tests.frozen.surface` pins it again."""
+"""The public interface, one fact to a line. `python -m tests.frozen.surface` pins what is new."""
 
 import dataclasses
 import enum
 import inspect
 import json
+import pkgutil
+import re
 import typing
 from pathlib import Path
 
@@ -18,6 +20,13 @@ from doxa.doors.http.openapi import describe
 from doxa.doors.mcp import Server
 
 PINNED = Path(__file__).with_name("interface")
+ROOT = Path(__file__).parents[2]
+ADAPTERS = (
+    "doxa.doors.hooks.main",
+    "doxa.doors.langgraph.DoxaStore",
+    "doxa.doors.openai_agents.DoxaRunner",
+    "doxa.doors.pydantic_ai.DoxaMemory",
+)
 
 
 def library():
@@ -62,7 +71,8 @@ def _function(name, function, waiting):
     for place, each in enumerate(parameters, 1):
         if each.kind is each.VAR_KEYWORD and typing.get_origin(hints.get(each.name)):
             [options] = typing.get_args(hints[each.name])
-            yield from (f"{name}({option}=)" for option in typing.get_type_hints(options))
+            names = typing.get_type_hints(options) if _is_ours(options) else ()
+            yield from (f"{name}({option}=)" for option in names)
         else:
             position = "" if each.kind is each.KEYWORD_ONLY else f"{place}: "
             yield f"{name}({position}{each.name}{_default(each.default)})"
@@ -140,10 +150,52 @@ def _schema(name, schema, *, needs=True):
     yield from (f"{name}.{field} required" for field in schema.get("required", ()) if needs)
 
 
-DOORS = {door.__name__: door for door in (library, cli, mcp, http)}
+def settings():
+    """Each name that a config file may have, and the environment's variables."""
+    yield from _names("", msgspec.to_builtins(doxa.Settings()))
+    page = (ROOT / "docs/reference/settings.md").read_text(encoding="utf-8")
+    yield from re.findall(r"DOXA_[A-Z_]+", page)
+
+
+def _names(table, values):
+    for name, value in values.items():
+        yield f"{table}{name}"
+        yield from _names(f"{table}{name}.", value) if isinstance(value, dict) else ()
+
+
+def adapters():
+    """What is imported from `doxa.doors`, or is named in a host's settings."""
+    for path in ADAPTERS:
+        thing = pkgutil.resolve_name(path)
+        members = vars(thing) if inspect.isclass(thing) else {"__init__": thing}
+        for member, value in members.items():
+            if inspect.isfunction(value) and (member == "__init__" or member[0] != "_"):
+                yield from _function(f"{path}.{member}".removesuffix(".__init__"), value, [])
+
+
+def typescript():
+    """The npm package's exports, its methods with their arguments, and its options."""
+    source = ROOT / "clients/typescript/src"
+    exported = (source / "index.ts").read_text(encoding="utf-8")
+    for names in re.findall(r"\{(.*?)\}", exported, re.DOTALL):
+        yield from re.findall(r"[A-Z]\w+", names)
+    text = "".join(file.read_text(encoding="utf-8") for file in sorted(source.glob("*.ts")))
+    for name, body in re.findall(r"^export \w+ (\w+)(.*?)^\}", text, re.DOTALL | re.MULTILINE):
+        if name in ("Verbs", "DoxaClient"):
+            for method, given in re.findall(r"^  (\w+)\((.*)\).* \{$", body, re.MULTILINE):
+                arguments = enumerate(re.findall(r"(\w+): ", given), 1)
+                yield from (f"{name}.{method}({place}: {each})" for place, each in arguments)
+        elif name.endswith("Options"):
+            yield from (f"{name}.{each}" for each in re.findall(r"^  (\w+)\?:", body, re.MULTILINE))
+    yield from re.findall(r"export function (\w+)", (source / "ai-sdk.ts").read_text("utf-8"))
+
+
+DOORS = {door.__name__: door for door in (library, cli, mcp, http, settings, adapters, typescript)}
 
 if __name__ == "__main__":
     PINNED.mkdir(exist_ok=True)
     for name, facts in DOORS.items():
-        lines = "".join(f"{fact}\n" for fact in sorted(set(facts())))
-        (PINNED / f"{name}.txt").write_text(lines, encoding="utf-8")
+        file = PINNED / f"{name}.txt"
+        pinned = file.read_text(encoding="utf-8").splitlines() if file.exists() else []
+        lines = "".join(f"{fact}\n" for fact in sorted({*pinned, *facts()}))
+        file.write_text(lines, encoding="utf-8")

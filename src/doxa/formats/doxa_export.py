@@ -110,6 +110,11 @@ class Stored(Deed, frozen=True, kw_only=True, tag="memory"):
 class Revised(Deed, frozen=True, kw_only=True, tag="revision"):
     act: Act
     reason: str | None = None
+    branch: str | None = None
+    """With the next three: the checkout in which a memory was confirmed."""
+    commit: str | None = None
+    fork: str | None = None
+    anchors: tuple[Anchor, ...] | None = None
     links: tuple[MadeLink, ...] = ()
     undone: tuple[UndoneLink, ...] = ()
 
@@ -152,6 +157,9 @@ class End(_Plain, frozen=True, tag="end"):
     lines: int
     """Between the header and this one."""
 
+
+CHECKOUT = "branch", "commit", "fork", "anchors"
+"""The fields of a revision that are its content's, beside the reason."""
 
 Told: TypeAlias = Stored | Revised | Moved | Erased | Started | Changed
 Line: TypeAlias = Told | Standing | End

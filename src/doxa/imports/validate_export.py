@@ -25,6 +25,7 @@ from doxa.engine.rules.link_changes import CONFLICTS
 from doxa.engine.rules.space_policy import tier_in
 from doxa.forget.rules import erasure
 from doxa.formats.doxa_export import (
+    CHECKOUT,
     Changed,
     Erased,
     MadeLink,
@@ -160,8 +161,10 @@ class ExportValidator:
         if links or undone:
             held = self._held.memories.get(line.id)
             subject = line.id if held else (links + undone)[0].source
-            reason = isinstance(line, Revised) and held and not held.wordless and line.reason
-            self._change(MemoryRevised(subject, act, stamp, links, undone), reason or None)
+            content = None
+            if isinstance(line, Revised) and held and not held.wordless:
+                content = _content_of_act(line)
+            self._change(MemoryRevised(subject, act, stamp, links, undone), content)
 
     def _erase(self, line: Erased, stamp: Stamp) -> None:
         """A file never erases what this store holds."""
@@ -172,7 +175,8 @@ class ExportValidator:
             self._done.still_held.append(line.id)
         elif not (held.forgotten and self._held.buried.issuperset(line.sources)):
             forgotten = MemoryForgotten(line.id, stamp, line.approved_by, line.sources)
-            self._change(forgotten, None if held.forgotten else line.reason, (held.position,))
+            reason = Content(line.reason) if line.reason and not held.forgotten else None
+            self._change(forgotten, reason, (held.position,))
 
     def _start(self, line: Started, stamp: Stamp) -> None:
         parent = line.parent if line.parent in self._held.sessions else None
@@ -230,10 +234,10 @@ class ExportValidator:
         return None
 
     def _change(
-        self, structure: Structure, reason: str | None = None, erases: tuple[int, ...] = ()
+        self, structure: Structure, content: Content | None = None, erases: tuple[int, ...] = ()
     ) -> None:
         self._done.counts["changes"] += 1
-        self._append(structure, Content(reason) if reason else None, erases)
+        self._append(structure, content, erases)
 
     def _append(
         self, structure: Structure, content: Content | None = None, erases: tuple[int, ...] = ()
@@ -248,6 +252,11 @@ class ExportValidator:
 def content_of(line: Stored) -> Content | None:
     fields = Content.__struct_fields__
     return Content(*(getattr(line, name) for name in fields)) if line.text else None
+
+
+def _content_of_act(line: Revised) -> Content | None:
+    checkout = {name: getattr(line, name) for name in CHECKOUT}
+    return Content(line.reason or "", **checkout) if line.reason or line.commit else None
 
 
 def _decides(link: MadeLink, memory_id: str) -> bool:

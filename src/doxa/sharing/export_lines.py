@@ -188,9 +188,14 @@ class ExportWriter:
             deed = self._deed(told[0].source, done.stamp, anonymous=True)
             return Revised(**deed, **links, act=Act.LINK)
         entire = len(told) == len(done.links) + len(done.undone)
-        deed = self._deed(done.id, done.stamp, anonymous=self._hides_author(event))
+        anonymous, content = self._hides_author(event), self._readable(event) if entire else None
+        named = doxa_export.CHECKOUT if content and not anonymous else ()
         return Revised(
-            **deed, **links, act=done.act, reason=self._reason(event) if entire else None
+            **self._deed(done.id, done.stamp, anonymous=anonymous),
+            **links,
+            **{name: getattr(content, name) for name in named},
+            act=done.act,
+            reason=_reason(content),
         )
 
     def _moved(self, done: MemoryMoved) -> Moved | None:
@@ -203,7 +208,7 @@ class ExportWriter:
         anonymous = self._hides_author(event)
         return Erased(
             **self._deed(done.id, done.stamp, anonymous=anonymous),
-            reason=self._reason(event),
+            reason=_reason(self._readable(event)),
             approved_by=() if anonymous else done.approved_by,
             sources=() if anonymous else done.sources,
         )
@@ -246,10 +251,13 @@ class ExportWriter:
     def _hides_author(self, event: Event) -> bool:
         return Space(event.audience) in self._choice.anonymous
 
-    def _reason(self, event: Event) -> str | None:
+    def _readable(self, event: Event) -> Content | None:
         """A memory's tier says nothing of the words that were later written about it."""
-        readable = event.audience.rank <= self._choice.audience.rank
-        return event.content.text if event.content and readable else None
+        return event.content if event.audience.rank <= self._choice.audience.rank else None
+
+
+def _reason(content: Content | None) -> str | None:
+    return content.text if content and content.text else None
 
 
 def _fields(link: Link) -> dict[str, Any]:

@@ -138,7 +138,8 @@ def rejudge(
     plan, side = LearnPlan(view, row=statement.row, now=now), Side.of(view, statement.row)
     for row in judgements:
         plan.undone += [e for e in plan.between(side.row, row, *REVISABLE) if e.reason in overruled]
-    meet_all(plan, statement, side, judgements)
+    still_open = {row: each for row, each in judgements.items() if not _is_appealed(plan, row)}
+    meet_all(plan, statement, side, still_open)
     plan.drop_unchanged()
     for row, judgement in judgements.items():
         older, newer = sorted((row, side.row), key=view.rank)
@@ -152,6 +153,12 @@ def rejudge(
                 expiry.graduate(plan, older)
             plan.note(row, Outcome.REINFORCED)
     return plan
+
+
+def _is_appealed(plan: LearnPlan, row: int) -> bool:
+    """An agent's appeal against the operator's correction waits for the operator."""
+    disputes = plan.between(plan.row, row, Relation.CONTRADICTS)
+    return any(edge.reason is Reason.APPEAL for edge in disputes)
 
 
 def _adopts(view: View, statement: Candidate, twin: int) -> bool:
