@@ -436,4 +436,4 @@ def test_only_a_put_makes_an_item(memory, items):
 def test_without_langgraph_the_import_names_the_extra():
     script = "import sys; sys.modules['langgraph'] = None; import doxa.doors.langgraph"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert "doxa[langgraph]" in done.stderr.splitlines()[-1]
+    assert ".[langgraph]" in done.stderr.splitlines()[-1]

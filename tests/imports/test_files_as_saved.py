@@ -160,7 +160,7 @@ def test_without_its_library_a_document_is_refused_with_the_extras_name(
 ):
     file = make()
     monkeypatch.setitem(sys.modules, library, None)
-    with pytest.raises(InputError, match=r"doxa\[documents]"):
+    with pytest.raises(InputError, match=r"\.\[documents]"):
         plain.import_files(file)
 
 

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -87,6 +88,24 @@ def test_offline_with_no_model_the_cli_stores_and_finds_and_says_so(config, tmp_
     assert "keyword only" in doxa("learn", "The pump is new", **offline).err
     found = doxa_json("recall", "pump", **offline)
     assert (len(found["hits"]), "doxa models pull" in found["notices"][0]) == (1, True)
+
+
+def test_without_onnxruntime_doxa_works_by_keyword_says_why_and_fetches_nothing(
+    nothing_loaded, config, monkeypatch
+):
+    config.write_text("")
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    why = f"off: onnxruntime is not installed. {loading.RUNTIME_ADVICE}"
+    assert why in doxa("learn", "The API runs on port 8080").err
+    doxa("learn", "The API now runs on port 9090")
+    found = doxa_json("recall", "ports")
+    assert [hit["text"] for hit in found["hits"]] == ["The API now runs on port 9090"]
+    assert why in found["notices"][0]
+    pulled = doxa("models", "pull")
+    assert (pulled.returncode > 0, why in pulled.err) == (True, True)
+    [advised] = (line for line in doxa("doctor").out.splitlines() if line.startswith("MEND"))
+    assert why in advised
+    assert not Path(os.environ["DOXA_MODELS"]).exists()
 
 
 def test_running_a_model_leaves_no_telemetry_identity_in_the_users_home(english, tmp_path):

@@ -25,7 +25,7 @@ try:
     )
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
-        f"DoxaStore needs LangGraph ({error}). Install Doxa with its extra: doxa[langgraph].",
+        f'DoxaStore needs LangGraph ({error}). In a checkout: pip install ".[langgraph]"',
         name=error.name,
     ) from error
 

@@ -23,7 +23,8 @@ try:
     from agents.run import CallModelData, ModelInputData, RunOptions
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
-        f"DoxaRunner needs the OpenAI Agents SDK ({error}). Install doxa[openai-agents].",
+        f"DoxaRunner needs the OpenAI Agents SDK ({error}). "
+        'In a checkout: pip install ".[openai-agents]"',
         name=error.name,
     ) from error
 

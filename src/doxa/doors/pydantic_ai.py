@@ -21,7 +21,8 @@ try:
     from pydantic_ai.models import ModelRequestContext
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
-        f"DoxaMemory needs Pydantic AI ({error}). Install doxa[pydantic-ai].", name=error.name
+        f'DoxaMemory needs Pydantic AI ({error}). In a checkout: pip install ".[pydantic-ai]"',
+        name=error.name,
     ) from error
 
 

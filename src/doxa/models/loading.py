@@ -3,6 +3,7 @@
 import threading
 import time
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 RETRY_SECONDS = 60.0  # after a failed load, so that each call does not wait for the network
 IDLE_SECONDS = 900.0  # after which a model that nobody has used is let go
 GRACE_SECONDS = 3.0  # a background load that is this quick is waited for after all
+RUNTIME_ADVICE = "To get it, install Doxa with Python 3.11 to 3.14, on a system other than Alpine."
 
 # Shared by every store in the process. A model's lock is held for as long as its load takes.
 _runners: dict[str, "Runner"] = {}
@@ -26,6 +28,11 @@ _last_used: dict[str, float] = {}
 _watchers: dict[str, threading.Thread] = {}
 forks.in_child(_locks.clear)
 forks.in_child(_watchers.clear)
+
+
+def has_runtime() -> bool:
+    """Whether ONNX Runtime is installed. Without it no model is fetched or run."""
+    return find_spec("onnxruntime") is not None
 
 
 def _release_when_idle(name: str) -> None:
@@ -88,6 +95,11 @@ class Loader:
 
     def _load(self) -> None:
         name = self._model.id
+        if not has_runtime():
+            off = f"The {self._role.noun} is off: onnxruntime is not installed."
+            self._problem = f"{off} {RUNTIME_ADVICE}"
+            self._retry_at = time.monotonic() + RETRY_SECONDS
+            return
         with _locks.setdefault(name, threading.Lock()):
             try:
                 if name not in _runners:

@@ -1,15 +1,22 @@
 """Cut text into search terms, the same way for a memory and for a query. No text is syntax."""
 
 import hashlib
+import sys
 import unicodedata
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain
 
 import regex
-import Stemmer
 
 from doxa.text.english import IRREGULAR, STOP_WORDS
 from doxa.text.word_cache import piecewise
+
+if sys.version_info < (3, 15):
+    import Stemmer
+
+    EnglishStemmer = partial(Stemmer.Stemmer, "english", 0)
+else:  # PyStemmer has no wheel. This is the same algorithm, in Python.
+    from snowballstemmer.english_stemmer import EnglishStemmer
 
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{UNSPACED}]"
@@ -74,4 +81,4 @@ def fold(text: str) -> str:
 def stem(word: str) -> str:
     folded = _ORDINAL.sub("", fold(word))
     # A stemmer must not be shared between threads, and costs next to nothing to make.
-    return str(Stemmer.Stemmer("english", 0).stemWord(IRREGULAR.get(folded, folded)))
+    return str(EnglishStemmer().stemWord(IRREGULAR.get(folded, folded)))

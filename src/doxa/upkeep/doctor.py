@@ -11,6 +11,7 @@ from doxa.core.records.sessions import Check
 from doxa.engine.context import Context
 from doxa.engine.rules.access import retained_since
 from doxa.engine.rules.filters import Selection, wanted
+from doxa.models.loading import RUNTIME_ADVICE, has_runtime
 from doxa.models.stance import is_absent
 from doxa.observations.observer import rules_in_force
 from doxa.recovery.verify import Integrity, with_other_personas
@@ -58,7 +59,15 @@ def examine(context: Context) -> Iterator[Check]:
         told = f"{len(result.ignored):,} events were ignored. `doxa team list` shows them."
         yield Check("team", told)
     yield from context.read(lambda view: list(_contents(view, context)))
-    for model in (each for each in models(context.settings) if each.selected):
+    yield from _models(context)
+
+
+def _models(context: Context) -> Iterator[Check]:
+    selected = [each for each in models(context.settings) if each.selected]
+    if selected and not has_runtime():
+        yield Check("models", "They are off: onnxruntime is not installed.", RUNTIME_ADVICE)
+        return
+    for model in selected:
         remedy = None if model.ready else "Run `doxa models pull`."
         yield Check(
             model.role, f"{model.source} is {'ready' if model.ready else 'not fetched'}.", remedy
@@ -127,11 +136,11 @@ def _contents(view: View, context: Context) -> Iterator[Check]:
         yield Check("view", f"Current, at event {view.position:,}.")
     live = wanted(view, Selection(all_projects=True))
     missing = int(live[view.index.unembedded()].sum())
-    wanting = missing and context.embedder.id != "none"
+    can_embed = context.embedder.id != "none" and has_runtime()
     yield Check(
         "vectors",
         f"{live.sum() - missing:,} of {live.sum():,} memories have them.",
-        chore if wanting else None,
+        chore if missing and can_embed else None,
     )
     statuses = view.beliefs.table.status[live & among(columns.kind, CLAIMS)]
     for name, status, remedy in (
@@ -146,7 +155,7 @@ def _contents(view: View, context: Context) -> Iterator[Check]:
         share = count / max(len(statuses), 1)
         detail = f"{count:,} of {len(statuses):,} beliefs ({share:.0%}) are {status}."
         yield Check(name, detail, remedy if share > WORRYING else None)
-    able = context.embedder.id != "none" and not is_absent(context.stance)
+    able = can_embed and not is_absent(context.stance)
     unjudged = len(audit.waiting(view, context.stance)) if able else 0
     unslept = sum(row.material > row.distilled for row in maintain.overdue(view, context))
     detail = f"{unslept:,} sessions wait for sleep, and {unjudged:,} memories for the judge."

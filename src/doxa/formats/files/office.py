@@ -38,8 +38,8 @@ def converted(source: Source) -> list[Source]:
         found = list(convert(source, data))
     except ImportError:
         raise InputError(
-            "Spreadsheets, Word documents, PDFs and web pages need the extra `documents`: "
-            "pip install 'doxa[documents]'"
+            "Spreadsheets, Word documents, PDFs and web pages need the extra `documents`. "
+            'In a checkout: pip install ".[documents]"'
         ) from None
     except InputError:
         raise
