@@ -1,6 +1,5 @@
 """What `recall` shows after two statements have been learned, one after the other."""
 
-import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,7 +12,6 @@ from benchmarks.stores import Stores
 CASES = Path(__file__).with_name("cases")
 PER_PERSONA = 100  # pairs, each in a project of its own
 FATES = ("merged", "hidden", "marked", "kept")
-SIZES = (5_000, 10_000)
 
 
 class Tried(NamedTuple):
@@ -55,26 +53,6 @@ def score(stores: Stores, data: Path) -> None:
         )
     report.table("Public contradictions", ["Data", "Pairs", "Merged"], rows)
     _consolidate(stores, data)
-
-
-def time_cascades(stores: Stores) -> None:
-    rows = []
-    for shape in ("chain", "fan"):
-        for size in SIZES:
-            with stores.fresh(keywords_only=True) as memory:
-                started = time.perf_counter()
-                root = premise = memory.learn("The root").id
-                for number in range(size):
-                    learned = memory.learn(f"Step {number} holds", depends_on=[premise])
-                    premise = learned.id if shape == "chain" else root
-                built = time.perf_counter()
-                fell = len(memory.refute(root).affected)
-                refuted = time.perf_counter()
-                rose = len(memory.restore(root).affected)
-                seconds = built - started, refuted - built, time.perf_counter() - refuted
-            rows.append([shape, size, fell, rose, *(f"{each:.2f}" for each in seconds)])
-    header = ["Shape", "Dependants", "Fell", "Restored", "Learn all, s", "Refute, s", "Restore, s"]
-    report.table("Cascades", header, rows)
 
 
 def _consolidate(stores: Stores, data: Path) -> None:

@@ -55,6 +55,8 @@ def measure(home: Path, model: Path) -> dict[str, tuple[float, float]]:
     (home / "config.toml").write_text("")
     places = {"HOME": home, "CHECKPOINTS": home / "checkpoints", "CONFIG": home / "config.toml"}
     environment = {k: v for k, v in os.environ.items() if not k.startswith("DOXA_")}
+    # An installed program is compiled once, and not at each start.
+    environment |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(home / "compiled")}
     environment |= {f"DOXA_{name}": str(place) for name, place in places.items()}
     environment |= {"DOXA_KEY": KEY, "DOXA_MODELS": str(model.parent), "DOXA_PROJECT": "speed"}
     prompt = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "cwd": str(home)}

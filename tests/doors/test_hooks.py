@@ -100,3 +100,14 @@ def test_nothing_is_captured_where_capture_is_off(plain, shop):
     doxa("capture", "on", cwd=shop)
     hook(shop, "UserPromptSubmit", prompt="Hello again")
     assert texts(plain.memories(project=Workspace.find(shop).project).memories) == ["Hello again"]
+
+
+@pytest.mark.slow
+def test_the_prompt_hook_imports_nothing_that_only_learning_or_asking_needs(plain, shop):
+    event = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "cwd": str(shop)}
+    given = json.dumps(event | {"prompt": "Which database does the billing service use?"})
+    command = [HOOK[0], "-X", "importtime", *HOOK[1:]]
+    done = subprocess.run(command, input=given, capture_output=True, text=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "doxa.sessions.context_block" in imported
+    assert not imported & {"doxa.beliefs.learner", "doxa.text.grammar", "doxa.text.secret_names"}

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import doxa
 from doxa.core.enums import Capability
 from doxa.core.progress import Report, silent
-from doxa.core.records.contention import Brief, Contended, TrackRecord
 from doxa.core.records.memory import Audited, Dispute, Review, Revision, Why
 from doxa.engine import common_persona
 from doxa.engine.guards import Verbs, needs, operator_only
@@ -151,7 +151,7 @@ class BeliefVerbs(Verbs):
         all_projects: bool = False,
         memoric_weight: float | None = None,
         limit: int = 20,
-    ) -> list[Contended]:
+    ) -> list[doxa.Contended]:
         """List the open questions, the most disputed first."""
         from doxa.contention.questions import contention
         from doxa.engine.get_and_list import select
@@ -167,7 +167,7 @@ class BeliefVerbs(Verbs):
         *,
         budget: int = 4000,
         memoric_weight: float | None = None,
-    ) -> Brief:
+    ) -> doxa.Brief:
         """Return what bears on a question, for another agent to weigh.
 
         `question` is the id or the words of a memory of the kind `question`.
@@ -177,7 +177,7 @@ class BeliefVerbs(Verbs):
         return brief(self._context, question, project, budget, memoric_weight)
 
     @needs(Capability.READ)
-    def authors(self) -> list[TrackRecord]:
+    def authors(self) -> list[doxa.TrackRecord]:
         """List each author's track record: how often its claims held up."""
         from doxa.contention.questions import authors
 

@@ -404,7 +404,7 @@ class Doxa(BeliefVerbs, ConversationVerbs, SessionVerbs, SyncVerbs, UserVerbs, G
             print(answer.reason if answer.abstained else answer.citations[0].text)
             ```
         """
-        from doxa.search.with_common import ask_in_both
+        from doxa.search.ask_with_common import ask_in_both
 
         return ask_in_both(self._context, question, filters, budget, now, explain)
 

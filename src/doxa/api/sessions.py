@@ -215,7 +215,7 @@ class SessionVerbs(Verbs):
             prompt = memory.context(message).text + message
             ```
         """
-        from doxa.sessions.wake import context_for
+        from doxa.sessions.context_block import context_for
 
         context = self._context
         tools = not is_user(context.persona.name) if tools is None else tools

@@ -14,7 +14,6 @@ from doxa.core import checks
 from doxa.core.enums import Role
 from doxa.core.errors import AccessError, InputError
 from doxa.core.records.memory import Caller, Forgotten, UserId
-from doxa.core.records.spaces import UserExport
 from doxa.engine import user_names
 from doxa.engine.context import Context
 from doxa.engine.guards import Verbs, operator_only, operator_or_application, store_wide
@@ -72,7 +71,7 @@ class UserVerbs(Verbs):
         user_id: UserId,
         *,
         format: str = "jsonl",  # noqa: A002 - the word that users expect
-    ) -> UserExport:
+    ) -> doxa.UserExport:
         """Return all that this user's persona holds, as text. The export is recorded there.
 
         Args:
@@ -85,9 +84,9 @@ class UserVerbs(Verbs):
 
         name, chosen = _persona_of(self._context, user_id), checks.word(format, ExportFormat)
         if not self._context.personas.exists(name):
-            return UserExport("", [], 0)
+            return doxa.UserExport("", [], 0)
         sent = Spaces(_as_user(self._context, name)).export(stream := BytesIO(), format=chosen)
-        return UserExport(stream.getvalue().decode(), sent.ids, sent.withheld)
+        return doxa.UserExport(stream.getvalue().decode(), sent.ids, sent.withheld)
 
     @store_wide
     @operator_only

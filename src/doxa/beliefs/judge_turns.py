@@ -32,7 +32,8 @@ def judge_new_turns(context: Context, ids: Sequence[str]) -> list[str]:
         return []
 
     def due(view: View) -> list[int]:
-        return sorted(set(turn_claims.waiting_turns(view)).intersection(map(view.row, ids)))
+        rows = {row for row in map(view.row, ids) if row is not None}
+        return turn_claims.waiting_turns(view, sorted(rows))
 
     if len(rows := context.read(due)) > context.settings.judge_turns:
         return ["What these turns outdate is found by `doxa audit`, since they are many."]

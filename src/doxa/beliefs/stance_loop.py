@@ -44,9 +44,13 @@ class StanceLoop:
     ) -> Written[Result]:
         """Append what `decide` makes of the judgements. It is told whether any is provisional."""
         left, rounds = self._allowance, ROUNDS
+        compared: dict[object, Mapping[int, Comparison]] = {}
 
         def attempt(view: View) -> Change[Result]:
-            comparisons = compare(view)
+            # Usually nobody wrote while the model ran, and then the same rivals stand.
+            if (state := (view, view.position, view.sight)) not in compared:
+                compared[state] = compare(view)
+            comparisons = compared[state]
             unanswered = bool(self._requests(comparisons.values()))
             if unanswered and left and rounds and not self.notices:
                 raise _ModelNeededError(list(comparisons.values()))

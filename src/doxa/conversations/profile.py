@@ -12,7 +12,7 @@ from doxa.engine.context import Context
 from doxa.engine.get_and_list import Filters, check_place, select
 from doxa.engine.rules import prompt_block
 from doxa.search import pipeline
-from doxa.sessions import wake
+from doxa.sessions import context_block
 from doxa.view.view import View
 
 SHORTEST_LINE = 30  # characters: an id and a date
@@ -26,7 +26,7 @@ def profile(context: Context, budget: int, project: str | None) -> Profile:
     found, notices = _groups(context, budget, {"project": project})
     if not any(group.memories for group in found):
         return Profile("", [], 0, notices)
-    heading = wake.guidance(context, tools=False)
+    heading = context_block.guidance(context, tools=False)
     text, omitted = prompt_block.compose(heading, list(map(_section, found)), budget)
     return Profile(text, _shown(found, text), omitted, notices)
 
@@ -45,16 +45,18 @@ def context_with_profile(
     """One block within one budget, in which no memory comes twice."""
     place: Filters = {name: filters[name] for name in _PLACE if name in filters}  # type: ignore[assignment, literal-required]
     found, notices = _groups(context, budget, place)
-    hits, told = wake.relevant_hits(context, query, filters, limit, now, rerank)
+    hits, told = context_block.relevant_hits(context, query, filters, limit, now, rerank)
     urgent = {each.id for group in found if group.urgent for each in group.memories}
     hits = [hit for hit in hits if hit.id not in urgent]
     found = [_without(group, {hit.id for hit in hits}) for group in found]
     if not hits and not any(group.memories for group in found):
         return Block("", [], 0, [*told, *notices])
-    relevant = wake.hits_section(hits, budget // 2)
+    relevant = context_block.hits_section(hits, budget // 2)
     relevant.share = HITS_SHARE
     sections = [*map(_section, found), relevant]
-    text, omitted = prompt_block.compose(wake.guidance(context, tools=tools), sections, budget)
+    text, omitted = prompt_block.compose(
+        context_block.guidance(context, tools=tools), sections, budget
+    )
     hits = [hit for hit in hits if _has_line(text, hit)]
     if counted:
         pipeline.count_uses(context, hits)

@@ -56,3 +56,4 @@ def _respond_or_warn(event: Event) -> Reply:
 
 if __name__ == "__main__":
     main()
+    os._exit(0)  # all is written and closed, and the host would wait while Python frees the rest

@@ -28,7 +28,7 @@ from doxa.observations.rules.observe_rule import EnrichRule, ObserveRule, Rule
 from doxa.observations.rules.truncate import KEPT, TAKEN, cut
 from doxa.observations.worker_queue import WorkerQueue
 from doxa.sessions import capture
-from doxa.sessions.wake import context_for
+from doxa.sessions.context_block import context_for
 
 MOST_WAITING = 1000  # observations: some seconds of writing
 MOST_SEARCHES = 32

@@ -1,12 +1,11 @@
-"""Search a user's persona and the common one, and merge the two results."""
+"""Recall from a user's persona and the common one, and merge the hits."""
 
-from dataclasses import replace
 from functools import partial
 
-from doxa.core.records.memory import Answer, Hits
+from doxa.core.records.memory import Hits
 from doxa.engine import common_persona
 from doxa.engine.context import Context
-from doxa.search import ask, recall
+from doxa.search import recall
 from doxa.search.pipeline import Prepared
 from doxa.search.rules import merge_common
 
@@ -29,23 +28,4 @@ def find_hits(
     return hits
 
 
-def find_answer(
-    context: Context, prepared: Prepared, budget: int | None, explain: bool
-) -> tuple[Answer, int]:
-    if context.common is None:
-        return ask.find_answer(context, prepared, budget, explain)
-
-    def find(each: Context) -> tuple[Answer, int]:
-        return ask.find_answer(each, prepared, None, explain)
-
-    settings = context.settings
-    (answer, expired), (shared, unread) = find(context), common_persona.read(context, find)
-    if shared:
-        answer = merge_common.answer(answer, shared[0], settings.ask_citations)
-        expired += shared[1]
-    cited = merge_common.within(answer.citations, budget, settings.hit_size, prepared.query.terms)
-    return replace(answer, citations=list(cited), notices=[*answer.notices, *unread]), expired
-
-
 recall_in_both = partial(recall.recall, find=find_hits)
-ask_in_both = partial(ask.ask, find=find_answer)

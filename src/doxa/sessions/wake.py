@@ -1,22 +1,18 @@
-"""The verbs that give an agent its bearings: `wake`, `context` and `diff`."""
+"""The verbs that give an agent its bearings: `wake` and `diff`."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import zip_longest
 
 from doxa.core import checks
 from doxa.core.enums import Phase, Role
 from doxa.core.errors import InputError
 from doxa.core.events import ID_LENGTH
-from doxa.core.records.memory import Caller, Hit, Moment
-from doxa.core.records.sessions import Block, Diff, Woken
+from doxa.core.records.memory import Caller, Moment
+from doxa.core.records.sessions import Diff, Woken
 from doxa.engine.context import Context
-from doxa.engine.get_and_list import Filters, check_place, select
 from doxa.engine.rules import prompt_block
-from doxa.search import pipeline, with_common
-from doxa.search.recall import recall
-from doxa.search.rules import long_query
 from doxa.sessions import notes, sleep
+from doxa.sessions.context_block import checked_budget, guidance
 from doxa.sessions.rules import wake_briefing
 from doxa.sessions.rules.diff import MemoryDelta, difference, position_of, shifts, shifts_between
 from doxa.view.sessions import SessionRow
@@ -34,7 +30,7 @@ def wake(
     files = {
         checks.text(each, "file") for each in checks.several(loaded, "loaded", checks.MAX_LABELS)
     }
-    budget = _budget(context.settings.wake_budget if budget is None else budget)
+    budget = checked_budget(context.settings.wake_budget if budget is None else budget)
     if session and parent:
         raise InputError("Give a session to resume, or a parent for a new one, not both.")
 
@@ -65,7 +61,7 @@ def wake(
 
 def preview(context: Context, project: str | None, after: str | None, budget: int | None) -> Woken:
     """Starts no session. With `after`, it is for that session's author, in that author's sight."""
-    budget = _budget(context.settings.wake_budget if budget is None else budget)
+    budget = checked_budget(context.settings.wake_budget if budget is None else budget)
     parent = None if after is None else context.read(lambda v: notes.own(v, context, after))
     if parent and context.caller.role is Role.OPERATOR:
         context = replace(context, caller=Caller(parent.author, Role(parent.role)))
@@ -104,87 +100,6 @@ def _unrecorded(context: Context, view: View, project: str | None) -> SessionRow
     return SessionRow(*who, end, end, context.now().timestamp(), False, 0, 0)
 
 
-def guidance(context: Context, *, tools: bool = True) -> str:
-    """A prompt may be given the block without its notices."""
-    stale = context.persona.stale
-    age = f"This is memory as it stood at {stale.as_of:%Y-%m-%d %H:%M}. " if stale else ""
-    return age + ("`why` gives any [id] in full." if tools else "Each line has its id and date.")
-
-
-def context_for(
-    context: Context,
-    query: str,
-    filters: Filters,
-    budget: int,
-    limit: int,
-    now: Moment | None,
-    counted: bool,
-    rerank: bool | None,
-    tools: bool = True,
-) -> Block:
-    """Empty if nothing is relevant, so that it can go into any prompt as it is."""
-    budget = _budget(budget)
-    hits, notices = relevant_hits(context, query, filters, limit, now, rerank)
-    if not hits:
-        return Block("", [], 0, notices)
-    heading = guidance(context, tools=tools)
-    text, omitted = prompt_block.compose(heading, [hits_section(hits, budget)], budget)
-    hits = hits[: len(hits) - omitted]
-    if counted:
-        pipeline.count_uses(context, hits)
-    return Block(text, hits, omitted, notices)
-
-
-def relevant_hits(
-    context: Context,
-    message: str,
-    filters: Filters,
-    limit: int,
-    now: Moment | None,
-    rerank: bool | None,
-) -> tuple[list[Hit], list[str]]:
-    """The close hits for a message of any length, and notices. Its searches take turns."""
-    message, selection = checks.text(message, "query"), select(filters)
-    limit = checks.count(limit, "limit", most=checks.MAX_HITS)
-
-    def searches(view: View) -> list[str]:
-        check_place(context, view, selection)
-        return long_query.searches(view, message)
-
-    found, notices = [], list[str]()
-    for query in context.read(searches):
-        hits = recall(
-            *(context, query, filters, limit, None, now),
-            explain=False,
-            counted=False,
-            rerank=rerank,
-            find=with_common.find_hits,
-        )
-        found.append(_close(hits, context.settings.context_min_score))
-        notices += hits.notices
-    in_turn = [hit for runs in zip_longest(*found, fillvalue=()) for run in runs for hit in run]
-    firsts = {hit.id: hit for hit in reversed(in_turn)}
-    ids = list(dict.fromkeys(hit.id for hit in in_turn))[:limit]
-    return [firsts[each] for each in ids], list(dict.fromkeys(notices))
-
-
-def _close(hits: Sequence[Hit], least: float) -> list[list[Hit]]:
-    """Those that score enough, in runs that keep each beside its correction or its rival."""
-    close, runs = {hit.id for hit in hits if hit.score >= least}, list[list[Hit]]()
-    for hit in hits:
-        tied = {*hit.rivals, *(claim.by for claim in hit.outdated)}
-        if hit.id in close or tied & close:
-            if not (runs and any(each.id in tied for each in runs[-1])):
-                runs.append([])
-            runs[-1].append(hit)
-    return runs
-
-
-def hits_section(hits: Sequence[Hit], budget: int) -> prompt_block.Section:
-    size = max((budget - prompt_block.SMALLEST // 2) // max(len(hits), 1), prompt_block.LINE)
-    return prompt_block.Section("Most relevant first", [_entry(h, size) for h in hits], len(hits))
-
-
 def diff(
     context: Context,
     since: Moment | None,
@@ -219,11 +134,6 @@ def diff(
     return context.read(look)
 
 
-def _entry(hit: Hit, size: int) -> str:
-    line = prompt_block.entry(hit, size)
-    return line.replace("] ", "] (common) ", 1) if hit.common else line
-
-
 def _news(
     view: View, row: SessionRow, until: int | None = None, *, everywhere: bool = False
 ) -> list[MemoryDelta]:
@@ -244,7 +154,3 @@ def _bound(view: View, given: Moment, what: str) -> SessionRow | int:
     if isinstance(given, str) and len(given.strip()) == ID_LENGTH and given.strip().isalnum():
         return notes.find(view, given)
     return view.position_at(checks.moment(given, what, end_of_day=what == "until"))
-
-
-def _budget(budget: int) -> int:
-    return checks.count(budget, "budget", prompt_block.SMALLEST, checks.MAX_TEXT)

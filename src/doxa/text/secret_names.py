@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from doxa.text import secret_values as values
+from doxa.text.secret_hints import Hint
 from doxa.text.secret_shapes import Finder, Span
 
 # The fewest characters in a value that only its looks show to be a secret.
@@ -257,7 +258,7 @@ def _commands(text: str) -> Iterator[Span]:
 
 
 FINDERS: tuple[Finder, ...] = (
-    (re.compile("pass|pw|secret|token|key|credential|auth"), _named),
-    (re.compile("authorization|bearer"), _headers),
-    (re.compile("curl|mysql|mariadb|sshpass|identified by"), _commands),
+    (Hint.NAME, _named),
+    (Hint.HEADER, _headers),
+    (Hint.COMMAND, _commands),
 )

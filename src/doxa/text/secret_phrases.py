@@ -8,13 +8,13 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
-from itertools import groupby
 from typing import NamedTuple
 
 import regex
 
 from doxa.text import secret_values as values
 from doxa.text import secret_words as words
+from doxa.text.secret_hints import NAMES, Hint, spaced, spellings
 from doxa.text.secret_shapes import Finder, Span
 
 _SHORTEST = 4  # characters of a password
@@ -25,14 +25,6 @@ _NEARBY = 60  # characters before a name that are searched for "my", or for an a
 _UNSPACED = "\u0e00-\u0e7f\u1100-\u11ff\u3000-\u9fff\uac00-\ud7af"
 _LETTER = rf"[^\W_{_UNSPACED}]"
 _EDGE = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))"
-_NAMES = {
-    "password": words.PASSWORD,
-    "compound": words.COMPOUND_PASSWORD,
-    "english": words.ENGLISH_PASSWORD,
-    "vague": words.VAGUE_PASSWORD,
-    "pin": words.PIN,
-    "code": words.SECURITY_CODE,
-}
 _KINDS = {"pin": "PIN", "code": "security code"}
 _DIGITS = {"pin": r"\d{4,8}", "code": r"\d{3,8}"}
 
@@ -46,21 +38,9 @@ class _Patterns(NamedTuple):
     description: regex.Pattern[str]
 
 
-def _spellings(listed: str, *, unaccented: bool = False) -> list[str]:
-    """Each word, composed and decomposed, and if asked as typed without accents. Longest first."""
-    forms = {unicodedata.normalize(f, word) for word in listed.split() for f in ("NFC", "NFD")}
-    if unaccented:
-        forms |= {re.sub("[\u0300-\u036f]", "", form) for form in forms}
-    return sorted(forms, key=lambda form: (-len(form), form))
-
-
 def _any_of(listed: str, *, unaccented: bool = False) -> str:
-    forms = _spellings(listed, unaccented=unaccented)
-    return f"(?:{'|'.join(map(_spaced, forms))})"
-
-
-def _spaced(phrase: str) -> str:
-    return phrase.replace("-", "[ _-]?")
+    forms = spellings(listed, unaccented=unaccented)
+    return f"(?:{'|'.join(map(spaced, forms))})"
 
 
 @cache
@@ -68,7 +48,7 @@ def _patterns() -> _Patterns:
     """Compiled only once a text holds one of the names."""
     names = "|".join(
         f"{'' if sort == 'compound' else _EDGE}(?P<{sort}>{_any_of(listed, unaccented=True)})"
-        for sort, listed in _NAMES.items()
+        for sort, listed in NAMES.items()
     )
     word, now = r"[ ][^\s,;:!?=。，]{1,40}(?<![.])", rf"(?:[ ]?{_any_of(words.NOW)}{_EDGE})?"
     verb = (
@@ -100,7 +80,9 @@ def _patterns() -> _Patterns:
 
 def kind_of_attribute(name: str, value: str) -> str | None:
     """The kind of secret that an attribute such as `contraseña` or `card_pin` holds, if any."""
-    if not _HINT.search(name.lower()) or values.is_placeholder(value := value.strip()):
+    if not Hint.PHRASE.pattern.search(name.lower()) or values.is_placeholder(
+        value := value.strip()
+    ):
         return None
     named = next((n for n in _patterns().name.finditer(name) if n.end() == len(name)), None)
     if named is None or named.lastgroup in ("english", "vague"):
@@ -215,21 +197,4 @@ def _ends(text: str, end: int) -> bool:
     return bool(_patterns().clause_end.match(text, end))
 
 
-def _hint() -> re.Pattern[str]:
-    """Match any name in lowered text, where a Turkish İ has become two characters."""
-    names = _spellings(" ".join([*_NAMES.values(), "şi̇fre pi̇n"]), unaccented=True)
-    # Every text meets this, and `re` is quick only if few branches each start with a literal.
-    branches = []
-    for first, group in groupby(sorted(names), lambda name: name[0]):
-        branches.append(f"{first}(?:{'|'.join(_whole(name)[1:] for name in group)})")
-    return re.compile("|".join(branches))
-
-
-def _whole(name: str) -> str:
-    """A short name, such as "pin", is part of many words."""
-    short = name.isascii() and len(name) <= 3
-    return f"{name}(?<![a-z]{name})(?![a-z])" if short else _spaced(name)
-
-
-_HINT = _hint()
-FINDERS: tuple[Finder, ...] = ((_HINT, _told),)
+FINDERS: tuple[Finder, ...] = ((Hint.PHRASE, _told),)

@@ -6,11 +6,12 @@ Every pattern starts at a boundary or is bounded, so that hostile text costs lin
 import re
 from collections.abc import Callable, Iterator
 
+from doxa.text.secret_hints import Hint
 from doxa.text.secret_values import is_placeholder
 
 Span = tuple[int, int, str]
 # A search of the lowered text that must succeed first, and the finder itself.
-Finder = tuple[re.Pattern[str], Callable[[str], Iterator[Span]]]
+Finder = tuple[Hint, Callable[[str], Iterator[Span]]]
 
 _ISSUED = re.compile(
     r"""(?:(?<![\w-])|(?<=\\[nt])|(?<=^-)|(?<=\n-))(?:
@@ -29,10 +30,6 @@ _ISSUED = re.compile(
     | https://discord(?:app)?\.com/api/webhooks/\d{1,24}/[\w-]{30,}
     )""",
     re.VERBOSE | re.ASCII,
-)
-_ISSUED_HINT = (
-    r"sk[-_]|rk_|akia|asia\w{16}|aiza|xai-|pplx-|r8_|_api_|sg\.|age-secret|gh[pousr]_|pat[-_]|xox"
-    r"|xapp-|ya29|pypi-|hf_|npm_|whsec_|dop_v1|hvs\.|gocspx|eyj|hooks[./]"
 )
 
 _PEM_EDGE = re.compile(r"-{4,5} ?(BEGIN|END) [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?(?: ?-{4,5})?")
@@ -121,9 +118,8 @@ def _luhn(digits: str) -> bool:
 
 
 FINDERS: tuple[Finder, ...] = (
-    (re.compile(_ISSUED_HINT), _issued),
-    (re.compile("private key"), _private_keys),
-    (re.compile("://"), _urls),
-    # Spelt out, because `re` skips ahead only when every branch starts with a literal.
-    (re.compile("|".join(rf"{digit}\d{{3}}[\d -]{{9}}" for digit in "23456")), _cards),
+    (Hint.ISSUED, _issued),
+    (Hint.PRIVATE_KEY, _private_keys),
+    (Hint.URL, _urls),
+    (Hint.CARD, _cards),
 )

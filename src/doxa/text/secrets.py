@@ -1,6 +1,5 @@
 """Masking secrets, before a text is stored, embedded or logged."""
 
-import re
 from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING
@@ -16,12 +15,15 @@ _PASSES = 4
 
 def mask(text: str) -> tuple[str, list[str]]:
     """The text with each secret replaced whole, and the kinds found, once each and in order."""
-    kinds, (any_hint, finders) = list[str](), _finders()
+    from doxa.text.secret_hints import ANY_HINT  # a process that only reads never compiles it
+
+    kinds = list[str]()
     for _ in range(_PASSES):
         lowered = text.lower()
-        if not any_hint.search(lowered):
+        if not ANY_HINT.search(lowered):
             break
-        spans = [span for hint, find in finders if hint.search(lowered) for span in find(text)]
+        hinted = (find for hint, find in _finders() if hint.pattern.search(lowered))
+        spans = [span for find in hinted for span in find(text)]
         if not spans:
             break
         text = _replace(text, spans, kinds)
@@ -38,12 +40,10 @@ def mask_value(name: str, value: str) -> tuple[str, list[str]]:
 
 
 @cache
-def _finders() -> tuple[re.Pattern[str], list["Finder"]]:
-    """Most texts hold no finder's hint, and cost one search. A reader never compiles these."""
+def _finders() -> list["Finder"]:
     from doxa.text import secret_names, secret_phrases, secret_shapes
 
-    finders = [*secret_shapes.FINDERS, *secret_names.FINDERS, *secret_phrases.FINDERS]
-    return re.compile("|".join(hint.pattern for hint, _ in finders)), finders
+    return [*secret_shapes.FINDERS, *secret_names.FINDERS, *secret_phrases.FINDERS]
 
 
 def _replace(text: str, spans: Iterable["Span"], kinds: list[str]) -> str:

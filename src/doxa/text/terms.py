@@ -78,6 +78,7 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFKD", text.casefold()).translate(_ACCENTS)
 
 
+@lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
     folded = _ORDINAL.sub("", fold(word))
     # A stemmer must not be shared between threads, and costs next to nothing to make.

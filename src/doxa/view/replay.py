@@ -137,6 +137,7 @@ class LiveView(View):
         self.index.passages.grow(state.passages)
         unseen = "SELECT serial FROM parts WHERE serial > ? ORDER BY serial"
         if serials := [serial for (serial,) in self._db.run(unseen, self._last_part)]:
+            self.index.memories.grow(self._db.value("SELECT max(row) + 1 FROM memories"))
             with closing(self._db.blobs("parts", "data", serials)) as parts:
                 for data in parts:
                     self.index.load(msgspec.msgpack.decode(data, type=IndexPart))

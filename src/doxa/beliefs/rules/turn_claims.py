@@ -36,17 +36,26 @@ class EarlierClaim(NamedTuple):
     claim: Claim
 
 
-def waiting_turns(view: View) -> list[int]:
-    """People's turns that the judge has not read. A captured turn is judged by its traces."""
-    columns = view.index.memories
-    turns = view.in_sight & (columns.kind == code(Kind.TURN)) & ~columns.captured
-    turns &= among(view.beliefs.table.status, RECALLED) & (columns.passages > 0)
-    turns[[edge.source for edge in view.links(view.position).all(Relation.JUDGED)]] = False
-    speakers, firsts = np.unique(columns.speaker[turns], return_index=True)
-    for speaker, row in zip(speakers, np.flatnonzero(turns)[firsts], strict=True):
+def waiting_turns(view: View, of: Sequence[int] | None = None) -> list[int]:
+    """People's turns that the judge has not read. A captured turn is judged by its traces.
+
+    `of` limits it to a few rows, in ascending order, and then the store's size costs nothing.
+    """
+    columns, links = view.index.memories, view.links(view.position)
+    rows = np.arange(len(columns)) if of is None else np.array(of, int)
+    turns = view.in_sight[rows] & (columns.kind[rows] == code(Kind.TURN)) & ~columns.captured[rows]
+    turns &= among(view.beliefs.table.status[rows], RECALLED) & (columns.passages[rows] > 0)
+    rows = rows[turns]
+    speakers, firsts = np.unique(columns.speaker[rows], return_index=True)
+    for speaker, row in zip(speakers, rows[firsts], strict=True):
         if is_assistant((view.content(row) or Content("")).speaker):
-            turns &= columns.speaker != speaker
-    return list(np.flatnonzero(turns).tolist())
+            rows = rows[columns.speaker[rows] != speaker]
+    waiting = rows.tolist()
+    if of is None:
+        judged = {edge.source for edge in links.all(Relation.JUDGED)}
+        return [row for row in waiting if row not in judged]
+    links.prefetch(waiting)
+    return [row for row in waiting if not links.out(row, Relation.JUDGED)]
 
 
 def own_claims(view: View, row: int) -> list[Claim]:
