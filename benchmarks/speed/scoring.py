@@ -61,7 +61,7 @@ def _tabulate(found: dict[int, warm.Figures]) -> None:
         time = np.quantile(times, share)
         return f"{time:.1f} ms, {time / np.median(figures.times['E']):.1f} E (n={len(times)})"
 
-    names = "E", "recall", "after a write", "filtered", "learn, alone", "learn, judged"
+    names = "E", "recall", "after a write", "filtered", *warm.WRITES
     rows = [
         [name, *(cell(each, name) for each in found.values())]
         for name in (*names, "wake", "forget", "a page of 50", "the inbox", "the census")

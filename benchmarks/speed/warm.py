@@ -20,6 +20,10 @@ from doxa import Doxa, Turn, load_embedder, load_stance
 Given = TypeVar("Given")
 
 WARM_UP, FEW = 10, 30  # calls
+LEARN_ALONE, LEARN_RELATED = "learn, related to nothing", "learn, related"
+LEARN_BARE = f"{LEARN_ALONE}, less the judge's model"
+INGEST_UNJUDGED, INGEST_JUDGED = "ingest, an assistant's turn", "ingest, a person's turn"
+WRITES = INGEST_UNJUDGED, INGEST_JUDGED, LEARN_BARE, LEARN_ALONE, LEARN_RELATED
 
 
 @dataclass
@@ -68,8 +72,9 @@ def measure(home: Path, queries: list[str], facts: list[str], turns: list[Turn])
             found.time("a page of 50", partial(memory.memories, 50), offset)
             found.time("the inbox", memory.overview.inbox, "disputes")
             found.time("the census", memory.overview.census, None)
-        _bulk(found, memory, turns)
+        _bulk(found, memory, turns[: -4 * FEW])
     _learn(found, home, facts)
+    _ingest(found, home, turns[-4 * FEW :])
     return found
 
 
@@ -103,26 +108,43 @@ def _bulk(found: Figures, memory: Doxa, turns: Iterable[Turn]) -> None:
 
 
 class _Watched:
-    """The real stance model, which notes that it was needed."""
+    """The real stance model, which notes the milliseconds that it took."""
 
     judges_claims = True
 
     def __init__(self) -> None:
-        self.model, self.needed = load_stance(), False
+        self.model = load_stance()
+        self.took = 0.0
+        self.model.weigh([("It is ready", "It is not ready")])
 
     def weigh(self, pairs: Sequence[Any]) -> Floats:
-        self.needed = True
-        return self.model.weigh(pairs)
+        began = time.perf_counter()
+        chances = self.model.weigh(pairs)
+        self.took += 1000 * (time.perf_counter() - began)
+        return chances
 
 
 def _learn(found: Figures, home: Path, facts: Sequence[str]) -> None:
+    """In a large store the judge reads the nearest claims, even if none turns out related."""
     stance = _Watched()
-    stance.weigh([("It is ready", "It is not ready")])
     with opened(home, stance=stance) as memory:
         memory.learn("The benchmark has begun")
         for fact in facts:
-            stance.needed, began = False, time.perf_counter()
+            stance.took, began = 0, time.perf_counter()
             learned = memory.learn(fact)
             took = 1000 * (time.perf_counter() - began)
-            name = "judged" if stance.needed else "by rule" if learned.related else "alone"
-            found.times.setdefault(f"learn, {name}", []).append(took)
+            if learned.related:
+                found.times.setdefault(LEARN_RELATED, []).append(took)
+            else:
+                found.times.setdefault(LEARN_ALONE, []).append(took)
+                found.times.setdefault(LEARN_BARE, []).append(took - stance.took)
+
+
+def _ingest(found: Figures, home: Path, turns: Sequence[Turn]) -> None:
+    """The judge reads a person's turn against their earlier ones, and not an assistant's."""
+    with opened(home) as memory:
+        memory.ingest([Turn("user", "The benchmark has begun")])
+        for turn in turns[FEW:]:
+            found.time(INGEST_UNJUDGED, memory.ingest, [Turn("assistant", turn.text)])
+        for turn in turns[:FEW]:
+            found.time(INGEST_JUDGED, memory.ingest, [turn])

@@ -76,7 +76,8 @@ def compare(view: View, statement: Candidate, options: CompareOptions) -> dict[i
         return {}
     window = range(0) if options.start is None else range(options.start, options.start + WINDOW)
     nominees = rivals.nominate(view, statement, window, options.passed_over, options.required)
-    stored = (Candidate.stored(view, row) for row in nominees.rows)
+    with view.holding(nominees.rows):
+        stored = [Candidate.stored(view, row) for row in nominees.rows]
     others = {each.row: each for each in stored if not _spans(view, *in_order(statement, each))}
     others = {row: each for row, each in others.items() if not _is_elsewhere(view, statement, each)}
     others = _without_namesakes(statement, others, nominees.keyed)

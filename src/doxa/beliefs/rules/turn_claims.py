@@ -1,7 +1,9 @@
 """Which earlier words of a speaker a later turn could outdate, and the links if it does."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -75,17 +77,20 @@ def earlier_claims(
     held = (rows[allowed[rows]] for rows, _ in index.find([term_id(word) for word in words]))
     holders, total = dict(zip(words, held, strict=True)), int(np.count_nonzero(allowed))
     rare = {word: rarity(len(rows), total) for word, rows in holders.items()}
-    search, scores = PassageSearch(view, allowed, holders, least=0), dict[EarlierClaim, float]()
-    for place in {place for each in said for place in search.near(each, WIDENED)} if total else ():
-        other = Candidate.stored(view, int(index.passages.owner[place]))
-        if subjects.differ(turn.about, other.about) or not _may_correct(view, row, other.row):
-            continue
-        passage = other.passages[place - int(index.memories.first_passage[other.row])]
-        best = promise(said, passage, rare)
-        standing = set(_standing(view, other.row, passage.claims))
-        for claim, score in zip(passage.claims, best, strict=True):
-            scores |= {EarlierClaim(other.row, claim): score} if claim in standing else {}
-    return sorted(scores, key=lambda each: (-scores[each], each))[:NEAR], rare
+    search = PassageSearch(view, allowed, holders, least=0)
+    places = {place for each in said for place in search.near(each, WIDENED)} if total else ()
+    owners = {place: int(index.passages.owner[place]) for place in places}
+    confirmed, scores = _confirmed_beside(view, row), dict[EarlierClaim, float]()
+    with view.holding(owners.values()):
+        for place, owner in owners.items():
+            other = Candidate.stored(view, owner)
+            apart = owner in confirmed or subjects.differ(turn.about, other.about)
+            if not apart and _may_correct(view, row, owner):
+                passage = other.passages[place - int(index.memories.first_passage[owner])]
+                found = (EarlierClaim(owner, claim) for claim in passage.claims)
+                scores.update(zip(found, promise(said, passage, rare), strict=True))
+        ranked = sorted(scores, key=lambda each: (-scores[each], each))
+        return list(islice(_standing(view, ranked), NEAR)), rare
 
 
 def promise(said: Sequence[Passage], old: Passage, rare: Rarity) -> list[float]:
@@ -100,7 +105,7 @@ def promise(said: Sequence[Passage], old: Passage, rare: Rarity) -> list[float]:
 def outdate(plan: LinkChanges, row: int, old: EarlierClaim) -> None:
     """Mark the claim, and the same words in the facts that were formed from its turn."""
     view, words = plan.view, set(terms(old.claim.text))
-    marked = [old]
+    marked, confirmed = [old], _confirmed_beside(view, row)
     formed = (edge.source for edge in view.beliefs.graph.into(old.row, Relation.FORMED_FROM))
     for fact in dict.fromkeys(map(view.beliefs.original, formed)):
         for claim in claims((view.content(fact) or Content("")).text):
@@ -109,7 +114,7 @@ def outdate(plan: LinkChanges, row: int, old: EarlierClaim) -> None:
     for other, claim in marked:
         stands = view.sees(other) and view.beliefs.status(other) in RECALLED
         known = any(edge.claim == claim.span for edge in view.beliefs.outdated(other))
-        if stands and not known and _may_correct(view, row, other):
+        if stands and not known and other not in confirmed and _may_correct(view, row, other):
             plan.link(row, Relation.OUTDATES, other, Reason.STANCE, claim.span)
 
 
@@ -124,19 +129,23 @@ def _earlier_turns(view: View, row: int) -> Array:
     )
 
 
+def _confirmed_beside(view: View, row: int) -> set[int]:
+    return set(touching(view.beliefs.graph, row, Relation.COMPATIBLE).values())
+
+
 def _may_correct(view: View, row: int, other: int) -> bool:
-    confirmed = row in touching(view.beliefs.graph, other, Relation.COMPATIBLE).values()
-    return not confirmed and (
-        Authority.of(view, row).operator or not Authority.of(view, other).operator
-    )
+    return Authority.of(view, row).operator or not Authority.of(view, other).operator
 
 
-def _standing(view: View, row: int, cut: Sequence[Claim]) -> Iterator[Claim]:
-    marked = {edge.claim for edge in view.beliefs.outdated(row)}
-    for claim in _own(cut, own_text(view, row)):
+def _standing(view: View, found: Iterable[EarlierClaim]) -> Iterator[EarlierClaim]:
+    """One by one, since finding a speaker's own words means reading the turns before."""
+    own = cache(partial(own_text, view))
+    for each in found:
+        row, claim = each
         tells = not only_asks(claim.text) or is_in_the_first_person(claim.text)
-        if tells and claim.span not in marked:
-            yield claim
+        marked = any(edge.claim == claim.span for edge in view.beliefs.outdated(row))
+        if tells and not marked and _own([claim], own(row)):
+            yield each
 
 
 def _own(cut: Sequence[Claim], own: str) -> list[Claim]:
