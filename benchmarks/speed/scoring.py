@@ -30,7 +30,7 @@ def score(data: Path, embedder: Embedder, root: Path, sizes: Sequence[int] = SIZ
             if size == MIDDLE:
                 _among_others(corpus, embedder, home)
             with warm.apart() as process:
-                given = corpus.queries, facts, corpus.fresh(BULK, size)
+                given = corpus.queries, facts, corpus.fresh(warm.SINGLY + BULK, size)
                 found[size] = process.submit(warm.measure, home, *given).result()
             if size == MIDDLE:
                 _new_processes(home, model)

@@ -20,6 +20,7 @@ from doxa import Doxa, Turn, load_embedder, load_stance
 Given = TypeVar("Given")
 
 WARM_UP, FEW = 10, 30  # calls
+SINGLY = 4 * FEW  # turns that are ingested one by one. The others are imported.
 LEARN_ALONE, LEARN_RELATED = "learn, related to nothing", "learn, related"
 LEARN_BARE = f"{LEARN_ALONE}, less the judge's model"
 INGEST_UNJUDGED, INGEST_JUDGED = "ingest, an assistant's turn", "ingest, a person's turn"
@@ -72,9 +73,9 @@ def measure(home: Path, queries: list[str], facts: list[str], turns: list[Turn])
             found.time("a page of 50", partial(memory.memories, 50), offset)
             found.time("the inbox", memory.overview.inbox, "disputes")
             found.time("the census", memory.overview.census, None)
-        _bulk(found, memory, turns[: -4 * FEW])
+        _bulk(found, memory, turns[SINGLY:])
     _learn(found, home, facts)
-    _ingest(found, home, turns[-4 * FEW :])
+    _ingest(found, home, turns[:SINGLY])
     return found
 
 
