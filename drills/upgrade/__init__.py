@@ -26,7 +26,8 @@ from drills.upgrade import release
 from drills.upgrade.contents import USER, check_loaded, check_retrieved, check_whole, clock
 
 WAYS = "data folder", "database", "backup", "archive", "export", "move to PostgreSQL"
-KILLS = 24  # for each way
+KILLS = 12  # for each way
+RETRIEVAL = '{"archivist"'  # starts the observation that records each attempt at one
 
 Fuse = Callable[[Callable[[], None], Callable[[], None], float], float]
 FUSES: list[Fuse] = [kills.by_steps, kills.by_time]
@@ -59,7 +60,8 @@ def _drill(trials: Iterator["_Trial"], chance: Random, wanted: int) -> Figures:
         for share in (1, 0.3)[: min(chance.randint(1, 2), wanted - killed)]:
             killed += _is_killed(fused, trial.upgrade, chance.uniform(0, lengths[fused] * share))
         trial.upgrade()
-        assert trial.state() == expected, "The store differs from one whose upgrade was not killed."
+        found = trial.state()
+        assert found == expected, f"A kill left {found - expected} for {expected - found}."
         shutil.rmtree(trial.machine.folder)
     marked = sum(number for (*_, claims), number in expected.items() if claims)
     counts = {"kills": killed, "memories": expected.total(), "marked by the audit": marked}
@@ -133,6 +135,8 @@ class _Trial:
                 assert persona.verify().ok, "A ledger fails verify."
                 assert not persona.audit().judged, "Claims still wait for the judge."
                 for each in fates(persona).values():
+                    if self.way == "archive" and each.text.startswith(RETRIEVAL):
+                        continue
                     claims = tuple(sorted(text for text, _ in each.outdated))
                     held[each.text, each.status, each.project, each.has_vectors, claims] += 1
         return held

@@ -103,6 +103,22 @@ def test_what_was_forgotten_stays_so_when_the_history_is_sent_again(plain):
     assert ana.add("I live in Cork.", conversation="c2").facts
 
 
+def test_a_reply_to_a_forgotten_message_that_was_said_again_is_stored_once(plain):
+    chat = [user("a"), assistant("A"), user("b"), assistant("B"), user("a"), assistant("C")]
+    plain.forget(plain.add(chat[:4], form=False).ids[0])
+    assert [plain.add(chat, form=False).added for _ in range(3)] == [1, 0, 0]
+
+
+@pytest.mark.parametrize("place", range(4))
+def test_a_turn_that_was_moved_or_then_forgotten_is_not_stored_again(plain, place):
+    moved = plain.add(CHAT[:4], form=False).ids[place]
+    plain.move(moved, "shop")
+    assert plain.add(CHAT, form=False).added == 2
+    plain.forget(moved)
+    again = plain.add(CHAT, form=False)
+    assert (again.added, again.forgotten) == (0, 1)
+
+
 @pytest.mark.parametrize(
     ("messages", "cause"),
     [

@@ -68,6 +68,13 @@ def test_a_backup_is_restored_whole(english, frozen):
 def test_an_archive_is_retrieved(frozen):
     with Doxa(frozen / "home", clock=clock) as memory:
         memory.archives.add("copy", str(frozen / "archive"))
+        retrieved = memory.archives.retrieve("copy").ids
+        assert "Backups go to tape" in [memory.get(each).text for each in retrieved]
+
+
+def test_an_archive_is_retrieved_into_a_new_store(frozen):
+    with Doxa(clock=clock) as memory:
+        memory.archives.add("copy", str(frozen / "archive"))
         assert not memory.archives.retrieve("copy").problem
         check_retrieved(memory, frozen)
 

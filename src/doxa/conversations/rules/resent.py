@@ -4,7 +4,7 @@ Messages carry no ids, so the call is lined up with the stored conversation, as 
 """
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from datetime import datetime
 from difflib import SequenceMatcher
 from itertools import pairwise
@@ -36,15 +36,16 @@ def stored_rows(
 ) -> dict[int, int]:
     """For each turn that was stored before, even if forgotten since, its place and its row."""
     columns, given = view.index.memories, [each.fingerprint or "" for each in contents]
-    here = (columns.kind == code(Kind.TURN)) & (columns.space == code(space))
-    here &= columns.project == view.number(project)
-    here &= columns.conversation == label("conversation", contents[0].conversation or "")
+    chat = (columns.kind == code(Kind.TURN)) & (columns.space == code(space))
+    chat &= columns.conversation == label("conversation", contents[0].conversation or "")
+    here = chat & (columns.project == view.number(project))
     distinct = dict(zip(given, contents, strict=True))
     holders = view.index.holders([label("fingerprint", each) for each in distinct])
     known = {
         row: each
         for each, rows in zip(distinct, holders, strict=True)
-        for row in rows[here[rows]].tolist()
+        for row in rows[chat[rows]].tolist()
+        if here[row] or view.added(row).project == project  # it may have been moved
     }
     graves = {
         each: row
@@ -59,14 +60,16 @@ def stored_rows(
     rows = sorted({*recent.tolist(), *known})
     stored = [known.get(row, str(row)) for row in rows]
     ages = np.abs(columns.at[rows] - at.timestamp()).tolist()
-    found = _resent(given, stored, ages, view.settings.sitting_gap_hours * 3600)
+    found = _resent(given, stored, ages, view.settings.sitting_gap_hours * 3600, graves)
     # A tombstone names only one of several equal turns, and none of them may come back.
     within = range(max(found, default=-1) + 2 if len(found) > 1 else 0)
     buried_too = {i: graves[given[i]] for i in within[: len(given)] if given[i] in graves}
     return buried_too | {place: rows[among] for place, among in found.items()}
 
 
-def _resent(given: list[str], stored: list[str], ages: list[float], gap: float) -> dict[int, int]:
+def _resent(
+    given: list[str], stored: list[str], ages: list[float], gap: float, forgotten: Container[str]
+) -> dict[int, int]:
     """`ages` are the seconds between each stored turn and the call."""
 
     def is_history(run: Run) -> bool:
@@ -83,7 +86,7 @@ def _resent(given: list[str], stored: list[str], ages: list[float], gap: float) 
 
     ways = (
         {place: among for run in runs if is_history(run) for place, among in run}
-        for runs in ([_overlap(given, stored)], _matches(given, stored))
+        for runs in ([_overlap(given, stored)], _matches(given, stored, forgotten))
         if runs and runs[0]
     )
     return max(ways, key=len, default={})
@@ -97,11 +100,14 @@ def _overlap(given: list[str], stored: list[str]) -> Run:
     return []
 
 
-def _matches(given: list[str], stored: list[str]) -> list[Run]:
-    """A run may skip stored turns, such as a reply that was generated again."""
+def _matches(given: list[str], stored: list[str], forgotten: Container[str]) -> list[Run]:
+    """A run may skip stored turns, such as a reply that was generated again.
+
+    It may also skip forgotten turns of the call, which have no place among the stored.
+    """
     runs: list[Run] = []
     for among, place, size in SequenceMatcher(None, stored, given).get_matching_blocks()[:-1]:
-        if not runs or runs[-1][-1][0] != place - 1:
+        if not runs or any(each not in forgotten for each in given[runs[-1][-1][0] + 1 : place]):
             runs.append([])
         runs[-1] += [(place + step, among + step) for step in range(size)]
     return runs
