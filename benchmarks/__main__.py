@@ -86,7 +86,7 @@ def main() -> None:
         runs: dict[str, Callable[[], None]] = {
             "recall": lambda: _recall(stores, data, ship=options.fit),
             "ask": lambda: _ask(stores, data, ship=options.fit),
-            "ablation": lambda: ablation.score(stores, _sets(data), list(datasets.facts())),
+            "ablation": lambda: ablation.score(stores, _sets(data), _more_sets(data)),
             "hops": lambda: hops.score(stores, data),
             "histories": lambda: histories.score(stores, data),
             "notes": lambda: notes.score(stores),
@@ -123,9 +123,21 @@ def _sets(data: Path) -> recall.Sets:
     return sets
 
 
+def _more_sets(data: Path) -> recall.Sets:
+    sets = {
+        f"{name}, in short messages": [datasets.in_short_messages(case) for case in cases]
+        for name, cases in _sets(data).items()
+    }
+    sets["BEAM, users' turns"] = list(datasets.beam(data / "beam_user_turns"))
+    sets["RealMem"] = list(datasets.realmem(data / "realmem"))
+    sets["Ten facts"] = list(datasets.facts())
+    return {name: cases for name, cases in sets.items() if cases}
+
+
 def _recall(stores: Stores, data: Path, *, ship: bool) -> None:
-    sets, facts = _sets(data), list(datasets.facts())
-    ranking = recall.fit(stores, {**sets, "facts": facts})
+    sets, more = _sets(data), _more_sets(data)
+    ranking = recall.fit(stores, {**sets, **more})
+    recall.score_more(stores, more, ranking)
     reranking = recall.fit_reranking(stores, sets, ranking)
     recall.score(stores, sets, ranking, reranking)
     if ship:

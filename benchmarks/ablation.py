@@ -3,22 +3,32 @@
 The candidates are ordered by their points alone, without freshness, trust or variety.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 from scipy.special import log_expit, logsumexp
 
 from benchmarks import recall, report
-from benchmarks.datasets import FOLDS, Case
+from benchmarks.datasets import FOLDS
 from benchmarks.fitting import Floats, Ranked, fit_ranker
 from benchmarks.recall import CUT, SIGNALS
 from benchmarks.stores import Stores
 
+NO_LOCOMO = "LoCoMo, from the fit"
 GROUPS = {
     "all of meaning": ("meaning",),
     "all of keywords": ("keywords", "coverage"),
-    "the turns around": ("new_", "nearby_", "wide_", "previous_", "question_", "next_", "earlier_"),
+    "the turns around": (
+        "run_",
+        "new_",
+        "nearby_",
+        "wide_",
+        "previous_",
+        "question_",
+        "next_",
+        "earlier_",
+    ),
     "the sitting": ("sitting_",),
     "people": ("speaker", "about_self", "assistant"),
     "time": ("period", "tells_when"),
@@ -26,33 +36,40 @@ GROUPS = {
 }
 
 
-def score(stores: Stores, sets: recall.Sets, facts: Sequence[Case]) -> None:
+def score(stores: Stores, sets: recall.Sets, more: recall.Sets) -> None:
     named = [
         (name, example)
-        for name, cases in {**sets, "facts": facts}.items()
+        for name, cases in {**sets, **more}.items()
         for example in recall.examples(stores, cases)
     ]
     origins, examples = np.array([name for name, _ in named]), [each for _, each in named]
-    shares, losses = _held_out(examples, SIGNALS)
+    shares, losses = _held_out(examples, SIGNALS, range(len(examples)))
     whole = (report.mean(shares[origins == name].tolist()) for name in sets)
     rows = [["nothing", *whole, f"{losses.mean():.3f}"]]
-    groups = {
+    groups: dict[str, list[str]] = {NO_LOCOMO: []}
+    groups |= {
         label: [name for name in SIGNALS if any(part in name for part in parts)]
         for label, parts in GROUPS.items()
     }
-    for label, left_out in (groups | {f"`{name}`": [name] for name in SIGNALS}).items():
-        fewer, worse = _held_out(examples, [name for name in SIGNALS if name not in left_out])
+    singles = {f"`{name}`": [name] for name in SIGNALS}
+    for label, left_out in (groups | singles).items():
+        taught = ~np.char.startswith(origins, "LoCoMo") | (label != NO_LOCOMO)
+        names = [name for name in SIGNALS if name not in left_out]
+        fewer, worse = _held_out(examples, names, np.flatnonzero(taught))
         changes = (f"{(fewer - shares)[origins == name].mean():+.3f}" for name in sets)
         rows.append([label, *changes, report.mean((worse - losses).tolist(), interval=True)])
     report.table(f"Recall@{CUT} and loss, and their change", ["Left out", *sets, "Loss"], rows)
 
 
-def _held_out(examples: Sequence[Ranked], names: Sequence[str]) -> tuple[Floats, Floats]:
+def _held_out(
+    examples: Sequence[Ranked], names: Sequence[str], taught: Iterable[int]
+) -> tuple[Floats, Floats]:
     """Each question's recall, and the fit's loss on it, which is the finer measure."""
     columns = [SIGNALS.index(name) for name in names]
     examples = [replace(each, signals=each.signals[:, columns]) for each in examples]
+    seen = [examples[number] for number in taught]
     fits = [
-        list(fit_ranker(names, [each for each in examples if each.fold != fold]).values())
+        list(fit_ranker(names, [each for each in seen if each.fold != fold]).values())
         for fold in range(FOLDS)
     ]
     shares, losses = np.zeros((2, len(examples)))

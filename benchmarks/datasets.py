@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
 from pathlib import Path
 from typing import Any
 
 from doxa import Turn
+from doxa.text.terms import terms
 
 FOLDS = 6
 
@@ -29,6 +30,8 @@ class Question:
     answer: str = ""
     until: datetime | None = None
     """Only what was said by then is searched."""
+    idle: frozenset[str] = frozenset()
+    """Messages that were cut from its evidence, and hold less of the answer than another does."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ class Case:
     """Statements by ref."""
     near_misses: list[Question] = field(default_factory=list)
     """Questions that share words with the facts, and that none answers."""
+    weight: float = 1
+    """How much its questions count in a fit."""
 
 
 def locomo(folder: Path) -> Iterator[Case]:
@@ -123,7 +128,7 @@ def longmemeval(folder: Path) -> Iterator[Case]:
 
 
 def realmem(folder: Path) -> Iterator[Case]:
-    """Requests in the middle of a history. Its labels are sure only of the session to recall."""
+    """Requests in the middle of a history. Its labels name only a session, so they count less."""
     for number, file in enumerate(sorted(folder.glob("*.json"))):
         turns, questions, earlier = list[Turn](), [], set[str]()
         for place, session in enumerate(_load(file)["dialogues"]):
@@ -139,20 +144,30 @@ def realmem(folder: Path) -> Iterator[Case]:
             spoken = (each for each in said if each["content"].strip())
             turns += (Turn(e["speaker"].lower(), e["content"], at, name, name) for e in spoken)
             earlier.add(name)
-        yield Case(f"realmem-{number}", questions, turns)
+        yield Case(f"realmem-{number}", questions, turns, weight=0.3)
 
 
 def in_short_messages(case: Case) -> Case:
-    """With a message for each sentence that a person says. Each keeps its turn's ref."""
+    """With a message for each sentence that a person says. `uncut` gives back its turn's ref."""
 
     def messages(turn: Turn) -> list[Turn]:
-        if turn.speaker == "assistant":
-            return [turn]
         sentences = re.split(r"(?<=[.!?])\s+|\s*\n\s*", turn.text)
-        return [replace(turn, text=each) for each in sentences if each.strip()]
+        texts = [turn.text] if turn.speaker == "assistant" else filter(str.strip, sentences)
+        return [replace(turn, text=text, ref=f"{turn.ref}#{n}") for n, text in enumerate(texts)]
 
-    turns = [message for turn in case.turns for message in messages(turn)]
-    return replace(case, name=f"{case.name}, cut", turns=turns)
+    def idle(question: Question) -> Iterator[str]:
+        answer = set(terms(question.answer)) - set(terms(question.text))
+        for ref in question.evidence:
+            held = {str(each.ref): len(answer & set(terms(each.text))) for each in cut[ref]}
+            yield from (message for message, count in held.items() if count < max(held.values()))
+
+    cut = {turn.ref: messages(turn) for turn in case.turns}
+    questions = [replace(each, idle=frozenset(idle(each))) for each in case.questions]
+    return Case(f"{case.name}, in short messages", questions, list(chain(*cut.values())))
+
+
+def uncut(ref: str | None) -> str:
+    return (ref or "").partition("#")[0]
 
 
 def chat_turns(lines: Sequence[Any]) -> list[Turn]:

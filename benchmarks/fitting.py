@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
-from benchmarks.datasets import Question
+from benchmarks.datasets import Question, uncut
 
 Floats: TypeAlias = NDArray[np.float64]
 Weights: TypeAlias = dict[str, float]
@@ -34,8 +34,8 @@ class Ranked:
     def of(
         cls, signals: Floats, refs: Sequence[str | None], question: Question, weight: float
     ) -> "Ranked":
-        numbers: dict[str | None, int] = {r: n for n, r in enumerate(sorted(question.evidence), 1)}
-        evidence = np.array([numbers.get(ref, 0) for ref in refs])
+        numbers = {ref: number for number, ref in enumerate(sorted(question.evidence), 1)}
+        evidence = np.array([numbers.get(uncut(r), 0) * (r not in question.idle) for r in refs])
         return cls(signals, evidence, weight, question.fold, len(numbers))
 
 

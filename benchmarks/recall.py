@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks import report
 from benchmarks.baselines import Baselines
-from benchmarks.datasets import FOLDS, Case, Question
+from benchmarks.datasets import FOLDS, Case, Question, uncut
 from benchmarks.fitting import Ranked, Weights, fit_ranker
 from benchmarks.stores import Stores
 from doxa import Doxa, Hit, Settings
@@ -57,7 +57,7 @@ def score(stores: Stores, sets: Sets, ranking: Fits, reranking: Fits) -> None:
         found: dict[str, list[float]] = defaultdict(list)
         for case in cases:
             for ranker, question, refs in _answers(stores, case, settings):
-                found[ranker].append(len(question.evidence & set(refs)) / len(question.evidence))
+                found[ranker].append(_share(question, refs))
         means = [
             report.mean(shares, interval=ranker in ("Doxa", "Reranked"))
             for ranker, shares in found.items()
@@ -69,6 +69,23 @@ def score(stores: Stores, sets: Sets, ranking: Fits, reranking: Fits) -> None:
     report.table(f"Recall@{CUT}", ["Data", "Questions", *found], rows)
     header = ["Data", "Doxa over the plain hybrid", "Reranked over Doxa"]
     report.table("Gains, question by question", header, gains)
+
+
+def score_more(stores: Stores, sets: Sets, ranking: Fits) -> None:
+    """Doxa alone. Of a turn that was cut, any message counts, or only one with the answer."""
+    settings, rows = {fold: {"rank_weights": ranking[fold]} for fold in range(FOLDS)}, []
+    for name, cases in sets.items():
+        loose, strict = [], []
+        for memory, question in (each for c in cases for each in _asked(stores, c, settings)):
+            refs = [hit.ref for hit in _recall(memory, question, CUT)]
+            loose.append(_share(question, refs))
+            strict.append(_share(question, (ref for ref in refs if ref not in question.idle)))
+        rows.append([name, len(loose), report.mean(loose, interval=True), report.mean(strict)])
+    report.table("Other kinds of talk", ["Data", "Questions", "Doxa", "With the answer"], rows)
+
+
+def _share(question: Question, refs: Iterable[str | None]) -> float:
+    return len(question.evidence.intersection(map(uncut, refs))) / len(question.evidence)
 
 
 def examples(stores: Stores, cases: Sequence[Case]) -> Iterator[Ranked]:
@@ -102,7 +119,7 @@ def _example(
 
 def _weight(cases: Sequence[Case]) -> float:
     """A small set counts for less than a large one, but not in proportion."""
-    return float(sum(len(case.questions) for case in cases) ** -0.5)
+    return cases[0].weight * float(sum(len(case.questions) for case in cases) ** -0.5)
 
 
 def _by_fold(names: Sequence[str], ranked: Sequence[Ranked]) -> Fits:

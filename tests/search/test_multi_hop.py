@@ -23,7 +23,7 @@ OTHERS = ["Ana Berg has a boat", "Lunch is at noon", "The search service is slow
     ],
 )
 def test_a_statement_names_its_marked_words_and_its_last(text, expected):
-    assert names(text) == [frozenset(terms(name)) for name in expected]
+    assert list(names(text)) == [frozenset(terms(name)) for name in expected]
 
 
 @pytest.mark.parametrize(("hops", "reached"), [(0, 1), (1, 2), (3, 3)])

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -41,6 +42,28 @@ def test_an_answer_is_found_through_its_question(real):
         + chat(NOW, "d", "Ana: We went with blue in the end, the painters insisted.", "Bo: Good.")
     )
     assert any("Biscuit" in text for text in texts(real.recall("What is Ana's puppy named?", 2)))
+
+
+def test_an_answer_is_found_through_its_question_across_short_messages(plain):
+    asked = "Bo: what did you call the puppy?", "Bo: the brown one", "Bo: so cute"
+    plain.ingest(chat(NOW, "c", *asked, "Ana: oh", "Ana: haha", "Ana: ok so", "Ana: Biscuit!"))
+    [hit] = (h for h in plain.recall("puppy", 7, explain=True) if h.text == "Biscuit!")
+    assert hit.signals["question_keywords"].value > 0
+
+
+@pytest.mark.parametrize("batch", [1, 3, 100])
+def test_a_run_ends_at_another_speaker_a_long_turn_or_its_eighth_turn(plain, batch):
+    long = " ".join(f"word{number}" for number in range(30))
+    lines = ["Ana: hi", "Ana: so", "Bo: yes", f"Bo: {long}", *["Bo: and"] * 10, "Ana: bye"]
+    turns = [turn for line in lines for name in "cd" for turn in chat(NOW, name, line)]
+    turns = [replace(turn, ref=str(number)) for number, turn in enumerate(turns)]
+    for start in range(0, len(turns), batch):
+        plain.ingest(turns[start : start + batch])
+        links = plain._context.read(lambda view: view.index.sittings.links)
+    runs = [0, 0, 4, 4, *[8] * 8, 24, 24, 28]
+    assert links.run.tolist() == [run + side for run in runs for side in (0, 1)]
+    assert links.run_before[[0, 4, 8, 24, 28]].tolist() == [-1, 0, 4, 8, 24]
+    assert links.run_after[[0, 4, 8, 24, 28]].tolist() == [4, 8, 24, 28, -1]
 
 
 def test_turns_are_not_neighbours_across_conversations_projects_or_a_long_silence(plain):
@@ -158,6 +181,12 @@ def test_freshness_and_trust_order_equals_and_never_outweigh_relevance(memory):
     assert hits[0].id == fresh.id
     assert [hit.signals["trust"].value for hit in hits] == [0.9, 0.9, 0.6]
     assert texts(memory.recall("Is dock 4 closed?", 1, now=NOW)) == ["Dock 4 is closed"]
+
+
+def test_one_run_of_short_messages_does_not_fill_the_hits(plain):
+    for name, words in (("c", ("leaks", "hums")), ("d", ("rattles", "drips"))):
+        plain.ingest(chat(NOW, name, *(f"Ana: the pump {word}" for word in words)))
+    assert {hit.conversation for hit in plain.recall("pump", 2)} == {"c", "d"}
 
 
 def test_repeats_give_way_to_something_different(english):

@@ -80,7 +80,7 @@ def test_a_process_that_searches_often_finds_what_a_new_one_does(monkeypatch):
             ids = busy.ingest(turns).ids
             for _ in range(index.LOOKUPS + 1):
                 busy.recall("pump")
-            assert busy._context.read(lambda view: view.index._directory)
+            assert busy._context.read(lambda view: view.index._joined)
             busy.ingest([Turn("Bo", "One more pump valve", "2024-03-08")])
             for forgotten in (None, ids[40]):
                 if forgotten:

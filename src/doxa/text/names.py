@@ -1,5 +1,6 @@
 """The things that a statement names, by which another statement may go on from it."""
 
+from collections.abc import Iterator
 from itertools import chain
 
 import regex
@@ -12,7 +13,7 @@ _WORD = regex.compile(r"\w+(?:[-.'’]\w+)*|[,;:()]")
 _MARKED = regex.compile(r"[\p{Lu}\d_]|\w[-.]\w")  # a proper name, a number or an identifier
 
 
-def names(text: str) -> list[frozenset[str]]:
+def names(text: str) -> Iterator[frozenset[str]]:
     """The terms of each run of marked words, and of the last words, which usually hold a value.
 
     So "Ana Ruiz looks after the billing service" names "Ana Ruiz" and "billing service".
@@ -26,7 +27,11 @@ def names(text: str) -> list[frozenset[str]]:
             runs[-1][1].append(word)
         previous = marked
     kept = [words for marked, words in runs[:-1] if marked] + [words for _, words in runs[-1:]]
-    return list(dict.fromkeys(frozenset(terms(" ".join(words))) for words in kept))
+    seen = set()
+    for words in kept:
+        if (name := frozenset(terms(" ".join(words)))) not in seen:
+            seen.add(name)
+            yield name
 
 
 @piecewise

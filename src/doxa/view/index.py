@@ -17,14 +17,14 @@ from doxa.core.enums import UNLISTED
 from doxa.view import vectors
 from doxa.view.columns import ContentColumns, EntryColumns, MemoryColumns
 from doxa.view.index_entry import IndexEntry, among
-from doxa.view.postings import Directory, Postings
+from doxa.view.postings import Joined, Postings
 from doxa.view.sittings import Sittings
 from doxa.view.table import Array, distinct, spans
 
 SEGMENT_SIZE = 4096  # passages; it bounds what a forget rewrites
 CACHE_SIZE = 32
-# A directory of terms costs about as much as this many lookups without one, so a process that
-# makes only a few never builds it. It is worth having for this many segments that it would add.
+# Joining the segments costs about as much as this many lookups in all of them, so a process that
+# makes only a few never does it. It is worth doing for this many more segments.
 LOOKUPS, SEGMENTS = 50, 4
 _NOWHERE = np.empty(0, np.int32), np.empty(0, np.uint8)
 
@@ -62,7 +62,7 @@ class Index:
         self._sittings = Sittings(sitting_gap)
         self._segments: list[_Segment] = []
         self._cache: dict[Hashable, Any] = {}
-        self._directory: Directory | None = None
+        self._joined: Joined | None = None
         self._slow_lookups = 0
 
     @property
@@ -152,7 +152,7 @@ class Index:
         self.passages.length[passages] = 0
         vectors.store(self.passages, passages, np.zeros_like(self.passages.vector[passages]))
         self._touch(row, "passages", "postings")
-        self._directory = None  # it holds the terms too
+        self._joined = None  # it holds the terms too
         self.update(row, passages=0, **dict.fromkeys(ContentColumns.declared(), 0))
 
     def unsaved(self) -> Iterator[IndexPart]:
@@ -192,19 +192,19 @@ class Index:
                 self._sittings = Sittings(self._sitting_gap)
         self._cache.clear()
 
-    def _to_search(self) -> Sequence[Directory | Postings]:
-        """The directory, if there is one, and the segments that it lacks."""
+    def _to_search(self) -> list[Postings]:
+        """The joined segments, if there are any, and then the rest."""
         segments = [segment.postings for segment in self._segments]
-        if self._directory and not self._directory.leads(segments):
-            self._directory = None
-        listed = len(self._directory.segments) if self._directory else 0
+        if self._joined and not self._joined.leads(segments):
+            self._joined = None
+        listed = len(self._joined.segments) if self._joined else 0
         settled = len(segments)
         while settled > listed and self._segments[settled - 1].size <= SEGMENT_SIZE // 2:
             settled -= 1  # it will soon be merged
         self._slow_lookups += settled - listed >= SEGMENTS
         if self._slow_lookups > LOOKUPS:
-            self._directory, listed, self._slow_lookups = Directory(segments[:settled]), settled, 0
-        return [self._directory, *segments[listed:]] if self._directory else segments
+            self._joined, listed, self._slow_lookups = Joined(segments[:settled]), settled, 0
+        return [self._joined.postings, *segments[listed:]] if self._joined else segments
 
     def _new_segment(self, entries: Sequence[IndexEntry]) -> _Segment:
         counts = np.array([len(entry.passages) for entry in entries])

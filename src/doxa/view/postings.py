@@ -1,4 +1,4 @@
-"""Which passages of one segment hold which terms, and which segments hold a term."""
+"""Which passages hold which terms, in one segment or in many."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from doxa.view.table import Array, spans, within
+from doxa.view.table import Array, distinct, spans, within
 
 MANY = 32  # terms: among more, those that are absent are first weeded out at once
 
@@ -70,32 +70,28 @@ class Postings(NamedTuple):
         return np.repeat(self.terms, np.diff(self.offsets)), self.passages, self.counts
 
 
-class Directory:
-    """The terms of many segments in one order, so that a search looks for a term only once."""
+class Joined:
+    """Many segments as one, so that a search looks for a term once and finds it in one piece."""
 
     def __init__(self, segments: Sequence[Postings]) -> None:
         self.segments = segments
-        terms = np.concatenate([each.terms for each in segments])
-        numbers = np.repeat(np.arange(len(segments), dtype="i4"), [len(s.terms) for s in segments])
-        starts = np.concatenate([each.offsets[:-1] for each in segments])
-        stops = np.concatenate([each.offsets[1:] for each in segments])
-        order = np.argsort(terms, kind="stable")
-        self._terms = terms[order]
-        self._stretches = np.stack([numbers, starts, stops], axis=1)[order]
+        terms = distinct(np.concatenate([each.terms for each in segments]))
+        parts = [(each, terms.searchsorted(each.terms), np.diff(each.offsets)) for each in segments]
+        offsets = np.zeros(len(terms) + 1, np.int64)
+        for _, places, lengths in parts:
+            offsets[places + 1] += lengths
+        offsets = offsets.cumsum()
+        passages, counts = (np.empty(offsets[-1], kind) for kind in _TYPES[2:])
+        filled = offsets.copy()
+        for segment, places, lengths in parts:
+            targets = spans(filled[places], lengths)
+            passages[targets], counts[targets] = segment.passages, segment.counts
+            filled[places] += lengths
+        self.postings = Postings(terms, offsets, passages, counts)
 
     def leads(self, segments: Sequence[Postings]) -> bool:
         """Whether these begin with its own, unchanged."""
         return len(segments) >= len(self.segments) and all(map(is_, self.segments, segments))
-
-    def find(self, wanted: Array) -> Iterator[tuple[int, Array, Array]]:
-        """What `Postings.find` gives, segment after segment for each term."""
-        firsts = self._terms.searchsorted(wanted)
-        counts = self._terms.searchsorted(wanted, "right") - firsts
-        owners = np.repeat(np.arange(len(wanted)), counts).tolist()
-        stretches = self._stretches[spans(firsts, counts)].tolist()
-        for which, (number, start, stop) in zip(owners, stretches, strict=True):
-            segment = self.segments[number]
-            yield which, segment.passages[start:stop], segment.counts[start:stop]
 
 
 _TYPES = ("<u8", "<i4", "<i4", "u1")

@@ -1,4 +1,8 @@
-"""Which turns are neighbours. A sitting is a stretch of one conversation with no long silence."""
+"""Which turns are neighbours.
+
+A sitting is a stretch of one conversation with no long silence. A run is what one speaker says
+before another does, as one turn or as several short ones. It is known by its first row.
+"""
 
 import numpy as np
 
@@ -7,6 +11,8 @@ from doxa.view.table import Array, Table, column
 from doxa.view.vectors import PassageColumns
 
 NOBODY = -1
+USUAL_LENGTH = 25  # terms in a turn that says something. Only a shorter one is carried on.
+LONGEST_RUN = 8  # turns
 
 
 class _InSitting(Table):
@@ -16,6 +22,10 @@ class _InSitting(Table):
 class _Links(_InSitting):
     before = column("i4")
     after = column("i4")
+    carried = column("i4")  # how many turns in a row it carries on
+    run = column("i4")
+    run_before = column("i4")  # with `run_after`, only in a run's first row
+    run_after = column("i4")
 
 
 class Sittings:
@@ -36,7 +46,8 @@ class Sittings:
         if len(self.links) == len(memories):
             return
         rows = np.arange(len(self.links), len(memories))
-        self.links.append(len(rows), before=rows, after=rows)
+        own = dict.fromkeys(("before", "after", "run", "run_before", "run_after"), rows)
+        self.links.append(len(rows), **own)
         is_turn = memories.conversation[rows] != 0
         alone = rows[~is_turn]
         self.links.sitting[alone] = self._number(len(alone))
@@ -53,6 +64,17 @@ class Sittings:
         totals = np.zeros(self.count, values.dtype)
         np.add.at(totals, self.links.sitting, values)
         return totals
+
+    def turns_of(self, runs: Array) -> tuple[Array, Array]:
+        """The rows in these runs, and for each, the place of its run among them."""
+        rows, places = [runs], [np.arange(len(runs))]
+        while True:
+            later = self.links.after.take(rows[-1])
+            goes_on = (later > rows[-1]) & (self.links.run.take(later) != later)
+            if not goes_on.any():
+                return np.concatenate(rows), np.concatenate(places)
+            rows.append(later[goes_on])
+            places.append(places[-1][goes_on])
 
     def _link(self, rows: Array, memories: MemoryColumns) -> None:
         # The same conversation name in two projects is two conversations.
@@ -71,11 +93,29 @@ class Sittings:
         self.links.after[rows] = NOBODY
         self.links.after[before[follows]] = rows[follows]
 
-        # Each run of linked rows takes a new number, or that of the older turn that it follows.
-        opens_run = first | ~follows
-        numbers = self.links.sitting[before[opens_run]]
-        numbers[~follows[opens_run]] = self._number(int((~follows).sum()))
-        self.links.sitting[rows] = numbers[np.cumsum(opens_run) - 1]
+        # Each stretch of linked rows takes a new number, or that of the older turn that it follows.
+        opens_stretch = first | ~follows
+        numbers = self.links.sitting[before[opens_stretch]]
+        numbers[~follows[opens_stretch]] = self._number(int((~follows).sum()))
+        self.links.sitting[rows] = numbers[np.cumsum(opens_stretch) - 1]
+        self._link_runs(rows, before, opens_stretch, memories)
+
+    def _link_runs(self, rows: Array, before: Array, opens: Array, memories: MemoryColumns) -> None:
+        """`opens` masks the rows that do not follow the one that is listed before them."""
+        links, places = self.links, np.arange(len(rows))
+        carries = (before != NOBODY) & (memories.speaker[rows] == memories.speaker[before])
+        carries &= memories.length[before] < USUAL_LENGTH
+        start = np.maximum.accumulate(places * (opens | ~carries))
+        carried = places - start + (carries * (links.carried[before] + 1))[start]
+        links.carried[rows] = carried
+        leads = carried % LONGEST_RUN == 0
+        start = np.maximum.accumulate(places * (opens | leads))
+        links.run[rows] = np.where(leads, rows, links.run[before])[start]
+
+        runs, follow = rows[leads], before[leads] != NOBODY
+        earlier = links.run[before[leads]]
+        links.run_before[runs], links.run_after[runs] = np.where(follow, earlier, NOBODY), NOBODY
+        links.run_after[earlier[follow]] = runs[follow]
 
     def _number(self, count: int) -> Array:
         self.count += count

@@ -54,7 +54,7 @@ class Visible:
     sitting_lengths: Array
     sitting_count: int
     mean_sitting_length: float
-    bearers: dict[frozenset[str], Array] = field(default_factory=dict)
+    bearers: dict[frozenset[str], list[int]] = field(default_factory=dict)
     """For the names that searches have followed, the facts in sight that hold each."""
 
     def of(self, passages: Array, counts: Array) -> tuple[Array, Array]:

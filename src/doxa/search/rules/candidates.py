@@ -32,8 +32,9 @@ def nominate(lookup: Lookup, wanted: Array, query: Query, depth: int, shortlist:
         lists += search(dated)
         lists.append(np.flatnonzero(wanted & (dates.during | dates.mentions))[-depth:])
     leaders = np.concatenate([rows[: depth // 4 + 1] for rows in lists])
-    rows = distinct(np.concatenate([*lists, *neighbours(index, wanted, leaders).values()]))
-    return np.asarray(rows[rows != NOBODY])
+    runs = runs_around(index, leaders)
+    around, _ = index.sittings.turns_of(runs[runs != NOBODY])
+    return distinct(np.concatenate([*lists, around[wanted[around]]]))
 
 
 def rivals(beliefs: Beliefs, wanted: Array, rows: Array) -> Array:
@@ -47,12 +48,11 @@ def _firsts(values: Array) -> Array:
     return np.array(list(dict.fromkeys(values.tolist())), np.int64)
 
 
-def neighbours(index: Index, allowed: Array, rows: Array) -> dict[int, Array]:
-    """The rows up to two turns before and after, by offset."""
-    around = {}
-    for direction, name in ((-1, "before"), (1, "after")):
-        step, link = rows, index.sittings.links[name]
-        for distance in (1, 2):
-            step = np.where(step == NOBODY, NOBODY, link.take(step))
-            around[direction * distance] = np.where(allowed.take(step), step, NOBODY)
+def runs_around(index: Index, rows: Array) -> Array:
+    """Line 0 has the run of each row, and lines 1, 2, -1 and -2 those after and before it."""
+    links, around = index.sittings.links, np.empty((5, len(rows)), np.intp)
+    around[0] = links.run.take(rows)
+    for step, link in ((-1, links.run_before), (1, links.run_after)):
+        around[step] = link.take(around[0])
+        around[2 * step] = np.where(around[step] == NOBODY, NOBODY, link.take(around[step]))
     return around

@@ -4,8 +4,10 @@
 "Ana is in Lyon".
 """
 
+import math
 from collections.abc import Collection, Iterator, Mapping
 from functools import reduce
+from itertools import islice
 from typing import TypeAlias
 
 import numpy as np
@@ -74,28 +76,32 @@ def _new_names(search: Search, row: int, followed: set[Name]) -> list[Name]:
         corrections = search.corrections
         texts = [corrections.rest(each)[:SIZE] for each in (*corrections.before(row), row)]
     named = (name for text in texts for name in names(text) if name not in followed)
-    return [name for name in named if not name.issubset(search.query.terms)][:NAMES]
+    return list(islice((name for name in named if not name.issubset(search.query.terms)), NAMES))
 
 
 def _linked(
     search: Search, leads: dict[Name, float], passed: set[int]
 ) -> Iterator[tuple[float, int]]:
     """Each fact that holds one of the names, after its share of the best score."""
-    index = search.view.index
-    bearers = _bearers(search, leads)
-    for name, share in leads.items():
-        rows = bearers[name]
-        if not (new := sorted({*rows[search.wanted[rows]].tolist()} - passed)):
-            continue
-        fits = np.ones(len(new))
-        if search.query.vector is not None and new[1:]:
-            passages = index.memories.first_passage[new]
-            cosines = vectors.cosines(index.passages, passages, search.query.vector)
-            fits = np.exp(SHARPNESS * (cosines - cosines.max()))
-        yield from zip((share * fits / np.sqrt(fits.sum())).tolist(), new, strict=True)
+    index, bearers = search.view.index, _bearers(search, leads)
+    holders = {
+        name: [row for row in bearers[name] if row not in passed and search.wanted[row]]
+        for name in leads
+    }
+    rows = list({row for each in holders.values() for row in each})
+    cosines = dict.fromkeys(rows, 0.0)
+    if search.query.vector is not None and rows:
+        passages = index.memories.first_passage[rows]
+        measured = vectors.cosines(index.passages, passages, search.query.vector)
+        cosines = dict(zip(rows, measured.tolist(), strict=True))
+    for name, new in holders.items():
+        nearest = max(map(cosines.__getitem__, new), default=0)
+        fits = [math.exp(SHARPNESS * (cosines[row] - nearest)) for row in new]
+        total = math.sqrt(sum(fits))
+        yield from ((leads[name] * fit / total, row) for fit, row in zip(fits, new, strict=True))
 
 
-def _bearers(search: Search, wanted: Collection[Name]) -> Mapping[Name, Array]:
+def _bearers(search: Search, wanted: Collection[Name]) -> Mapping[Name, list[int]]:
     """The facts that hold each name, or none if many do. Searches meet the same names often."""
     known = search.visible.bearers
     if len(known) > REMEMBERED:
@@ -109,7 +115,7 @@ def _bearers(search: Search, wanted: Collection[Name]) -> Mapping[Name, Array]:
         rows = _facts(search, passages[: GLANCE * FAN])
         if len(rows) <= FAN and len(passages) > GLANCE * FAN:
             rows = _facts(search, passages)
-        known[name] = rows if len(rows) <= FAN else np.empty(0, int)
+        known[name] = sorted(set(rows.tolist())) if len(rows) <= FAN else []
     return known
 
 

@@ -22,6 +22,7 @@ from doxa.view.view import View
 
 SPREAD = 6.0  # a memory this many points behind the leader scores 1/e of it
 POOL = 50  # MMR chooses among this many, or twice the limit
+UNLIKE = 0.7  # up to this cosine, a memory says something of its own, and does not give way
 
 
 @dataclass(frozen=True)
@@ -119,9 +120,11 @@ def choose(index: Index, found: Candidates, scores: Array, limit: int, balance: 
     logs = np.log(np.maximum(scores[pool], 1e-300))
     relevance = balance * (logs - logs.min()) / (np.ptp(logs) or 1)
     units = vectors.unit(index.passages, found.passages[pool])
+    runs = index.sittings.links.run[found.rows[pool]]
     worth, picked = relevance.copy(), []
     for _ in range(limit):
         picked.append(last := int(worth.argmax()))
-        np.minimum(worth, relevance - (1 - balance) * np.vecdot(units, units[last]), out=worth)
+        likeness = np.maximum(np.vecdot(units, units[last]), runs == runs[last]).clip(UNLIKE)
+        np.minimum(worth, relevance - (1 - balance) * (likeness - UNLIKE), out=worth)
         worth[last] = -np.inf
     return [int(which) for which in pool[sorted(picked)]]

@@ -48,13 +48,16 @@ def _reading(search: Search, which: int) -> str:
 
 
 def question_before(search: Search, row: int) -> str | None:
-    """The end of the turn before, with its speaker, if that asks something."""
-    view = search.view
-    before = int(view.index.sittings.links.before[row])
-    if before in (NOBODY, row) or not search.visible.memories[before]:
-        return None
-    asks = view.index.memories.cues[before] & Cue.QUESTION.value
-    if not asks or (question := view.content(before)) is None:
+    """The end of the turn before it or before its run, with its speaker, if that asks."""
+    view, links = search.view, search.view.index.sittings.links
+    asking = (
+        before
+        for before in links.before[[row, links.run[row]]].tolist()
+        if before not in (NOBODY, row)
+        and search.visible.memories[before]
+        and view.index.memories.cues[before] & Cue.QUESTION.value
+    )
+    if (question := next(map(view.content, asking), None)) is None:
         return None
     ending = question.text
     if len(ending) > QUESTION_SIZE:

@@ -8,18 +8,17 @@ import numpy as np
 from doxa.core.settings import Settings
 from doxa.engine.rules.filters import Visible, marked
 from doxa.search.rules.bm25 import Keywords
-from doxa.search.rules.candidates import neighbours, nominate, rivals
+from doxa.search.rules.candidates import nominate, rivals
 from doxa.search.rules.context_signals import distinct_meaning, within_reach
 from doxa.search.rules.date_signals import Timing
 from doxa.search.rules.keyword_lookup import Lookup
+from doxa.search.rules.match import Around, Match, measure
 from doxa.search.rules.query import Query
 from doxa.text.cues import Cue
-from doxa.view import vectors
 from doxa.view.index import Index
-from doxa.view.sittings import NOBODY
+from doxa.view.sittings import USUAL_LENGTH
 from doxa.view.table import Array, distinct
 
-USUAL_LENGTH = 25  # terms in a turn that says something
 COVERAGES = ("new_coverage", "nearby_coverage", "wide_coverage")
 
 
@@ -62,119 +61,71 @@ def gather(lookup: Lookup, query: Query, settings: Settings) -> Candidates | Non
     if not len(rows):
         return None
     rows = distinct(np.append(rows, rivals(visible.beliefs, wanted, rows)))
-    around = neighbours(index, visible.memories, rows)
-    match = _Match(index, keywords, query, np.concatenate([rows, *around.values()]))
+    match, around, every = measure(index, visible.memories, keywords, query.vector, rows)
     alone = index.memories.conversation[rows] == 0
+    # The more terms a query has, the more their agreement means.
+    agreement = math.log1p(len(query.terms)) / 2
     signals = {
-        # The more terms a query has, the more their agreement means.
-        "keywords": match.keywords(rows) * math.log1p(len(query.terms)) / 2,
-        "meaning": match.meaning(rows),
-        "distinct_meaning": distinct_meaning(index, match.best_passage(rows), query.vector),
-        **_coverage(index, visible, keywords, match, rows, around, alone),
-        **_context(index, keywords, match, rows, around, alone),
+        "keywords": match.keywords * agreement,
+        "run_keywords": np.maximum(around.keywords[0] - match.keywords, 0) * agreement,
+        "meaning": match.meaning,
+        "distinct_meaning": distinct_meaning(index, match.passages, query.vector),
+        **_coverage(index, visible, keywords, match, around, alone),
+        **_context(around, alone),
+        **_sitting(index, keywords, match, every, alone),
         **_people(lookup, query, rows, alone),
         **_time(index, query, lookup.dates, rows),
         **_shape(index, rows, around, alone),
     }
-    signals = {name: values.astype(np.float64) for name, values in signals.items()}
+    signals = dict(zip(signals, np.array(list(signals.values()), np.float64), strict=True))
     signals["tells_when"] *= signals["nearby_coverage"]
     # A period that holds nearly every candidate tells little about any.
     signals["in_rare_period"] = signals["in_period"] * (1 - signals["in_period"].mean())
     # A period counts as one more content word, which a memory has if it lies in that period.
-    shared = np.bitwise_count(match.held(rows)) + signals["in_period"]
+    shared = np.bitwise_count(match.held_anywhere) + signals["in_period"]
     overlap = shared / max(len(query.terms) + bool(query.periods), 1)
-    return Candidates(rows, match.best_passage(rows), overlap, signals, keywords.unknown)
-
-
-class _Match:
-    """How well some memories match, each by its best passage. NOBODY matches nothing."""
-
-    def __init__(self, index: Index, keywords: Keywords, query: Query, rows: Array) -> None:
-        self.rows = distinct(rows[rows != NOBODY])
-        passages = index.passages_of(self.rows)
-        counts = index.memories.passages[self.rows]
-        starts = np.cumsum(counts) - counts
-        lexical = keywords.passages[passages]
-        lexical = lexical / (lexical.max() or 1)
-        semantic = np.zeros(len(passages), np.float32)
-        if query.vector is not None:
-            semantic = vectors.cosines(index.passages, passages, query.vector)
-        order = np.lexsort((-(lexical + 2 * semantic), index.passages.owner[passages]))
-        self._keywords = np.maximum.reduceat(lexical, starts)
-        self._meaning = np.maximum.reduceat(semantic, starts)
-        held, leading = keywords.held_by(passages), order[starts]
-        self._held = np.bitwise_or.reduceat(held, starts)
-        self._best, self._held_by_best = passages[leading], held[leading]
-        self._places = np.empty(len(index.memories) + 1, np.int32)  # only these are ever read
-        self._places[self.rows], self._places[NOBODY] = np.arange(len(self.rows)), 0
-
-    def keywords(self, rows: Array) -> Array:
-        return self._of(self._keywords, rows)
-
-    def meaning(self, rows: Array) -> Array:
-        return self._of(self._meaning, rows)
-
-    def held(self, rows: Array) -> Array:
-        return self._of(self._held, rows)
-
-    def held_by_best(self, rows: Array) -> Array:
-        return self._of(self._held_by_best, rows)
-
-    def best_passage(self, rows: Array) -> Array:
-        return self._of(self._best, rows)
-
-    def _of(self, values: Array, rows: Array) -> Array:
-        return np.asarray(values.take(self._places.take(rows)) * (rows != NOBODY))
+    return Candidates(rows, match.passages, overlap, signals, keywords.unknown)
 
 
 def _coverage(
-    index: Index,
-    visible: Visible,
-    keywords: Keywords,
-    match: _Match,
-    rows: Array,
-    around: dict[int, Array],
-    alone: Array,
+    index: Index, visible: Visible, keywords: Keywords, match: Match, around: Around, alone: Array
 ) -> dict[str, Array]:
     """How much of the query a memory brings up itself, and how much is said around it."""
-    own = match.held_by_best(rows)
+    own = match.held
     if alone.all():
         return dict.fromkeys(COVERAGES, keywords.coverage(own))
-    beside = np.concatenate([around[offset] for offset in (-2, -1, 1, 2)])
-    held = match.held_by_best(beside).reshape(4, -1)
-    new = np.where(alone, own, own & ~(held[0] | held[1]))
-    nearby = own | np.bitwise_or.reduce(held)
-    wide = np.where(alone, own, own | within_reach(index, visible.memories, keywords, rows))
+    new = np.where(alone, own, own & ~(around.held[-1] | around.held[-2]))
+    nearby = own | np.bitwise_or.reduce(around.held)
+    wide = np.where(alone, own, own | within_reach(index, visible.memories, keywords, match.rows))
     shares = keywords.coverage(np.concatenate([new, nearby, wide])).reshape(3, -1)
     return dict(zip(COVERAGES, shares, strict=True))
 
 
-def _context(
-    index: Index,
-    keywords: Keywords,
-    match: _Match,
-    rows: Array,
-    around: dict[int, Array],
-    alone: Array,
-) -> dict[str, Array]:
-    """An answer often lacks the question's words, which are in the turns around it."""
-    sitting_of = index.sittings.links.sitting
-    nearest_in_sitting = np.zeros(index.sittings.count, np.float32)
-    np.maximum.at(nearest_in_sitting, sitting_of[match.rows], match.meaning(match.rows))
-    sittings = keywords.sittings[sitting_of[rows]]
-    sittings = sittings / (sittings[~alone].max(initial=0) or 1)
-    # The less a turn says, the more it leans on the one before.
-    brevity = USUAL_LENGTH / (USUAL_LENGTH + index.memories.length[rows])
-    brevity = np.where(alone, 0.5, brevity)
-    answers = _has(index, around[-1], Cue.QUESTION) & (around[-1] != NOBODY) | alone
+def _context(around: Around, alone: Array) -> dict[str, Array]:
+    """An answer often lacks the question's words, which are in the runs around it."""
+    # The less a run says, the more it leans on the one before.
+    brevity = np.where(alone, 0.5, USUAL_LENGTH / (USUAL_LENGTH + around.length[0]))
+    answers = ((around.cues[-1] & Cue.QUESTION.value != 0) | alone) * brevity
     return {
-        "previous_meaning": match.meaning(around[-1]) * brevity,
-        "question_keywords": match.keywords(around[-1]) * answers * brevity,
-        "question_meaning": match.meaning(around[-1]) * answers * brevity,
-        "next_meaning": match.meaning(around[1]),
-        "earlier_keywords": match.keywords(around[-2]) * brevity,
-        "sitting_keywords": np.where(alone, match.keywords(rows), sittings),
-        "sitting_meaning": nearest_in_sitting[sitting_of[rows]],
+        "previous_meaning": around.meaning[-1] * brevity,
+        "question_keywords": around.keywords[-1] * answers,
+        "question_meaning": around.meaning[-1] * answers,
+        "next_meaning": around.meaning[1],
+        "earlier_keywords": around.keywords[-2] * brevity,
+    }
+
+
+def _sitting(
+    index: Index, keywords: Keywords, match: Match, every: Match, alone: Array
+) -> dict[str, Array]:
+    sitting_of = index.sittings.links.sitting
+    own, nearest = sitting_of[match.rows], np.zeros(index.sittings.count, np.float32)
+    np.maximum.at(nearest, sitting_of[every.rows], every.meaning)
+    scores = keywords.sittings[own]
+    scores = scores / (scores[~alone].max(initial=0) or 1)
+    return {
+        "sitting_keywords": np.where(alone, match.keywords, scores),
+        "sitting_meaning": nearest[own],
     }
 
 
@@ -197,14 +148,14 @@ def _time(index: Index, query: Query, dates: Timing, rows: Array) -> dict[str, A
     }
 
 
-def _shape(index: Index, rows: Array, around: dict[int, Array], alone: Array) -> dict[str, Array]:
+def _shape(index: Index, rows: Array, around: Around, alone: Array) -> dict[str, Array]:
     """What marks a turn as substance rather than small talk. A stated fact is substance."""
     length = np.log((index.memories.length[rows] + 1) / (USUAL_LENGTH + 1))
     return {
         "brief": np.where(alone, 0, np.maximum(-length, 0)),
         "asks": _has(index, rows, Cue.QUESTION) & ~alone,
         "has_time": _has(index, rows, Cue.TIME) & ~alone,
-        "opens_sitting": around[-1] == NOBODY,
+        "opens_sitting": ~around.is_there[-1],
     }
 
 

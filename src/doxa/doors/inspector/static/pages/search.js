@@ -25,6 +25,7 @@ const SIGNALS = {
   earlier_keywords: "An earlier turn has the words",
   question_keywords: "Follows a question with the words",
   question_meaning: "Follows a similar question",
+  run_keywords: "A message sent just before or after has the words",
   sitting_keywords: "Its conversation has the words",
   sitting_meaning: "Its conversation is close in meaning",
   speaker_named: "The query names its speaker",
