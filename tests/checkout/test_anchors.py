@@ -32,6 +32,13 @@ def test_what_is_gone_marks_its_claim_with_the_commit(shop, said, file):
     assert commit[:10] in claim.reason
 
 
+def test_a_claim_that_is_wrapped_over_two_lines_is_marked(shop):
+    claim = f"The tax on every order that leaves the warehouse is worked\nout in  {TAX}."
+    note = shop.learn(f"Lunch is free. {claim}")
+    shop.commit({TAX: None})
+    assert shop.memory.get(note.id).marked_text() == f"Lunch is free. [outdated: {claim}]"
+
+
 def test_a_rename_is_followed_to_the_present_name_and_going_back_heals(shop):
     note, folder = shop.learn(NOTE), shop.learn("All of money is under src/billing/")
     named = shop.learn("tax.py has add_vat")

@@ -142,7 +142,9 @@ def _marks(text: str, lost: Losses) -> list[Outdated]:
         for claim in claims(text)
     )
     return [
-        Outdated(claim.text, None, _reason(named), claim.start) for claim, named in found if named
+        Outdated(text[claim.start : claim.end], None, _reason(named), claim.start)
+        for claim, named in found
+        if named
     ]
 
 
