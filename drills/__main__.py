@@ -29,6 +29,7 @@ DRILLS = (
     "load",
     "postgres",
     "install",
+    "wheels",
     "client_packages",
     "hosts",
     "llm",
