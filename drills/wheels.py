@@ -1,4 +1,4 @@
-"""Resolve Doxa for each platform and Python in docs/install.md, from wheels alone. Nothing is run."""
+"""Resolve Doxa from wheels alone, for each platform and Python in docs/install.md. Run nothing."""
 
 import os
 import subprocess

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +14,9 @@ from doxa import Embedder, Settings
 from doxa.core import paths
 
 SIZES = 10_000, 100_000, 1_000_000
-MIDDLE = 100_000  # for new processes and for recall among others. No peer is given more.
+MIDDLE = 100_000  # for new processes and for recall among others
 BULK = 2000  # turns
+EXACT = 10**9  # a shortlist that holds every passage
 
 
 def score(data: Path, embedder: Embedder, root: Path, sizes: Sequence[int] = SIZES) -> None:
@@ -27,6 +29,7 @@ def score(data: Path, embedder: Embedder, root: Path, sizes: Sequence[int] = SIZ
     for size in sizes:
         with tempfile.TemporaryDirectory() as scratch:
             home = corpus.store(size, Path(scratch))
+            recalls = _against_exact(corpus.queries, embedder, home)
             if size == MIDDLE:
                 _among_others(corpus, embedder, home)
             with warm.apart() as process:
@@ -34,14 +37,12 @@ def score(data: Path, embedder: Embedder, root: Path, sizes: Sequence[int] = SIZ
                 found[size] = process.submit(warm.measure, home, *given).result()
             if size == MIDDLE:
                 _new_processes(home, model)
-        for peer in peers.PEERS if size <= MIDDLE else ():
+        searches = [peers.Timed(found[size].times["recall"], "Doxa", recalls)]
+        for peer in (peer for peer, most in peers.PEERS.items() if size <= most):
             timed = peers.times(peer, corpus.for_peers(size), cache, model)
-            rivals[peer][size] = float(np.median(timed.milliseconds))
-            own = np.median(found[size].times["recall"][: len(timed.milliseconds)])
-            print(
-                f"{peer} at {size:,}: p50 {rivals[peer][size]:.1f} ms, n={len(timed.milliseconds)},"
-                f" {rivals[peer][size] / own:.1f} times Doxa's. {timed.setup}"
-            )
+            rivals[peer][size] = min(float(np.median(each.milliseconds)) for each in timed)
+            searches += timed
+        _compare(size, searches)
     _tabulate(found)
 
     def line(name: str, share: float) -> dict[int, float]:
@@ -52,6 +53,28 @@ def score(data: Path, embedder: Embedder, root: Path, sizes: Sequence[int] = SIZ
     (root / "docs" / "project" / "speed.svg").write_text(
         plot.svg(lines | {"embedding alone": line("E", 0.5)})
     )
+
+
+def _against_exact(queries: list[str], embedder: Embedder, home: Path) -> list[float]:
+    """For each query, the share of exact search's ten hits that `recall` returns as shipped."""
+    now, found = datetime.now(UTC), []
+    for shortlist in (Settings().vector_shortlist, EXACT):
+        with opened(home, embedder, vector_shortlist=shortlist) as memory:
+            found.append([{hit.id for hit in memory.recall(query, now=now)} for query in queries])
+    return [len(hits & exact) / len(exact) for hits, exact in zip(*found, strict=True) if exact]
+
+
+def _compare(size: int, searches: list[peers.Timed]) -> None:
+    """The first search is Doxa's. A peer that ran out of time is compared on the queries it ran."""
+    rows = []
+    for each in searches:
+        time, count = np.median(each.milliseconds), len(each.milliseconds)
+        ratio = time / np.median(searches[0].milliseconds[:count])
+        recall = f"{report.mean(each.recalls, interval=True)} (n={len(each.recalls)})"
+        recall = recall if each.recalls else "not measured"
+        rows.append([each.setup, f"{time:.1f} ms (n={count})", f"{ratio:.2f}", recall])
+    header = "Search", "p50", "Times Doxa's", "Recall@10 against its own exact search"
+    report.table(f"One search among {size:,} memories", header, rows)
 
 
 def _tabulate(found: dict[int, warm.Figures]) -> None:
@@ -82,7 +105,7 @@ def _new_processes(home: Path, model: Path) -> None:
 
 def _among_others(corpus: Corpus, embedder: Embedder, home: Path) -> None:
     shares = []
-    for shortlist in (Settings().vector_shortlist, 10**9):
+    for shortlist in (Settings().vector_shortlist, EXACT):
         with opened(home, embedder, vector_shortlist=shortlist) as memory:
             found = (
                 (asked.evidence, {hit.ref for hit in memory.recall(asked.text, now=asked.now)})

@@ -9,7 +9,9 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-PEERS = ("mem0", "LanceDB")
+# The most memories that each is given. mem0 runs on Qdrant's local mode, which advises a server
+# above 20,000 points, so a time beyond that would not be fair to it.
+PEERS = {"mem0": 20_000, "LanceDB": 100_000}
 
 # mem0's fastembed refuses tokenizers 1.
 EMBEDDER = ("numpy==2.4.6", "onnxruntime==1.32.0", "tokenizers==0.23.3")
@@ -31,12 +33,16 @@ OFFLINE = {
 class Timed:
     milliseconds: list[float]  # for each whole search, in the order of the queries
     setup: str
+    recalls: list[float]  # for each query, the share of exact search's hits. Empty if not measured.
 
 
-def times(peer: str, folder: Path, cache: Path, model: Path, most_seconds: float = 30) -> Timed:
-    """Search the texts in `folder` for its queries. `model` is the embedder's folder.
+def times(
+    peer: str, folder: Path, cache: Path, model: Path, most_seconds: float = 30
+) -> list[Timed]:
+    """Search the texts in `folder` for its queries, in each of the peer's set-ups.
 
-    The peer's environment and its filled store are made once, under `cache`.
+    `model` is the embedder's folder. The peer's environment and its filled store are made once,
+    under `cache`.
     """
     if peer not in PEERS:
         raise ValueError(f"The peers are {' and '.join(PEERS)}, not {peer!r}.")
@@ -57,7 +63,7 @@ def times(peer: str, folder: Path, cache: Path, model: Path, most_seconds: float
         cwd=Path(__file__).parent.parent,  # the packages above this one may import Doxa
         env=os.environ | OFFLINE | {name: str(place) for name, place in places.items()},
     )
-    return Timed(**json.loads(printed.splitlines()[-1]))
+    return [Timed(**each) for each in json.loads(printed.splitlines()[-1])]
 
 
 def _environment(peer: str, home: Path) -> Path:

@@ -4,6 +4,7 @@ import json
 import shutil
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -54,12 +55,22 @@ class Job:
             fill(self)
             (self.store / "done").touch()
 
-    def report(self, search: Search, setup: str) -> None:
-        for text in (self.texts[0], self.texts[-1]):
-            if text not in search(text):
-                sys.exit(f"A stored text did not find itself: {text}")
-        milliseconds = clock(search, self.queries, self._most_seconds)
-        print(json.dumps({"milliseconds": milliseconds, "setup": setup}))
+    def report(self, searches: dict[str, Search], exact: Search | None = None) -> None:
+        """Print the times of each set-up's search, and how many of `exact`'s hits it returns."""
+        wanted = {query: exact(query) for query in self.queries} if exact else {}
+        found = []
+        for setup, search in searches.items():
+            for text in (self.texts[0], self.texts[-1]):
+                if text not in search(text):
+                    sys.exit(f"A stored text did not find itself: {text}")
+            milliseconds = _clock(search, self.queries, self._most_seconds)
+            recalls = [_share(hits, search(query)) for query, hits in wanted.items()]
+            found.append({"milliseconds": milliseconds, "setup": setup, "recalls": recalls})
+        print(json.dumps(found))
+
+
+def _share(wanted: list[str], found: list[str]) -> float:
+    return (Counter(wanted) & Counter(found)).total() / len(wanted)
 
 
 def _tokenizer(file: Path) -> Any:
@@ -69,7 +80,7 @@ def _tokenizer(file: Path) -> Any:
     return tokenizer
 
 
-def clock(search: Search, queries: list[str], most_seconds: float) -> list[float]:
+def _clock(search: Search, queries: list[str], most_seconds: float) -> list[float]:
     for query in queries[-WARM_UP:]:
         search(query)
     milliseconds, end = [], time.perf_counter() + most_seconds

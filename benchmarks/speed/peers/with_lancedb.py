@@ -1,18 +1,17 @@
-"""LanceDB's hybrid search, on the quickest of three tables. Started by `times`."""
+"""LanceDB's hybrid search, with no vector index, and with two, plain and refined."""
 
 from importlib.metadata import version
-from statistics import median
 from typing import Any
 
 import lancedb
 import pyarrow
 from lancedb.index import FTS, IvfPq, IvfRq
 
-from .job import HITS, Job, Search, clock
+from .job import HITS, Job, Search
 
 DISTANCE = "dot"  # as its docs advise for unit vectors
 VECTOR_INDEXES = {"no": None, "IVF_PQ": IvfPq, "IVF_RQ": IvfRq}
-TRIAL_QUERIES, TRIAL_SECONDS = 40, 2
+REFINE = 5  # times as many candidates, ranked again by their whole vectors
 
 
 def fill(job: Job) -> None:
@@ -26,9 +25,11 @@ def fill(job: Job) -> None:
             table.create_index("vector", config=index(distance_type=DISTANCE))
 
 
-def searcher(job: Job, table: Any) -> Search:
+def searcher(job: Job, table: Any, refine: int | None = None) -> Search:
     def search(query: str) -> list[str]:
         hybrid = table.search(query_type="hybrid").vector(job.embed(query)).text(query)
+        if refine:
+            hybrid = hybrid.refine_factor(refine)
         hits = hybrid.distance_type(DISTANCE).limit(HITS).to_arrow()
         return list(hits["text"].to_pylist())
 
@@ -39,15 +40,13 @@ def main() -> None:
     job = Job()
     job.fill_once(fill)
     database = lancedb.connect(job.store)
-    searches = {name: searcher(job, database.open_table(name)) for name in VECTOR_INDEXES}
-    trial = job.queries[-TRIAL_QUERIES:]
-    best = min(searches, key=lambda name: median(clock(searches[name], trial, TRIAL_SECONDS)))
-    job.report(
-        searches[best],
-        f"LanceDB {version('lancedb')}: hybrid search with a full-text index, {best} vector index "
-        "(the quickest of none, IVF_PQ and IVF_RQ) and the default RRF reranker, "
-        "loaded in one write",
-    )
+    lead, searches = f"LanceDB {version('lancedb')}, hybrid", {}
+    for name, index in VECTOR_INDEXES.items():
+        table, setup = database.open_table(name), f"{lead}, {name} vector index"
+        searches[setup] = searcher(job, table)
+        if index:
+            searches[f"{setup}, refine_factor={REFINE}"] = searcher(job, table, REFINE)
+    job.report(searches, exact=searcher(job, database.open_table("no")))
 
 
 if __name__ == "__main__":

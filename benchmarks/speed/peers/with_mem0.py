@@ -87,11 +87,8 @@ def main() -> None:
     def search(query: str) -> list[str]:
         return [hit["memory"] for hit in memory.search(query, top_k=HITS, filters=USER)["results"]]
 
-    job.report(
-        search,
-        f"mem0 {version('mem0ai')}: local Qdrant {version('qdrant-client')}, BM25 and spaCy, "
-        "loaded in bulk with the points that add(infer=False) writes",
-    )
+    setup = f"mem0 {version('mem0ai')}, local Qdrant {version('qdrant-client')}"
+    job.report({setup: search})
     memory.vector_store.client.close()
 
 
