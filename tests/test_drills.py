@@ -15,6 +15,7 @@ from doxa.core.sqlite import Database
 from drills import UnavailableError, load, promises
 from drills.clients import Client
 from drills.machine import Machine
+from drills.stories import Stories
 from drills.writer import Receipt, Writer
 from tests.doors.support import served
 
@@ -134,6 +135,17 @@ def test_a_text_that_is_left_only_in_a_log_is_found(machine, writer, monkeypatch
 def _learn_and_forget(writer, memory):
     writer.learn(memory)
     writer.forget(memory)
+
+
+@pytest.mark.parametrize("part", ["checkout.anchors._marks", "beliefs.rules.outcome.carry_marks"])
+def test_a_story_that_has_lost_a_mark_is_noticed(machine, tmp_path, monkeypatch, part):
+    monkeypatch.setattr(f"doxa.{part}", lambda *arguments: [])
+    stories = Stories(tmp_path, (told := []).append)
+    stories.prepare(Random(1), 1)
+    with machine.open() as memory:
+        stories.run("note", memory, until="confirm")
+        with pytest.raises(AssertionError, match="the store has"):
+            stories.check(memory, told)
 
 
 def test_the_load_drill_notices_a_fault_in_the_server(plain, monkeypatch):
