@@ -3,10 +3,11 @@
 import secrets
 from collections.abc import Sequence
 from enum import StrEnum
+from typing import Annotated
 
 import msgspec
 from cryptography.exceptions import InvalidSignature
-from msgspec import Struct
+from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from doxa.core.parse_errors import BAD_JSON
@@ -48,7 +49,8 @@ class Head(_Versioned, frozen=True):
     size: int
     sha256: str
     """Of the sealed part, as `size` is."""
-    signature: str = ""
+    signature: Annotated[str, Meta(pattern=r"\A[0-9a-f]*\Z")] = ""
+    """It cannot sign itself, so it has only one spelling."""
 
 
 def sealed(bundle: Bundle, key: Key) -> bytes:
