@@ -14,6 +14,7 @@ from doxa.beliefs.rules.outcome import is_spent
 from doxa.conversations import llm
 from doxa.conversations.rules import llm_changes
 from doxa.conversations.rules.safety_statements import safety_statements
+from doxa.conversations.rules.topics import bears_on_safety
 from doxa.conversations.unread import waiting
 from doxa.core import forks
 from doxa.core.enums import Act, Kind, Relation, Space
@@ -28,6 +29,7 @@ from doxa.engine.rules.earlier_turns import own_text, rows_before
 from doxa.engine.rules.link_changes import LinkChanges
 from doxa.search.recall import recall
 from doxa.sessions import sleep
+from doxa.text.answering import is_in_the_first_person
 from doxa.view.view import View
 
 RELATED = 20  # facts that the LLM is shown
@@ -166,12 +168,18 @@ class _Reading:
         graph, plan = view.beliefs.graph, LinkChanges(view)
         plan.undone += graph.out(self._row, Relation.UNFORMED)
         for row in _formed_from(view, self._row) if plan else ():
-            fact = view.memory(row)
-            if "the user" in fact.text.casefold() or llm_changes.TAG in fact.tags:
+            if _is_about_the_user(view.memory(row)):
                 plan.undone += graph.out(row, Relation.STAGED)
         stamp = self._context.stamp_in(None)
         event = Event(MemoryRevised(view.id(self._row), Act.FORM, stamp, *plan.links()))
         return Change([event] if plan else [])
+
+
+def _is_about_the_user(fact: Memory) -> bool:
+    """Or about their household, their health, or how they want to be answered."""
+    named = "the user" in fact.text.casefold() or is_in_the_first_person(fact.text)
+    wished = fact.kind in (Kind.PREFERENCE, Kind.RULE)
+    return named or wished or bears_on_safety(fact.text) or llm_changes.TAG in fact.tags
 
 
 def _formed_from(view: View, turn: int) -> list[int]:

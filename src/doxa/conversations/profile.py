@@ -6,7 +6,7 @@ from doxa.conversations.rules.standing_facts import Group, groups
 from doxa.conversations.unread import waiting
 from doxa.core import checks
 from doxa.core.records.conversations import Profile
-from doxa.core.records.memory import Memory, Moment
+from doxa.core.records.memory import Hit, Memory, Moment
 from doxa.core.records.sessions import Block
 from doxa.engine.context import Context
 from doxa.engine.get_and_list import Filters, check_place, select
@@ -45,7 +45,9 @@ def context_with_profile(
     """One block within one budget, in which no memory comes twice."""
     place: Filters = {name: filters[name] for name in _PLACE if name in filters}  # type: ignore[assignment, literal-required]
     found, notices = _groups(context, budget, place)
-    hits, told = context_block.relevant_hits(context, query, filters, limit, now, rerank)
+    hits, told = list[Hit](), list[str]()
+    if not isinstance(query, str) or query.strip():  # a message may be only a picture
+        hits, told = context_block.relevant_hits(context, query, filters, limit, now, rerank)
     urgent = {each.id for group in found if group.urgent for each in group.memories}
     hits = [hit for hit in hits if hit.id not in urgent]
     found = [_without(group, {hit.id for hit in hits}) for group in found]

@@ -12,7 +12,7 @@ from doxa.core.records.memory import Memory
 COLUMNS = (
     *("text", "kind", "at", "key", "tags", "confidence", "ref", "reason", "heading"),
     *("speaker", "conversation", "id", "status", "project", "space", "classification", "author"),
-    "attributes",
+    *("attributes", "outdated"),
 )
 
 # An apostrophe that is already there gets another, so that a reader can always take one off.
@@ -29,6 +29,7 @@ def as_csv(memories: Iterable[Memory]) -> Iterator[str]:
     for memory in memories:
         cells = vars(memory) | {"at": memory.at.isoformat(), "tags": ", ".join(memory.tags)}
         cells["attributes"] = json.dumps(memory.attributes, ensure_ascii=False)
+        cells["outdated"] = "\n".join(claim.text for claim in memory.outdated)
         yield _row("" if cells[name] is None else str(cells[name]) for name in COLUMNS)
 
 

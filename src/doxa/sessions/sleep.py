@@ -24,6 +24,7 @@ from doxa.sessions.gate_vectors import gate_vectors
 from doxa.text import secrets
 from doxa.text.english import ASSISTANTS, ROLES
 from doxa.text.speakers import attribute
+from doxa.text.spelling import with_apostrophes
 from doxa.view.index_entry import code, label, wording
 from doxa.view.view import View
 
@@ -131,7 +132,10 @@ def _sift(context: Context, source: TraceSource) -> Iterator[tuple[Statement | N
     from doxa.sessions.rules.gate.scoring import sift  # its patterns are slow to compile
 
     embed = partial(gate_vectors, context.embedder)
-    candidates = sift(source.own, "note" if memory.kind is Kind.NOTE else voice, embed)
+    if memory.kind is Kind.NOTE:
+        voice = "note"
+    own = with_apostrophes(source.own) if voice == "person" else source.own
+    candidates = sift(own, voice, embed)
     scores = sorted((each.score for each in candidates), reverse=True)[MOST_PER_SOURCE - 1 :][:1]
     least, count = max([context.settings.formation_min_score, *scores]), 0
     name = f"the {speaker.lower()}" if speaker.casefold() in ROLES else speaker

@@ -58,7 +58,11 @@ _POINTS_BACK = re.compile(
     _FLAGS,
 )
 _INLINE = re.compile(r"[,;]| [-–—]| saying")  # "a text from my mum - I have moved"
-_LETTER_START = re.compile(r"^[ \t]*(?:From: .*@|Dear [A-Z][\w. ]{1,40},[ \t]*$)", re.MULTILINE)
+_LETTER_START = re.compile(
+    r"""^[ \t]*(?:From:\ .*@|Dear\ [A-Z][\w.\ ]{1,40},[ \t]*$
+        |Dear\ (?:Mr|Mrs|Ms|Miss|Dr|Prof|Sir|Madam)\b[\w.\ ]{,40},)""",
+    re.MULTILINE | re.VERBOSE,
+)
 _PASTE_END = re.compile(
     r"""^[ \t]*(?:-{3,}|={3,}|_{3,})[ \t]*$
     |^[ \t]*(?:love|best|cheers|thanks|yours|sincerely|(?:best\ |kind\ )?regards|best\ wishes)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from doxa.conversations.rules.topics import bears_on_safety
 from doxa.sessions.rules.gate.sentences import pieces
 from doxa.text.speakers import attribute
+from doxa.text.spelling import with_apostrophes
 
 LONGEST = 400  # characters: anything longer is a paste
 
@@ -14,7 +15,12 @@ _ASKS = re.compile(
     |give|show|help|explain|write|find|list|remind|i\ want|i\ need|i['’]d\ like)\b|.*\?$""",
     re.IGNORECASE | re.VERBOSE,
 )
-_UNMARKED = re.compile(r"(?:^|(?<=, )|(?<=and )|(?<=but ))i(m|ve)\b")  # typed with no apostrophe
+_UNSAID = re.compile(  # where "I'm" is left out, as in "allergic to nuts btw" or "coeliac here"
+    r"""(?:(?:very|severely|highly|also|type\ [12]|\d+\ (?:weeks|months))\ )?
+    (?:allergic|(?:\w+\ )intolerant|co?eliac|diabetic|asthmatic|epileptic|pregnant)
+    (?:\ (?:to|here|btw|so|since|with)\b|[,.!]|$)""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _GROUNDS = re.compile(
     r"(?:,|\b(?:because|since|as|but|given(?: that)?)) (?=(?:i|my)\b)", re.IGNORECASE
 )
@@ -22,10 +28,11 @@ _GROUNDS = re.compile(
 
 def safety_statements(own: str) -> Iterator[str]:
     """Each as a fact about "the user". The gate would rather miss one than keep junk."""
-    for piece in pieces(own):
+    for piece in pieces(with_apostrophes(own)):
         if piece.unfit or len(piece.text) > LONGEST:
             continue
-        stated = [said := _UNMARKED.sub(r"I'\1", piece.text)]
+        said = piece.text
+        stated = [f"I'm {said[0].lower()}{said[1:]}" if _UNSAID.match(said) else said]
         if _ASKS.match(said):  # "What can I bake, given that I am coeliac?"
             stated = [re.split("[,?]", each)[0] for each in _GROUNDS.split(said)[1:]]
         for text in filter(bears_on_safety, stated):

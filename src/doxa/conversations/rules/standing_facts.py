@@ -21,6 +21,7 @@ from doxa.view.table import Array
 from doxa.view.view import View
 
 _KINDS = Kind.FACT, Kind.PREFERENCE, Kind.RULE, Kind.DECISION
+CORRECTIONS = 3  # turns shown before one fact
 
 
 class Group(NamedTuple):
@@ -80,9 +81,12 @@ def _holding(view: View, terms: Iterable[int]) -> Array:
 
 
 def _correcting_turns(view: View, row: int, current: Array) -> list[Memory]:
-    kinds, turn = view.index.memories.kind, code(Kind.TURN)
-    sources = dict.fromkeys(edge.source for edge in view.beliefs.outdated(row))
-    return [view.memory(each) for each in sources if current[each] and kinds[each] == turn]
+    """The latest first, with those that corrected them in their turn."""
+    kinds, line = view.index.memories.kind, [row]
+    for each in line:
+        sources = dict.fromkeys(edge.source for edge in view.beliefs.outdated(each))
+        line += [s for s in sources if current[s] and kinds[s] == code(Kind.TURN) and s not in line]
+    return [view.memory(each) for each in sorted(line[1:], reverse=True)[:CORRECTIONS]]
 
 
 def _still_true(memory: Memory) -> Memory | None:

@@ -17,6 +17,12 @@ SAFETY = frozenset(
         disability wheelchair deaf colourblind colorblind dementia depression anxiety ptsd
         bipolar adhd autistic suicidal anorexia bulimia sober sobriety alcoholic alcoholism
         hives throat swelling lithium dose addiction addict
+        amoxicillin ibuprofen aspirin naproxen codeine tramadol morphine methadone prednisone
+        prednisolone steroids methotrexate levothyroxine thyroid apixaban eliquis rivaroxaban
+        xarelto clopidogrel atorvastatin simvastatin ramipril lisinopril amlodipine losartan
+        bisoprolol metoprolol propranolol omeprazole ozempic semaglutide sertraline zoloft
+        fluoxetine prozac citalopram escitalopram lexapro venlafaxine ssri maoi diazepam xanax
+        gabapentin lamotrigine valproate quetiapine adderall ritalin isotretinoin accutane
         abusive stalker restraining
         alergia alérgico alérgica allergie allergique allergisch allergia allergico allergica
         embarazada enceinte schwanger grávida incinta

@@ -17,6 +17,7 @@ from doxa.core.parse_errors import BAD_JSON
 from doxa.core.records.memory import Copy
 from doxa.engine.rules.access import Access
 from doxa.engine.rules.note_visibility import is_hidden, written_in
+from doxa.text.frames import is_assistant
 from doxa.text.passages import passages
 from doxa.text.terms import fold, term_id, terms
 from doxa.view.graph import touching
@@ -25,6 +26,7 @@ from doxa.view.view import View
 
 TRACED = 1000  # memories of one forget whose words are sought elsewhere
 SHORTEST, FEWEST_TERMS = 7, 3
+ECHOED = 2  # terms that a reply repeats
 _MARKS = str.maketrans("‘’‚ʼ“”„‐‑‒–—−", "''''\"\"\"------", "\u00ad\u200b\u200c\u200d\u2060\ufeff")
 _COPYING = Relation.FORMED_FROM, Relation.PROMOTED_TO, Relation.REINFORCES
 _EDGE = re.compile(r"[A-Za-z0-9]")
@@ -85,6 +87,7 @@ def find(access: Access, rows: Sequence[int], matching: str | None) -> Copies:
         for row in _sharing_words(view, each)
         if holds(view.content(row), each)
     }
+    found.update(_echoes(view, [*rows[:TRACED], *linked], texts))
     if matching:  # it may be part of a word, which the index cannot find
         phrases.append(phrase(matching, whole=False))
         everything = np.flatnonzero(view.in_sight).tolist()
@@ -110,6 +113,18 @@ def find(access: Access, rows: Sequence[int], matching: str | None) -> Copies:
             request = isinstance(event.structure, RequestFiled)
             copies.positions[position] = Copy(subject, "request" if request else "reason")
     return copies
+
+
+def _echoes(view: View, rows: Sequence[int], texts: Sequence[str]) -> Iterator[int]:
+    """An assistant's replies to these turns that take up some of the words."""
+    sittings, words = view.index.sittings, {term for text in texts for term in terms(text)}
+    own = sittings.links.run[np.array(rows, int)]
+    later = sittings.links.run_after[own]
+    for reply in sittings.turns_of(later[later > own])[0].tolist():
+        content = view.content(reply) if view.sees(reply) else None
+        is_reply = content and is_assistant(content.speaker)
+        if content and is_reply and len(words.intersection(terms(content.text))) >= ECHOED:
+            yield reply
 
 
 def _versions(view: View, rows: Sequence[int]) -> set[int]:
