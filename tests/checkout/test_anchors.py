@@ -252,3 +252,10 @@ def test_notes_are_found_by_the_file_or_command_that_they_name(shop, asked, foun
         shop.learn(each)
     shown = shop.memory.anchored_to(**asked, project=shop.project)
     assert set(texts(shown)) == {notes[n] for n in found}
+
+
+def test_a_claim_whose_file_is_gone_is_not_the_answer(english, shop):
+    shop.learn(NOTE)
+    assert TAX in shop.memory.ask("Where is tax worked out?", project=shop.project).text
+    shop.commit({TAX: None})
+    assert TAX not in (shop.memory.ask("Where is tax worked out?", project=shop.project).text or "")

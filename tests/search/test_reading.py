@@ -5,7 +5,7 @@ import pytest
 
 from doxa import Doxa, Turn, load_reader
 from doxa.models import loading
-from doxa.text.answering import asks_about_the_past, only_asks
+from doxa.text.answering import asks_about_the_past, only_asks, with_its_negation
 from tests.support import doxa, texts
 
 
@@ -169,3 +169,25 @@ def test_the_past_of_one_matter_is_not_that_of_another(real):
         real.ingest([Turn("user", said, conversation=f"c{number}")])
     assert real.ask("Where did I live before?").text == "Derby"
     assert [each.text for each in real.ask("Where do I live?").history] == ["Derby"]
+
+
+@pytest.mark.parametrize(
+    ("text", "words", "answer"),
+    [
+        ("That's a real bug, do not just rerun.", "rerun", "do not just rerun"),
+        ("We don't use Redis", "Redis", "don't use Redis"),
+        ("It is not Redis but Postgres", "Postgres", "Postgres"),
+        ("No, Postgres", "Postgres", "Postgres"),
+    ],
+)
+def test_an_answer_keeps_its_negation(text, words, answer):
+    start = text.index(words)
+    assert with_its_negation(text, start, start + len(words)) == answer
+
+
+def test_in_a_dispute_the_answer_is_the_operators_and_says_so(real):
+    real.learn("The docs site is hosted on Netlify")
+    real.as_agent("codex").learn("The docs site is hosted on GitHub Pages")
+    answer = real.ask("Where is the docs site hosted?")
+    assert (answer.text, answer.history) == ("Netlify", [])
+    assert "in dispute" in answer.notices[0]

@@ -23,6 +23,7 @@ from doxa.view.table import Array
 from doxa.view.view import View
 
 FADING = 0.5  # closeness says less in talk than in notes, so a low place counts for less
+WARY = 0.2  # times the odds, so that nine in ten look-alikes stand in the chats that calibrate
 KEPT = 20_000  # vectors of claims, during one call
 
 
@@ -70,7 +71,7 @@ def _outdated_by(context: Context, row: int, vectors: dict[str, Array]) -> list[
     return [
         old
         for rank, (old, chance) in enumerate(zip(asked, chances, strict=True))
-        if is_likely(chance, prior(rank) ** FADING, context.settings.outdated_chance)
+        if is_likely(chance, WARY * prior(rank) ** FADING, context.settings.outdated_chance)
     ]
 
 

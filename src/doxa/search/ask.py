@@ -15,9 +15,10 @@ from doxa.engine.get_and_list import Filters
 from doxa.models.reader import Reader
 from doxa.search.pipeline import Prepared, checked_budget, count_uses, expiry_notices, prepare, run
 from doxa.search.rules.abstain import CONSIDERED, ground, to_read
+from doxa.search.rules.own_words import in_own_words
 from doxa.search.rules.reading import NO_SPAN, Span, Spans
-from doxa.search.rules.results import withdrawn_matches
-from doxa.text.answering import without_the_past
+from doxa.search.rules.results import Search, withdrawn_matches
+from doxa.text.answering import with_its_negation, without_the_past
 from doxa.view.view import View
 
 QUESTION = 400  # characters of its end that the reader is shown
@@ -28,23 +29,27 @@ def find_answer(
 ) -> tuple[Answer, int]:
     """Ask one persona. Also returns how many expired memories match."""
     spans, notices = _read(context, prepared)
-    decide = partial(ground, budget=budget, explain=explain, spans=spans)
+
+    def decide(search: Search | None) -> Answer:
+        return ground(search and in_own_words(search), budget, explain, spans)
+
     answer, expired = run(context, prepared, decide)
-    return replace(answer, notices=notices), expired
+    return replace(answer, notices=[*answer.notices, *notices]), expired
 
 
 def _read(context: Context, prepared: Prepared) -> tuple[Spans | None, list[str]]:
     """Outside the view's lock, since it takes far longer than a search."""
     if prepared.query.vector is None:
         return None, []  # the notice about the embedder covers it
-    if not (starts := {each.text: each.start for each in run(context, prepared, to_read)[0]}):
+    passages, _ = run(context, prepared, lambda search: to_read(search and in_own_words(search)))
+    if not (starts := {each.text: each.start for each in passages}):
         return None, []
     try:
         rows = _spans(context.reader, without_the_past(prepared.text[-QUESTION:]), list(starts))
     except ModelError as error:
         return None, embed.degraded(f"The hits were cited, and not read. {error}")
     return {
-        text: Span(margin, text[int(start) : int(end)].strip())
+        text: Span(margin, with_its_negation(text, int(start), int(end)))
         if start >= starts[text]
         else NO_SPAN
         for text, (margin, start, end) in zip(starts, rows, strict=True)

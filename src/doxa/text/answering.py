@@ -33,6 +33,19 @@ _FORMER = re.compile(
     re.IGNORECASE,
 )
 _FIRST_PERSON = re.compile(r"\b(?:i|im|ive|my|our|we|me)\b", re.IGNORECASE)
+_LONG_AGO = re.compile(
+    r"\b(?:(?:when|while) (?:i|we) (?:was|were) (?:a (?:kid|child|teen\w*|student|boy|girl)"
+    r"|kids|children|little|young(?:er)?)|as a (?:kid|child|teenager)|gr(?:ew|owing) up"
+    r"|(?:was|were) born)\b",
+    re.IGNORECASE,
+)
+_STILL = re.compile(r"\b(?:but|now|still|since|these days|and (?:i|we)|live)\b", re.IGNORECASE)
+_ASKS_NOW = re.compile(r"\b(?:do|am|are) (?:i|we)\b", re.IGNORECASE)
+_NEGATED = re.compile(
+    r"\b(?:(?:(?:do|does|did|must|should) )?(?:not|never)|no(?: longer)?|[a-z]+n['\u2019]t|dont)"
+    r"(?: (?!(?:but|and|so|because|until|unless|since)\b)[\w-]+){,2} $",
+    re.IGNORECASE,
+)
 LONG_QUESTION = 20  # words, from which a question usually tells something on its way
 
 
@@ -53,6 +66,15 @@ def asks_about_the_past(question: str) -> bool:
     return bool(_PAST.search(question) or (_WAS.search(question) and _BACK_THEN.search(question)))
 
 
+def asks_about_now(question: str) -> bool:
+    return bool(_ASKS_NOW.search(question)) and not _LONG_AGO.search(question)
+
+
+def is_of_long_ago(sentence: str) -> bool:
+    """It tells only of somebody's youth, which no later change makes untrue."""
+    return bool(_LONG_AGO.search(sentence)) and not _STILL.search(sentence)
+
+
 def without_the_past(question: str) -> str:
     """Without words such as "previous" or "before", since no text says that of itself."""
     return (
@@ -62,6 +84,13 @@ def without_the_past(question: str) -> str:
 
 def is_in_the_first_person(sentence: str) -> bool:
     return bool(_FIRST_PERSON.search(sentence))
+
+
+def with_its_negation(text: str, start: int, end: int) -> str:
+    """These words of the text, from a "not" just before them. Without it they say the opposite."""
+    start += len(text[start:end]) - len(text[start:end].lstrip())
+    negated = _NEGATED.search(text, max(start - 80, 0), start) if start < end else None
+    return text[negated.start() if negated else start : end].strip()
 
 
 def as_read(text: str, about: str | None, after: str | None = None) -> str:

@@ -17,7 +17,7 @@ from doxa.engine.rules.authority import Authority
 from doxa.engine.rules.earlier_turns import own_text
 from doxa.engine.rules.link_changes import LinkChanges
 from doxa.text import subjects
-from doxa.text.answering import is_in_the_first_person, only_asks
+from doxa.text.answering import is_in_the_first_person, is_of_long_ago, only_asks
 from doxa.text.claims import Claim, claims
 from doxa.text.frames import is_assistant
 from doxa.text.terms import term_id, terms
@@ -63,6 +63,7 @@ def waiting_turns(view: View, of: Sequence[int] | None = None) -> list[int]:
 def own_claims(view: View, row: int) -> list[Claim]:
     """Without what was pasted or role-played. Of a long turn, those about its speaker first."""
     found = _own(claims((view.content(row) or Content("")).text), own_text(view, row))
+    found = [each for each in found if not is_of_long_ago(each.text)]
     telling = sorted(found, key=lambda each: not is_in_the_first_person(each.text))
     return sorted(each for each in telling[:HEARD] if terms(each.text))
 
@@ -143,6 +144,7 @@ def _standing(view: View, found: Iterable[EarlierClaim]) -> Iterator[EarlierClai
     for each in found:
         row, claim = each
         tells = not only_asks(claim.text) or is_in_the_first_person(claim.text)
+        tells &= not is_of_long_ago(claim.text)
         marked = any(edge.claim == claim.span for edge in view.beliefs.outdated(row))
         if tells and not marked and _own([claim], own(row)):
             yield each

@@ -39,7 +39,7 @@ def project(
     if name is None:
         return Reply({"project": before}, [before or "No git repository here: memory is global."])
     after = name_repository(Path(), name)
-    kept = [f"Memories stored under {before} stay there."] if before != after else []
+    kept = [f"Memories under {before} stay there, until `doxa move`."] if before != after else []
     return Reply({"project": after}, [f"This repository is now project {after}.", *kept])
 
 

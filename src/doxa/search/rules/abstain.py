@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from doxa.beliefs.rules.contention_score import linked
-from doxa.core.enums import Kind, Relation
+from doxa.core.enums import Kind, Relation, Status
 from doxa.core.records.memory import Answer, Hits, Signal
 from doxa.search.rules import reading
 from doxa.search.rules.query import Query
@@ -99,6 +99,8 @@ def ground(
     if not (source and spans):
         return answer
     words = spans[source.text].words
+    if search.beliefs.status(source.row) is Status.CONTESTED:
+        answer.notices.append("This answer is in dispute. The citations show each side.")
     return replace(answer, text=words, source=search.view.id(source.row), history=history)
 
 
@@ -206,6 +208,7 @@ def _other_subject(search: Search, lead: int) -> float:
         return 0
     words = (word.token.text for word in read(content.text).having(Part.SUBJECT))
     subject = {term for word in words if word.casefold() not in STOP_WORDS for term in terms(word)}
+    subject -= {"user"} if search.query.about_self else set()
     asks_for_it = search.query.asks_who
     return 0 if asks_for_it or not subject else len(subject - {*search.query.terms}) / len(subject)
 

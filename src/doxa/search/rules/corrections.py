@@ -67,7 +67,7 @@ class Corrections:
         if row in placed or not (room := limit - len(placed)):
             return
         before = [each for each in self.before(row) if each not in placed]
-        if before and room == 1 and not self._rest_is_sought(row):
+        if before and room == 1 and not self.rest_is_sought(row):
             placed.append(before[0])
         else:
             placed += [*before[: room - 1], row]
@@ -80,7 +80,8 @@ class Corrections:
             found.sort(key=lambda each: -self._matches(text[slice(*each[1].claim or (0, 0))]))
         return list(dict.fromkeys(by for by, _ in found))
 
-    def _rest_is_sought(self, row: int) -> bool:
+    def rest_is_sought(self, row: int) -> bool:
+        """Whether what still holds of it has more of the words than its outdated claims do."""
         gone = " ".join(self._text(row)[slice(*span)] for span in self._spans(row))
         return self._matches(self.rest(row)) > self._matches(gone)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from doxa.text import cues
-from doxa.text.answering import asks_about_the_past
+from doxa.text.answering import asks_about_now, asks_about_the_past
 from doxa.text.dates import Period, periods, without_periods
 from doxa.text.terms import terms
 from doxa.view.table import Array
@@ -23,6 +23,7 @@ class Query:
     asks_who: bool
     about_self: bool
     asks_past: bool = False
+    asks_now: bool = False
 
     @classmethod
     def read(cls, text: str, vector: Array | None, now: datetime) -> "Query":
@@ -37,4 +38,5 @@ class Query:
             asks_who=cues.asks_who(text),
             about_self=cues.is_about_self(text),
             asks_past=asks_about_the_past(text),
+            asks_now=asks_about_now(text),
         )

@@ -10,11 +10,18 @@ import numpy as np
 from doxa.core.enums import Relation, Status
 from doxa.core.events import Content
 from doxa.core.records.memory import EarlierAnswer
+from doxa.engine.rules.authority import Authority
 from doxa.engine.rules.earlier_turns import own_text
 from doxa.search.rules.rank import SPREAD
 from doxa.search.rules.rerank import question_before
 from doxa.search.rules.results import Search
-from doxa.text.answering import as_read, is_about_its_speaker, is_in_the_first_person, only_asks
+from doxa.text.answering import (
+    as_read,
+    is_about_its_speaker,
+    is_in_the_first_person,
+    is_of_long_ago,
+    only_asks,
+)
 from doxa.text.claims import Claim, claims_by_passage
 from doxa.text.frames import is_assistant
 from doxa.text.subjects import lead
@@ -57,8 +64,11 @@ def may_answer(search: Search, which: int) -> bool:
 def passages(search: Search, leaders: list[int]) -> list[Passage]:
     """What stands of the best passage of each, and then what they have corrected."""
     current, past = list[Passage](), list[Passage]()
-    # A correction is as relevant as what it corrects, which follows it.
-    relevances = np.maximum.accumulate(search.ranking.relevance[leaders][::-1])[::-1]
+    # A correction is as relevant as what it corrects, which follows it, if that claim is sought.
+    own, rows = search.ranking.relevance[leaders], search.found.rows[leaders].tolist()
+    marked, corrections = search.beliefs.table.outdated, search.corrections
+    lent = own * [not (marked[row] and corrections.rest_is_sought(row)) for row in rows]
+    relevances = np.maximum(own, np.maximum.accumulate(lent[::-1])[::-1])
     for which, relevance in zip(leaders[:READ], relevances.tolist(), strict=False):
         row = int(search.found.rows[which])
         number = int(search.found.passages[which] - search.view.index.memories.first_passage[row])
@@ -109,11 +119,13 @@ def choose(
         and each.relevance >= RELEVANT * best.relevance
         and _is_other_occasion(search, each.row, best.row)
     ]
-    latest = max([best, *rivals], key=said)
+    latest = _operators_side(search, max([best, *rivals], key=said), standing)
     linked = {latest.row, *_corrected_by(search, latest.row)}
     fallen = [each for each in fallen if each.row in linked or margin(each) > SURE]
     earlier, seen = [], [set(terms(spans[latest.text].words))]
-    for each in sorted([best, *rivals, *fallen], key=said, reverse=True):
+    disputing = search.beliefs.rivals(latest.row)
+    others = (each for each in (best, *rivals, *fallen) if each.row not in disputing)
+    for each in sorted(others, key=said, reverse=True):
         words = set(terms(spans[each.text].words))
         if not any(words <= other or other <= words for other in seen):
             earlier.append(each)
@@ -122,6 +134,15 @@ def choose(
         latest, *earlier = earlier
     view = search.view
     return latest, [EarlierAnswer(spans[e.text].words, view.id(e.row), said(e)[0]) for e in earlier]
+
+
+def _operators_side(search: Search, chosen: Passage, standing: Sequence[Passage]) -> Passage:
+    """If an agent's answer disputes the operator's, the operator's."""
+    rivals = search.beliefs.rivals(chosen.row)
+    if search.beliefs.status(chosen.row) is not Status.CONTESTED:
+        return chosen
+    sides = [chosen, *(each for each in standing if each.row in rivals)]
+    return next((each for each in sides if Authority.of(search.view, each.row).operator), chosen)
 
 
 def _is_other_occasion(search: Search, one: int, other: int) -> bool:
@@ -145,12 +166,12 @@ def _passage(
     is_replaced = not search.wanted[row] and search.beliefs.status(row) is Status.SUPERSEDED
     if not (stands or marked or is_replaced):
         return
-    cuts = _telling(search, row)
+    cuts, lost = _telling(search, row), _lost_starts(search, row)
     kept = [
         claim
         for cut in (cuts if number is None else cuts[number : number + 1])
         for claim in cut
-        if stands != (is_replaced or claim.span in marked)
+        if stands != (is_replaced or claim.span in marked) and not (stands and claim.start in lost)
     ]
     while len(kept) > 1 and sum(len(each.text) + 1 for each in kept) > SIZE:
         del kept[-1 if _shared(kept[:2], wanted) >= _shared(kept[-2:], wanted) else 0]
@@ -159,6 +180,13 @@ def _passage(
         text = " ".join(" ".join(each.text for each in kept).split())[: 2 * SIZE]
         asked = question_before(search, row) if number == 0 else None
         yield Passage(row, as_read(text, about, asked), len(asked or ""), stands, relevance)
+
+
+def _lost_starts(search: Search, row: int) -> set[int]:
+    """Where each claim starts that names what is gone from the checkout."""
+    if search.view.checkout is None:
+        return set()
+    return {claim.start for claim in search.view.memory(row, search.beliefs).outdated}
 
 
 def _shared(claims: Sequence[Claim], wanted: set[str]) -> int:
@@ -176,6 +204,7 @@ def _telling(search: Search, row: int) -> list[list[Claim]]:
         is_borrowed = own[claim.start : claim.end] != content.text[claim.start : claim.end]
         return not (
             only_asks(claim.text)
+            or (search.query.asks_now and is_of_long_ago(claim.text))
             or (of_assistant and is_about_its_speaker(claim.text))
             or (is_borrowed and is_in_the_first_person(claim.text))
         )

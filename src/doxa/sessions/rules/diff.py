@@ -144,6 +144,8 @@ def _newest_first(found: Iterable[MemoryDelta]) -> list[MemoryDelta]:
 
 def _cause(view: View, shift: MemoryDelta, event: Structure) -> str:
     author, subject = event.stamp.author, getattr(event, "id", "")
+    if getattr(event, "act", None) is Act.SYNC and shift.delta is Delta.SUPERSEDED:
+        author = "a sync"
     if shift.delta is not Delta.DECAYED and not view.sees(view.row(subject) or 0):
         return f"it is {shift.status} after a change to {UNSEEN}"
     if shift.delta is Delta.ADDED:

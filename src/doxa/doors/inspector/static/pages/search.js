@@ -44,6 +44,7 @@ const SIGNALS = {
   trust: "Trust in its author",
   doubted: "Is in doubt",
   decision: "Is a decision",
+  reworded: "Only rewords a turn",
   linked: "Shares a name with a better hit",
 };
 
