@@ -6,7 +6,7 @@ import apsw
 import pytest
 
 from doxa import Doxa, InputError, Turn
-from doxa.core.records.memory import Copy
+from doxa.core.records.forgetting import Copy
 from doxa.ledger.keys import parse
 from doxa.text.terms import term_id, terms
 from doxa.view.index_entry import label

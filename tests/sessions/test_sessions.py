@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from doxa import AccessError, Doxa, NotFoundError
-from doxa.core.records.memory import Copy
+from doxa.core.records.forgetting import Copy
 from tests.support import texts, view_file
 
 

@@ -12,7 +12,8 @@ from doxa.core.enums import Ending, Role, Space
 from doxa.core.errors import InputError, NotFoundError
 from doxa.core.events import ApprovalRemembered, Content, Event, PolicyEnded, RequestFiled, new_id
 from doxa.core.files import exclusively
-from doxa.core.records.memory import Caller, Forgotten, Ids, Moment
+from doxa.core.records.forgetting import Forgotten
+from doxa.core.records.memory import Caller, Ids, Moment
 from doxa.core.records.spaces import Approval, Decided, Request
 from doxa.engine import policy_records
 from doxa.engine.change import Change

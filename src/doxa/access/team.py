@@ -7,7 +7,7 @@ from doxa.core import checks
 from doxa.core.enums import Classification
 from doxa.core.errors import AccessError, InputError, NotFoundError
 from doxa.core.events import Event, MemberJoined, MemberRemoved
-from doxa.core.records.memory import Ignored
+from doxa.core.records.verification import Ignored
 from doxa.engine.change import Change
 from doxa.engine.context import Context
 from doxa.ledger.team import Roster

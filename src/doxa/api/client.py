@@ -23,26 +23,24 @@ from doxa.core import checks
 from doxa.core.enums import Capability, Role
 from doxa.core.paths import Place, source
 from doxa.core.progress import Report, silent
+from doxa.core.records.forgetting import Forgotten
+from doxa.core.records.imports import Imported, LearnedFile
 from doxa.core.records.memory import (
     Answer,
     Caller,
-    Forgotten,
     Hits,
     Ids,
-    Imported,
     Ingested,
     Learned,
-    LearnedFile,
     Memory,
     Moment,
     Page,
     Project,
-    Stale,
     Statement,
     Turn,
-    Verification,
 )
 from doxa.core.records.sessions import Check, Maintained
+from doxa.core.records.verification import Stale, Verification
 from doxa.core.settings import Settings
 from doxa.engine import common_persona, embed
 from doxa.engine.context import Context

@@ -13,7 +13,8 @@ import doxa
 from doxa.core import checks
 from doxa.core.enums import Role
 from doxa.core.errors import AccessError, InputError
-from doxa.core.records.memory import Caller, Forgotten, UserId
+from doxa.core.records.forgetting import Forgotten
+from doxa.core.records.memory import Caller, UserId
 from doxa.engine import user_names
 from doxa.engine.context import Context
 from doxa.engine.guards import Verbs, operator_only, operator_or_application, store_wide

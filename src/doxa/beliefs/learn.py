@@ -13,7 +13,8 @@ from doxa.core import checks
 from doxa.core.enums import Relation
 from doxa.core.errors import InputError, NotFoundError
 from doxa.core.progress import Report
-from doxa.core.records.memory import Learned, LearnedFile, Skipped, Statement
+from doxa.core.records.imports import LearnedFile, Skipped
+from doxa.core.records.memory import Learned, Statement
 from doxa.engine.context import Context
 
 

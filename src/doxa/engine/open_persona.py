@@ -13,7 +13,7 @@ from doxa.core import forks, right_of_way
 from doxa.core.errors import InputError, StorageError
 from doxa.core.events import PersonaCreated, Stamp
 from doxa.core.files import disk_errors
-from doxa.core.records.memory import Stale
+from doxa.core.records.verification import Stale
 from doxa.core.settings import Settings
 from doxa.engine.change import Change, Written
 from doxa.engine.commit import commit

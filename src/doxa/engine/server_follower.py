@@ -4,7 +4,8 @@ import logging
 from datetime import datetime
 
 from doxa.core.errors import DoxaError, IntegrityError, UnreachableError
-from doxa.core.records.memory import Degraded, Stale
+from doxa.core.records.memory import Degraded
+from doxa.core.records.verification import Stale
 from doxa.engine.rules.prompt_block import age
 from doxa.ledger.contact import Contact
 from doxa.ledger.ledger import Ledger

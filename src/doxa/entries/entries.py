@@ -15,8 +15,9 @@ from doxa.core import checks
 from doxa.core.enums import Capability, Encoding, Kind
 from doxa.core.errors import InputError
 from doxa.core.events import Content, Payload
+from doxa.core.records.forgetting import Forgotten
 from doxa.core.records.items import Item, Namespace
-from doxa.core.records.memory import Forgotten, Moment
+from doxa.core.records.memory import Moment
 from doxa.core.records.spaces import Entry, EntryPage
 from doxa.engine import get_and_list
 from doxa.engine.get_and_list import Filters

@@ -12,8 +12,8 @@ from doxa.core import checks
 from doxa.core.enums import RECALLED, Encoding, Kind, Reason, Relation, Space, Status
 from doxa.core.errors import InputError
 from doxa.core.events import Content, Event, Link, MemoryAdded, Payload, new_id
+from doxa.core.records.forgetting import Forgotten
 from doxa.core.records.items import Item, Namespace
-from doxa.core.records.memory import Forgotten
 from doxa.engine import embed
 from doxa.engine.change import Change
 from doxa.engine.context import Context

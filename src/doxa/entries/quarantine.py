@@ -5,7 +5,8 @@ import numpy as np
 from doxa.core.enums import Act, Relation, Status
 from doxa.core.errors import InputError
 from doxa.core.events import Event, MemoryRevised
-from doxa.core.records.memory import Forgotten, Memory, Page
+from doxa.core.records.forgetting import Forgotten
+from doxa.core.records.memory import Memory, Page
 from doxa.engine import get_and_list
 from doxa.engine.change import Change
 from doxa.engine.guards import Verbs, operator_only

@@ -20,7 +20,8 @@ from doxa.core.events import (
     RequestFiled,
     Stamp,
 )
-from doxa.core.records.memory import Copy, Forgotten, Ids, Moment
+from doxa.core.records.forgetting import Copy, Forgotten
+from doxa.core.records.memory import Ids, Moment
 from doxa.engine import get_and_list, policy_records
 from doxa.engine.change import Change
 from doxa.engine.context import Context

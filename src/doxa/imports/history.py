@@ -6,7 +6,7 @@ from typing import Unpack
 from doxa.core.enums import RECALLED, Act, Ending
 from doxa.core.errors import InputError
 from doxa.core.events import Event, ImportStarted, MemoryRevised, PolicyEnded
-from doxa.core.records.memory import Import, Undone
+from doxa.core.records.imports import Import, Undone
 from doxa.engine import policy_records
 from doxa.engine.change import Change
 from doxa.engine.guards import Verbs, operator_only

@@ -15,7 +15,8 @@ from doxa.core.enums import Ending, Space
 from doxa.core.errors import InputError, NotFoundError
 from doxa.core.events import Content, Event, ImportStarted, PolicyEnded, new_id
 from doxa.core.progress import Report, silent
-from doxa.core.records.memory import Imported, Turn
+from doxa.core.records.imports import Imported
+from doxa.core.records.memory import Turn
 from doxa.engine.change import Change
 from doxa.engine.context import Context
 from doxa.engine.git_project import repository_name

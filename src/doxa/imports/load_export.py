@@ -10,7 +10,7 @@ from doxa.core.enums import CLAIMS, UNLISTED
 from doxa.core.errors import InputError
 from doxa.core.events import ID_ALPHABET, ID_LENGTH, Event, MemoryAdded, MemoryForgotten
 from doxa.core.progress import Report, silent
-from doxa.core.records.memory import Skipped
+from doxa.core.records.imports import Skipped
 from doxa.engine import embed
 from doxa.engine.change import Change
 from doxa.engine.context import Context

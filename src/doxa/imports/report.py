@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
 
-from doxa.core.records.memory import Imported, Skipped
+from doxa.core.records.imports import Imported, Skipped
 
 PROBLEMS_SHOWN = NOTICES_SHOWN = 100
 LINES_NAMED = 10

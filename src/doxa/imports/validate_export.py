@@ -20,7 +20,7 @@ from doxa.core.events import (
     Stamp,
     Structure,
 )
-from doxa.core.records.memory import Skipped
+from doxa.core.records.imports import Skipped
 from doxa.engine.rules.link_changes import CONFLICTS
 from doxa.engine.rules.space_policy import tier_in
 from doxa.forget.rules import erasure

@@ -1,7 +1,7 @@
 """Check a whole ledger, and name the first position that is bad."""
 
 from doxa.core.errors import IntegrityError, KeyringError
-from doxa.core.records.memory import Verification
+from doxa.core.records.verification import Verification
 from doxa.ledger import chain, merkle
 from doxa.ledger.ledger import Ledger
 from doxa.ledger.port import Record

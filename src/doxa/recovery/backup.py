@@ -19,7 +19,7 @@ from doxa.core.errors import InputError, IntegrityError, KeyringError
 from doxa.core.files import disk_errors, make_folder, sync_folder, write_private
 from doxa.core.parse_errors import BAD_JSON
 from doxa.core.records.crisis import Backup, Trouble
-from doxa.core.records.memory import Damaged
+from doxa.core.records.verification import Damaged
 from doxa.core.settings import usable_settings
 from doxa.engine import manifest
 from doxa.engine.store import Store, StoreLocation

@@ -19,7 +19,7 @@ from doxa.core.events import new_id
 from doxa.core.files import disk_errors, exclusively, write_private
 from doxa.core.parse_errors import BAD_JSON
 from doxa.core.records.crisis import Trouble
-from doxa.core.records.memory import Damaged, Verification
+from doxa.core.records.verification import Damaged, Verification
 from doxa.engine.store import Store, StoreLocation
 from doxa.ledger.ledger import Ledger
 from doxa.ledger.verify import verify

@@ -8,7 +8,7 @@ from datetime import datetime
 from doxa.core import checks, paths
 from doxa.core.enums import Kind, Status, Surface
 from doxa.core.errors import InputError, IntegrityError, StorageError
-from doxa.core.records.memory import Damaged, Verification
+from doxa.core.records.verification import Damaged, Verification
 from doxa.core.settings import Settings
 from doxa.engine.context import Context
 from doxa.engine.get_and_list import find

@@ -13,7 +13,7 @@ from doxa.core.events import (
     MemoryEvent,
     MemoryForgotten,
 )
-from doxa.core.records.memory import Ignored
+from doxa.core.records.verification import Ignored
 from doxa.core.sqlite import Database
 from doxa.ledger.reader import LedgerEntry
 from doxa.ledger.team import Roster

@@ -20,7 +20,8 @@ from doxa.api.awaited.layer import (
 from doxa.api.client import Doxa
 from doxa.core.call_threads import CallThreads
 from doxa.core.errors import InputError
-from doxa.core.records.memory import Caller, Stale
+from doxa.core.records.memory import Caller
+from doxa.core.records.verification import Stale
 from doxa.core.settings import Settings
 
 

@@ -6,7 +6,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from doxa.core.enums import Status
-from doxa.core.records.memory import Damaged
+from doxa.core.records.verification import Damaged
 
 
 class Trouble(StrEnum):

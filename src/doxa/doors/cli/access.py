@@ -110,7 +110,8 @@ def approve(
         request, reason, approved_by=approved_by, remember=remember, expires=expires
     )
     lines = [f"Approved {done.request.agent}'s {done.request.verb}."]
-    from doxa.core.records.memory import Forgotten, Learned
+    from doxa.core.records.forgetting import Forgotten
+    from doxa.core.records.memory import Learned
 
     if isinstance(done.result, Forgotten):
         lines += forgetting.receipt(done.result)

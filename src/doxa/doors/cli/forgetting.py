@@ -27,7 +27,7 @@ from doxa.doors.cli.options import (
 
 if TYPE_CHECKING:
     from doxa import Doxa
-    from doxa.core.records.memory import Forgotten
+    from doxa.core.records.forgetting import Forgotten
     from doxa.forget.forget import ForgetFilters, ForgetOptions
 
 app = group()

@@ -23,7 +23,7 @@ from doxa.doors.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from doxa.core.records.memory import Imported, Undone
+    from doxa.core.records.imports import Imported, Undone
 
 app = group()
 

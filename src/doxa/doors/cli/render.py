@@ -9,7 +9,8 @@ from doxa.core.enums import Kind, Outcome, Space, Status
 from doxa.core.invisible import strip_invisible
 
 if TYPE_CHECKING:
-    from doxa.core.records.memory import Dispute, Hit, Ignored, Learned, Memory, Signal, Why
+    from doxa.core.records.memory import Dispute, Hit, Learned, Memory, Signal, Why
+    from doxa.core.records.verification import Ignored
 
 LISTED = 20  # memories in one list; --json has them all
 

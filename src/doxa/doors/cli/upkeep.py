@@ -14,7 +14,7 @@ from doxa.doors.cli import render
 from doxa.doors.cli.frame import EXIT_CODES, Reply, StoreOptions, command, group
 
 if TYPE_CHECKING:
-    from doxa.core.records.memory import Verification
+    from doxa.core.records.verification import Verification
 
 MAX_DOCUMENT = 5_000_000  # characters in a proof or a key export
 

@@ -9,7 +9,8 @@ from typing import Any, get_type_hints
 import msgspec
 
 from doxa import Doxa
-from doxa.core.records.memory import Forgotten, Hit, Hits
+from doxa.core.records.forgetting import Forgotten
+from doxa.core.records.memory import Hit, Hits
 from doxa.doors.http.fields import Given, fields_of, shape
 from doxa.engine.get_and_list import page
 

@@ -3,7 +3,8 @@
 from typing import Any
 
 from doxa.core.enums import Kind, Space
-from doxa.core.records.memory import Forgotten, Hit, Learned, Memory, Review, Sifted, Why
+from doxa.core.records.forgetting import Forgotten
+from doxa.core.records.memory import Hit, Learned, Memory, Review, Sifted, Why
 from doxa.core.records.sessions import Difference
 
 TAGS_SHOWN = 10

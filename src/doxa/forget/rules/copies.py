@@ -14,7 +14,7 @@ import numpy as np
 from doxa.core.enums import CLAIMS, Kind, Relation
 from doxa.core.events import ArchivistAdded, Content, RequestFiled, Structure
 from doxa.core.parse_errors import BAD_JSON
-from doxa.core.records.memory import Copy
+from doxa.core.records.forgetting import Copy
 from doxa.engine.rules.access import Access
 from doxa.engine.rules.note_visibility import is_hidden, written_in
 from doxa.text.frames import is_assistant
