@@ -1,3 +1,4 @@
+import random
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
@@ -230,3 +231,15 @@ def test_context_reaches_further_through_short_turns_than_through_long_ones(plai
         return next(hit for hit in hits if hit.text == "It leaks").signals["wide_coverage"].value
 
     assert (coverage("short", "Hm"), coverage("long", "chatter " * 50)) == (1, 0.5)
+
+
+def test_the_best_by_keyword_are_found_among_many_matches(plain):
+    chance = random.Random(0)
+    lengths = [chance.randrange(2, 60) for _ in range(1500)]
+    plain.ingest(
+        Turn(None, "pump" + " valve" * length, conversation=str(number))
+        for number, length in enumerate(lengths)
+    )
+    with Doxa(settings={"candidates": 10, "mmr_lambda": 1, "rank_weights": {"brief": 0}}) as few:
+        found = [len(hit.text.split()) - 1 for hit in few.recall("pump")]
+    assert found == sorted(lengths)[:10]

@@ -184,12 +184,15 @@ def test_no_file_holds_anything_readable(tmp_path):
         assert vector not in data
 
 
-def test_the_sign_shortlist_finds_what_an_exact_search_does():
+@pytest.mark.parametrize("shared", [1, 10**6])
+def test_the_sign_shortlist_finds_what_an_exact_search_does(monkeypatch, shared):
+    monkeypatch.setattr(vectors, "BLOCK", 512)
+    monkeypatch.setattr(vectors, "SHARED", shared)
     chance = np.random.default_rng(0)
     stored = chance.normal(size=(3000, 384)).astype(np.float32)
     passages = vectors.PassageColumns(384)
     quantised = np.frombuffer(vectors.quantise(stored), np.int8).reshape(stored.shape)
     vectors.store(passages, passages.append(len(stored)), quantised)
     allowed = np.arange(len(stored)) % 2 == 0
-    query = stored[[10, 11, 2000]].sum(axis=0)
-    assert set(vectors.nearest(passages, allowed, query, 2, shortlist=50)) == {10, 2000}
+    query = stored[[10, 11, 1000]].sum(axis=0)
+    assert set(vectors.nearest(passages, allowed, query, 2, shortlist=50)) == {10, 1000}

@@ -48,11 +48,17 @@ class Sittings:
         rows = np.arange(len(self.links), len(memories))
         own = dict.fromkeys(("before", "after", "run", "run_before", "run_after"), rows)
         self.links.append(len(rows), **own)
-        is_turn = memories.conversation[rows] != 0
-        alone = rows[~is_turn]
-        self.links.sitting[alone] = self._number(len(alone))
-        if is_turn.any():
-            self._link(rows[is_turn], memories)
+        turns = rows[memories.conversation[rows] != 0]
+        turns, opens = self._link(turns, memories) if len(turns) else (turns, turns != 0)
+
+        # Numbered in the order in which they began, so that postings meet them nearly in order.
+        links = self.links
+        first = rows[(links.before[rows] == NOBODY) | (links.before[rows] == rows)]
+        links.sitting[first] = np.arange(self.count, self.count + len(first))
+        self.count += len(first)
+        before = links.before[turns[opens]]
+        numbers = links.sitting[np.where(before == NOBODY, turns[opens], before)]
+        links.sitting[turns] = numbers[np.cumsum(opens) - 1]
 
     def of_passages(self, passages: PassageColumns) -> Array:
         new = passages.owner[len(self._passages) :]
@@ -76,7 +82,8 @@ class Sittings:
             rows.append(later[goes_on])
             places.append(places[-1][goes_on])
 
-    def _link(self, rows: Array, memories: MemoryColumns) -> None:
+    def _link(self, rows: Array, memories: MemoryColumns) -> tuple[Array, Array]:
+        """Return the rows by conversation, and a mask of those that open a stretch among them."""
         # The same conversation name in two projects is two conversations.
         keys = memories.conversation[rows] + memories.project[rows].astype(np.uint64)
         order = np.argsort(keys, kind="stable")
@@ -92,13 +99,8 @@ class Sittings:
         self.links.before[rows] = before
         self.links.after[rows] = NOBODY
         self.links.after[before[follows]] = rows[follows]
-
-        # Each stretch of linked rows takes a new number, or that of the older turn that it follows.
-        opens_stretch = first | ~follows
-        numbers = self.links.sitting[before[opens_stretch]]
-        numbers[~follows[opens_stretch]] = self._number(int((~follows).sum()))
-        self.links.sitting[rows] = numbers[np.cumsum(opens_stretch) - 1]
-        self._link_runs(rows, before, opens_stretch, memories)
+        self._link_runs(rows, before, opens := first | ~follows, memories)
+        return rows, opens
 
     def _link_runs(self, rows: Array, before: Array, opens: Array, memories: MemoryColumns) -> None:
         """`opens` masks the rows that do not follow the one that is listed before them."""
@@ -116,7 +118,3 @@ class Sittings:
         earlier = links.run[before[leads]]
         links.run_before[runs], links.run_after[runs] = np.where(follow, earlier, NOBODY), NOBODY
         links.run_after[earlier[follow]] = runs[follow]
-
-    def _number(self, count: int) -> Array:
-        self.count += count
-        return np.arange(self.count - count, self.count)

@@ -1,12 +1,15 @@
 """Vectors as bytes, and the search for the nearest."""
 
 import math
+from functools import partial
 
 import numpy as np
 
+from doxa.core.background import beside
 from doxa.view.table import Array, Table, best, column
 
-BLOCK = 32_768  # passages whose signs stay in the processor's cache while they are compared
+BLOCK = 65_536  # passages whose signs stay in the processor's cache while they are compared
+SHARED = 250_000  # passages from which a second thread scans half of them
 SPARSE = 8  # when fewer than one in this many are allowed, it is quicker to pick them out first
 SAMPLED = 100  # of the shortlist, how many a sample should hold
 FARTHEST = np.uint8(255)
@@ -87,13 +90,23 @@ def _distances(passages: PassageColumns, rows: Array | slice, query: Array) -> A
     own, masks = _signs(np.array([query, telling]))
     words = [passages[f"signs{word}"][rows] for word in range(len(own))]
     distance = np.zeros(len(words[0]), np.uint8)
-    for start in range(0, len(distance), BLOCK):
-        block = distance[start : start + BLOCK]
-        differing = np.empty(len(block), np.uint64)
-        for signs, bits, mask in zip(words, own, masks, strict=True):
-            np.bitwise_xor(signs[start : start + BLOCK], bits, out=differing)
-            differing &= mask
-            block += np.bitwise_count(differing)
+
+    def scan(starts: range) -> None:
+        for start in starts:
+            block = distance[start : start + BLOCK]
+            differing = np.empty(len(block), np.uint64)
+            for signs, bits, mask in zip(words, own, masks, strict=True):
+                np.bitwise_xor(signs[start : start + BLOCK], bits, out=differing)
+                differing &= mask
+                block += np.bitwise_count(differing)
+
+    starts = range(0, len(distance), BLOCK)
+    if len(distance) < SHARED:
+        scan(starts)
+        return distance
+    with beside(partial(scan, starts[1::2])) as other_half:
+        scan(starts[::2])
+    other_half.result()
     return distance
 
 

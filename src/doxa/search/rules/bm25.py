@@ -41,17 +41,27 @@ class Keywords:
         """With all the turns of each taken as one text."""
         scores = np.zeros(len(seen.sitting_lengths), np.float32)
         for passages, counts in self._postings:
-            totals = np.bincount(seen.sitting_of_passage.take(passages), counts)
-            [holding] = totals.astype(bool).nonzero()
+            holding, totals = _summed(seen.sitting_of_passage.take(passages), counts)
             weight = float(_rarity(np.array(len(holding)), seen.sitting_count))
             lengths = seen.sitting_lengths[holding]
-            scores[holding] += _bm25(weight, totals[holding], lengths, seen.mean_sitting_length)
+            scores[holding] += _bm25(weight, totals, lengths, seen.mean_sitting_length)
         return scores
 
     def coverage(self, held: Array) -> Array:
         """The share of the query that these terms make up, with rare terms counting more."""
         bits = held[:, None] >> np.arange(len(self._shares), dtype=np.uint64) & 1
         return np.asarray(np.einsum("ij,j->i", bits, self._shares))
+
+
+def _summed(keys: Array, counts: Array) -> tuple[Array, Array]:
+    """Each key once, and the sum of its counts. It is quickest if the keys ascend."""
+    if (keys[1:] < keys[:-1]).any():
+        order = keys.argsort(kind="stable")
+        keys, counts = keys[order], counts[order]
+    ends = np.append(np.flatnonzero(keys[1:] != keys[:-1]), len(keys) - 1)
+    totals = counts.cumsum(dtype=np.int32)[ends]
+    totals[1:] -= totals[:-1].copy()
+    return keys[ends].astype(np.intp), totals
 
 
 def _rarity(holders: Array, total: int) -> Array:

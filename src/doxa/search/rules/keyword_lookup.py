@@ -11,6 +11,7 @@ from doxa.view.index_entry import label
 from doxa.view.table import Array, best
 
 PASSAGES_EACH = 4  # several of the best passages may be one memory's
+STRIDE = 61  # one passage in this many is sampled
 
 
 class Lookup:
@@ -31,9 +32,14 @@ class Lookup:
 
     def best_of(self, allowed: Array, depth: int) -> Array:
         """The allowed passages that match best, enough for `depth` memories."""
-        scores = self.keywords.passages
-        matched = np.flatnonzero(allowed & (scores > 0))
-        return np.asarray(matched[best(scores[matched], PASSAGES_EACH * depth)])
+        scores, count = self.keywords.passages, PASSAGES_EACH * depth
+        # A sample gives a bound that leaves few to choose among. If too few, every match counts.
+        sample, rank = scores[::STRIDE] * allowed[::STRIDE], 2 * count // STRIDE + 4
+        bound = np.partition(sample, -rank)[-rank] if len(sample) > rank else 0
+        matched = np.flatnonzero(scores > bound)
+        if len(matched := matched[allowed[matched]]) < count and bound:
+            matched = np.flatnonzero(allowed & (scores > 0))
+        return np.asarray(matched[best(scores[matched], count)])
 
     def _find_speaker(self, terms: list[str]) -> None:
         """A query that names several is about none of them in particular."""

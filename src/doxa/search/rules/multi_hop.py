@@ -37,11 +37,12 @@ def follow(search: Search) -> Search:
     frontier = _leaders(search)
     passed, followed = set(frontier), set[Name]()
     reached: dict[int, float] = {}
-    for _ in range(search.settings.hops):
+    for _ in range(search.settings.hops if frontier else 0):
         leads: dict[Name, float] = {}
-        for row, share in frontier.items():
-            for name in _new_names(search, row, followed):
-                leads.setdefault(name, DECAY * share)
+        with search.view.holding(frontier):
+            for row, share in frontier.items():
+                for name in _new_names(search, row, followed):
+                    leads.setdefault(name, DECAY * share)
         if not leads:
             break
         followed |= leads.keys()
