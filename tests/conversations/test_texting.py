@@ -45,6 +45,7 @@ def test_health_is_in_the_profile_a_year_later(clock, said, fact):
 
 def test_what_is_said_of_a_household_or_of_answers_lasts(real):
     real.add([user("we have two kids, 7 and 4"), user("Always keep your answers short.")])
+    real.add("any ideas for new years dinner")
     assert [each.expires for each in real.profile().memories] == [None, None]
 
 
@@ -66,9 +67,22 @@ def test_a_formed_fact_does_not_stand_in_the_way_of_its_turn(real, said, asked, 
     assert answer in real.ask(asked).text
 
 
+def test_a_question_that_a_turn_passes_over_does_not_hide_its_answer(real):
+    real.add(
+        [
+            user("i live in leeds and the 56 is a joke"),
+            assistant("That's annoying. Is it a long commute?"),
+            user("40 mins. i work at brightwell as a data analyst"),
+        ]
+    )
+    assert real.ask("Where do I work?").text == "brightwell"
+
+
 def test_where_somebody_grew_up_is_not_where_they_live_and_stays_true(real):
     real.add("i live in leeds", conversation="c1")
-    [youth] = real.add("when i was a kid we lived in glasgow", conversation="c2").ids
+    [youth] = real.add(
+        "when i was a kid we lived in glasgow and i slept well", conversation="c2"
+    ).ids
     assert real.ask("Where do I live?").text == "leeds"
     real.add("first night in the manchester flat", conversation="c3")
     assert real.get(youth).outdated == []

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -18,10 +19,11 @@ from doxa.search.rules.abstain import CONSIDERED, ground, to_read
 from doxa.search.rules.own_words import in_own_words
 from doxa.search.rules.reading import NO_SPAN, Span, Spans
 from doxa.search.rules.results import Search, withdrawn_matches
-from doxa.text.answering import with_its_negation, without_the_past
+from doxa.text.answering import is_in_the_first_person, with_its_negation, without_the_past
 from doxa.view.view import View
 
 QUESTION = 400  # characters of its end that the reader is shown
+TWICE = 4  # of the leading passages, which may be read twice
 
 
 def find_answer(
@@ -44,16 +46,21 @@ def _read(context: Context, prepared: Prepared) -> tuple[Spans | None, list[str]
     passages, _ = run(context, prepared, lambda search: to_read(search and in_own_words(search)))
     if not (starts := {each.text: each.start for each in passages}):
         return None, []
+    # A question that a turn passes over makes the reader miss its answer, so it is read alone too.
+    replies = {text: text[start + 1 :] for text, start in islice(starts.items(), TWICE) if start}
+    alone = {text: own for text, own in replies.items() if is_in_the_first_person(own)}
+    shown = dict.fromkeys(alone.values(), 0) | starts
     try:
-        rows = _spans(context.reader, without_the_past(prepared.text[-QUESTION:]), list(starts))
+        rows = _spans(context.reader, without_the_past(prepared.text[-QUESTION:]), list(shown))
     except ModelError as error:
         return None, embed.degraded(f"The hits were cited, and not read. {error}")
-    return {
+    spans = {
         text: Span(margin, with_its_negation(text, int(start), int(end)))
-        if start >= starts[text]
+        if start >= shown[text]
         else NO_SPAN
-        for text, (margin, start, end) in zip(starts, rows, strict=True)
-    }, []
+        for text, (margin, start, end) in zip(shown, rows, strict=True)
+    }
+    return {text: max(spans[text], spans[alone.get(text, text)]) for text in starts}, []
 
 
 def _spans(reader: Reader, question: str, texts: list[str]) -> list[list[float]]:

@@ -39,7 +39,10 @@ _LONG_AGO = re.compile(
     r"|(?:was|were) born)\b",
     re.IGNORECASE,
 )
-_STILL = re.compile(r"\b(?:but|now|still|since|these days|and (?:i|we)|live)\b", re.IGNORECASE)
+_STILL = re.compile(
+    r"\b(?:but|now|still|since|these days|live|and (?:i|we)(?:.m|.re| am| are| have))\b",
+    re.IGNORECASE,
+)
 _ASKS_NOW = re.compile(r"\b(?:do|am|are) (?:i|we)\b", re.IGNORECASE)
 _NEGATED = re.compile(
     r"\b(?:(?:(?:do|does|did|must|should) )?(?:not|never)|no(?: longer)?|[a-z]+n['\u2019]t|dont)"

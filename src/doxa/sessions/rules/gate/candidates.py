@@ -20,7 +20,7 @@ _QUESTION = re.compile(
     r""".*[?？]["')]*$
     |(?:(?:how|what|why|where|which|who)\ (?:is|are|do|does|did|can|should|would|about)
         |(?:can|could|would|will|should|does|did|is|are)\ (?:you|i|we|it|there|the|this|that)
-        |(?:do|have)\ (?:you|i|we))\b""",
+        |(?:do|have)\ (?:you|i|we)|any\ (?:tips|ideas|advice|suggestions))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 _FORMULA = re.compile(r"(?:^| )\\[(\[]")  # as LaTeX opens one
