@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 from importlib import import_module
 from typing import Protocol
 from weakref import WeakSet
@@ -60,4 +61,19 @@ def _resume() -> None:
     _lock.release()
 
 
+def _unlock_cached_properties() -> None:
+    """Python 3.11 has a lock for each, which a thread of the parent may have held."""
+    modules = [
+        each for name, each in list(sys.modules.items()) if each and name.startswith("doxa.")
+    ]
+    classes = [
+        each for m in modules for each in list(vars(m).values()) if issubclass(type(each), type)
+    ]
+    for member in (member for each in classes for member in vars(each).values()):
+        if type(member) is cached_property:
+            vars(member)["lock"] = threading.RLock()
+
+
 around(_pause, _resume)
+if sys.version_info < (3, 12):
+    in_child(_unlock_cached_properties)
