@@ -83,9 +83,8 @@ class Repository:
         """Git replaces these files whenever the head moves."""
         own = "HEAD", "logs/HEAD", "reftable", "rebase-merge", "rebase-apply"
         common = "packed-refs", "reftable", "shallow", f"refs/heads/{head and head.branch}"
-        files = [
-            f"{self._own}/{each}" for each in own
-        ]  # every hit asks, and a Path is slow to make
+        # Every hit asks, and a Path is slow to make.
+        files = [f"{self._own}/{each}" for each in own]
         files += (f"{self._common}/{each}" for each in common)
         return [_stamp(each) for each in files]
 

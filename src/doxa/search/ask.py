@@ -14,7 +14,15 @@ from doxa.engine import embed
 from doxa.engine.context import Context
 from doxa.engine.get_and_list import Filters
 from doxa.models.reader import Reader
-from doxa.search.pipeline import Prepared, checked_budget, count_uses, expiry_notices, prepare, run
+from doxa.search.pipeline import (
+    Prepared,
+    Result,
+    checked_budget,
+    count_uses,
+    expiry_notices,
+    prepare,
+    run,
+)
 from doxa.search.rules.abstain import CONSIDERED, ground, to_read
 from doxa.search.rules.own_words import in_own_words
 from doxa.search.rules.reading import NO_SPAN, Span, Spans
@@ -31,19 +39,23 @@ def find_answer(
 ) -> tuple[Answer, int]:
     """Ask one persona. Also returns how many expired memories match."""
     spans, notices = _read(context, prepared)
-
-    def decide(search: Search | None) -> Answer:
-        return ground(search and in_own_words(search), budget, explain, spans)
-
-    answer, expired = run(context, prepared, decide)
+    decide = partial(ground, budget=budget, explain=explain, spans=spans)
+    answer, expired = _search(context, prepared, decide)
     return replace(answer, notices=[*answer.notices, *notices]), expired
+
+
+def _search(
+    context: Context, prepared: Prepared, finish: Callable[[Search | None], Result]
+) -> tuple[Result, int]:
+    """Reading and deciding must meet the same candidates."""
+    return run(context, prepared, lambda search: finish(search and in_own_words(search)))
 
 
 def _read(context: Context, prepared: Prepared) -> tuple[Spans | None, list[str]]:
     """Outside the view's lock, since it takes far longer than a search."""
     if prepared.query.vector is None:
         return None, []  # the notice about the embedder covers it
-    passages, _ = run(context, prepared, lambda search: to_read(search and in_own_words(search)))
+    passages, _ = _search(context, prepared, to_read)
     if not (starts := {each.text: each.start for each in passages}):
         return None, []
     # A question that a turn passes over makes the reader miss its answer, so it is read alone too.

@@ -99,7 +99,8 @@ class Sittings:
         self.links.before[rows] = before
         self.links.after[rows] = NOBODY
         self.links.after[before[follows]] = rows[follows]
-        self._link_runs(rows, before, opens := first | ~follows, memories)
+        opens = first | ~follows
+        self._link_runs(rows, before, opens, memories)
         return rows, opens
 
     def _link_runs(self, rows: Array, before: Array, opens: Array, memories: MemoryColumns) -> None:

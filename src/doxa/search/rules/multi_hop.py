@@ -34,10 +34,11 @@ Name: TypeAlias = frozenset[str]
 
 def follow(search: Search) -> Search:
     """Lift the linked facts to below the one that led to them. The leader stays the leader."""
-    frontier = _leaders(search)
+    if not (frontier := _leaders(search)):
+        return search
     passed, followed = set(frontier), set[Name]()
     reached: dict[int, float] = {}
-    for _ in range(search.settings.hops if frontier else 0):
+    for _ in range(search.settings.hops):
         leads: dict[Name, float] = {}
         with search.view.holding(frontier):
             for row, share in frontier.items():

@@ -27,15 +27,15 @@ def in_own_words(search: Search) -> Search:
 
 
 def _reworded(search: Search, row: int) -> int | None:
-    """Its turn, if the fact has no other words, and nothing has been said against either."""
+    """Its turn, if the fact has no other words, and nothing has been said against it."""
     view, beliefs = search.view, search.beliefs
     if view.index.memories.conversation[row] or beliefs.table.outdated[row]:
         return None
     if beliefs.status(row) not in (Status.ACTIVE, Status.STAGED):
         return None
     for edge in beliefs.graph.out(row, Relation.FORMED_FROM):
-        is_turn = search.wanted[edge.target] and view.index.memories.conversation[edge.target]
-        fact, turn = view.content(row), view.content(edge.target)
-        if is_turn and fact and turn and set(terms(fact.text)) <= {"user", *terms(turn.text)}:
-            return edge.target
+        if search.wanted[edge.target] and view.index.memories.conversation[edge.target]:
+            fact, turn = view.content(row), view.content(edge.target)
+            if fact and turn and set(terms(fact.text)) <= {"user", *terms(turn.text)}:
+                return edge.target
     return None

@@ -138,9 +138,9 @@ def choose(
 
 def _operators_side(search: Search, chosen: Passage, standing: Sequence[Passage]) -> Passage:
     """If an agent's answer disputes the operator's, the operator's."""
-    rivals = search.beliefs.rivals(chosen.row)
     if search.beliefs.status(chosen.row) is not Status.CONTESTED:
         return chosen
+    rivals = search.beliefs.rivals(chosen.row)
     sides = [chosen, *(each for each in standing if each.row in rivals)]
     return next((each for each in sides if Authority.of(search.view, each.row).operator), chosen)
 
@@ -166,12 +166,12 @@ def _passage(
     is_replaced = not search.wanted[row] and search.beliefs.status(row) is Status.SUPERSEDED
     if not (stands or marked or is_replaced):
         return
-    cuts, lost = _telling(search, row), _lost_starts(search, row)
+    cuts, lost = _telling(search, row), _lost_starts(search, row) if stands else set()
     kept = [
         claim
         for cut in (cuts if number is None else cuts[number : number + 1])
         for claim in cut
-        if stands != (is_replaced or claim.span in marked) and not (stands and claim.start in lost)
+        if stands != (is_replaced or claim.span in marked) and claim.start not in lost
     ]
     while len(kept) > 1 and sum(len(each.text) + 1 for each in kept) > SIZE:
         del kept[-1 if _shared(kept[:2], wanted) >= _shared(kept[-2:], wanted) else 0]
